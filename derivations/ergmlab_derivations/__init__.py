@@ -1,0 +1,1 @@
+"""Derivations from first principles, and the ledger of both papers' numbered results."""

@@ -1,0 +1,1 @@
+"""Claims of "Maximum entropy based testing in network models: ERGMs and constrained optimization"."""

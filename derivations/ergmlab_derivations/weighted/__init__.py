@@ -1,0 +1,1 @@
+"""Claims of "Weighted Exponential Random graph models: Scope and large network limits"."""

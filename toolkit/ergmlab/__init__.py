@@ -1,0 +1,5 @@
+"""Exact values, certified limits and calibrated tests for exponential random graph models."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+"""Precision, number conversion, roots and convolution: nothing here knows about graphs."""

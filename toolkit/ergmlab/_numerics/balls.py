@@ -1,0 +1,117 @@
+"""Ball arithmetic (Arb): exact numbers in, and out only the digits that the ball proves."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import Any
+
+import mpmath
+from flint import arb, ctx, fmpq
+
+from ergmlab._numerics.arguments import Exact
+from ergmlab.errors import ConvergenceError
+
+_FLOAT_BITS = 60
+_GUARD_BITS = 12
+_SPARE_BITS = 1 << 15
+"""Cancellation of up to this many bits, or of four times the bits asked for, is overcome."""
+
+
+class Digits(mpmath.mpf):
+    """An mpf that prints the digits that are known to be right, whatever mpmath's current precision."""
+
+    __slots__ = ("digits",)
+    digits: int
+
+    def __str__(self) -> str:
+        return str(mpmath.nstr(self, self.digits))
+
+    def __repr__(self) -> str:
+        return f"mpf('{self}')"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return with_digits, (mpmath.make_mpf(self._mpf_), self.digits)
+
+
+def with_digits(value: mpmath.mpf, digits: int) -> mpmath.mpf:
+    """Mark an mpf, unchanged, as right to `digits` significant digits."""
+    marked = object.__new__(Digits)
+    marked._mpf_, marked.digits = value._mpf_, digits
+    return marked
+
+
+def bits_for(digits: int | None) -> int:
+    """Return the relative accuracy, in bits, behind a result of `digits` digits (None for a float)."""
+    return _FLOAT_BITS if digits is None else math.ceil(digits * math.log2(10)) + _GUARD_BITS
+
+
+def to_ball(value: Exact | int | float) -> arb:
+    """Enclose an exact number at the current precision. A float keeps its binary value."""
+    if isinstance(value, Fraction):
+        return arb(fmpq(value.numerator, value.denominator))
+    if isinstance(value, int | float):
+        return arb(value)
+    from ergmlab._numerics.formulas import ball_function
+
+    return ball_function(value, ())()
+
+
+def exact_value(point: arb) -> Fraction:
+    """Return the midpoint of a finite ball."""
+    mantissa, exponent = point.mid().man_exp()
+    return int(mantissa) * Fraction(2) ** int(exponent)
+
+
+def to_number(ball: arb, digits: int | None) -> Any:
+    """Return a ball's midpoint as a float, or as an mpf that shows `digits` digits."""
+    if digits is None:
+        return float(ball.mid())
+    if not ball.is_finite():
+        return with_digits(mpmath.mpf(float(ball.mid())), digits)
+    mantissa, exponent = ball.mid().man_exp()
+    return with_digits(mpmath.mpf((int(mantissa), int(exponent)), prec=bits_for(digits)), digits)
+
+
+def float_bounds(ball: arb) -> tuple[float, float]:
+    """Return floats below and above every point of a ball."""
+    if ball.is_nan():
+        return -math.inf, math.inf
+    low, high = float(ball.lower()), float(ball.upper())
+    return (
+        low if arb(low) <= ball else math.nextafter(low, -math.inf),
+        high if arb(high) >= ball else math.nextafter(high, math.inf),
+    )
+
+
+def certify_all(enclose: Callable[[], Sequence[arb]], digits: int | None, what: str) -> list[Any]:
+    """Run `enclose` at rising precision until each of its balls pins down a float, or `digits` digits.
+
+    No ball around 0 has a correct digit, so `enclose` must return an exact zero where the value is zero.
+    """
+    wanted = bits_for(digits)
+    spare = 32
+    while spare <= max(_SPARE_BITS, 4 * wanted):
+        with ctx.workprec(wanted + spare):
+            balls = enclose()
+            if all(_is_settled(ball, wanted, as_float=digits is None) for ball in balls):
+                return [to_number(ball, digits) for ball in balls]
+        spare *= 4
+    raise ConvergenceError(
+        f"{what} could not be certified to {digits or 17} digits: it may be exactly 0 or undefined. "
+        "Pass SymPy symbols for the exact expression."
+    )
+
+
+def certify(enclose: Callable[[], arb], digits: int | None, what: str) -> Any:
+    """Return one value as `certify_all` does."""
+    return certify_all(lambda: [enclose()], digits, what)[0]
+
+
+def _is_settled(ball: arb, wanted: int, *, as_float: bool) -> bool:
+    if ball.is_nan():
+        return False
+    if ball.is_exact() or ball.rel_accuracy_bits() >= wanted:
+        return True
+    return as_float and float(ball.lower()) == float(ball.upper())

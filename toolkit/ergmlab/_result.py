@@ -1,0 +1,97 @@
+"""How every result prints, renders in a notebook and turns into plain data."""
+
+from __future__ import annotations
+
+import dataclasses
+import html
+import math
+from collections.abc import Mapping
+from fractions import Fraction
+from numbers import Integral
+from typing import Any
+
+
+class Result:
+    """Base of the frozen result dataclasses, which are declared with ``repr=False`` and describe themselves in rows."""
+
+    def _title(self) -> str:
+        raise NotImplementedError
+
+    def _rows(self) -> list[tuple[str, object]]:
+        """Return the labelled values of the report. A row whose value is None is left out."""
+        raise NotImplementedError
+
+    def _shown_rows(self) -> list[tuple[str, str]]:
+        return [(label, show(value)) for label, value in self._rows() if value is not None]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the public fields as plain Python data. Fractions, mpf values and formulas become strings."""
+        fields = dataclasses.fields(self)  # type: ignore[arg-type]
+        return {field.name: plain(getattr(self, field.name)) for field in fields if not field.name.startswith("_")}
+
+    def __repr__(self) -> str:
+        rows = self._shown_rows()
+        width = max((len(label) for label, _ in rows), default=0)
+        return "\n".join([self._title(), *(f"  {label:<{width}}  {text}" for label, text in rows)])
+
+    def _repr_html_(self) -> str:
+        left = 'style="text-align:left"'
+        body = "".join(
+            f"<tr><th {left}>{html.escape(label)}</th><td {left}>{html.escape(text)}</td></tr>"
+            for label, text in self._shown_rows()
+        )
+        return f"<table><caption {left}><b>{html.escape(self._title())}</b></caption>{body}</table>"
+
+
+@dataclasses.dataclass(frozen=True)
+class Bounds:
+    """A row value for an enclosure. It prints rounded outwards, so the printed ends are bounds too."""
+
+    low: Any
+    high: Any
+
+    def __str__(self) -> str:
+        return f"[{_rounded(self.low, 'ROUND_FLOOR')}, {_rounded(self.high, 'ROUND_CEILING')}]"
+
+
+def show(value: object) -> str:
+    """Return a value as a report shows it."""
+    if isinstance(value, float):
+        return "+inf" if value == math.inf else f"{value:.10g}"
+    if hasattr(value, "_mpf_"):
+        return _mpf_text(value)
+    if isinstance(value, tuple | list):
+        return ", ".join(map(show, value))
+    return str(value)
+
+
+def plain(value: Any) -> Any:
+    """Return a value as nested lists, dicts, numbers and strings."""
+    if isinstance(value, Result):
+        return value.to_dict()
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    if isinstance(value, Integral) or (isinstance(value, Fraction) and value.denominator == 1):
+        return int(value)
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [plain(item) for item in value]
+    return show(value)
+
+
+def _mpf_text(value: Any) -> str:
+    """Print an mpf to the digits that it was asked for, whatever the caller's precision."""
+    from mpmath import nstr
+
+    return str(nstr(value, getattr(value, "digits", None) or max(15, int(value._mpf_[3] * math.log10(2)))))
+
+
+def _rounded(value: Any, rounding: str) -> str:
+    import decimal
+
+    if not isinstance(value, float) or not math.isfinite(value):
+        return show(value)
+    return show(float(decimal.Context(prec=10, rounding=rounding).create_decimal(value)))

@@ -1,0 +1,1 @@
+"""The formula checker and the claim type."""

@@ -1,0 +1,1 @@
+"""Laws, moments, partition functions and tails at a finite size."""

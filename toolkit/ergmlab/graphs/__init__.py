@@ -1,0 +1,1 @@
+"""Motifs, samples of graphs, readers, counts, densities and step kernels."""

@@ -1,0 +1,1 @@
+"""Limits as the sample or the network grows."""

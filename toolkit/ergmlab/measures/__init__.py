@@ -1,0 +1,1 @@
+"""Base measures and laws of counts."""

@@ -1,0 +1,1 @@
+"""Frozen descriptions of random graph models."""

@@ -1,0 +1,1 @@
+"""Matplotlib views of results."""
