@@ -1,0 +1,67 @@
+"""Exact parameters of laws: their checks, and comparisons that work on Fractions and SymPy expressions alike."""
+
+from __future__ import annotations
+
+import math
+from fractions import Fraction
+from numbers import Real
+from typing import Any
+
+from ergmlab._numerics.arguments import Exact, Number, is_sympy, to_exact, to_sympy
+from ergmlab.errors import InputError
+
+
+def is_infinite(value: Any) -> bool:
+    if is_sympy(value):
+        return bool(value.is_infinite and value.is_extended_real)
+    return isinstance(value, Real) and abs(value) == math.inf
+
+
+def to_extended(value: Number, name: str) -> Any:
+    """Return an exact number, or a float infinity."""
+    return float(value) if is_infinite(value) else to_exact(value, name)
+
+
+def symbolic(value: Any) -> Any:
+    """Return an exact number or an infinity in SymPy."""
+    import sympy
+
+    return sympy.S(to_sympy(value))
+
+
+def tidy(value: Any) -> Exact:
+    """Return the result of exact arithmetic as a Fraction if it is rational."""
+    return to_exact(value, "the value")
+
+
+def sign_of(value: Any) -> int | None:
+    """Return the sign of an exact number, or None if it depends on symbols."""
+    if not is_sympy(value):
+        return (value > 0) - (value < 0)
+    if value.is_extended_positive or value.is_extended_negative:
+        return 1 if value.is_extended_positive else -1
+    return 0 if value.is_zero or (value.is_number and value.equals(0)) else None
+
+
+def to_positive(value: Number, name: str) -> Exact:
+    exact = to_exact(value, name)
+    if sign_of(exact) in (0, -1):
+        raise InputError(f"{name} must be positive, got {value}")
+    return exact
+
+
+def to_probability(value: Number, name: str) -> Exact:
+    exact = to_exact(value, name)
+    if -1 in (sign_of(exact), sign_of(1 - exact)):
+        raise InputError(f"{name} must lie between 0 and 1, got {value}")
+    return exact
+
+
+def whole_if_possible(value: Exact) -> Any:
+    return int(value) if isinstance(value, Fraction) and value.denominator == 1 else value
+
+
+def assign(law: object, **fields: Any) -> None:
+    """Store checked parameters in a frozen dataclass."""
+    for name, value in fields.items():
+        object.__setattr__(law, name, value)
