@@ -46,3 +46,5 @@ from .measures.discrete import Poisson as Poisson
 from .measures.from_density import FromDensity as FromDensity
 from .models.erdos_renyi import ErdosRenyi as ErdosRenyi
 from .sampling.draws import sample as sample
+from .inference.multiplier import maxent_weights as maxent_weights
+from .inference.primal import maxent_primal as maxent_primal

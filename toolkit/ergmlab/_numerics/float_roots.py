@@ -1,0 +1,121 @@
+"""Roots of S(lambda) = sum h exp(-lambda h) for many samples, in doubles and to full relative accuracy.
+
+A term with a small exponent is split as h + h expm1(-lambda h), and the bare h are summed exactly. Every rounded term
+is then at most a few times lambda h^2 exp(-lambda h), so the root loses only a few units in its last place.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+_Floats = NDArray[np.float64]
+
+_ROUNDER = 1.5 * 2.0**52
+_LOG2_E = 1 / math.log(2)
+_LN2_HEAD, _LN2_TAIL = 0.6931471803691238, 1.9082149292705877e-10
+_EXPM1_SERIES = tuple(1 / math.factorial(k) for k in range(13, 0, -1))
+_WIDEST_SPREAD = 1e100
+_SUMS = {"reassoc", "contract", "nsz"}
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"})
+def _split_exp(t: float) -> tuple[float, float]:
+    """Return (2^k, q) with exp(t) = 2^k (1 + q). Unlike a call of exp, this lets the loop around it vectorise."""
+    t = t if t > -700.0 else -700.0
+    shifted = t * _LOG2_E + _ROUNDER
+    k = shifted - _ROUNDER
+    rest = t - k * _LN2_HEAD - k * _LN2_TAIL
+    series = 0.0
+    for coefficient in _EXPM1_SERIES:
+        series = (series + coefficient) * rest
+    return np.int64((np.float64(shifted).view(np.int64) + 1023) << 52).view(np.float64), series
+
+
+@njit(cache=True, nogil=True, fastmath=_SUMS)
+def _sums(h: _Floats, coarse: _Floats, fine: _Floats, lam: float) -> tuple[float, float, float, float]:
+    """Return S(lambda) as an exact part and a rounded part, then -S' and S''."""
+    exact = rounded = slope = curvature = 0.0
+    for i in range(len(h)):
+        power, q = _split_exp(-lam * h[i])
+        term = h[i] * power * (1.0 + q)
+        small = power == 1.0
+        exact += coarse[i] * small
+        rounded += fine[i] + h[i] * q if small else term
+        slope += h[i] * term
+        curvature += h[i] * h[i] * term
+    return exact, rounded, slope, curvature
+
+
+@njit(cache=True, nogil=True, fastmath=_SUMS)
+def _sums_at_zero(h: _Floats, coarse: _Floats, fine: _Floats) -> tuple[float, float, float, float, float, float]:
+    exact = rounded = noise = absolute = slope = curvature = 0.0
+    for i in range(len(h)):
+        exact += coarse[i]
+        rounded += fine[i]
+        noise += abs(fine[i])
+        absolute += abs(h[i])
+        slope += h[i] * h[i]
+        curvature += h[i] * h[i] * h[i]
+    return exact, rounded, noise, absolute, slope, curvature
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _root(x: _Floats, head: float, tail: float, h: _Floats, coarse: _Floats, fine: _Floats) -> float:
+    least = most = x[0]
+    for i in range(len(x)):
+        least = x[i] if x[i] < least else least
+        most = x[i] if x[i] > most else most
+    below, above = tail - (least - head), (most - head) - tail
+    if below <= 0 or above <= 0:
+        return np.inf if above > 0 else -np.inf if below > 0 else 0.0
+    size = max(above, below)
+    if not 1 / _WIDEST_SPREAD < size < _WIDEST_SPREAD or size > _WIDEST_SPREAD * min(above, below):
+        return np.nan
+    # Any sum of multiples of this grid's last place is exact, in any order.
+    grid = math.ldexp(1.0, math.frexp(4 * len(x) * size)[1])
+    for i in range(len(x)):
+        difference = x[i] - head
+        part = difference - x[i]
+        error = (x[i] - (difference - part)) - (head + part)
+        h[i] = difference + (error - tail)
+        coarse[i] = (difference + grid) - grid
+        fine[i] = (difference - coarse[i]) + (error - tail)
+    exact, rounded, noise, absolute, slope, curvature = _sums_at_zero(h, coarse, fine)
+    noise += len(x) * abs(tail)
+    value = exact + rounded
+    if abs(value) <= noise:
+        return 0.0 if noise == 0 else np.nan
+
+    # Search over t = |lambda|. The far end is where the extreme value on the light side outweighs the whole other side.
+    sign, light = (1.0, below) if value > 0 else (-1.0, above)
+    low, high = 0.5 * abs(value) / (absolute * (above + below)), math.log(1 + absolute / light) / light
+    t, last_step = 0.0, np.inf
+    for _ in range(300):
+        newton = sign * value / slope
+        bend = 0.5 * sign * newton * curvature / slope
+        step = newton / (1 - bend) if abs(bend) < 0.5 else newton
+        if abs(step) * (1 + min(t * size, 700.0)) < 2e-6 * t:
+            return sign * (t + step) if t * slope > noise else np.nan
+        if t > 0:
+            low, high = (t, high) if step > 0 else (low, t)
+        if low < t + step < high and 2 * abs(step) < last_step:
+            t, last_step = t + step, abs(step)
+        else:
+            t, last_step = math.sqrt(low * high), high - low
+        exact, rounded, slope, curvature = _sums(h, coarse, fine, sign * t)
+        value = exact + rounded
+    return np.nan
+
+
+@njit(cache=True, nogil=True)
+def float_roots(samples: _Floats, head: float, tail: float) -> _Floats:
+    """Return the root for each row of finite values, centred at head + tail; NaN where doubles cannot settle it."""
+    roots = np.empty(len(samples))
+    h, coarse, fine = np.empty(samples.shape[1]), np.empty(samples.shape[1]), np.empty(samples.shape[1])
+    for row in range(len(samples)):
+        roots[row] = _root(samples[row], head, tail, h, coarse, fine)
+    return roots

@@ -1,0 +1,64 @@
+"""Exponentially tilted moments of the Poisson law."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Any
+
+import sympy
+
+from ergmlab._numerics.arguments import Number, has_symbols, to_digits, to_exact, to_integer
+from ergmlab._numerics.formulas import evaluate
+from ergmlab.errors import InputError, LimitError
+
+MAX_ORDER = 200
+
+_MU, _H0, _LAM = sympy.symbols("mu h0 lambda", cls=sympy.Dummy)
+
+
+def poisson_tilted_moment(k: int, mu: Number, h0: Number, lam: Number, digits: int | None = None) -> Any:
+    """Return E[(Z - h0)^k exp(-lam (Z - h0))] for Z ~ Poisson(mu).
+
+    The result is a float, an mpf with `digits` correct digits, or an expression if an argument holds symbols. The
+    expression is valid for every mu >= 0 and all real h0 and lam.
+
+    Examples
+    --------
+    >>> poisson_tilted_moment(2, "4/3", "4/3", 0)  # with no tilt, the variance
+    1.3333333333333333
+    >>> import sympy
+    >>> mu, h0 = sympy.symbols("mu h0", positive=True)
+    >>> poisson_tilted_moment(1, mu, h0, sympy.log(mu / h0))  # so log(mu / h0) is the limit of the multiplier
+    0
+    """
+    order = to_integer(k, "k", minimum=0)
+    if order > MAX_ORDER:
+        raise LimitError(f"k={order} is past the limit of order {MAX_ORDER}")
+    values = {_MU: to_exact(mu, "mu"), _H0: to_exact(h0, "h0"), _LAM: to_exact(lam, "lam")}
+    if not has_symbols(values[_MU]) and values[_MU] < 0:
+        raise InputError(f"mu is the mean of a Poisson law and cannot be negative, got {mu}")
+    return evaluate(_formula(order), values, to_digits(digits), "the tilted moment")
+
+
+@cache
+def _formula(order: int) -> sympy.Expr:
+    """Tilting turns Poisson(mu) into Poisson(nu), whose moments about h0 follow from its central moments."""
+    nu = _MU * sympy.exp(-_LAM)
+    about_h0 = sympy.Add(
+        *(sympy.binomial(order, j) * _central_moment(j, nu) * (nu - _H0) ** (order - j) for j in range(order + 1))
+    )
+    return sympy.exp(_LAM * _H0 + nu - _MU) * about_h0
+
+
+def _central_moment(order: int, mean: sympy.Expr) -> sympy.Expr:
+    return sympy.Add(
+        *(_partitions_without_singletons(order, blocks) * mean**blocks for blocks in range(order // 2 + 1))
+    )
+
+
+@cache
+def _partitions_without_singletons(size: int, blocks: int) -> int:
+    if size < 2 * blocks or blocks == 0:
+        return int(size == blocks == 0)
+    joined = blocks * _partitions_without_singletons(size - 1, blocks)
+    return joined + (size - 1) * _partitions_without_singletons(size - 2, blocks - 1)

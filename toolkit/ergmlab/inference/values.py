@@ -1,0 +1,44 @@
+"""Observed values as arrays that lose nothing: integers, doubles or Fractions."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ergmlab._numerics.arguments import to_fraction
+from ergmlab.errors import InputError
+
+
+def as_values(values: Any, name: str) -> NDArray[Any]:
+    """Return finite real values, with samples along the last axis, as int64, float64 or an object array of Fractions."""
+    if np.ma.is_masked(values):
+        raise InputError(f"{name} holds masked entries; drop them first")
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InputError(f"{name} must be numbers, in samples of one length") from None
+    if array.ndim == 0 or array.shape[-1] == 0:
+        raise InputError(f"{name} must be a sequence of at least one number")
+    if array.dtype.kind == "f":
+        largest = max(array.max(initial=0), -array.min(initial=0))
+        if not np.isfinite(largest):
+            place = tuple(np.argwhere(~np.isfinite(array))[0].tolist())
+            raise InputError(f"{name} must be finite, but entry {', '.join(map(str, place))} is {array[place]}")
+        # NumPy rounds a list's large integers when it holds a float too.
+        if largest < 2.0**53 or hasattr(values, "dtype"):
+            return array.astype(np.float64, copy=False)
+    elif np.can_cast(array.dtype, np.int64):
+        return array.astype(np.int64, copy=False)
+    exact = np.vectorize(lambda value: to_fraction(value, f"each of the {name}"), otypes=[object])
+    fractions: NDArray[Any] = exact(np.asarray(values, dtype=object))
+    if all(value.denominator == 1 and abs(value) < 2**62 for value in fractions.flat):
+        return fractions.astype(np.int64)
+    return fractions
+
+
+def as_fractions(sample: NDArray[Any]) -> list[Fraction]:
+    """Return one sample exactly. A float means the decimal that it prints as."""
+    return [to_fraction(value, "a value") for value in sample.tolist()]
