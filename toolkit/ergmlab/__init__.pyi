@@ -48,3 +48,4 @@ from .models.erdos_renyi import ErdosRenyi as ErdosRenyi
 from .sampling.draws import sample as sample
 from .inference.multiplier import maxent_weights as maxent_weights
 from .inference.primal import maxent_primal as maxent_primal
+from .models.ergm import ERGM as ERGM
