@@ -4,58 +4,117 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ergmlab._numerics.arguments import Number
 from ergmlab._numerics.resources import require_memory
 from ergmlab.errors import InputError
 from ergmlab.graphs.edge_table import EdgeTable
+from ergmlab.graphs.readers.assembly import assemble
+from ergmlab.graphs.readers.objects import from_objects
+from ergmlab.graphs.readers.raw import offsets_of, positions_within
+from ergmlab.graphs.readers.request import Request
 
 if TYPE_CHECKING:
     import networkx
 
 
 class GraphSample:
+    """One or more simple undirected graphs, with or without edge weights.
+
+    Loops are dropped, duplicate edges are merged, and a weight of 0 is no edge. A missing weight, conflicting weights
+    and asymmetry are errors. The data are copied, and the sample never changes.
+
+    Parameters
+    ----------
+    graphs
+        A networkx or igraph graph, a dense or sparse matrix, a labelled data frame, a 3-d array, another sample, a
+        list of any of these, or a dict of them by name.
+    n_vertices, weight, symmetrize, threshold : optional
+        As in `read_graphs`.
+
+    Attributes
+    ----------
+    edges : EdgeTable
+        The edges of all the graphs, in read-only arrays.
+    notes : tuple of str
+        What was inferred, merged, dropped or skipped on the way in.
+    cache : dict
+        Where the counting code keeps its own forms of the graphs.
+
+    Examples
+    --------
+    >>> sample = GraphSample([[0, 2, 0], [1, 0, 3], [0, 3, 0]], symmetrize="mean")
+    >>> sample
+    GraphSample(1 graph, 3 vertices, 2 weighted edges)
+    >>> sample.edges.weights
+    array([1.5, 3. ])
+    """
+
     edges: EdgeTable
     notes: tuple[str, ...]
     cache: dict[Any, Any]
 
-    def __init__(self, graphs: Any) -> None:
-        import networkx
-
-        single = isinstance(graphs, networkx.Graph) or getattr(graphs, "ndim", 0) == 2
-        matrices = [
-            networkx.to_numpy_array(graph) if isinstance(graph, networkx.Graph) else np.asarray(graph, float)
-            for graph in ([graphs] if single else graphs)
-        ]
-        pairs = [np.nonzero(np.triu(matrix, 1)) for matrix in matrices]
-        low, high = np.concatenate(pairs, axis=1).astype(np.int32)
-        weights = np.concatenate([matrix[pair] for matrix, pair in zip(matrices, pairs, strict=True)])
-        sizes, offsets = np.array([len(matrix) for matrix in matrices]), np.cumsum([0, *(len(i) for i, _ in pairs)])
-        self._hold(EdgeTable(sizes, offsets, low, high, None if (weights == 1).all() else weights), None, ())
+    def __init__(
+        self,
+        graphs: Any,
+        *,
+        n_vertices: Any = None,
+        weight: str | bool | None = None,
+        symmetrize: str | None = None,
+        threshold: Number | None = None,
+    ) -> None:
+        request = Request(InputError, n_vertices, weight, symmetrize, threshold)
+        table, names, labels = assemble(list(from_objects(graphs, "graphs", request)), request)
+        inherited = graphs.notes if isinstance(graphs, GraphSample) else ()
+        self._hold(table, names, list(dict.fromkeys([*inherited, *request.notes()])), labels)
 
     @classmethod
-    def from_edges(cls, table: EdgeTable, names: Sequence[str] | None = None, notes: Sequence[str] = ()) -> GraphSample:
-        """Wrap a table that keeps the promises of `EdgeTable`. Nothing is checked or copied."""
+    def from_edges(
+        cls,
+        table: EdgeTable,
+        names: Sequence[str] | None = None,
+        notes: Sequence[str] = (),
+        labels: NDArray[Any] | None = None,
+    ) -> GraphSample:
+        """Wrap a table that keeps the promises of `EdgeTable`. Nothing is checked or copied.
+
+        `labels` holds the vertex labels of all the graphs, end to end.
+        """
         sample = cls.__new__(cls)
-        sample._hold(table, names, notes)
+        sample._hold(table, names, notes, labels)
         return sample
 
-    def _hold(self, table: EdgeTable, names: Sequence[str] | None, notes: Sequence[str]) -> None:
+    def _hold(
+        self, table: EdgeTable, names: Sequence[str] | None, notes: Sequence[str], labels: NDArray[Any] | None
+    ) -> None:
         for array in (table.n_vertices, table.offsets, table.low, table.high, table.weights):
             if array is not None:
                 array.flags.writeable = False
         self.edges = table
         self.notes = tuple(notes)
         self.cache = {}
-        self._names: Sequence[object] = range(len(table.n_vertices)) if names is None else names
+        self._names = names
+        self._labels = labels
 
     @cached_property
     def names(self) -> list[str]:
         """The name of each graph: its file's stem, its id in a table, or else its position."""
-        return [str(name) for name in self._names]
+        return [str(name) for name in (range(len(self)) if self._names is None else self._names)]
+
+    @cached_property
+    def labels(self) -> list[list[Any]]:
+        """The vertex labels of each graph, in the order of its rows in `to_numpy`."""
+        flat = positions_within(self.n_vertices) if self._labels is None else self._labels
+        return [flat[start:stop].tolist() for start, stop in pairwise(self._first_vertices)]
+
+    @cached_property
+    def _first_vertices(self) -> NDArray[np.int64]:
+        return offsets_of(self.n_vertices)
 
     @property
     def n_vertices(self) -> NDArray[np.int64]:
@@ -77,13 +136,15 @@ class GraphSample:
         """Select by a position, a slice, a list of positions or a mask. The result is always a sample."""
         chosen = self._positions(key)
         table = self.edges
-        starts = table.offsets[chosen]
-        lengths = table.offsets[chosen + 1] - starts
-        offsets = np.concatenate([[0], np.cumsum(lengths)])
-        rows = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+        sizes, lengths = table.n_vertices[chosen], table.offsets[chosen + 1] - table.offsets[chosen]
+        rows = np.repeat(table.offsets[chosen], lengths) + positions_within(lengths)
         weights = None if table.weights is None or (table.weights[rows] == 1).all() else table.weights[rows]
-        selected = EdgeTable(table.n_vertices[chosen], offsets, table.low[rows], table.high[rows], weights)
-        return GraphSample.from_edges(selected, [str(self._names[i]) for i in chosen.tolist()], self.notes)
+        selected = EdgeTable(sizes, offsets_of(lengths), table.low[rows], table.high[rows], weights)
+        names = [str(i) if self._names is None else self._names[i] for i in chosen.tolist()]
+        labels = self._labels
+        if labels is not None:
+            labels = labels[np.repeat(self._first_vertices[chosen], sizes) + positions_within(sizes)]
+        return GraphSample.from_edges(selected, names, self.notes, labels)
 
     def _positions(self, key: Any) -> NDArray[np.int64]:
         if isinstance(key, slice):
@@ -99,10 +160,9 @@ class GraphSample:
 
     def __repr__(self) -> str:
         sizes = dict.fromkeys((self.n_vertices.min(), self.n_vertices.max()) if len(self) else (0,))
-        return (
-            f"GraphSample({len(self):,} graph{'s' * (len(self) != 1)}, {' to '.join(f'{n:,}' for n in sizes)} vertices, "
-            f"{len(self.edges.low):,} {'weighted ' * self.is_weighted}edges)"
-        )
+        graphs = f"{len(self):,} graph{'s' * (len(self) != 1)}"
+        edges = f"{len(self.edges.low):,} {'weighted ' * self.is_weighted}edge{'s' * (len(self.edges.low) != 1)}"
+        return f"GraphSample({graphs}, {' to '.join(f'{n:,}' for n in sizes)} vertices, {edges})"
 
     def to_numpy(self) -> NDArray[np.float64]:
         """Return the weighted adjacency matrices, as an array of shape (graphs, vertices, vertices)."""
@@ -121,15 +181,16 @@ class GraphSample:
         return matrices
 
     def to_networkx(self) -> list[networkx.Graph]:
-        """Return a list of networkx graphs on the vertices 0, 1, ..., with a ``weight`` on each edge if weighted."""
+        """Return a list of networkx graphs on the vertex labels, with a ``weight`` on each edge if weighted."""
         import networkx
 
         table, graphs = self.edges, []
         for position, name in enumerate(self.names):
             rows = slice(*table.offsets[position : position + 2])
-            graph = networkx.empty_graph(int(table.n_vertices[position]))
-            graph.name = name
-            ends = table.low[rows].tolist(), table.high[rows].tolist()
+            labels = self.labels[position]
+            graph = networkx.Graph(name=name)
+            graph.add_nodes_from(labels)
+            ends = [[labels[vertex] for vertex in end[rows].tolist()] for end in (table.low, table.high)]
             if table.weights is None:
                 graph.add_edges_from(zip(*ends, strict=True))
             else:
