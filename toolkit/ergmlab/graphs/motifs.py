@@ -105,11 +105,16 @@ class Motif:
         )
 
     @cached_property
-    def is_connected(self) -> bool:
+    def component(self) -> frozenset[int]:
+        """The vertices that vertex 0 can reach."""
         reached = {0}
         for _ in range(self.n_vertices):
             reached.update(*(edge for edge in self.edges if not reached.isdisjoint(edge)))
-        return len(reached) == self.n_vertices
+        return frozenset(reached)
+
+    @property
+    def is_connected(self) -> bool:
+        return len(self.component) == self.n_vertices
 
     def max_count(self, n_vertices: int) -> int:
         """Return the number of copies in the complete graph on `n_vertices` vertices."""

@@ -1,0 +1,204 @@
+"""The count of any motif: estimate what each plan would cost on these graphs, then run the cheapest."""
+
+from __future__ import annotations
+
+import contextvars
+import math
+from collections import Counter
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ergmlab import _progress
+from ergmlab._numerics.resources import n_threads, require_memory, thread_map
+from ergmlab.errors import LimitError
+from ergmlab.graphs.counting import plans, search
+from ergmlab.graphs.counting.closed_forms import blocks, closed_form, has_closed_form
+from ergmlab.graphs.counting.hosts import add_neighbours, hosts_of
+from ergmlab.graphs.counting.plans import Plan
+from ergmlab.graphs.edge_table import EdgeTable
+from ergmlab.graphs.motifs import Motif
+
+_MAX_DAYS = 2
+_BLOCK = 1 << 20  # vertices and edges that are laid out and planned together
+_N_PROBES = 256
+# Costs are rough nanoseconds. They choose the method, and never change the count.
+_JOB_COST = 1e7
+_PLANNING_COST = 3e6
+# With 2^64, these exceed the 10^48 maps of 8 vertices into 1,000,000.
+_PRIMES = (2147483647, 2147483629, 2147483587, 2147483579)
+
+
+def general_count(motif: Motif, table: EdgeTable, graphs: NDArray[np.int64]) -> NDArray[np.object_]:
+    """Count a motif in the chosen graphs, none of which is empty."""
+    sizes = table.n_vertices[graphs] + np.diff(table.offsets)[graphs]
+    stop = np.zeros(1, np.uint8)
+
+    def work() -> NDArray[np.object_]:
+        counts = np.empty(len(graphs), object)
+        with _progress.task(f"Counting {motif.name}", len(graphs)) as advance:
+            for block in blocks(sizes, _BLOCK):
+                require_memory(50 * int(sizes[block].sum()), f"counting {motif.name}", "use smaller graphs")
+                counter = Counting(table, graphs[block], stop)
+                counts[block] = counter.run(counter.schedule(motif))
+                advance(block.stop - block.start)
+        return counts
+
+    # One branch of a search can take hours, so this thread stays free to hear Ctrl-C and tell the kernels.
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            return pool.submit(contextvars.copy_context().run, work).result()
+        finally:
+            stop[0] = 1
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The injective maps of a motif: what `plan` counts, or else the product of `factors`, less the `quotients`.
+
+    With neither a plan nor factors, the motif has a closed form.
+    """
+
+    cost: float
+    plan: Plan | None = None
+    factors: tuple[Motif, ...] = ()
+    quotients: Counter[Motif] = field(default_factory=Counter)
+
+
+class Counting:
+    """The work on one block of graphs."""
+
+    def __init__(self, table: EdgeTable, graphs: NDArray[np.int64], stop: NDArray[np.uint8]) -> None:
+        self._table, self._graphs, self._stop = table, graphs, stop
+        self._hosts = hosts_of(table, graphs)
+        self._degrees = np.diff(self._hosts.starts).astype(float)
+        self._largest = int(table.n_vertices[graphs].max())
+        self._pass_cost = 4.0 * (len(self._degrees) + len(self._hosts.neighbours))
+        self._probes: dict[int, tuple[NDArray, ...]] = {}
+
+    def schedule(self, motif: Motif) -> dict[Motif, Recipe]:
+        """Return a recipe for the motif, which comes last, and for each smaller one that it needs."""
+        recipes: dict[Motif, Recipe] = {}
+
+        def add(wanted: Motif) -> None:
+            if wanted not in recipes:
+                recipe = self._cheapest(wanted)
+                for smaller in (*recipe.factors, *recipe.quotients):
+                    add(smaller)
+                recipes[wanted] = recipe
+
+        add(motif)
+        cost = sum(recipe.cost for recipe in recipes.values())
+        if len(recipes) > 1 and (direct := self._direct(motif)).cost < cost:
+            recipes, cost = {motif: direct}, direct.cost
+        if (days := cost / n_threads() / 86_400e9) > _MAX_DAYS:
+            raise LimitError(
+                f"counting {motif.name} exactly in these graphs would take roughly {float(f'{days:.1g}'):,.0f} days, "
+                f"past the limit of {_MAX_DAYS}; use a smaller motif, or sparser graphs (threshold= drops weak edges)"
+            )
+        return recipes
+
+    def run(self, recipes: dict[Motif, Recipe]) -> NDArray[np.object_]:
+        """Return the copies of the last motif in each graph."""
+        maps: dict[Motif, NDArray[np.object_]] = {}
+        for position, (motif, recipe) in enumerate(recipes.items(), 1):
+            if recipe.plan:
+                found = self._exact_search(motif, recipe.plan, recipe.cost, f"Term {position} of {len(recipes)}")
+            elif recipe.factors:
+                found = maps[recipe.factors[0]] * maps[recipe.factors[1]]
+            else:
+                found = closed_form(motif, self._table, self._graphs).astype(object) * motif.automorphisms
+            for quotient, ways in recipe.quotients.items():
+                found -= ways * maps[quotient]
+            maps[motif] = found
+        return maps[motif] // motif.automorphisms
+
+    def _cheapest(self, motif: Motif) -> Recipe:
+        if has_closed_form(motif):
+            return Recipe(self._pass_cost)
+        direct = self._direct(motif)
+        if direct.cost < _PLANNING_COST + self._pass_cost * 2 ** (motif.n_vertices - 3):
+            return direct
+        if not motif.is_connected:
+            halves = plans.split(motif)
+            factors = tuple(plans.induced(motif, half) for half in halves)
+            return Recipe(50.0 * len(self._graphs), None, factors, plans.quotients(motif, *halves))
+        costs = {plan: self._cost(motif, plan) for plan in plans.forest_plans(motif)}
+        plan = min(costs, key=costs.__getitem__)
+        if 2 * costs[plan] > direct.cost:
+            return direct
+        return Recipe(costs[plan], plan, (), plans.quotients(motif, plan.pinned))
+
+    def _direct(self, motif: Motif) -> Recipe:
+        return Recipe(self._cost(motif, plans.direct_plan(motif)), plans.direct_plan(motif))
+
+    def _cost(self, motif: Motif, plan: Plan) -> float:
+        self._check_stop()
+        power = motif.degrees[0]
+        if power not in self._probes:
+            # A few hubs can hold nearly all the work, so they are drawn more often and weighted down to match.
+            shares = [self._degrees**exponent for exponent in (0, 1, power)]
+            chances = sum(share / max(share.sum(), 1) for share in shares)
+            ends = np.cumsum(chances)
+            roots = np.searchsorted(ends, (np.arange(_N_PROBES) + 0.5) * ends[-1] / _N_PROBES)
+            graphs = np.searchsorted(self._hosts.bases, roots, side="right") - 1
+            draws = np.random.default_rng(0).random((_N_PROBES, 8))
+            self._probes[power] = (
+                graphs,
+                roots - self._hosts.bases[graphs],
+                draws,
+                ends[-1] / chances[roots] / _N_PROBES,
+            )
+        weights = np.zeros((motif.n_vertices, self._largest), np.uint64)
+        scratch = search.Scratch.of(self._largest)
+        cost = search.probe(self._hosts, plan.steps, len(plan.pinned), weights, *self._probes[power], scratch)
+        return cost + self._pass_cost * len(plan.pendants)
+
+    def _exact_search(self, motif: Motif, plan: Plan, cost: float, description: str) -> NDArray[np.object_]:
+        """Return the number of maps that a plan counts, from as many moduli as it takes to tell it."""
+        found = self._search(motif, plan, cost, 0, description)
+        if len(plan.pinned) < motif.n_vertices:
+            # Sidorenko's bound: no connected motif has more homomorphisms than the star of its size.
+            stars = np.add.reduceat(self._degrees ** (motif.n_vertices - 1), self._hosts.bases[:-1])
+            bound, known = 1.01 * stars.max() / plan.symmetry, 1 << 64
+            found %= known
+            for prime in _PRIMES:
+                if known < bound:
+                    residues = self._search(motif, plan, cost, prime, description)
+                    found += (residues - found) * pow(known, -1, prime) % prime * known
+                    known *= prime
+        return found * plan.symmetry
+
+    def _search(self, motif: Motif, plan: Plan, cost: float, modulus: int, description: str) -> NDArray[np.object_]:
+        hosts, n_roots = self._hosts, len(self._degrees)
+        weights = np.ones((motif.n_vertices if plan.pendants else 0, n_roots), np.uint64)
+        for child, parent in plan.pendants:
+            sums = np.zeros(n_roots, np.uint64)
+            add_neighbours(hosts, weights[child], sums)
+            weights[parent] = weights[parent] * (sums % modulus) % modulus if modulus else weights[parent] * sums
+
+        def work(roots: tuple[int, int]) -> tuple[int, NDArray[np.uint64]]:
+            first, last = np.searchsorted(hosts.bases, [roots[0], roots[1] - 1], side="right") - 1
+            totals, scratch = np.zeros((last + 1 - first, 2), np.uint64), search.Scratch.of(self._largest)
+            search.search(
+                hosts, plan.steps, len(plan.pinned), weights, modulus, roots, first, totals, scratch, self._stop
+            )
+            self._check_stop()
+            return first, totals
+
+        # Jobs hold equal numbers of edges, since the vertices with the most come first.
+        n_jobs = min(math.ceil((cost + 1) / (_JOB_COST + 200 * self._largest)), 2000)
+        cuts = np.searchsorted(hosts.starts, (np.arange(n_jobs) * len(hosts.neighbours) // n_jobs).astype(np.uint64))
+        found = np.zeros(len(self._graphs), object)
+        for first, totals in thread_map(work, list(pairwise(sorted({*cuts.tolist(), n_roots}))), description):
+            found[first : first + len(totals)] += totals[:, 0].astype(object)
+            for row in np.flatnonzero(totals[:, 1]):
+                found[first + row] += int(totals[row, 1]) << 64
+        return found
+
+    def _check_stop(self) -> None:
+        if self._stop[0]:
+            raise CancelledError

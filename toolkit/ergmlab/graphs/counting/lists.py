@@ -1,0 +1,181 @@
+"""Neighbour lists, and the triangles, 4-cycles and 4-cliques that they give.
+
+Vertices are ranked by degree, and each copy is found from its lowest or highest vertex. A hub then costs no more than
+its edges (Chiba and Nishizeki's bound). Each kernel does share `part` of `n_parts` of the work on each graph.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit, uint32, uint64
+from numpy.typing import NDArray
+
+from ergmlab.graphs.counting.bits import popcount
+from ergmlab.graphs.edge_table import EdgeTable
+
+
+class Lists(NamedTuple):
+    """Several graphs as one: graph g owns the vertices ``bases[g]:bases[g + 1]``.
+
+    The neighbours of v are ``neighbours[starts[v]:starts[v + 1]]``. Those before ``splits[v]`` outrank v.
+    """
+
+    bases: NDArray[np.uint64]
+    starts: NDArray[np.uint64]
+    splits: NDArray[np.uint64]
+    neighbours: NDArray[np.uint32]
+
+
+def degrees_of(table: EdgeTable, graphs: NDArray[np.int64]) -> tuple[NDArray[np.uint64], NDArray[np.uint32]]:
+    """Return where each graph's vertices begin, and the degrees of all of them."""
+    bases = np.concatenate([[0], np.cumsum(table.n_vertices[graphs])]).astype(np.uint64)
+    degrees = np.zeros(bases[-1], np.uint32)
+    _add_degrees(table.offsets, table.low, table.high, graphs, bases, degrees)
+    return bases, degrees
+
+
+def lists_of(table: EdgeTable, graphs: NDArray[np.int64]) -> Lists:
+    bases, degrees = degrees_of(table, graphs)
+    starts, splits, ends = (np.empty(len(degrees) + 1, np.uint64) for _ in range(3))
+    lists = Lists(bases, starts, splits, np.empty(degrees.sum(), np.uint32))
+    _fill(table.offsets, table.low, table.high, graphs, degrees, ends, *lists)
+    return lists
+
+
+@njit(cache=True, nogil=True)
+def _add_degrees(
+    offsets: NDArray, low: NDArray, high: NDArray, graphs: NDArray, bases: NDArray, degrees: NDArray
+) -> None:
+    for position in range(len(graphs)):
+        base, graph = bases[position], graphs[position]
+        for edge in range(uint64(offsets[graph]), uint64(offsets[graph + 1])):
+            degrees[base + uint32(low[edge])] += 1
+            degrees[base + uint32(high[edge])] += 1
+
+
+@njit(cache=True, nogil=True)
+def _fill(
+    offsets: NDArray,
+    low: NDArray,
+    high: NDArray,
+    graphs: NDArray,
+    degrees: NDArray,
+    ends: NDArray,
+    bases: NDArray,
+    starts: NDArray,
+    splits: NDArray,
+    neighbours: NDArray,
+) -> None:
+    starts[0] = filled = uint64(0)
+    for position in range(len(graphs)):
+        base, graph = bases[position], graphs[position]
+        for vertex in range(base, bases[position + 1]):
+            splits[vertex] = filled
+            filled += degrees[vertex]
+            starts[vertex + uint64(1)] = ends[vertex] = filled
+        for edge in range(uint64(offsets[graph]), uint64(offsets[graph + 1])):
+            u, v = base + uint32(low[edge]), base + uint32(high[edge])
+            swap = (u ^ v) * uint64(degrees[u] > degrees[v])  # a branch here would be a coin toss
+            lower, upper = u ^ swap, v ^ swap
+            front, back = splits[lower], ends[upper] - uint64(1)
+            neighbours[front], neighbours[back] = upper, lower
+            splits[lower], ends[upper] = front + uint64(1), back
+
+
+@njit(cache=True, nogil=True)
+def triangles(
+    bases: NDArray, starts: NDArray, splits: NDArray, neighbours: NDArray, part: int, n_parts: int
+) -> NDArray[np.int64]:
+    counts = np.empty(len(bases) - 1, np.int64)
+    marked = np.zeros(len(starts), np.uint8)
+    for graph in range(len(counts)):
+        total = 0
+        for u in range(bases[graph] + uint64(part), bases[graph + 1], uint64(n_parts)):
+            start, split = starts[u], splits[u]
+            if split - start < 2:
+                continue
+            for slot in range(start, split):
+                marked[neighbours[slot]] = 1
+            for slot in range(start, split):
+                v = neighbours[slot]
+                for onward in range(starts[v], splits[v]):
+                    total += marked[neighbours[onward]]
+            for slot in range(start, split):
+                marked[neighbours[slot]] = 0
+        counts[graph] = total
+    return counts
+
+
+@njit(cache=True, nogil=True)
+def four_cycles(
+    bases: NDArray, starts: NDArray, splits: NDArray, neighbours: NDArray, part: int, n_parts: int
+) -> NDArray[np.int64]:
+    """Count pairs of two-step paths that lead down from the highest vertex of a cycle to the same opposite one."""
+    counts = np.empty(len(bases) - 1, np.int64)
+    paths, reached = np.zeros(len(starts), np.uint32), np.empty(len(starts), np.uint32)
+    one = uint64(1)
+    for graph in range(len(counts)):
+        total = 0
+        for top in range(bases[graph] + uint64(part), bases[graph + 1], uint64(n_parts)):
+            end = starts[top + one]
+            if end - splits[top] < 2:
+                continue
+            degree, n_reached = end - starts[top], uint64(0)
+            for slot in range(splits[top], end):
+                v = neighbours[slot]
+                for onward in range(starts[v], starts[v + one]):
+                    w = neighbours[onward]
+                    is_lower = uint64(starts[w + one] - starts[w] < degree + uint64(w < top))
+                    earlier = paths[w]
+                    total += earlier
+                    paths[w] = earlier + is_lower
+                    reached[n_reached] = w
+                    n_reached += is_lower & uint64(earlier == 0)
+            for slot in range(n_reached):
+                paths[reached[slot]] = 0
+        counts[graph] = total
+    return counts
+
+
+@njit(cache=True, nogil=True)
+def four_cliques(
+    bases: NDArray, starts: NDArray, splits: NDArray, neighbours: NDArray, part: int, n_parts: int
+) -> NDArray[np.int64]:
+    """Count the triangles among the higher neighbours of each vertex, in bitsets that hold only those neighbours."""
+    counts = np.empty(len(bases) - 1, np.int64)
+    labels = np.zeros(len(starts), np.uint32)
+    column, tails, heads = np.empty(0, np.uint64), np.empty(0, np.uint32), np.empty(0, np.uint32)
+    one = uint64(1)
+    for graph in range(len(counts)):
+        total = 0
+        for u in range(bases[graph] + uint64(part), bases[graph + 1], uint64(n_parts)):
+            start, size = starts[u], splits[u] - starts[u]
+            if size < 3:
+                continue
+            if size >= len(column):
+                room = size * size
+                column = np.empty(size + one, np.uint64)
+                tails, heads = np.empty(room, np.uint32), np.empty(room, np.uint32)
+            for i in range(size):
+                labels[neighbours[start + i]] = i + one
+            n_edges = uint64(0)
+            for i in range(size):
+                v = neighbours[start + i]
+                for onward in range(starts[v], splits[v]):
+                    label = labels[neighbours[onward]]
+                    tails[n_edges], heads[n_edges] = i, label - one
+                    n_edges += uint64(label != 0)
+            for i in range(size):
+                labels[neighbours[start + i]] = 0
+            edge = uint64(0)
+            while edge < n_edges:  # one column of 64 tails at a time
+                for i in range(size):
+                    column[i] = 0
+                limit = tails[edge] + uint64(64)
+                while edge < n_edges and tails[edge] < limit:
+                    column[heads[edge]] |= one << (tails[edge] & uint64(63))
+                    edge += one
+                for other in range(n_edges):
+                    total += popcount(column[tails[other]] & column[heads[other]])
+        counts[graph] = total
+    return counts

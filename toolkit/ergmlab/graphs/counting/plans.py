@@ -1,0 +1,145 @@
+"""Plans for the search, and the algebra that turns what a plan counts into copies.
+
+A plan pins some of the motif's vertices to distinct vertices of the graph, one after another. If it pins them all, it
+counts copies. Otherwise the rest is a forest, which is summed out without asking that its vertices land apart. The
+maps in which some do coincide are copies of smaller motifs, the quotients, and are taken off afterwards.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ergmlab.graphs.motifs import Motif
+
+STEP = np.dtype([(field, np.int64) for field in ("anchors", "above", "min_degree", "parent", "weight", "is_bare")])
+"""What the search needs to know of one vertex of the motif. Other vertices are named by their step, and -1 is none.
+
+anchors: a bit for each pinned neighbour that is placed earlier. above: it must land on a higher vertex than this
+step did, which breaks the symmetry. parent: the next step towards the root of its tree. weight: its row in the table
+of weights, if trees hang from it. is_bare: it has no weight and no child, so its places are counted and not listed.
+"""
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    steps: NDArray[np.void]
+    pinned: frozenset[int]
+    symmetry: int
+    """The search visits one in this many placements of the pinned vertices."""
+    pendants: tuple[tuple[int, int], ...]
+    """The edges (child, parent) of the trees that hang from the motif's cycles, from the leaves inwards."""
+
+
+@lru_cache(maxsize=4096)
+def direct_plan(motif: Motif) -> Plan:
+    """Return the plan that pins every vertex."""
+    return _plan(motif, _search_order(_neighbours(motif), range(motif.n_vertices)), ())
+
+
+@lru_cache(maxsize=4096)
+def forest_plans(motif: Motif) -> tuple[Plan, ...]:
+    """Return, for a connected motif, plans that pin more and more of the vertices on its cycles."""
+    around = _neighbours(motif)
+    pendants = _peel(around, range(motif.n_vertices))
+    core = sorted(set(range(motif.n_vertices)) - {child for child, _ in pendants})
+
+    def merit(pinned: tuple[int, ...]) -> tuple[int, int]:
+        inner = sum(len(around[vertex].intersection(pinned)) for vertex in pinned)
+        return inner, sum(len(around[vertex].intersection(core)) for vertex in pinned)
+
+    plans = []
+    for size in range(1, min(len(core), motif.n_vertices - 1) + 1):
+        if cuts := [pinned for pinned in combinations(core, size) if _is_forest(around, set(core) - set(pinned))]:
+            # Adjacent pins have fewer places, while pins with many outer edges leave smaller trees.
+            best = max(cuts, key=merit), max(cuts, key=lambda pinned: merit(pinned)[1] - merit(pinned)[0])
+            plans += [_plan(motif, _search_order(around, pinned), pendants) for pinned in dict.fromkeys(best)]
+    return tuple(plans)
+
+
+def split(motif: Motif) -> tuple[frozenset[int], frozenset[int]]:
+    """Return the vertices of one component of a disconnected motif, and all the others."""
+    return motif.component, frozenset(range(motif.n_vertices)) - motif.component
+
+
+def induced(motif: Motif, vertices: Collection[int]) -> Motif:
+    number = {vertex: position for position, vertex in enumerate(vertices)}
+    return Motif(len(number), tuple((number[i], number[j]) for i, j in motif.edges if i in number and j in number))
+
+
+@lru_cache(maxsize=4096)
+def quotients(motif: Motif, *apart: frozenset[int]) -> Counter[Motif]:
+    """Count the ways to merge vertices into each smaller motif, never two that are adjacent or in one set `apart`."""
+    barred = [near.union(*(group for group in apart if v in group)) for v, near in enumerate(_neighbours(motif))]
+
+    def merges(labels: tuple[int, ...], size: int) -> Iterator[tuple[int, frozenset[tuple[int, int]]]]:
+        if len(labels) < motif.n_vertices:
+            taken = {labels[other] for other in barred[len(labels)] if other < len(labels)}
+            for label in set(range(size + 1)) - taken:
+                yield from merges((*labels, label), max(size, label + 1))
+        elif size < motif.n_vertices:
+            yield size, frozenset((min(labels[i], labels[j]), max(labels[i], labels[j])) for i, j in motif.edges)
+
+    found: Counter[Motif] = Counter()
+    for (size, edges), ways in Counter(merges((), 0)).items():
+        found[Motif(size, tuple(edges))] += ways
+    return found
+
+
+def _plan(motif: Motif, pinned: list[int], pendants: tuple[tuple[int, int], ...]) -> Plan:
+    around = _neighbours(motif)
+    forest = set(range(motif.n_vertices)) - set(pinned) - {child for child, _ in pendants}
+    parents = dict(_peel(around, forest))
+    order = [*pinned, *parents, *sorted(forest - set(parents))]
+    steps = np.full(len(order), -1, STEP)
+    for step, vertex in zip(steps, order, strict=True):
+        earlier = pinned[: order.index(vertex)]
+        step["anchors"] = sum(1 << position for position, other in enumerate(earlier) if other in around[vertex])
+        step["min_degree"] = motif.degrees[vertex] if len(pinned) == motif.n_vertices else 0
+        step["parent"] = order.index(parents[vertex]) if vertex in parents else -1
+        step["weight"] = vertex if any(parent == vertex for _, parent in pendants) else -1
+        step["is_bare"] = step["weight"] < 0 and vertex not in parents.values()
+
+    # Each pin in turn is the lowest of its orbit under the symmetries that fix the earlier pins.
+    group = motif.symmetries[np.isin(motif.symmetries[:, pinned], pinned).all(axis=1)]
+    symmetry = 1
+    for position, vertex in enumerate(pinned):
+        orbit = set(group[:, vertex].tolist())
+        steps["above"][[order.index(other) for other in orbit - {vertex}]] = position
+        symmetry *= len(orbit)
+        group = group[group[:, vertex] == vertex]
+    return Plan(steps, frozenset(pinned), symmetry, pendants)
+
+
+def _neighbours(motif: Motif) -> list[set[int]]:
+    return [{sum(edge) - vertex for edge in motif.edges if vertex in edge} for vertex in range(motif.n_vertices)]
+
+
+def _search_order(around: list[set[int]], vertices: Collection[int]) -> list[int]:
+    """Place next the vertex with the most neighbours placed, since it has the fewest places."""
+    order: list[int] = []
+    while rest := sorted(set(vertices) - set(order)):
+        order.append(max(rest, key=lambda vertex: (len(around[vertex].intersection(order)), len(around[vertex]))))
+    return order
+
+
+def _peel(around: list[set[int]], vertices: Collection[int]) -> tuple[tuple[int, int], ...]:
+    """Remove leaves, layer by layer, down to the cycles or to the centre of a tree. Return each with its parent."""
+    left, removed = set(vertices), []
+    while leaves := [vertex for vertex in sorted(left) if len(around[vertex] & left) == 1]:
+        for leaf in leaves:
+            for parent in around[leaf] & left:
+                removed.append((leaf, parent))
+                left.remove(leaf)
+    return tuple(removed)
+
+
+def _is_forest(around: list[set[int]], vertices: set[int]) -> bool:
+    left = vertices - {leaf for leaf, _ in _peel(around, vertices)}
+    return not any(around[vertex] & left for vertex in left)

@@ -1,0 +1,66 @@
+"""Exact counts of a motif in each graph of a sample."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ergmlab.graphs.motifs import MotifLike, as_motif
+from ergmlab.graphs.sample import as_sample
+
+
+def count(motif: MotifLike, graphs: Any) -> NDArray[Any]:
+    """Count the copies of a motif in each graph, exactly.
+
+    A copy is a subgraph isomorphic to the motif, unlabelled and not necessarily induced: the injective homomorphisms
+    over |Aut|. A nonzero weight is an edge.
+
+    Parameters
+    ----------
+    motif : str, list of pairs, networkx graph or Motif
+        Any graph on at most 8 vertices, such as ``"triangle"``, ``"star3"``, ``"C4"`` or ``[(0, 1), (2, 3)]``.
+    graphs : GraphSample, graph, matrix, or a list of these
+
+    Returns
+    -------
+    numpy.ndarray
+        One count for each graph: int64, or Python integers in an object array if some count is past 2^63 - 1.
+
+    Raises
+    ------
+    LimitError
+        If the motif has more than 8 vertices, or the count would take days.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> count("C5", [nx.petersen_graph(), nx.wheel_graph(6)])
+    array([12,  6])
+    >>> count("star5", nx.star_graph(20_000))
+    array([26653335666500004000], dtype=object)
+    """
+    motif, table = as_motif(motif), as_sample(graphs).edges
+    n, m = table.n_vertices, np.diff(table.offsets)
+    if motif.n_vertices == motif.n_edges + 1 <= 2:
+        return m if motif.n_edges else n.copy()
+
+    from ergmlab.graphs.counting.closed_forms import closed_form, has_closed_form
+
+    has_room, is_complete = (n >= motif.n_vertices) & (m >= motif.n_edges), 2 * m == n * (n - 1)
+    parts = []
+    if (complete := np.flatnonzero(is_complete)).size:
+        sizes, which = np.unique(n[complete], return_inverse=True)
+        parts.append((complete, np.array([motif.max_count(size) for size in sizes.tolist()], object)[which]))
+    if (others := np.flatnonzero(has_room & ~is_complete)).size:
+        if has_closed_form(motif):
+            parts.append((others, closed_form(motif, table, others)))
+        else:
+            from ergmlab.graphs.counting.general import general_count
+
+            parts.append((others, general_count(motif, table, others)))
+    counts = np.zeros(len(n), np.int64 if all(int(found.max()) < 1 << 63 for _, found in parts) else object)
+    for chosen, found in parts:
+        counts[chosen] = found
+    return counts
