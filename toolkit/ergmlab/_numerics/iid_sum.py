@@ -1,0 +1,117 @@
+"""A sum of independent draws from one law, in floats with bounds on their errors, and its exponential tilts."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+from flint import arb, fmpq
+from numpy.typing import NDArray
+
+ROUNDING = 2.0**-53
+UNDERFLOW = 1e-305
+"""More than a float loses when it underflows."""
+
+Floats: TypeAlias = NDArray[np.float64]
+Chance: TypeAlias = "fmpq | arb"
+"""A probability: exact, or enclosed in a ball."""
+Sample: TypeAlias = tuple[tuple[int, int], ...]
+"""A multiset of draws, as pairs of an atom's index and its count, in order of index."""
+Verdict: TypeAlias = Callable[[Sample], bool | None]
+"""Says exactly whether a sample lies in the tail, or None if it cannot tell."""
+
+
+@dataclass(frozen=True)
+class Goal:
+    """When an enclosure is good enough: at a relative width, or as soon as it lies on one side of `level`."""
+
+    width: float
+    level: fmpq | None = None
+
+    def is_met(self, chance: Chance) -> bool:
+        if isinstance(chance, fmpq) or (self.level is not None and (chance > self.level or chance <= self.level)):
+            return True
+        return bool(2 * chance.rad() <= self.width * chance.mid() or chance < UNDERFLOW)
+
+
+@dataclass(frozen=True, kw_only=True)
+class IidSum:
+    """S = (the sum of n draws) - offset. The masses may total less than 1: a sample with another draw is left out."""
+
+    values: Floats
+    errors: Floats
+    """Bounds on the distance from each of `values` to the true value."""
+    log_masses: Floats
+    """Each is within ``4 * ROUNDING * (1 + its size)`` of the truth."""
+    n: int
+    offset: float = 0.0
+    on_integers: bool = False
+    """The values and the offset are exact integers."""
+
+    def only(self, kept: NDArray[np.bool_]) -> IidSum:
+        return replace(self, values=self.values[kept], errors=self.errors[kept], log_masses=self.log_masses[kept])
+
+    def tilted(self, theta: float) -> tuple[Floats, Floats, float]:
+        """Return log(mass) + theta * value - shift for each atom, its error, and the shift that normalises them."""
+        exponents = self.log_masses + theta * self.values
+        shift = log_sum_exp(exponents)
+        sizes = 1 + np.abs(self.log_masses) + np.abs(theta * self.values) + abs(shift)
+        return exponents - shift, 12 * ROUNDING * sizes + theta * self.errors, shift
+
+    def log_chernoff(self, theta: float) -> float:
+        """Bound log E exp(theta S) from above, for theta >= 0."""
+        exponents, errors, shift = self.tilted(theta)
+        excess = log_sum_exp(exponents + errors)
+        rounding = 64 * ROUNDING * (self.n * (1 + abs(shift) + abs(excess)) + abs(theta * self.offset))
+        return self.n * (shift + excess) - theta * self.offset + rounding
+
+    def mean_under(self, theta: float) -> float:
+        """Estimate the mean of S under a tilt."""
+        exponents = self.log_masses + theta * self.values
+        weights = np.exp(exponents - exponents.max())
+        return self.n * float((weights * self.values).sum() / weights.sum()) - self.offset
+
+    @cached_property
+    def tilt(self) -> float:
+        """A tilt just past the one that centres S on 0. Any positive tilt is valid; this one keeps bounds tight.
+
+        With theta * mean near 3, convexity puts Chernoff's bound within about e^3 of its best.
+        """
+        largest = float(np.abs(self.values).max()) or 1.0
+        slack = 0.5 if self.on_integers else 1e-9 * largest
+        low, high = 1 / (self.n * largest + abs(self.offset)), 1e12 / largest
+        while high > low * (1 + 1e-9):
+            theta = math.sqrt(low) * math.sqrt(high)
+            overshoot = theta * (self.mean_under(theta) + slack)
+            if 2 <= overshoot <= 4:
+                return theta
+            low, high = (theta, high) if overshoot < 2 else (low, theta)
+        return low
+
+    def mass_of(self, sample: Sample) -> arb:
+        log_mass = arb(self.n + 1).lgamma()
+        for atom, count in sample:
+            log_mass += count * self._log_ball(float(self.log_masses[atom])) - arb(count + 1).lgamma()
+        return log_mass.exp()
+
+    def total_mass(self) -> arb:
+        spread = float(np.exp(self.log_masses) @ (1 + np.abs(self.log_masses)))
+        return arb(math.fsum(np.exp(self.log_masses)), 16 * ROUNDING * spread + UNDERFLOW) ** self.n
+
+    @staticmethod
+    def _log_ball(log_mass: float) -> arb:
+        return arb(log_mass, 4 * ROUNDING * (1 + abs(log_mass)))
+
+
+def log_sum_exp(exponents: Floats) -> float:
+    top = float(exponents.max())
+    return top + math.log(np.exp(exponents - top).sum())
+
+
+def between(low: Chance | float, high: Chance | float) -> arb:
+    """Enclose a probability that is at least `low` and at most `high`."""
+    return arb(low).lower().max(arb(0)).union(arb(high).upper().min(arb(1)))
