@@ -12,7 +12,14 @@ import numpy as np
 
 from ergmlab.graphs.edge_table import EdgeTable
 from ergmlab.graphs.readers.attributed import Listing, from_listing
-from ergmlab.graphs.readers.matrices import from_labelled, from_sparse, from_stack, is_symmetric, real_array
+from ergmlab.graphs.readers.matrices import (
+    check_square,
+    from_labelled,
+    from_sparse,
+    from_stack,
+    is_symmetric,
+    real_array,
+)
 from ergmlab.graphs.readers.raw import RawGraphs, numbered
 from ergmlab.graphs.readers.request import Request
 
@@ -28,10 +35,10 @@ def from_objects(graphs: Any, place: str, request: Request, depth: int = 0) -> I
         yield from_listing(_igraph_listing(graphs), place, request)
     elif hasattr(graphs, "tocoo"):
         # In SciPy, a cell that is stored twice means the sum.
-        cells = graphs.tocoo(copy=not getattr(graphs, "has_canonical_format", False))
-        if not getattr(graphs, "has_canonical_format", False):
-            cells.sum_duplicates()
-        yield from_sparse(cells, place, request)
+        check_square(graphs.shape, place, request)
+        rows = graphs.tocsr(copy=True)
+        rows.sum_duplicates()
+        yield from_sparse(rows.tocoo(), place, request)
     elif hasattr(graphs, "columns") and hasattr(graphs, "index"):
         rows, columns = list(graphs.index), list(graphs.columns)
         values = real_array(graphs.to_numpy(), place, request)

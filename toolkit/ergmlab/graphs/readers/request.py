@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
@@ -61,7 +62,7 @@ class Request:
 
     def note(self, sentence: str, place: str | None = None) -> None:
         """Record a sentence once, with the places where it applies."""
-        self._places.setdefault(sentence, {}).update({} if place is None else {place: None})
+        self._places.setdefault(sentence, {}).update({} if place is None else {os.path.basename(place): None})
 
     def tally(self, what: str, number: Any) -> None:
         self._tallies[what] += int(number)

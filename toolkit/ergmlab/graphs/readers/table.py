@@ -1,0 +1,185 @@
+"""A text file as a table. A body of plain numbers is read by NumPy, and cut into words only to explain an error."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ergmlab.graphs.readers.assembly import natural_key
+from ergmlab.graphs.readers.cells import Cells, split_cells, with_separator, without_comments
+from ergmlab.graphs.readers.words import MISSING, to_labels, to_numbers
+
+TOP_ROWS = 30
+"""Titles and headers lie within this many rows of the top."""
+_HEAD_CHARACTERS = 1024
+
+
+class Table:
+    """The rows and columns that hold something. `values` has each cell as a number, or NaN."""
+
+    def __init__(self, text: str, path: Path) -> None:
+        self.place = str(path)
+        text, self.comments = without_comments(text)
+        self._text, self.separator = with_separator(text)
+        self._head: Cells | None = None
+        values = self._plain_values()
+        self.values = self._numbers(self.cells) if values is None else values
+        self.n_rows = len(self.values)
+
+    @cached_property
+    def cells(self) -> Cells:
+        return split_cells(self._text, self.separator, self.place)
+
+    def _numbers(self, cells: Cells) -> NDArray[np.float64]:
+        return to_numbers(cells.words, self.separator)[cells.codes]
+
+    def _plain_values(self) -> NDArray[np.float64] | None:
+        """Read a long file in which, below any header, every cell is a number and none has a leading zero."""
+        text = self._text
+        end = len(text) - len(text.lstrip("\n")) if text.startswith("\n") else 0
+        for reach in (0, 0, _HEAD_CHARACTERS):
+            end = text.find("\n", end + reach) + 1
+            if not end:
+                return None
+        if text.count('"', 0, end) % 2:
+            return None
+        head = split_cells(text[:end], self.separator, self.place)
+        top = self._numbers(head)
+        complete = np.flatnonzero(np.isfinite(top).all(axis=1))
+        if not len(complete) or head.columns[-1] >= top.shape[1]:
+            return None
+        start = sum(len(line) + 1 for line in text[:end].split("\n")[: head.lines[complete[0]] - 1])
+        body = _load(text[start:].encode(), self.separator, top.shape[1], "." not in "".join(head.words))
+        if body is None:
+            return None
+        self._head = head
+        return np.concatenate([top[: complete[0]], body]) if complete[0] else body
+
+    def _holding(self, row: int) -> Cells:
+        return self._head if self._head is not None and row < len(self._head.codes) else self.cells
+
+    def row(self, row: int) -> list[str]:
+        """Return a row's text, up to its last filled cell."""
+        cells = self._holding(row)
+        return [cells.words[code] for code in np.trim_zeros(cells.codes[row], "b").tolist()]
+
+    def line(self, row: int) -> int:
+        return int(self._holding(row).lines[row])
+
+    def at(self, row: int, column: int | None = None) -> str:
+        """Name a line, or a cell and its text."""
+        line, cells = f"{self.place}, line {self.line(row)}", self._holding(row)
+        if column is None:
+            return line
+        return f"{line}, column {cells.columns[column] + 1} ({cells.words[cells.codes[row, column]][:40]!r})"
+
+    @cached_property
+    def filled(self) -> NDArray[np.bool_]:
+        if self._head is None:
+            return self.cells.codes != 0
+        filled = np.ones(self.values.shape, bool)
+        filled[: len(self._head.codes)] = self._head.codes != 0
+        return filled
+
+    @cached_property
+    def extents(self) -> NDArray[np.int32]:
+        """How far each row reaches."""
+        extents = np.full(self.n_rows, self.values.shape[1], np.int32)
+        short = np.flatnonzero(~self.filled[:, -1:])
+        extents[short] -= self.filled[short, ::-1].argmax(axis=1) if len(short) else 0
+        return extents
+
+    @cached_property
+    def width(self) -> int:
+        """The most common reach of the rows, the widest among equals."""
+        return int(self.values.shape[1] - np.bincount(self.extents, minlength=self.values.shape[1] + 1)[::-1].argmax())
+
+    def is_missing(self, rows: Any, columns: Any) -> NDArray[np.bool_]:
+        """Find the cells that are blank or say NA."""
+        cells = self.cells
+        return np.array([word.casefold() in MISSING for word in cells.words])[cells.codes[rows][:, columns]]
+
+    def repeats_of(self, row: int) -> NDArray[np.bool_]:
+        """Find the rows that equal a row of words."""
+        if self._head is not None:
+            return np.arange(self.n_rows) == row
+        return (self.cells.codes == self.cells.codes[row]).all(axis=1)
+
+    def words_below(self, row: int, columns: Sequence[int]) -> set[str]:
+        """Return the words of some columns below a row, leaving out copies of that row and a body of plain numbers."""
+        cells = self._head or self.cells
+        below = cells.codes[row + 1 :]
+        used = np.bincount(below[(below != cells.codes[row]).any(axis=1)][:, columns].ravel(), minlength=1)
+        return {cells.words[code] for code in np.flatnonzero(used).tolist()} - {""}
+
+    def labels(self, rows: Any, columns: Sequence[int]) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Return the sorted labels in some cells, and each cell's position among them, or -1 for a blank."""
+        if self._head is not None:
+            numbers = self.values[rows][:, columns]
+            if numbers.size and max(numbers.max(), -numbers.min()) < 2**53:
+                whole = numbers.astype(np.int64)
+                if (whole == numbers).all():
+                    return ranks(whole)
+        cells = self.cells
+        codes = cells.codes[rows][:, columns]
+        used = np.flatnonzero(np.bincount(codes.ravel())[1:]) + 1
+        labels = to_labels([cells.words[code] for code in used.tolist()])
+        position = np.full(len(cells.words), -1, np.int32)
+        if labels.dtype == object:
+            order = sorted(range(len(labels)), key=list(map(natural_key, labels)).__getitem__)
+            labels, position[used[order]] = labels[order], np.arange(len(labels))
+        else:
+            labels, position[used] = ranks(labels)
+        return labels, position[codes]
+
+    def column(self, rows: Any, column: int) -> list[Any]:
+        """Return the label in each cell of a column."""
+        labels, positions = self.labels(rows, [column])
+        known = [*labels.tolist(), ""]
+        return [known[position] for position in positions[:, 0].tolist()]
+
+
+def ranks(numbers: NDArray[np.int64]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Return the distinct integers in order, and the position of each entry among them."""
+    if numbers.size and numbers.min() >= 0 and (largest := numbers.max()) < 4 * numbers.size:
+        seen = np.zeros(largest + 1, bool)
+        seen[numbers] = True
+        return np.flatnonzero(seen), (np.cumsum(seen, dtype=np.int32) - 1)[numbers]
+    return np.unique(numbers, return_inverse=True)
+
+
+def _load(body: bytes, separator: str, width: int, integers: bool) -> NDArray[np.float64] | None:
+    shapes = bytearray(b"x" * 256)
+    for characters, shape in (
+        (b"123456789", b"1"),
+        (b"0.+-", None),
+        (b"eE", b"e"),
+        (b" \t\n" + separator.encode(), b" "),
+    ):
+        for character in characters:
+            shapes[character] = shape[0] if shape else character
+    outline = b" " + body.translate(shapes)
+    if b"x" in outline or _has_odd_spelling(outline):
+        return None
+    del outline
+    for dtype in (np.int64, np.float64) if integers and b"." not in body else (np.float64,):
+        try:
+            values = np.loadtxt(io.BytesIO(body), dtype, None, separator.strip(" ") or None, ndmin=2, encoding="latin1")
+        except ValueError:
+            continue
+        return values.astype(np.float64, copy=False) if values.shape[1] == width else None
+    return None
+
+
+def _has_odd_spelling(outline: bytes) -> bool:
+    """Find 007, +7 and 7e1, which as labels are not the numbers that they spell."""
+    if (b"+" in outline and b" +" in outline) or (b"e" in outline and (b"e0" in outline or b"e1" in outline)):
+        return True
+    shape = np.frombuffer(outline, np.uint8)
+    return bool(((shape[:-2] == ord(" ")) & (shape[1:-1] == ord("0")) & (shape[2:] | 1 == ord("1"))).any())

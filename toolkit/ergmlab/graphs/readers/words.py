@@ -1,0 +1,63 @@
+"""The cells of a table as numbers or as labels."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ergmlab.graphs.readers.attributed import to_float
+from ergmlab.graphs.readers.raw import label_array
+
+MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "inf", "+inf", "-inf", ".", "-"})
+
+_GAPS = r"'\s"
+_WITH_POINT = re.compile(rf"[-+]?(\d*|[1-9]\d{{0,2}}([,{_GAPS}]\d{{3}})+)(\.\d*)?([eE][-+]?\d+)?")
+_WITH_COMMA = re.compile(rf"[-+]?(\d*|[1-9]\d{{0,2}}([.{_GAPS}]\d{{3}})+)(,\d+)?([eE][-+]?\d+)?")
+_WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]*)?([eE]\+[0-9]{1,2})?")
+_SPELLED = {"TRUE": "1", "True": "1", "true": "1", "FALSE": "0", "False": "0", "false": "0"}
+
+
+def to_numbers(words: Sequence[str], separator: str) -> NDArray[np.float64]:
+    """Read each word as a number, or NaN. The words that can be read only one way settle 1,200 and 1.200."""
+    words = [_SPELLED.get(word) or word.replace("\N{MINUS SIGN}", "-") for word in words]
+    values = np.fromiter(map(to_float, words), np.float64, len(words))
+    if not any(words[k][-1:].isdigit() and _read(words[k]) for k in np.flatnonzero(np.isnan(values))):
+        return values
+    readings = [_read(word) for word in words]
+    marks = {mark for reading in readings if len(reading) == 1 for mark in reading}
+    if not marks:
+        marks = {","} if separator == ";" else set()
+    for k, reading in enumerate(readings):
+        candidates = {value for mark, value in reading.items() if len(reading) == 1 or len(marks) != 1 or mark in marks}
+        if candidates:
+            values[k] = candidates.pop() if len(candidates) == 1 else np.nan
+    return values
+
+
+def _read(word: str) -> dict[str, float]:
+    """Return the value of a word under each decimal mark that fits it."""
+    readings = {}
+    if _WITH_POINT.fullmatch(word):
+        readings["."] = to_float(re.sub(f"[,{_GAPS}]", "", word))
+    if _WITH_COMMA.fullmatch(word):
+        readings[","] = to_float(re.sub(f"[.{_GAPS}]", "", word).replace(",", "."))
+    return {mark: value for mark, value in readings.items() if not np.isnan(value)}
+
+
+def to_labels(words: Sequence[str]) -> NDArray[Any]:
+    """Keep labels as written, unless all are whole numbers: then 7, 7.0 and 7e+00 are one label. 007 is a name."""
+    if all(map(_WHOLE.fullmatch, words)):
+        numbers = [Decimal(word) for word in words]
+        if all(number == int(number) and abs(number) < 2**62 for number in numbers):
+            return np.array(list(map(int, numbers)), dtype=np.int64)
+    return label_array(words)
+
+
+def simplified(name: str) -> str:
+    """Reduce a column's name to its letters and digits, in lower case."""
+    return re.sub(r"[\W_]", "", name.casefold())
