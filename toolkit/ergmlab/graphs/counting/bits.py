@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
@@ -20,6 +21,19 @@ def lowest_bit(_typing: Any, word: Any) -> Any:
         return builder.cttz(args[0], context.get_constant(types.boolean, False))
 
     return types.int64(word), emit
+
+
+@intrinsic
+def prefetch(_typing: Any, array: Any, index: Any) -> Any:
+    """Ask the processor to start loading ``array[index]``. An index past the end does no harm."""
+
+    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> None:
+        entry = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
+        operands = [builder.bitcast(entry, ir.IntType(8).as_pointer()), *map(ir.IntType(32), (0, 3, 1))]
+        signature = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
+        builder.call(builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=signature), operands)
+
+    return types.void(array, index), emit
 
 
 @intrinsic

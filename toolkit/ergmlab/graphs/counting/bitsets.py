@@ -1,4 +1,4 @@
-"""Triangles and 4-cycles in small or dense graphs, with 64 entries of the adjacency matrix in a word.
+"""Triangles, 4-cycles and 4-cliques in small or dense graphs, with 64 entries of the adjacency matrix in a word.
 
 A column holds one word for each vertex: its neighbours among 64 consecutive vertices. Working column by column keeps
 the inner loops long and free of branches. Each kernel does share `part` of `n_parts` of the work on each of `graphs`.
@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit, uint32, uint64
 from numpy.typing import NDArray
 
-from ergmlab.graphs.counting.bits import popcount
+from ergmlab.graphs.counting.bits import lowest_bit, popcount
 
 
 @njit(cache=True, nogil=True)
@@ -74,6 +74,38 @@ def four_cycles(
                     common = popcount(around & columns[opposite])
                     total += common * (common - 1)
         counts[position] = total >> 1
+    return counts
+
+
+@njit(cache=True, nogil=True)
+def four_cliques(
+    n_vertices: NDArray, offsets: NDArray, low: NDArray, high: NDArray, graphs: NDArray, part: int, n_parts: int
+) -> NDArray[np.int64]:
+    """Count each 4-clique at its highest edge, as an edge among the lower neighbours that both ends share."""
+    counts = np.empty(len(graphs), np.int64)
+    columns, shared = np.empty(0, np.uint64), np.empty(0, np.uint64)
+    one, six = uint64(1), uint64(6)
+    for position in range(len(graphs)):
+        graph = graphs[position]
+        n, width = uint64(n_vertices[graph]), uint64((n_vertices[graph] + 63) >> 6)
+        if n * width > len(columns):
+            columns, shared = np.empty(n * width, np.uint64), np.empty(width, np.uint64)
+        for word in range(n * width):
+            columns[word] = 0
+        for edge in range(uint64(offsets[graph]), uint64(offsets[graph + 1])):
+            u = uint64(uint32(low[edge]))
+            columns[(u >> six) * n + uint32(high[edge])] |= one << (u & uint64(63))
+        total = 0
+        for edge in range(uint64(offsets[graph] + part), uint64(offsets[graph + 1]), uint64(n_parts)):
+            u, v = uint64(uint32(low[edge])), uint64(uint32(high[edge]))
+            for index in range((u >> six) + one):
+                shared[index] = rest = columns[index * n + u] & columns[index * n + v]
+                while rest:
+                    third = (index << six) + uint64(lowest_bit(rest))
+                    rest &= rest - one
+                    for earlier in range(index + one):
+                        total += popcount(shared[earlier] & columns[earlier * n + third])
+        counts[position] = total
     return counts
 
 

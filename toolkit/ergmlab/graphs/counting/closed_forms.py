@@ -43,17 +43,18 @@ def closed_form(motif: Motif, table: EdgeTable, graphs: NDArray[np.int64]) -> ND
         on_bits, on_lists = bitsets.four_cycles, lists.four_cycles
         use_bits = (0.12 * words + 0.2) * n * n < 3 * n + 15 * m + 2 * wedges
     else:
-        on_bits, on_lists, use_bits = None, lists.four_cliques, np.zeros(len(graphs), bool)
+        on_bits, on_lists = bitsets.four_cliques, lists.four_cliques
+        use_bits = words <= 8 + 0.2 * m / n
 
     def with_bits(chosen: NDArray[np.int64]) -> _Share:
         return partial(on_bits, table.n_vertices, table.offsets, table.low, table.high, chosen)
 
     def with_lists(chosen: NDArray[np.int64]) -> _Share:
-        return partial(on_lists, *lists.lists_of(table, chosen))
+        built = lists.lists_of(table, chosen)
+        return lambda part, n_parts: on_lists(*built, *lists.share_of(built.starts, part, n_parts))
 
-    counts = np.zeros(len(graphs), np.int64)
+    counts, sizes = np.zeros(len(graphs), np.int64), n + m
     for prepare, chosen in ((with_bits, use_bits), (with_lists, ~use_bits)):
-        sizes = n + m
         if (small := np.flatnonzero(chosen & (sizes <= _BLOCK))).size:
             jobs = [graphs[small[block]] for block in blocks(sizes[small], _BLOCK)]
             counts[small] = np.concatenate(thread_map(partial(_whole, prepare), jobs, description))

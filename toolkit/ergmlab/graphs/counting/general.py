@@ -7,7 +7,6 @@ import math
 from collections import Counter
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +17,7 @@ from ergmlab.errors import LimitError
 from ergmlab.graphs.counting import plans, search
 from ergmlab.graphs.counting.closed_forms import blocks, closed_form, has_closed_form
 from ergmlab.graphs.counting.hosts import add_neighbours, hosts_of
+from ergmlab.graphs.counting.lists import share_of
 from ergmlab.graphs.counting.plans import Plan
 from ergmlab.graphs.edge_table import EdgeTable
 from ergmlab.graphs.motifs import Motif
@@ -189,11 +189,10 @@ class Counting:
             self._check_stop()
             return first, totals
 
-        # Jobs hold equal numbers of edges, since the vertices with the most come first.
         n_jobs = min(math.ceil((cost + 1) / (_JOB_COST + 200 * self._largest)), 2000)
-        cuts = np.searchsorted(hosts.starts, (np.arange(n_jobs) * len(hosts.neighbours) // n_jobs).astype(np.uint64))
+        shares = [roots for part in range(n_jobs) if range(*(roots := share_of(hosts.starts, part, n_jobs)))]
         found = np.zeros(len(self._graphs), object)
-        for first, totals in thread_map(work, list(pairwise(sorted({*cuts.tolist(), n_roots}))), description):
+        for first, totals in thread_map(work, shares, description):
             found[first : first + len(totals)] += totals[:, 0].astype(object)
             for row in np.flatnonzero(totals[:, 1]):
                 found[first + row] += int(totals[row, 1]) << 64

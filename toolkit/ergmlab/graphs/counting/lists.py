@@ -1,7 +1,7 @@
 """Neighbour lists, and the triangles, 4-cycles and 4-cliques that they give.
 
 Vertices are ranked by degree, and each copy is found from its lowest or highest vertex. A hub then costs no more than
-its edges (Chiba and Nishizeki's bound). Each kernel does share `part` of `n_parts` of the work on each graph.
+its edges (Chiba and Nishizeki's bound). Each kernel counts the copies that it finds from the vertices first:last.
 """
 
 from typing import NamedTuple
@@ -10,8 +10,10 @@ import numpy as np
 from numba import njit, uint32, uint64
 from numpy.typing import NDArray
 
-from ergmlab.graphs.counting.bits import popcount
+from ergmlab.graphs.counting.bits import popcount, prefetch
 from ergmlab.graphs.edge_table import EdgeTable
+
+_CACHED = 1 << 20  # lists with fewer entries stay in the processor's cache
 
 
 class Lists(NamedTuple):
@@ -40,6 +42,12 @@ def lists_of(table: EdgeTable, graphs: NDArray[np.int64]) -> Lists:
     lists = Lists(bases, starts, splits, np.empty(degrees.sum(), np.uint32))
     _fill(table.offsets, table.low, table.high, graphs, degrees, ends, *lists)
     return lists
+
+
+def share_of(starts: NDArray[np.uint64], part: int, n_parts: int) -> tuple[int, int]:
+    """Return one of `n_parts` ranges of vertices that cover them all and hold about equal numbers of edges."""
+    first, last = starts.searchsorted(np.array([int(starts[-1]) * i // n_parts for i in (part, part + 1)], np.uint64))
+    return int(first), int(last) if part + 1 < n_parts else len(starts) - 1
 
 
 @njit(cache=True, nogil=True)
@@ -82,16 +90,29 @@ def _fill(
             splits[lower], ends[upper] = front + uint64(1), back
 
 
+@njit(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
+def _look_ahead(starts: NDArray, splits: NDArray, neighbours: NDArray, u: int, begins: NDArray, ends: NDArray) -> None:
+    """Start loading the lists that the next vertices lead to: a large graph otherwise waits on memory at each edge."""
+    near, far = u + uint64(2), u + uint64(4)
+    if len(neighbours) > _CACHED and far < len(starts) - 1:
+        for slot in range(begins[far], ends[far]):
+            prefetch(starts, uint64(neighbours[slot]))
+            prefetch(splits, uint64(neighbours[slot]))
+        for slot in range(begins[near], ends[near]):
+            prefetch(neighbours, starts[neighbours[slot]])
+
+
 @njit(cache=True, nogil=True)
 def triangles(
-    bases: NDArray, starts: NDArray, splits: NDArray, neighbours: NDArray, part: int, n_parts: int
+    bases: NDArray, starts: NDArray, splits: NDArray, neighbours: NDArray, first: int, last: int
 ) -> NDArray[np.int64]:
     counts = np.empty(len(bases) - 1, np.int64)
     marked = np.zeros(len(starts), np.uint8)
     for graph in range(len(counts)):
         total = 0
-        for u in range(bases[graph] + uint64(part), bases[graph + 1], uint64(n_parts)):
+        for u in range(max(bases[graph], uint64(first)), min(bases[graph + 1], uint64(last))):
             start, split = starts[u], splits[u]
+            _look_ahead(starts, splits, neighbours, u, starts, splits)
             if split - start < 2:
                 continue
             for slot in range(start, split):
@@ -108,7 +129,7 @@ def triangles(
 
 @njit(cache=True, nogil=True)
 def four_cycles(
-    bases: NDArray, starts: NDArray, splits: NDArray, neighbours: NDArray, part: int, n_parts: int
+    bases: NDArray, starts: NDArray, splits: NDArray, neighbours: NDArray, first: int, last: int
 ) -> NDArray[np.int64]:
     """Count pairs of two-step paths that lead down from the highest vertex of a cycle to the same opposite one."""
     counts = np.empty(len(bases) - 1, np.int64)
@@ -116,8 +137,9 @@ def four_cycles(
     one = uint64(1)
     for graph in range(len(counts)):
         total = 0
-        for top in range(bases[graph] + uint64(part), bases[graph + 1], uint64(n_parts)):
+        for top in range(max(bases[graph], uint64(first)), min(bases[graph + 1], uint64(last))):
             end = starts[top + one]
+            _look_ahead(starts, splits, neighbours, top, splits, starts[1:])
             if end - splits[top] < 2:
                 continue
             degree, n_reached = end - starts[top], uint64(0)
@@ -139,7 +161,7 @@ def four_cycles(
 
 @njit(cache=True, nogil=True)
 def four_cliques(
-    bases: NDArray, starts: NDArray, splits: NDArray, neighbours: NDArray, part: int, n_parts: int
+    bases: NDArray, starts: NDArray, splits: NDArray, neighbours: NDArray, first: int, last: int
 ) -> NDArray[np.int64]:
     """Count the triangles among the higher neighbours of each vertex, in bitsets that hold only those neighbours."""
     counts = np.empty(len(bases) - 1, np.int64)
@@ -148,8 +170,9 @@ def four_cliques(
     one = uint64(1)
     for graph in range(len(counts)):
         total = 0
-        for u in range(bases[graph] + uint64(part), bases[graph + 1], uint64(n_parts)):
+        for u in range(max(bases[graph], uint64(first)), min(bases[graph + 1], uint64(last))):
             start, size = starts[u], splits[u] - starts[u]
+            _look_ahead(starts, splits, neighbours, u, starts, splits)
             if size < 3:
                 continue
             if size >= len(column):

@@ -6,13 +6,14 @@ Products are taken modulo `modulus`: a prime below 2^31, or 0 for the 2^64 of th
 from typing import NamedTuple
 
 import numpy as np
-from numba import int64, njit, uint64
+from numba import boolean, int64, njit, uint64
 from numpy.typing import NDArray
 
 from ergmlab.graphs.counting.bits import is_raised, lowest_bit, popcount
 from ergmlab.graphs.counting.hosts import Hosts
 
-_helper = njit(cache=True, nogil=True, _nrt=False, forceinline=True)
+# To keep compilation short, helpers have no wrappers, and constants are cast: a literal compiles its own version.
+_helper = njit(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
 
 
 class Scratch(NamedTuple):
@@ -121,12 +122,12 @@ def probe(
         while branches:
             scratch.effort[0] = 10
             if depth == n_pinned:
-                _complete(graph, steps, n_pinned, weights, 0, 0, scratch)
+                _complete(graph, steps, n_pinned, weights, int64(0), int64(0), scratch)
                 cost += branches * scratch.effort[0]
                 break
             _flip(scratch.taken, scratch.image[depth - 1])
             listing = depth + 1 < len(steps) or steps[depth].is_bare == 0
-            size = _next_pins(graph, steps, depth, listing, scratch)
+            size = _next_pins(graph, steps, int64(depth), listing, scratch)
             cost += branches * scratch.effort[0]
             branches *= size * listing
             scratch.image[depth] = scratch.places[depth, int(draws[i, depth] * size)]
@@ -204,9 +205,8 @@ def _common(graph: _Graph, anchors: int, first: int, end: int, step: int, listin
         while fits and rest:
             anchor, rest = image[lowest_bit(rest)], rest & (rest - 1)
             if anchor != shortest:
-                owner, wanted = max(anchor, vertex), min(anchor, vertex)
-                found = _seek(graph, owner, wanted)
-                fits = found < graph.starts[owner + 1] and graph.neighbours[found] == wanted
+                found = _seek(graph, anchor, vertex)
+                fits = found < graph.starts[anchor + 1] and graph.neighbours[found] == vertex
                 scratch.effort[0] += 15
         places[uint64(size)] = vertex
         size += fits
@@ -234,7 +234,7 @@ def _weighted(
     return value
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@njit(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 def _complete(
     graph: _Graph, steps: NDArray, n_pinned: int, weights: NDArray, base: int, modulus: int, scratch: Scratch
 ) -> int:
@@ -250,7 +250,7 @@ def _complete(
             continue
         places, values, size = scratch.places[step], scratch.values[step], -1
         if anchors or is_dense:
-            size = _common(graph, anchors, 0, graph.n, step, not (is_bare and is_root), scratch)
+            size = _common(graph, anchors, int64(0), graph.n, step, not (is_bare and is_root), scratch)
         if is_bare and is_root:
             total = uint64(size)
         else:
@@ -264,7 +264,8 @@ def _complete(
                     continue
                 for i in range(size):
                     scratch.image[step] = places[i]
-                    common = _common(graph, steps[child].anchors | 1 << step, 0, graph.n, child, False, scratch)
+                    around = steps[child].anchors | 1 << step
+                    common = _common(graph, around, int64(0), graph.n, child, boolean(False), scratch)
                     values[i] = _times(values[i], uint64(common), modulus)
             total, scratch.sizes[step] = uint64(0), size
             for i in range(size):
