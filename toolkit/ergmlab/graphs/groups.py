@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,12 @@ from ergmlab.errors import GraphFileError
 from ergmlab.graphs.readers.assembly import natural_key
 from ergmlab.graphs.readers.folders import identifiers, to_path
 from ergmlab.graphs.readers.formats import EXTENSIONS
+from ergmlab.graphs.readers.headers import has_row_names
 from ergmlab.graphs.readers.request import option, some
-from ergmlab.graphs.readers.table import Table
+from ergmlab.graphs.readers.table import TOP_ROWS, Table
 from ergmlab.graphs.readers.text import read_text, split_name
 from ergmlab.graphs.readers.tu import tu_part
-from ergmlab.graphs.readers.words import simplified
+from ergmlab.graphs.readers.words import MISSING, simplified
 from ergmlab.graphs.sample import GraphSample
 
 
@@ -51,7 +53,7 @@ def read_groups(
     {'fat': ['m2_scan'], 'lean': ['m1_scan', 'm10_scan']}
     """
     path = to_path(table_path)
-    table = Table(read_text(path), path)
+    table = _open(path)
     part = tu_part(path)
     if part and part[1] == "graph_labels" and table.values.shape[1] == 1:
         rows = _join(sample.names, [f"{part[0]}_{table.line(row)}" for row in range(table.n_rows)])
@@ -66,6 +68,13 @@ def read_groups(
             raise GraphFileError(f"{table.at(matches[-1], chosen)}: the graph {name!r} needs exactly one group")
         members[groups.pop()].append(position)
     return {group: sample[members[group]] for group in sorted(members, key=natural_key)}
+
+
+def _open(path: Path) -> Table:
+    table = Table(read_text(path), path)
+    if not table.n_rows:
+        raise GraphFileError(f"{path}: the file is empty")
+    return table
 
 
 def _join(names: list[str], ids: list[str]) -> list[list[int]]:
@@ -87,40 +96,43 @@ def _check_joined(table: Table, names: list[str], rows: list[list[int]]) -> None
         )
 
 
-def _first_full_row(table: Table) -> int:
-    """Pass over titles, which are narrower than the table or, if it is cut at spaces, wider."""
-    if not table.n_rows:
-        raise GraphFileError(f"{table.place}: the file is empty")
-    fits = (table.extents >= min(table.width, 2)) & (table.extents >= table.width - 1)
-    return int((fits & ((table.separator != " ") | (table.extents <= table.width))).argmax())
+def _header(table: Table, stop: int, known: str | None) -> tuple[int, list[str]]:
+    """Find the header above row `stop`. Return the row after it and its names, or 0 and no names.
 
-
-def _header(table: Table, row: int) -> list[str]:
-    """R leaves out the name of its column of row names."""
-    names = table.row(row)
-    return ["", *names] if len(names) == table.width - 1 and names[0] else names
+    It is the row that holds a `known` name, or else the first full row below any titles and blank lines.
+    """
+    rows = range(min(stop, TOP_ROWS))
+    width = table.width_of(slice(stop, None))
+    widest = width if table.separator == " " else table.values.shape[1]
+    full = [row for row in rows if width - 1 <= table.extents[row] <= widest]
+    set_apart = [row for row in full if row and table.line(row) > table.line(row - 1) + 1]
+    named = [row for row in rows if known and simplified(known) in map(simplified, table.row(row))]
+    for row in [*named, *set_apart[-1:], *[row for row in full if table.extents[row] >= width], *full]:
+        names = table.row(row)
+        # R leaves out the name of its column of row names.
+        return row + 1, ["", *names] if len(names) == width - 1 and names[0] else names
+    return 0, []
 
 
 def _rows_and_column(table: Table, names: list[str], column: str | None) -> tuple[list[list[int]], int]:
-    top, cells = _first_full_row(table), table.cells
+    cells = table.cells
     joins = [_join(names, [cells.words[code] for code in codes]) for codes in cells.codes.T.tolist()]
+    scores = [(sum(map(bool, rows)), len({tuple(row) for row in rows})) for rows in joins]
+    keys = [c for c, score in enumerate(scores) if score == max(scores)]
+    _check_joined(table, names, joins[keys[0]])
+    first = min((rows[0] for rows in joins[keys[0]]), default=0)
+    header = _header(table, first, column)[1] or [str(c + 1) for c in range(table.width)]
+    named = {c: name for c, name in enumerate(header[: len(joins)]) if name}
     # Row numbers fit graphs that are named by number, so a column with a name is preferred.
-    header = _header(table, top)
-    named = [c < len(header) and header[c] != "" for c in range(len(joins))]
-    scores = [(sum(map(bool, rows)), named[c], len({tuple(row) for row in rows})) for c, rows in enumerate(joins)]
-    key = scores.index(max(scores))
-    _check_joined(table, names, joins[key])
-    if any(top in rows for rows in joins[key]):
-        header = [str(c + 1) for c in range(table.width)]
-    others = [c for c, name in enumerate(header) if c != key and name]
-    if column is not None:
-        others = [c for c in others if simplified(str(column)) in (simplified(header[c]), str(c + 1))]
-    if len(others) != 1:
-        listed = some((repr(name) for c, name in enumerate(header) if c != key and name), 30) or "a second column"
+    key = next((c for c in keys if c in named), keys[0])
+    named.pop(key, None)
+    chosen = [c for c in named if column is None or simplified(str(column)) in (simplified(named[c]), str(c + 1))]
+    if len(chosen) != 1:
         raise GraphFileError(
-            f"{table.place}: say which column holds the groups: set {option('column')} to one of {listed}"
+            f"{table.place}: say which column holds the groups: set {option('column')} to one of "
+            f"{some(map(repr, named.values()), 30) or 'its columns, once it has a second'}"
         )
-    return joins[key], others[0]
+    return joins[key], chosen[0]
 
 
 def read_counts(path: str | os.PathLike[str]) -> NDArray[Any]:
@@ -143,7 +155,7 @@ def read_counts(path: str | os.PathLike[str]) -> NDArray[Any]:
     ...     read_counts(path)
     array([3, 0])
     """
-    table = Table(read_text(to_path(path)), to_path(path))
+    table = _open(to_path(path))
     first, column = _count_column(table)
     values = table.values[first:, column]
     if not len(values):
@@ -161,22 +173,33 @@ def read_counts(path: str | os.PathLike[str]) -> NDArray[Any]:
 
 def _count_column(table: Table) -> tuple[int, int]:
     """Return the first row of counts, and their column."""
-    _first_full_row(table)
-    first = 0
-    while first < table.n_rows and not np.isfinite(table.values[first, table.extents[first] - 1]):
-        if np.isfinite(table.values[first]).any() or table.is_missing([first], [table.extents[first] - 1]).all():
-            break
-        first += 1
-    header = [simplified(name) for name in _header(table, first - 1)] if first else []
-    columns = [c for c in range(table.extents[first:].max(initial=1)) if header[:1] != [""] or c]
-    named = [c for c in columns if header[c : c + 1] in (["count"], ["counts"])]
-    if not named and len(columns) > 1:
-        columns = [c for c in columns if np.isfinite(table.values[first:, c]).any()] if header else columns
-    if len(named or columns) != 1:
+    top = [table.row(row) for row in range(min(TOP_ROWS, table.n_rows))]
+    # Titles start with a word. pandas heads a series with a blank and a 0.
+    is_data = [
+        words != ["", "0"]
+        and (np.isfinite(table.values[row, 0]) or words[0].casefold() in MISSING - {""} or _ends_in_count(table, row))
+        for row, words in enumerate(top)
+    ]
+    stop = is_data.index(True) if any(is_data) else len(top)
+    first, header = _header(table, stop, "count")
+    width = table.width_of(slice(stop, None))
+    names = [simplified(name) for name in header]
+    if "count" in names:
+        columns = [names.index("count")]
+    elif width <= 1:
+        first, columns = stop, [0]
+    else:
+        has_index = header[:1] == [""] and has_row_names(table, first)
+        columns = [c for c in range(has_index, width) if np.isfinite(table.values[first:, c]).any()]
+    if len(columns) != 1:
         raise GraphFileError(
             f"{table.at(max(first - 1, 0))}: expected one column of numbers, or a header that names a column 'count'"
         )
-    last = next((row for row in range(first, table.n_rows) if row == table.n_rows - 1), first)
-    if table.values.shape[1] > 1 and first < table.n_rows and simplified(table.row(last)[0]) in ("total", "sum"):
-        raise GraphFileError(f"{table.at(last)}: a total is not the count of a graph; remove this line")
-    return first, (named or columns)[0]
+    if width > 1 and simplified(table.row(table.n_rows - 1)[0]) in ("total", "sum"):
+        raise GraphFileError(f"{table.at(table.n_rows - 1)}: a total is not the count of a graph; remove this line")
+    return first, columns[0]
+
+
+def _ends_in_count(table: Table, row: int) -> bool:
+    last = table.extents[row] - 1
+    return bool(last == table.extents[-1] - 1 and np.isfinite(table.values[row, last]))

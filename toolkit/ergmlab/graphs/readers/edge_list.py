@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ergmlab.errors import GraphFileError
 from ergmlab.graphs.readers.attributed import attribute_weights
-from ergmlab.graphs.readers.columns import Columns, may_be_weight
+from ergmlab.graphs.readers.columns import NEVER_WEIGHTS, Columns
 from ergmlab.graphs.readers.raw import RawGraphs, offsets_of
 from ergmlab.graphs.readers.request import Request, option
 from ergmlab.graphs.readers.table import Table, ranks
@@ -91,10 +91,6 @@ def _check_lone(table: Table, columns: Columns, rows: NDArray[Any], weight_colum
         raise GraphFileError(
             f"{table.at(rows[broken.argmax()])}: this edge lacks an end; fill it in or remove the line"
         )
-    if not columns.names and rows[0] == columns.first_row and table.row(rows[0])[0].count(" "):
-        raise GraphFileError(
-            f"{table.at(rows[0])}: this could be a title or a lone vertex; add the header source,target"
-        )
 
 
 def _graph_ids(table: Table, rows: NDArray[Any], column: int) -> tuple[list[str], NDArray[Any]]:
@@ -134,7 +130,7 @@ def _weights(
     ]
     chosen = request.weight_among(numeric, table.place)
     if chosen is None:
-        chosen = next(filter(may_be_weight, numeric), None)
+        chosen = next((name for name in numeric if simplified(name) not in NEVER_WEIGHTS), None)
         if not columns.names and named and chosen != next(iter(named)):
             raise GraphFileError(
                 f"{table.at(rows[0], columns.others[0])}: the weight is not a number; set {option('weight', 'none')} to "

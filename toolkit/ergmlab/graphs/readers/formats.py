@@ -11,7 +11,7 @@ import numpy as np
 
 from ergmlab.errors import GraphFileError
 from ergmlab.graphs.readers.array_files import STACK_AXES, read_arrays, read_matrix_market
-from ergmlab.graphs.readers.columns import named_header
+from ergmlab.graphs.readers.headers import named_header
 from ergmlab.graphs.readers.gml import read_gml
 from ergmlab.graphs.readers.graph6 import read_graph6
 from ergmlab.graphs.readers.graphml import read_graphml

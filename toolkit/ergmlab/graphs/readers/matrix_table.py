@@ -38,7 +38,7 @@ def find_layout(table: Table) -> Layout | None:
     numeric = 2 * np.isfinite(table.values).sum(axis=1) >= table.filled.sum(axis=1)
     width = int(table.extents[numeric].max(initial=table.extents[-1]))
     # A row of column labels reaches past a lower triangle whose diagonal is blank.
-    for reach in dict.fromkeys([width, int(table.extents[0])][: 1 + (table.extents[0] == width + 1)]):
+    for reach in (width + 1, width) if table.extents[0] == width + 1 and not table.filled[0, 0] else (width,):
         for left in (1, 0):
             if layout := _layout(table, reach, left):
                 return layout

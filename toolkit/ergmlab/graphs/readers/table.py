@@ -97,8 +97,15 @@ class Table:
 
     @cached_property
     def width(self) -> int:
-        """The most common reach of the rows, the widest among equals."""
-        return int(self.values.shape[1] - np.bincount(self.extents, minlength=self.values.shape[1] + 1)[::-1].argmax())
+        return self.width_of(slice(None))
+
+    def width_of(self, rows: slice) -> int:
+        """Return the most common reach of some rows, the widest among equals. Rows of one cell count last."""
+        extents = self.extents[rows]
+        if extents.max(initial=0) < 2:
+            return int(extents.max(initial=0))
+        uses = np.bincount(extents)
+        return int(len(uses) - 1 - uses[:1:-1].argmax())
 
     def is_missing(self, rows: Any, columns: Any) -> NDArray[np.bool_]:
         """Find the cells that are blank or say NA."""

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from ergmlab.errors import GraphFileError
-from ergmlab.graphs.readers.columns import find_columns, named_header
+from ergmlab.graphs.readers.columns import find_columns
+from ergmlab.graphs.readers.headers import named_header
 from ergmlab.graphs.readers.edge_list import read_edge_list, says_directed
 from ergmlab.graphs.readers.matrix_table import Layout, find_layout, read_matrix
 from ergmlab.graphs.readers.raw import RawGraphs
@@ -17,6 +19,8 @@ from ergmlab.graphs.readers.table import Table
 
 def read_table(table: Table, format: str | None, suggests_edges: bool, request: Request) -> RawGraphs:
     """`format` is "edgelist", "long", "matrix" or None. `suggests_edges` says that the extension is an edge list's."""
+    if not table.n_rows:
+        table = Table("source,target", Path(table.place))
     layout = find_layout(table) if format in ("matrix", None) else None
     if layout and (format == "matrix" or _is_matrix(table, layout, suggests_edges)):
         return read_matrix(table, layout, request)
@@ -24,8 +28,8 @@ def read_table(table: Table, format: str | None, suggests_edges: bool, request: 
         raise GraphFileError(_not_square(table))
     columns = find_columns(table, format, request)
     if format is None and not suggests_edges and len(columns.others) > 1 and request.weight is None:
-        block = table.values[columns.first_row :, 1:]
-        if named_header(table) is None and columns.graph is None and 4 * np.isfinite(block).sum() > 3 * block.size:
+        block, filled = table.values[columns.first_row :, 1:], table.filled[columns.first_row :, 1:].sum()
+        if named_header(table) is None and columns.graph is None and 4 * np.isfinite(block).sum() > 3 * filled:
             raise GraphFileError(
                 f'{_not_square(table)}, or set {option("format")} to "edgelist" (source, target, weight) or to '
                 '"long" (graph, source, target, weight)'
