@@ -1,0 +1,248 @@
+"""Two sides compared at one point, at rising precision, until the outcome can be trusted."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import sympy
+from flint import acb, arb, ctx, fmpq
+
+from ergmlab._numerics.balls import bits_for
+from ergmlab.claims.domain import Domain, Point
+from ergmlab.claims.series import GUARD_BITS
+from ergmlab.claims.sides import Function, Side
+from ergmlab.claims.values import (
+    Divergent,
+    Imprecise,
+    Undefined,
+    Unresolved,
+    Value,
+    ball,
+    radius,
+    size,
+    two_to,
+    widened,
+)
+
+_DOUBLE_NOISE = 1e-7
+"""Sides that use doubles must differ by more than this, relatively, for the difference to count."""
+_MAX_BITS = 16_000
+_BISECTIONS = 24
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The sides are "equal" to the digits asked, "different", only "close", or the point gave "nothing".
+
+    "undefined" means that neither side has a value. A divergent side's value is None.
+    """
+
+    kind: Literal["equal", "different", "close", "nothing", "undefined"]
+    values: tuple[Value | None, Value | None] = (None, None)
+    digits: int = 0
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    left: Side
+    right: Side
+    domain: Domain
+    digits: int
+
+    @property
+    def functions(self) -> list[Function]:
+        return [side for side in (self.left, self.right) if isinstance(side, Function)]
+
+    @property
+    def bits(self) -> int:
+        return bits_for(self.digits) + GUARD_BITS + 16
+
+    def at(self, point: Point, anchor: Point | None = None) -> Outcome:
+        """Compare at a point. `anchor` is one at which the sides were found equal, if there is any."""
+        outcome = self._settled(point)
+        if outcome.kind != "different" or not self.functions:
+            return outcome
+        with ctx.workprec(self.bits):
+            for function in self.functions:
+                function.watch_for_doubles(point)
+            if any(function.uses_doubles for function in self.functions):
+                return self._in_doubles(point, outcome, anchor)
+            if anchor is not None and self._is_cancellation(point, anchor):
+                return Outcome("nothing", reason="a function loses all its digits to cancellation")
+        return outcome
+
+    def _settled(self, point: Point) -> Outcome:
+        outcome = Outcome("nothing")
+        earlier: list[Value | Unresolved] | None = None
+        for bits in self._precisions():
+            with ctx.workprec(bits):
+                raw = [_attempt(side, point) for side in (self.left, self.right)]
+                if any(isinstance(value, Unresolved) for value in raw):
+                    outcome = self._without_value(raw)
+                    if not any(isinstance(value, Imprecise) for value in raw) and not self._may_recover(raw, bits):
+                        return outcome
+                    continue
+                outcome, final = self._judged(raw, earlier, bits)  # type: ignore[arg-type]
+            if final:
+                return outcome
+            earlier = raw
+        return outcome
+
+    def _precisions(self) -> list[int]:
+        cheap = self.left.cheap and self.right.cheap
+        factors = (1, 2, 4, 16, 64) if cheap or self.functions else (1, 2, 4)
+        return [self.bits * factor for factor in factors if factor <= 4 or self.bits * factor <= _MAX_BITS]
+
+    def _may_recover(self, raw: list[Value | Unresolved], bits: int) -> bool:
+        """Tell whether a function divided by a zero that may be the result of cancellation."""
+        return bits < 4 * self.bits and any(
+            isinstance(value, Undefined) and isinstance(value.__cause__, ZeroDivisionError) for value in raw
+        )
+
+    def _without_value(self, raw: list[Value | Unresolved]) -> Outcome:
+        failures = [
+            (side, v) for side, v in zip((self.left, self.right), raw, strict=True) if isinstance(v, Unresolved)
+        ]
+        side, failure = failures[0]
+        reason = f"{side.name}: {failure}"
+        if len(failures) == 2 and all(isinstance(value, Undefined) for value in raw):
+            return Outcome("undefined", reason=reason)
+        if len(failures) == 1 and isinstance(failure, Divergent) and not any(isinstance(v, float) for v in raw):
+            left, right = (None if isinstance(value, Unresolved) else value for value in raw)
+            return Outcome("different", (left, right), reason=reason)
+        return Outcome("nothing", reason=reason)
+
+    def _judged(self, raw: list[Value], earlier: list[Value] | None, bits: int) -> tuple[Outcome, bool]:
+        """Return the outcome at this precision, and whether a higher one is needless."""
+        left, right = raw
+        if isinstance(left, float) or isinstance(right, float):
+            if isinstance(left, float) and isinstance(right, float) and left == right:
+                return Outcome("equal", (left, right), self.digits), True
+            return Outcome("different", (left, right)), not self.functions
+        both_zero = left == 0 and right == 0
+        if shared_digits(left, right) >= self.digits and not (both_zero and self.functions and earlier is None):
+            return Outcome("equal", (left, right), self.digits), True
+        if self.functions and earlier is None:
+            return Outcome("nothing", reason="the precision could not be raised"), False
+        if earlier is not None:
+            left, right = (
+                _with_error(new, old) if isinstance(side, Function) else new
+                for side, new, old in zip((self.left, self.right), raw, earlier, strict=True)
+            )
+        gap = ball(left) - ball(right)
+        scale = size(left).max(size(right))
+        if not gap.is_finite():
+            return Outcome("nothing", reason="a function's value changes with the precision"), bits >= 4 * self.bits
+        if gap.abs_lower() > scale * arb(10) ** -self.digits / 2 and gap.abs_lower() > 100 * radius(gap):
+            # A function may have dropped a small term whole, so a tiny gap counts only once the precision shows it.
+            if self.functions and not gap.abs_lower() > two_to(-bits // 2) and any(value == 0 for value in raw):
+                return Outcome("nothing", reason="a function's value underflows"), False
+            suspect = bool(self.functions) and any(isinstance(v, acb) and v.real.is_integer() for v in raw)
+            return Outcome(
+                "different", (left, right), shared_digits(left, right)
+            ), not suspect or bits >= 16 * self.bits
+        if ball(left).contains(0) and ball(right).contains(0) and earlier is not None:
+            before = [size(value) for value in earlier if not isinstance(value, float)]
+            if scale <= arb(10) ** -self.digits * max(before).min(1) or (
+                self.functions and scale < two_to(-self.bits * 3 // 4)
+            ):
+                return Outcome("equal", (fmpq(0), fmpq(0)), self.digits), not (self.left.cheap and self.right.cheap)
+        digits = shared_digits(left, right)
+        if digits >= 3:
+            limited = self.left.uses_doubles or self.right.uses_doubles
+            return Outcome("close", (left, right), digits, _shortfall(limited)), limited or bits >= 4 * self.bits
+        return Outcome("nothing", reason="the values are lost in rounding"), False
+
+    def _in_doubles(self, point: Point, outcome: Outcome, anchor: Point | None) -> Outcome:
+        """Keep a difference only if it is too large and too smooth for rounding errors."""
+        close = Outcome("close", outcome.values, outcome.digits, _shortfall(True))
+        gap = self._gap(point)
+        if gap is None or 10.0**-outcome.digits <= _DOUBLE_NOISE:
+            return close
+        if anchor is not None:
+            # Rounding errors set in gradually and erratically, so look where the sides begin to part.
+            point = self._onset(point, anchor, 5)
+            gap = self._gap(point)
+        moving = [axis.symbol for axis in self.domain.axes if axis.symbol not in self.domain.integers]
+        for step in (3, -7, 11):
+            shift = 1 + sympy.Rational(step, 10**6 if anchor is None else 10**5)
+            other = self._gap({**point, **{symbol: point[symbol] * shift for symbol in moving}})
+            if (
+                gap is not None
+                and other is not None
+                and other.abs_lower() > 0
+                and not size(other - gap) < size(gap) / 50
+            ):
+                return close
+        return close if any(value == 0 for value in outcome.values) and self._lost_whole(outcome) else outcome
+
+    def _lost_whole(self, outcome: Outcome) -> bool:
+        sides = (self.left, self.right)
+        return any(side.uses_doubles and value == 0 for side, value in zip(sides, outcome.values, strict=True))
+
+    def _gap(self, point: Point) -> acb | None:
+        try:
+            return ball(self.left.value(point)) - ball(self.right.value(point))
+        except Unresolved:
+            return None
+
+    def _is_cancellation(self, point: Point, anchor: Point) -> bool:
+        """Tell whether the place where the sides part moves with the precision, as it does if digits are lost."""
+        onset = self._onset(point, anchor, self.digits // 2)
+        return onset != point and self._settled(onset).kind == "equal"
+
+    def _onset(self, point: Point, anchor: Point, digits: int) -> Point:
+        """Bisect between the anchor and the point for the place where the sides stop sharing `digits` digits."""
+        integers = self.domain.integers
+        for _ in range(_BISECTIONS):
+            middle = {symbol: (point[symbol] + anchor[symbol]) / 2 for symbol in point}
+            middle |= {symbol: sympy.floor(middle[symbol]) for symbol in integers}
+            if middle in (point, anchor) or not self.domain.holds(middle):
+                break
+            left, right = (_attempt(side, middle) for side in (self.left, self.right))
+            if {type(left), type(right)} <= {acb, fmpq} and shared_digits(left, right) >= digits:  # type: ignore[arg-type]
+                anchor = middle
+            else:
+                point = middle
+        return point
+
+
+def shared_digits(left: Value, right: Value) -> int:
+    """Return the number of significant digits on which two finite values surely agree."""
+    gap = size(left - right)
+    if gap == 0:
+        return 10**6
+    ratio = gap / size(left).max(size(right))
+    return max(0, math.floor(min(-float(ratio.upper().log()) / math.log(10), 10**6))) if ratio.is_finite() else 0
+
+
+def _attempt(side: Side, point: Point) -> Value | Unresolved:
+    try:
+        return side.value(point)
+    except Unresolved as failure:
+        return failure
+
+
+def _with_error(new: Value, old: Value) -> Value:
+    """Give a function's value the error that its change since the last precision suggests."""
+    if not isinstance(new, acb):
+        return new
+    if isinstance(old, float):
+        return acb("nan")
+    change = size(new - old)
+    if change == 0:
+        mantissa, exponent = new.real.mid().man_exp()
+        length = mantissa.bit_length()
+        # A long mantissa that ignores the precision was rounded by the function itself.
+        return widened(new, size(new) * two_to(20 - length)) if length > 64 and not 0 <= exponent < 64 else new
+    is_noise = two_to(-ctx.prec) < change < two_to(-ctx.prec // 5) and size(new) < change * two_to(-ctx.prec // 4)
+    return widened(new, 16 * change) if is_noise or change < size(new) * 1e-10 else acb("nan")
+
+
+def _shortfall(uses_doubles: bool) -> str:
+    if uses_doubles:
+        return "a side uses double-precision floats; use fractions or mpf values, or ask for fewer digits"
+    return "a side does not reach the digits asked for; ask for fewer"

@@ -1,0 +1,109 @@
+"""Infinite series of balls: summed directly, accelerated, or found to diverge."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import count, pairwise
+
+from flint import acb, arb, ctx, fmpq
+
+from ergmlab.claims.values import Divergent, Unresolved, Value, sharpened, size, two_to, widened
+
+GUARD_BITS = 40
+"""Sums and integrals aim at this many bits fewer than the working precision."""
+MAX_TERMS = 20_000
+_FAR = [fmpq(3**power + power // 13) for power in range(78, 260, 13)]
+"""Whole numbers from 1e37 to 1e117, odd and even in turn."""
+
+
+def far_behaviour(f: Callable[[fmpq], acb]) -> float | str:
+    """Return +inf or -inf if f keeps its sign far out and is no smaller than c/x; else "decays" or "persists"."""
+    with ctx.workprec(max(ctx.prec, 600)):
+        values = [f(x) for x in _FAR]
+        if not all(value.is_finite() for value in values):
+            raise Unresolved("a sum or an integral could not be followed far enough")
+        for direction in (1, -1):
+            scaled = [direction * value.real * x for value, x in zip(values, _FAR, strict=True)]
+            is_real = all(value.imag.contains(0) for value in values)
+            if is_real and all(later > earlier * (1 - two_to(-100)) > 0 for earlier, later in pairwise(scaled)):
+                return direction * math.inf
+        early, late = max(map(size, values[:4])), values[-4:]
+        if max(map(size, late)) <= early / 1000:
+            return "decays"
+        return (
+            "persists"
+            if max(value.abs_lower() for value in late) > early * (1 - two_to(-100)) or _level(values)
+            else ""
+        )
+
+
+def _level(values: list[acb]) -> bool:
+    """Tell whether values swing about at one size, as those of a sine do."""
+    sizes = [value.abs_lower() for value in values]
+    return max(sizes[-4:]) > max(sizes[:4]) / 4 and any(later > earlier for earlier, later in pairwise(sizes))
+
+
+def infinite_sum(term: Callable[[fmpq], Value], regular_from: int = 0) -> Value:
+    """Return the sum of term(k) over k >= 0. From `regular_from` on, the terms follow one smooth law."""
+
+    def sharp(k: int | fmpq) -> acb:
+        wanted = ctx.prec - GUARD_BITS // 2
+        return sharpened(lambda: term(fmpq(k)), lambda value: value.rel_accuracy_bits() >= wanted)
+
+    behaviour = far_behaviour(sharp)
+    if isinstance(behaviour, float):
+        return behaviour
+    if behaviour == "persists":
+        raise Divergent("the terms of a series do not tend to 0")
+    if behaviour != "decays" or regular_from > MAX_TERMS:
+        raise Unresolved("a series converges too slowly, if at all")
+    total, mass, done = acb(0), arb(0), 0
+    stop = regular_from + 32
+    while stop <= 2 * MAX_TERMS:
+        terms = [sharp(k) for k in range(done, stop)]
+        total, mass, done = sum(terms, total), sum(map(size, terms), mass), stop
+        tolerance = mass * two_to(GUARD_BITS // 2 - ctx.prec)
+        if _is_negligible(sharp, done, tolerance):
+            return widened(total, 64 * tolerance)
+        if done >= 128 and not _is_negligible(sharp, MAX_TERMS, tolerance) and size(terms[-1]) < size(terms[-3]):
+            with ctx.workprec(ctx.prec):
+                return total + _slow_tail(sharp, done)
+        stop *= 2
+    raise Unresolved(f"a series needs more than {MAX_TERMS:,} terms")
+
+
+def _is_negligible(term: Callable[[int], acb], start: int, tolerance: arb) -> bool:
+    """Tell whether the terms from `start` on are negligible, looking far ahead for a late peak."""
+    ahead = [*range(start, start + 12), *(int(start * 1.5**power) + odd for power in range(1, 24) for odd in (0, 1))]
+    return all(size(term(k)) * k <= tolerance for k in ahead)
+
+
+def _slow_tail(term: Callable[[int], acb], start: int) -> acb:
+    def precise(k: int) -> acb:
+        with ctx.workprec(4 * ctx.prec):
+            return term(k)
+
+    return accelerated(map(precise, count(start)), start)
+
+
+def accelerated(terms: Iterator[acb], start: int) -> acb:
+    """Sum a convergent series, whose first term has index `start`, by Levin's u transform at rising order."""
+    target = two_to(GUARD_BITS - ctx.prec)
+    taken: list[acb] = []
+    sums = [acb(0)]
+    previous = acb("nan")
+    for order in range(8, ctx.prec // 2, max(8, ctx.prec // 32)):
+        taken += [next(terms) for _ in range(order + 1 - len(taken))]
+        with ctx.workprec(4 * ctx.prec):
+            for term in taken[len(sums) - 1 :]:
+                sums.append(sums[-1] + term)
+            weights = [
+                (-1) ** j * math.comb(order, j) * (start + j + 1) ** (order - 2) / term.mid()
+                for j, term in enumerate(taken)
+            ]
+            estimate = sum(map(acb.__mul__, weights, sums[1:]), acb(0)) / sum(weights, acb(0))
+        if size(estimate - previous) <= size(estimate) * target:
+            return widened(estimate, 16 * size(estimate) * target)
+        previous = estimate
+    raise Unresolved("a series converges too slowly to be summed")
