@@ -163,6 +163,7 @@ def test_matrices_from_pandas(read, n, labels, style, title):
         ('"","X1","X2","X3","X4"\n"1",0,1,1,0\n"2",1,0,1,0\n"3",1,1,0,0\n"4",0,0,0,0\n', {}),
         (",d,c,b,a\na,0,1,1,0\nb,0,1,0,1\nc,0,0,1,1\nd,0,0,0,0\n", {}),
         (",source,target,c,d\nsource,0,1,1,0\ntarget,1,0,1,0\nc,1,1,0,0\nd,0,0,0,0\n", {}),
+        ("d,c,b,a,name,remark\n0,1,1,0,a,x\n0,1,0,1,b,\n0,0,1,1,c,y\n0,0,0,0,d,z\n", {}),
         ("a 0 1 1 0\nb 1 0 1 0\nc 1 1 0 0\nd 0 0 0 0\n", {}),
         ("NA 1 1 0\n1 NA 1 0\n1 1 NA 0\n0 0 0 NA\n", {}),
         ("1 1 1 0\n1 1 1 0\n1 1 1 0\n0 0 0 1\n", {}),
@@ -201,6 +202,12 @@ def test_a_triangle_and_an_isolate_as_a_matrix(read, content, options):
         ("1 2\n2 3 5\n3 4\n4 1\n", "line 2"),
         ("Ann Lee Bob\nBob Cy\nCy Dee\n", "line 1"),
         (CLEAN + "Total,,1205.75\n", "line 6"),
+        ("graph,source,target\ng,1,2\ng,2,3\nTotal,3,5\n", "line 4.*totals"),
+        ("graph,source\ng,1\ng,2\n", "source and a target"),
+        ("source,target,weight\na,,2\n", "line 2.*lacks an end"),
+        ("#DIV/0!,1,1,0\n1,0,#N/A,0\n1,1,0,0\n0,0,0,0\n", "line 2, column 3"),
+        ("a;b;1.200\nb;c;3\n", "line 1, column 3"),
+        ("Title,,\n" + BODY, "line 1.*title or a lone vertex"),
         (CLEAN + ",d,1\n", "line 6"),
         ('a,b,"1,200"\nb,c,3\n', "line 1, column 3"),
         ('a,b\n"b,c\nc,d\n', "line 2.*quotation"),
@@ -272,6 +279,12 @@ def test_a_long_table_keeps_lone_vertices_and_edgeless_graphs(read, header, form
     assert sample.names == ["g2", "g3", "g4", "g10"]
     assert sample.labels == [[2, 3], [1, 2], [], [1, 2, 4, 5]]
     assert [edges(sample, k) for k in range(4)] == [{"2-3": 1}, {}, {}, {"1-2": 3, "2-4": 0.5}]
+
+
+def test_labels_that_look_alike_are_kept_apart_with_a_note(read):
+    sample = read("Ann,bob\nann,bob\n")
+    assert sample.labels == [["Ann", "ann", "bob"]]
+    assert "look alike" in sample.notes[0]
 
 
 def test_gzip(read):

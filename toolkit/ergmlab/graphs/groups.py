@@ -19,7 +19,7 @@ from ergmlab.graphs.readers.request import option, some
 from ergmlab.graphs.readers.table import TOP_ROWS, Table
 from ergmlab.graphs.readers.text import read_text, split_name
 from ergmlab.graphs.readers.tu import tu_part
-from ergmlab.graphs.readers.words import MISSING, simplified
+from ergmlab.graphs.readers.words import MISSING, look_alikes, simplified
 from ergmlab.graphs.sample import GraphSample
 
 
@@ -54,9 +54,9 @@ def read_groups(
     """
     path = to_path(table_path)
     table = _open(path)
-    part = tu_part(path)
-    if part and part[1] == "graph_labels" and table.values.shape[1] == 1:
-        rows = _join(sample.names, [f"{part[0]}_{table.line(row)}" for row in range(table.n_rows)])
+    tu = tu_part(path)
+    if tu and tu[1] == "graph_labels" and table.values.shape[1] == 1:
+        rows = _join(sample.names, [f"{tu[0]}_{table.line(row)}" for row in range(table.n_rows)])
         _check_joined(table, sample.names, rows)
         chosen = 0
     else:
@@ -67,7 +67,11 @@ def read_groups(
         if len(groups) > 1 or groups & {"", "NA", "n/a"}:
             raise GraphFileError(f"{table.at(matches[-1], chosen)}: the graph {name!r} needs exactly one group")
         members[groups.pop()].append(position)
-    return {group: sample[members[group]] for group in sorted(members, key=natural_key)}
+    parts = {group: sample[members[group]] for group in sorted(members, key=natural_key)}
+    if alike := look_alikes(parts):
+        for part in parts.values():
+            part.notes += (f"The groups {alike}.",)
+    return parts
 
 
 def _open(path: Path) -> Table:
@@ -161,7 +165,9 @@ def read_counts(path: str | os.PathLike[str]) -> NDArray[Any]:
     if not len(values):
         raise GraphFileError(f"{table.place}: the file holds no counts")
     if (unreadable := ~np.isfinite(values)).any():
-        raise GraphFileError(f"{table.at(first + int(unreadable.argmax()), column)}: this is not a count; correct it")
+        raise GraphFileError(
+            f"{table.at(first + int(unreadable.argmax()), column)}: this is not a count; write it in plain digits"
+        )
     if (values != np.floor(values)).any():
         return values.copy()
     if np.abs(values).max() < 2**53:
@@ -191,12 +197,12 @@ def _count_column(table: Table) -> tuple[int, int]:
     else:
         has_index = header[:1] == [""] and has_row_names(table, first)
         columns = [c for c in range(has_index, width) if np.isfinite(table.values[first:, c]).any()]
+        columns = [c for c in columns if names[c : c + 1] != ["vertices"]]
     if len(columns) != 1:
         raise GraphFileError(
             f"{table.at(max(first - 1, 0))}: expected one column of numbers, or a header that names a column 'count'"
         )
-    if width > 1 and simplified(table.row(table.n_rows - 1)[0]) in ("total", "sum"):
-        raise GraphFileError(f"{table.at(table.n_rows - 1)}: a total is not the count of a graph; remove this line")
+    table.refuse_total()
     return first, columns[0]
 
 

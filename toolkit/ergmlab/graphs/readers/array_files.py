@@ -141,6 +141,7 @@ def _load_mat(data: bytes, place: str) -> dict[str, Any]:
 def read_matrix_market(text: str, place: str, request: Request) -> list[RawGraphs]:
     from scipy.io import mminfo, mmread
 
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
     data = re.sub(r"\A\s*%+\s*matrixmarket", "%%MatrixMarket", text, flags=re.IGNORECASE).encode() + b"\n"
     with _parsing(place, "Matrix Market"):
         n_rows, n_columns, n_entries, *_ = mminfo(io.BytesIO(data))

@@ -43,7 +43,7 @@ def without_comments(text: str) -> tuple[str, list[str]]:
     """Blank the comments, keeping line numbers. Also return the comments above the first row."""
     if not any(mark in text for mark in "#%`"):
         return text, []
-    hashes = r"#+(?:[ \t]|$)" if _HASH_LABEL.search(text) else "#"
+    hashes = r"#+(?:[ \t]|$)" if _HASH_LABEL.search(text) else r"#(?!N/A|[A-Z/0]+[!?])"  # not Excel's #DIV/0!
     comment = rf"[ \t]*(?:{hashes}|%|```).*"
     above = re.match(rf"(?:{comment}\n|[ \t]*\n)*", text, re.MULTILINE)
     comments = [line.strip(" \t#%") for line in above[0].split("\n") if line.strip()] if above else []

@@ -46,7 +46,8 @@ def find_columns(table: Table, format: str | None, request: Request) -> Columns:
     names += [""] * (width - len(names)) if names else []
     has_index = bool(names) and simplified(names[0]) in ("", "unnamed0")
     free = list(range(has_index, width))
-    graph = None if format == "edgelist" or len(free) < 3 else find_role(names, GRAPH_NAMES)
+    may_be_long = len(free) > 2 or {"source", "target"} & set(map(simplified, names))
+    graph = find_role(names, GRAPH_NAMES) if may_be_long and format != "edgelist" else None
     ends = named_ends(names)
     if ends is None and has_header:
         request.note(f"The row {', '.join(names)[:60]!r} was taken as a header", table.place)

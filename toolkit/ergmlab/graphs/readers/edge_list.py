@@ -14,7 +14,7 @@ from ergmlab.graphs.readers.columns import NEVER_WEIGHTS, Columns
 from ergmlab.graphs.readers.raw import RawGraphs, offsets_of
 from ergmlab.graphs.readers.request import Request, option
 from ergmlab.graphs.readers.table import Table, ranks
-from ergmlab.graphs.readers.words import simplified
+from ergmlab.graphs.readers.words import look_alikes, simplified
 
 _ENTRY = re.compile(r"'([^']*)': (?:np\.\w+\()?([^,)}]*)")
 _LONE = "to list a lone vertex, leave its target empty (7,) or give it a loop (7 7)"
@@ -27,6 +27,8 @@ def read_edge_list(table: Table, columns: Columns, request: Request) -> RawGraph
     _check_widths(table, columns, rows)
     everything = slice(columns.first_row, None) if len(rows) == table.n_rows - columns.first_row else rows
     labels, ends = table.labels(everything, [columns.source, columns.target])
+    if labels.dtype == object and (alike := look_alikes(labels)):
+        request.note(f"The labels {alike}", table.place)
     is_edge = (ends[:, 0] >= 0) & (ends[:, 1] >= 0)
     names, sizes, offsets = None, np.array([len(labels)]), np.array([0, np.count_nonzero(is_edge)])
     if columns.graph is not None:
@@ -40,7 +42,7 @@ def read_edge_list(table: Table, columns: Columns, request: Request) -> RawGraph
         rows, ends = rows[is_edge], ends[is_edge]
     weights, weight_column = _weights(table, columns, rows, request)
     if len(lone):
-        _check_lone(table, columns, lone, weight_column)
+        _check_lone(table, columns, lone)
         request.tally("Lone vertices listed", table.filled[lone, columns.source].sum())
 
     def where(edge: int) -> str:
@@ -82,11 +84,10 @@ def _check_widths(table: Table, columns: Columns, rows: NDArray[Any]) -> None:
         raise GraphFileError(f"{table.at(short[cut.argmax()])}: an edge needs a source and a target; {_LONE}")
 
 
-def _check_lone(table: Table, columns: Columns, rows: NDArray[Any], weight_column: int | None) -> None:
+def _check_lone(table: Table, columns: Columns, rows: NDArray[Any]) -> None:
     """A row that lacks an end lists a lone vertex, or with a graph id alone a graph, and has no weight."""
-    broken = table.filled[rows, columns.target]
-    if weight_column is not None:
-        broken = broken | (table.filled[rows, weight_column] & (table.values[rows, weight_column] != 0))
+    weights = [c for c in columns.others if not columns.names or simplified(columns.names[c]) not in NEVER_WEIGHTS][:1]
+    broken = table.filled[rows, columns.target] | np.nan_to_num(table.values[rows][:, weights]).any(axis=1)
     if broken.any():
         raise GraphFileError(
             f"{table.at(rows[broken.argmax()])}: this edge lacks an end; fill it in or remove the line"

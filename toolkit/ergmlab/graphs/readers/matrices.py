@@ -126,7 +126,7 @@ def _column_order(rows: Sequence[Hashable], columns: Sequence[Hashable], place: 
             return np.array([across[label] for label in down])
     is_count = [str(label) for label in rows] in ([str(k + first) for k in range(len(rows))] for first in (0, 1))
     if set(down) & set(across) and not (is_count and all(isinstance(label, int) for label in columns)):
-        odd = some(sorted(set(map(str, rows)) ^ set(map(str, columns))))
+        odd = some(map(repr, sorted(set(map(str, rows)) ^ set(map(str, columns)))))
         raise request.error(f"{place}: the rows and the columns have different labels ({odd}); make them agree")
     request.note("Rows and columns have unrelated labels, and were matched by position", place)
     return np.arange(len(rows))

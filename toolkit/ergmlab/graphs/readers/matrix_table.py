@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,7 +22,8 @@ class Layout:
     """A square block of numbers that ends on the last row, and the labels around it."""
 
     top: int
-    left: int
+    across: Sequence[int]
+    """The columns of the table that hold the numbers."""
     values: NDArray[np.float64]
     rows: list[Any] | None
     columns: list[Any] | None
@@ -42,6 +44,20 @@ def find_layout(table: Table) -> Layout | None:
         for left in (1, 0):
             if layout := _layout(table, reach, left):
                 return layout
+    return _layout_by_labels(table)
+
+
+def _layout_by_labels(table: Table) -> Layout | None:
+    """Find a matrix whose row labels are not in the first column, or which has columns of remarks beside it."""
+    has_numbers = np.isfinite(table.values)
+    top = int(has_numbers.any(axis=1).argmax())
+    if not top:
+        return None
+    across = np.flatnonzero(has_numbers.any(axis=0)).tolist()
+    columns = [table.cells.words[code] for code in table.cells.codes[top - 1, across]]
+    for column in np.flatnonzero(~has_numbers.any(axis=0)).tolist():
+        if sorted(map(str, rows := table.column(slice(top, None), column))) == sorted(columns):
+            return Layout(top, across, table.values[top:, across], rows, columns)
     return None
 
 
@@ -63,7 +79,7 @@ def _layout(table: Table, width: int, left: int) -> Layout | None:
             return None
         if len(set(rows)) < n and (columns is None or np.isfinite(table.values[top:, 0]).any()):
             return None
-    return Layout(top, left, values, rows, columns)
+    return Layout(top, range(left, width), values, rows, columns)
 
 
 def _is_title(table: Table, row: int) -> bool:
@@ -97,7 +113,7 @@ def _column_labels(table: Table, row: int, left: int, below: NDArray[np.float64]
 
 def read_matrix(table: Table, layout: Layout, request: Request) -> RawGraphs:
     def cell(_graph: int, row: int, column: int) -> str:
-        return table.at(layout.top + row, layout.left + column)
+        return table.at(layout.top + row, layout.across[column])
 
     if layout.top > (layout.columns is not None):
         request.note("Title rows were skipped", table.place)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ergmlab.errors import GraphFileError
 from ergmlab.graphs.readers.assembly import natural_key
 from ergmlab.graphs.readers.cells import Cells, split_cells, with_separator, without_comments
 from ergmlab.graphs.readers.words import MISSING, to_labels, to_numbers
@@ -111,6 +112,14 @@ class Table:
         """Find the cells that are blank or say NA."""
         cells = self.cells
         return np.array([word.casefold() in MISSING for word in cells.words])[cells.codes[rows][:, columns]]
+
+    def refuse_total(self) -> None:
+        """A spreadsheet's last row of totals would pass for data."""
+        last = self.n_rows - 1
+        if last > 1 and np.isnan(self.values[last, 0]) and self.row(last)[0].casefold() in ("total", "totals", "sum"):
+            codes = self.cells.codes
+            if np.count_nonzero(codes == codes[last, 0]) == 1:
+                raise GraphFileError(f"{self.at(last)}: this looks like a row of totals; remove it")
 
     def repeats_of(self, row: int) -> NDArray[np.bool_]:
         """Find the rows that equal a row of words."""

@@ -26,10 +26,12 @@ def read_table(table: Table, format: str | None, suggests_edges: bool, request: 
         return read_matrix(table, layout, request)
     if format == "matrix":
         raise GraphFileError(_not_square(table))
+    table.refuse_total()
     columns = find_columns(table, format, request)
     if format is None and not suggests_edges and len(columns.others) > 1 and request.weight is None:
-        block, filled = table.values[columns.first_row :, 1:], table.filled[columns.first_row :, 1:].sum()
-        if named_header(table) is None and columns.graph is None and 4 * np.isfinite(block).sum() > 3 * filled:
+        numbers = np.isfinite(table.values[columns.first_row :, 1:3]).sum(axis=0)
+        numeric = (2 * numbers > table.filled[columns.first_row :, 1:3].sum(axis=0)).all()
+        if numeric and named_header(table) is None and columns.graph is None:
             raise GraphFileError(
                 f'{_not_square(table)}, or set {option("format")} to "edgelist" (source, target, weight) or to '
                 '"long" (graph, source, target, weight)'
@@ -62,7 +64,7 @@ def _is_matrix(table: Table, layout: Layout, suggests_edges: bool) -> bool:
     labelled = worded or layout.labels_agree
     if labelled and symmetric and (hollow or (values.diagonal() == 1).all()):
         return True
-    if layout.top == layout.left == 0 or not (layout.rows or layout.columns):
+    if not (layout.rows or layout.columns):
         if (values[:, :2] != np.floor(values[:, :2])).any() and (n == 3 or symmetric):
             return True
         ambiguous = n == 3 or (hollow and symmetric)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -26,12 +27,17 @@ def to_numbers(words: Sequence[str], separator: str) -> NDArray[np.float64]:
     """Read each word as a number, or NaN. The words that can be read only one way settle 1,200 and 1.200."""
     words = [_SPELLED.get(word) or word.replace("\N{MINUS SIGN}", "-") for word in words]
     values = np.fromiter(map(to_float, words), np.float64, len(words))
-    if not any(words[k][-1:].isdigit() and _read(words[k]) for k in np.flatnonzero(np.isnan(values))):
+    unusual = any(words[k][-1:].isdigit() and _read(words[k]) for k in np.flatnonzero(np.isnan(values)))
+    if not unusual and not (separator == ";" and any(word[-4:-3] == "." for word in words)):
         return values
     readings = [_read(word) for word in words]
     marks = {mark for reading in readings if len(reading) == 1 for mark in reading}
-    if not marks:
-        marks = {","} if separator == ";" else set()
+    if (
+        not marks
+        and separator == ";"
+        and any("," in word and reading for word, reading in zip(words, readings, strict=True))
+    ):
+        marks = {","}
     for k, reading in enumerate(readings):
         candidates = {value for mark, value in reading.items() if len(reading) == 1 or len(marks) != 1 or mark in marks}
         if candidates:
@@ -56,6 +62,15 @@ def to_labels(words: Sequence[str]) -> NDArray[Any]:
         if all(number == int(number) and abs(number) < 2**62 for number in numbers):
             return np.array(list(map(int, numbers)), dtype=np.int64)
     return label_array(words)
+
+
+def look_alikes(labels: Iterable[str]) -> str | None:
+    """Describe two labels that differ only in case, width or a final stop, as typing errors do."""
+    seen: dict[str, str] = {}
+    for label in labels:
+        if (other := seen.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), label)) != label:
+            return f"{other!r} and {label!r} look alike, but were kept apart"
+    return None
 
 
 def simplified(name: str) -> str:
