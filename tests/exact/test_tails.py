@@ -5,6 +5,7 @@ import math
 import subprocess
 import sys
 from fractions import Fraction
+from itertools import combinations
 
 import mpmath
 import numpy as np
@@ -104,8 +105,6 @@ def test_triangles_on_five_vertices_give_fractions():
 
 
 def test_least_total_of_triangles_on_six_vertices():
-    from itertools import combinations
-
     masks = np.arange(1 << 15)
     bit = {pair: 1 << i for i, pair in enumerate(combinations(range(6), 2))}
     triples = [sum(bit[pair] for pair in combinations(triple, 2)) for triple in combinations(range(6), 3)]
@@ -122,9 +121,8 @@ def test_least_total_of_triangles_on_six_vertices():
 def test_poisson_totals_keep_their_relative_accuracy(mu, n, z):
     mean = Fraction(mu) * n
     total = round(mean + z * math.sqrt(mean))
-    with mpmath.workdps(30):
-        terms = range(total + 1, total + 20_000) if z > 0 else range(max(0, total - 20_000), total)
-        expected = np.exp(np.logaddexp.reduce(stats.poisson.logpmf(terms, float(mean))))
+    terms = range(total + 1, total + 20_000) if z > 0 else range(max(0, total - 20_000), total)
+    expected = np.exp(np.logaddexp.reduce(stats.poisson.logpmf(terms, float(mean))))
     tail = tail_probability(Poisson(mu), n, Fraction(total, n), None, "greater" if z > 0 else "less", "mean")
     assert tail.value == pytest.approx(expected, rel=1e-8, abs=0)
     assert tail.bounds[1] - tail.bounds[0] < 1e-6 * tail.value
@@ -136,6 +134,27 @@ def test_two_point_multiplier_is_a_binomial_tail(n, c):
     expected = stats.binom.sf(math.floor(n / (1 + 2 * math.exp(-c))), n, 1 / 3)
     tail = tail_probability(Bernoulli("1/3"), n, c)
     assert tail.value == pytest.approx(expected, rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize(("n", "total"), [(1000, 3200), (1000, 8000), (10**6, 3_004_000), (3, 500)])
+def test_geometric_totals_are_negative_binomial(n, total):
+    tail = tail_probability(Geometric("1/4"), n, Fraction(total, n), statistic="mean")
+    assert tail.value == pytest.approx(stats.nbinom.sf(total, n, 0.25), rel=1e-8, abs=0)
+    assert tail.bounds[1] - tail.bounds[0] < 1e-5 * tail.value
+
+
+def test_a_total_that_rests_on_the_count_of_a_huge_value():
+    # The mean is 1e6 + 9.4905, so with exactly one huge value the other 999 decide, by a total above 9490.5.
+    law = Discrete([*range(20), 10**9], [Fraction(999, 20_000)] * 20 + [Fraction(1, 1000)])
+    expected = stats.binom.sf(1, 1000, 1e-3) + stats.binom.pmf(1, 1000, 1e-3) / 2
+    assert_encloses(tail_probability(law, 1000, law.mean, statistic="mean"), expected, 1e-4)
+
+
+def test_a_tail_that_rests_on_one_rare_count():
+    # One count above 30 outweighs all the others unless one of them is nearly as rare.
+    tail = tail_probability(Geometric("1/2"), 1000, -1, h0=30)
+    assert tail.value == pytest.approx(1000 / 2**31, rel=1e-4)
+    assert tail.bounds[1] - tail.bounds[0] < 1e-4 * tail.value
 
 
 def test_a_tail_below_the_floats_is_not_called_zero():

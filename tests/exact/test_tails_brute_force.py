@@ -70,7 +70,6 @@ def route(request):
             patch.setattr(Atoms, "rational", lambda *_: None)
         if request.param == "fourier":
             patch.setattr(sum_tail, "enumerated_tail", lambda *_, **__: None)
-            patch.setattr("ergmlab._numerics.fourier_tail._MOST_FREQUENCIES", 1 << 13)
         yield request.param
 
 

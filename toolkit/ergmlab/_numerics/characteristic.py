@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ergmlab._numerics.iid_sum import ROUNDING, Floats
 
-_FFT_ERROR_PER_STAGE = 32 * ROUNDING
+FFT_ERROR_PER_STAGE = 32 * ROUNDING
 """Each output of an FFT of length 2^s is taken to be within s times this of the truth, per unit of sum |input|."""
 _MOST_ATOMS_FOR_PRODUCT = 600
 
@@ -47,4 +47,4 @@ def _by_fft(turns: Floats, masses: Floats, count: int) -> tuple[NDArray[np.compl
         total *= step
         total += np.fft.rfft(np.bincount(cells, masses * residuals**m / math.factorial(m), length))[:count]
     crowding = int(np.bincount(cells).max())
-    return total, math.exp(reach) * (_FFT_ERROR_PER_STAGE * math.log2(length) + (crowding + 8 * n_terms) * ROUNDING)
+    return total, math.exp(reach) * (FFT_ERROR_PER_STAGE * math.log2(length) + (crowding + 8 * n_terms) * ROUNDING)

@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -65,30 +65,30 @@ def enumerated_tail(
     floors = np.minimum.accumulate((second.sums - second.errors)[::-1])[::-1]
     stop = np.searchsorted(floors, first.errors - first.sums, "right")
     onwards = np.append(np.cumsum(second.masses[::-1])[::-1], 0)
-    sure, unsure = (first.masses * onwards[stop]).sum(), 0
-    budget, verdicts = _MOST_CLOSE_CALLS, lru_cache(maxsize=None)(verdict)
     close = np.flatnonzero(start < stop)
-    for i in close[np.argsort(-first.masses[close])]:
-        budget -= stop[i] - start[i]
-        if budget < 0:
-            unsure += first.masses[i] * second.masses[start[i] : stop[i]].sum()
-            continue
+    close = close[np.argsort(-first.masses[close])]
+    close = close[np.cumsum((stop - start)[close]) <= _MOST_CLOSE_CALLS]
+    possible = start.copy()
+    possible[close] = stop[close]
+    low, high = (first.masses * onwards[stop]).sum(), (first.masses * onwards[possible]).sum()
+    verdicts = cache(verdict)
+    for i in close:
         for j in range(start[i], stop[i]):
             inside, mass = verdicts(_joined(first, i, second, j)), first.masses[i] * second.masses[j]
-            sure, unsure = sure + (mass if inside else 0), unsure + (mass if inside is None else 0)
+            low, high = low + (mass if inside else 0), high + (0 if inside is False else mass)
 
     nearest = _nearest(first, second, start)
     if weights:
-        low, high = fmpq(int(sure), denominator**n), fmpq(int(sure + unsure), denominator**n)
-        return (between(low, high) if unsure else low), nearest
+        low, high = fmpq(int(low), denominator**n), fmpq(int(high), denominator**n)
+        return (low if low == high else between(low, high)), nearest
     # A mass that does not underflow has a logarithm whose terms total at most log n! + 750 in size.
     terms = min(750 + math.lgamma(n + 1), n * float(np.abs(total.log_masses).max()))
     rows = len(first.sums) + len(second.sums)
     rounding = ROUNDING * ((16 + min(n, size)) * 2 * (terms + math.lgamma(n + 1) + n) + 2 * rows + _MOST_CLOSE_CALLS)
     left_out = 2 * arb(smaller.left_out + larger.left_out) * (2 * n * arb(float(log_errors.max()))).exp()
     missed = left_out * arb(total.log_chernoff(theta)).exp() + UNDERFLOW * rows
-    low = arb(float(sure)) * (1 - arb(rounding)) - UNDERFLOW * rows
-    return between(low, arb(float(sure + unsure)) * (1 + arb(rounding)) + missed), nearest
+    low = arb(float(low)) * (1 - arb(rounding)) - UNDERFLOW * rows
+    return between(low, arb(float(high)) * (1 + arb(rounding)) + missed), nearest
 
 
 def _half(total: IidSum, listing: Multisets, weights: tuple[int, ...] | None, offset: float) -> _Half:

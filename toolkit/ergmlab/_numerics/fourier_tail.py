@@ -8,6 +8,7 @@ width does not grow with the number of draws.
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -18,43 +19,50 @@ from ergmlab._numerics.characteristic import characteristic
 from ergmlab._numerics.iid_sum import ROUNDING, UNDERFLOW, Floats, Goal, IidSum, between, log_sum_exp
 
 _FIRST_FREQUENCIES = 1 << 12
-_MOST_FREQUENCIES = 1 << 20
-_MOST_FREQUENCIES_ON_INTEGERS = 1 << 22
+_MANY_ATOMS = 200
+_SPARE_ON_INTEGERS = 4
+"""On the integers one FFT does the work of many, so this many times more frequencies are affordable."""
 _LOG_NEGLIGIBLE = -80.0
 """Frequencies at which the characteristic function of the sum is smaller than this are bounded, not summed."""
 
 
-def fourier_tail(total: IidSum, goal: Goal, ties_in: arb, ties_out: arb) -> arb:
-    """Enclose the mass of S > 0 and of those samples with S = 0 that belong to the tail.
+def fourier_tails(total: IidSum, goal: Goal) -> Iterator[tuple[int, arb]]:
+    """Yield rising numbers of frequencies, and narrowing enclosures of the mass of the tail, until the goal is met.
 
-    On the integers they all belong to it. Otherwise `ties_in` is mass at S = 0 that is known to belong, `ties_out` is
-    mass there that is known not to, and any other tie widens the result.
+    The tail is S > 0 and some of S = 0. On the integers it is all of that; otherwise a tie that `total` does not list
+    widens the result.
     """
+    ties_in, ties_out = total.tied_mass(inside=True), total.tied_mass(inside=False)
     flipped = total.mean_under(0) > 0
     if flipped:  # only the smaller side can be tilted
-        whole, ties_in, ties_out = total.total_mass(), ties_out, ties_in
+        whole, ties_in, ties_out = total.mass_of_a_draw() ** total.n, ties_out, ties_in
         total = replace(total, values=-total.values, offset=total.on_integers - total.offset)
     side = between(0, arb(total.log_chernoff(total.tilt)).exp())
-    most = _MOST_FREQUENCIES_ON_INTEGERS if total.on_integers else _MOST_FREQUENCIES
-    if len(total.values) > 100 and not total.on_integers:
-        most //= 4
-    frequencies, was_exact = _FIRST_FREQUENCIES, False
-    while not goal.is_met(tail := whole - side if flipped else side) and frequencies <= most:
-        log_slack = float(side.upper().log()) + math.log(goal.width * 1e-4)
-        low, high, is_exact = _bracket(total, frequencies, log_slack)
-        side = between((low + ties_in).max(side.lower()), (high - ties_out).min(side.upper()))
-        if is_exact and was_exact:
-            return whole - side if flipped else side
-        shortfall = float(2 * side.rad() / (goal.width * (whole - side if flipped else side).upper().max(side.rad())))
-        growth = 1 if is_exact else 2 ** math.ceil(math.log2(min(16, max(2, 1.2 * shortfall))))
-        frequencies, was_exact = min(frequencies * growth, most) if frequencies < most else 2 * most, is_exact
-    return tail
+    most = goal.frequencies // (4 if len(total.values) > _MANY_ATOMS else 1)
+    frequencies, is_last = 0, False
+    while True:
+        yield frequencies, (tail := whole - side if flipped else side)
+        if is_last or goal.is_met(tail):
+            return
+        shortfall = 2 * side.rad() / (goal.width * tail.upper().max(side.rad()) + goal.absolute + UNDERFLOW)
+        growth = 2 ** math.ceil(math.log2(min(8, max(2, 1.2 * float(shortfall)))))
+        frequencies = min(max(_FIRST_FREQUENCIES, frequencies * growth), most)
+        exact_up_to = _SPARE_ON_INTEGERS * (goal.frequencies if frequencies == most else frequencies)
+        # The slack follows the upper bound, so while that falls fast the same frequencies give more.
+        while True:
+            before = side.upper()
+            log_slack = float(before.max(arb(UNDERFLOW)).log()) + math.log(goal.width * 1e-4)
+            low, high, is_exact = _bracket(total, frequencies, exact_up_to, log_slack)
+            side = between((low + ties_in).max(side.lower()), (high - ties_out).min(side.upper()))
+            if flipped or not UNDERFLOW < side.upper() < 1e-3 * before:
+                break
+        is_last = is_exact or frequencies == most
 
 
-def _bracket(total: IidSum, frequencies: int, log_slack: float) -> tuple[arb, arb, bool]:
-    """Bound P(S > 0) from below and P(S >= 0) from above; on the integers, bound the latter from both sides.
+def _bracket(total: IidSum, frequencies: int, exact_up_to: int, log_slack: float) -> tuple[arb, arb, bool]:
+    """Bound P(S > 0) from below and P(S >= 0) from above; rare atoms and aliasing cost about exp(log_slack).
 
-    Rare atoms and aliasing each cost about exp(log_slack). The flag says that more frequencies would not help.
+    On the integers, with a period of `exact_up_to` at most, both bounds are on P(S >= 0), and the flag is set.
     """
     kept = total.log_masses >= min(log_slack - math.log(total.n * len(total.values)), total.log_masses.max())
     rare = 0 if kept.all() else 2 * total.n * arb(log_sum_exp(total.log_masses[~kept])).exp()
@@ -64,7 +72,7 @@ def _bracket(total: IidSum, frequencies: int, log_slack: float) -> tuple[arb, ar
     if log_ceiling < log_slack:
         return arb(0), arb(log_ceiling).exp() + rare, False
     period = _period(total, theta, log_slack)
-    is_exact = total.on_integers and period <= frequencies
+    is_exact = total.on_integers and period <= exact_up_to
     if is_exact:
         period = frequencies = max(16, 2 ** math.ceil(math.log2(period)))
     minorant, gap, shift = _means(total, theta, period, frequencies)

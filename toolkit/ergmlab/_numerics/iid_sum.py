@@ -27,15 +27,28 @@ Verdict: TypeAlias = Callable[[Sample], bool | None]
 
 @dataclass(frozen=True)
 class Goal:
-    """When an enclosure is good enough: at a relative width, or as soon as it lies on one side of `level`."""
+    """When to stop: at a relative or an absolute width, or as soon as the enclosure lies on one side of `level`."""
 
-    width: float
+    width: float = 5e-5
+    absolute: float = 0.0
     level: fmpq | None = None
+    rows: int = 300_000
+    """The most multisets that are worth listing on the way."""
+    frequencies: int = 1 << 20
+    """The most values of the characteristic function that are worth computing."""
 
     def is_met(self, chance: Chance) -> bool:
         if isinstance(chance, fmpq) or (self.level is not None and (chance > self.level or chance <= self.level)):
             return True
-        return bool(2 * chance.rad() <= self.width * chance.mid() or chance < UNDERFLOW)
+        return bool(2 * chance.rad() <= self.width * chance.mid() + self.absolute or chance < 1e6 * UNDERFLOW)
+
+
+@dataclass(frozen=True)
+class Tie:
+    """A sample whose sum is known to be exactly 0: its count of each atom, and whether it belongs to the tail."""
+
+    counts: NDArray[np.int64]
+    inside: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,9 +64,12 @@ class IidSum:
     offset: float = 0.0
     on_integers: bool = False
     """The values and the offset are exact integers."""
+    ties: tuple[Tie, ...] = ()
 
     def only(self, kept: NDArray[np.bool_]) -> IidSum:
-        return replace(self, values=self.values[kept], errors=self.errors[kept], log_masses=self.log_masses[kept])
+        """Leave out some atoms, and forget the ties."""
+        values, errors, log_masses = self.values[kept], self.errors[kept], self.log_masses[kept]
+        return replace(self, values=values, errors=errors, log_masses=log_masses, ties=())
 
     def tilted(self, theta: float) -> tuple[Floats, Floats, float]:
         """Return log(mass) + theta * value - shift for each atom, its error, and the shift that normalises them."""
@@ -92,19 +108,22 @@ class IidSum:
             low, high = (theta, high) if overshoot < 2 else (low, theta)
         return low
 
-    def mass_of(self, sample: Sample) -> arb:
-        log_mass = arb(self.n + 1).lgamma()
-        for atom, count in sample:
-            log_mass += count * self._log_ball(float(self.log_masses[atom])) - arb(count + 1).lgamma()
-        return log_mass.exp()
+    def tied_mass(self, *, inside: bool) -> arb:
+        """Return the mass of the known ties that belong to the tail, or of those that do not."""
+        mass = arb(0)
+        for counts in (tie.counts for tie in self.ties if tie.inside == inside):
+            drawn = [(atom, int(counts[atom])) for atom in np.flatnonzero(counts).tolist()]
+            logs = (count * self.log_mass(atom) - arb(count + 1).lgamma() for atom, count in drawn)
+            mass += (arb(self.n + 1).lgamma() + sum(logs)).exp()
+        return mass
 
-    def total_mass(self) -> arb:
-        spread = float(np.exp(self.log_masses) @ (1 + np.abs(self.log_masses)))
-        return arb(math.fsum(np.exp(self.log_masses)), 16 * ROUNDING * spread + UNDERFLOW) ** self.n
-
-    @staticmethod
-    def _log_ball(log_mass: float) -> arb:
+    def log_mass(self, atom: int) -> arb:
+        log_mass = float(self.log_masses[atom])
         return arb(log_mass, 4 * ROUNDING * (1 + abs(log_mass)))
+
+    def mass_of_a_draw(self) -> arb:
+        masses = np.exp(self.log_masses)
+        return arb(math.fsum(masses), 16 * ROUNDING * float(masses @ (1 + np.abs(self.log_masses))) + UNDERFLOW)
 
 
 def log_sum_exp(exponents: Floats) -> float:

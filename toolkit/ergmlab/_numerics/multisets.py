@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from ergmlab._numerics.iid_sum import UNDERFLOW, Floats
 
 _MOST_ATOMS = 1000
+_MOST_DRAWS = 500_000
 _MOST_CANDIDATES_PER_MULTISET = 20
 
 
@@ -37,7 +38,7 @@ def multisets(log_masses: tuple[float, ...], n: int, log_cut: float, most: int) 
     if n <= 1:
         atoms = np.arange(size**n, dtype=np.int32)[:, None]
         return Multisets(atoms, np.full_like(atoms, n), np.zeros(len(atoms)), 0.0)
-    if size > _MOST_ATOMS or size * n > 100 * most:
+    if size > _MOST_ATOMS or n > _MOST_DRAWS or size * n > 30 * _MOST_DRAWS:
         return None
     log_factorials = _log_factorials(n)
     order = np.argsort(log_masses)  # rare atoms first, which keeps the tree narrow until the end

@@ -99,16 +99,16 @@ def _window(law: DiscreteMeasure, depth: int) -> tuple[int, int]:
     """Return the range of atoms to keep. A long law other than `Discrete` is unimodal on 0, 1, 2, ..."""
     if law.n_atoms is not None and (isinstance(law, Discrete) or law.n_atoms <= _ALWAYS_WHOLE):
         return 0, law.n_atoms
-    centre = int(to_fraction(law.mean, "the law's mean"))
+    centre = round(to_fraction(law.mean, "the law's mean"))
 
     def is_rare(k: int) -> bool:
         found = law.atoms(k, k + 1) if k >= 0 else []
         return not found or bool(found[0][1].log() < -depth)
 
-    below, above = (
-        bisect_left(range(2, MAX_ATOMS), True, key=lambda reach, way=way: is_rare(centre + way * reach)) + 2  # type: ignore[misc]
-        for way in (-1, 1)
-    )
+    def reach(way: int) -> int:
+        return 2 + bisect_left(range(2, MAX_ATOMS), True, key=lambda steps: is_rare(centre + way * steps))
+
+    below, above = reach(-1), reach(1)
     if below + above > MAX_ATOMS or is_rare(centre):
         raise LimitError(
             f"{law} spreads over more than the limit of {MAX_ATOMS:,} values; "

@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 from itertools import accumulate
 
 import numpy as np
-from flint import fmpq, fmpq_poly
+from flint import arb, ctx, fmpq, fmpq_poly
 
+from ergmlab._numerics.arguments import Exact
+from ergmlab._numerics.balls import to_ball
 from ergmlab._numerics.iid_sum import ROUNDING, UNDERFLOW, Goal, IidSum, Sample
 from ergmlab._numerics.sum_tail import Tail, sum_tail
 from ergmlab.exact.centred_law import Atoms
 
 _MOST_POLYNOMIAL_BITS = 30_000_000
 _MOST_INTEGER_SPAN = 1 << 21
-_WIDTH_ON_INTEGERS = 1e-11
+_WIDTH_ON_INTEGERS = 1e-9
 
 
-def total_tail(atoms: Atoms, n: int, threshold: Fraction, goal: Goal, *, inclusive: bool) -> Tail:
+def total_tail(n: int, threshold: Fraction, atoms: Atoms, goal: Goal, *, inclusive: bool) -> Tail:
     """Return the mass of the samples of n of these atoms whose total exceeds, or if `inclusive` reaches, a threshold."""
     if not len(atoms.places):
         return Tail(fmpq(0))
@@ -45,11 +48,18 @@ def total_tail(atoms: Atoms, n: int, threshold: Fraction, goal: Goal, *, inclusi
         total = IidSum(
             values=values, errors=0 * values, log_masses=atoms.log_masses, n=n, offset=offset, on_integers=True
         )
-        return sum_tail(total, Goal(_WIDTH_ON_INTEGERS, goal.level), verdict, rational)
+        return sum_tail(total, replace(goal, width=_WIDTH_ON_INTEGERS), verdict, rational)
     # Half a step lower, no sample lies on the edge.
     values = ((2 * n * places - (2 * least - 1)) / (2 * n * span)).astype(float)
     total = IidSum(values=values, errors=ROUNDING * np.abs(values) + UNDERFLOW, log_masses=atoms.log_masses, n=n)
     return sum_tail(total, goal, verdict, rational)
+
+
+def poisson_tail(mean: Exact, k: int, *, upper: bool) -> arb:
+    """Enclose P(N >= k), or P(N < k), for a Poisson count N. Far in the upper tail, the ball is wide."""
+    with ctx.workprec(256):
+        below = to_ball(mean).gamma_upper(k, regularized=1)
+        return 1 - below if upper else below
 
 
 @lru_cache(maxsize=4)

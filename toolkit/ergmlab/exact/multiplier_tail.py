@@ -14,7 +14,7 @@ from flint import arb, ctx, fmpq, fmpz_poly
 from numpy.typing import NDArray
 
 from ergmlab._numerics.balls import to_ball
-from ergmlab._numerics.iid_sum import ROUNDING, UNDERFLOW, Chance, Floats, Goal, IidSum, Sample
+from ergmlab._numerics.iid_sum import ROUNDING, UNDERFLOW, Chance, Floats, Goal, IidSum, Sample, Tie
 from ergmlab._numerics.sum_tail import Tail, sum_tail
 from ergmlab._numerics.tilting import root_ball
 from ergmlab.exact.centred_law import PRECISION, Atoms
@@ -45,7 +45,7 @@ class Root:
         return ball
 
 
-def multiplier_tail(atoms: Atoms, n: int, threshold: Fraction | Root, goal: Goal, *, inclusive: bool) -> Tail:
+def multiplier_tail(n: int, threshold: Fraction | Root, atoms: Atoms, goal: Goal, *, inclusive: bool) -> Tail:
     """Return the mass of the samples of n of these atoms whose multiplier exceeds, or reaches, a threshold."""
     h = atoms.floats
     if isinstance(threshold, Root):
@@ -53,7 +53,7 @@ def multiplier_tail(atoms: Atoms, n: int, threshold: Fraction | Root, goal: Goal
     else:
         is_negative, c = threshold < 0, float(max(-_LARGEST_THRESHOLD, min(threshold, _LARGEST_THRESHOLD)))
         if _acts_as_zero(atoms, n, abs(c)):
-            return total_tail(atoms, n, Fraction(0), goal, inclusive=is_negative or (inclusive and threshold == 0))
+            return total_tail(n, Fraction(0), atoms, goal, inclusive=is_negative or (inclusive and threshold == 0))
     log_h = np.log(np.abs(h), out=np.zeros_like(h), where=h != 0)
     log_sizes = log_h - c * h
     log_errors = 16 * ROUNDING * (1 + np.abs(log_h) + np.abs(c * h))
@@ -76,9 +76,10 @@ def multiplier_tail(atoms: Atoms, n: int, threshold: Fraction | Root, goal: Goal
         side = _side(terms, threshold)
         return None if side is None else side > 0 or (inclusive and side == 0)
 
-    candidates: list[Terms] = [((Fraction(0), n),)] + ([threshold.terms] if isinstance(threshold, Root) else [])
-    ties = [sample for terms in candidates if (sample := _as_sample(rest, terms))]
-    tail = sum_tail(total, goal, verdict, rest.rational(n), ties)
+    known: list[tuple[Terms, bool]] = [(((Fraction(0), n),), is_negative)]
+    known += [(threshold.terms, inclusive)] if isinstance(threshold, Root) else []
+    ties = tuple(Tie(counts, inside) for terms, inside in known if (counts := _counts_of(rest, terms)) is not None)
+    tail = sum_tail(replace(total, ties=ties), goal, verdict, rest.rational(n))
     edge = tail.edge and tuple((rest.value(atom), count) for atom, count in tail.edge)
     return replace(tail, chance=settled + tail.chance, edge=edge)
 
@@ -117,15 +118,15 @@ def _settle_dominant(atoms: Atoms, n: int, log_sizes: Floats, log_errors: Floats
             return settled, active
 
 
-def _as_sample(atoms: Atoms, terms: Terms) -> Sample | None:
-    """Return a sample by the indices of its atoms, or None if it holds some other value."""
-    sample = []
-    for value, count in sorted(terms):
+def _counts_of(atoms: Atoms, terms: Terms) -> NDArray[np.int64] | None:
+    """Return how often a sample holds each atom, or None if it holds some other value."""
+    counts = np.zeros(len(atoms.places), dtype=np.int64)
+    for value, count in terms:
         atom = bisect_left(range(len(atoms.places)), value, key=atoms.value)
         if atom == len(atoms.places) or atoms.value(atom) != value:
             return None
-        sample.append((atom, count))
-    return tuple(sample)
+        counts[atom] = count
+    return counts
 
 
 def _side(terms: Terms, threshold: Fraction | Root) -> int | None:

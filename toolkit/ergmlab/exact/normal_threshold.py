@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from fractions import Fraction
 from statistics import NormalDist
 
 import numpy as np
-from flint import arb
+from flint import arb, ctx
 
 from ergmlab._numerics.iid_sum import log_sum_exp
 from ergmlab._numerics.tilting import root_ball
-from ergmlab.exact.sampling_law import LAST_DEPTH, SamplingLaw
+from ergmlab.errors import LimitError
+from ergmlab.exact.centred_law import Atoms
+from ergmlab.exact.sampling_law import FIRST_DEPTH, LAST_DEPTH, SamplingLaw
 
 
 def normal_threshold(side: SamplingLaw, alpha: Fraction) -> float | None:
@@ -22,15 +25,24 @@ def normal_threshold(side: SamplingLaw, alpha: Fraction) -> float | None:
         return mean + z * sd
     if abs(mean) <= 1e-15 * sd:
         return z / sd if sd else None
-    atoms = side.atoms(LAST_DEPTH)
+    with suppress(LimitError):  # a law that is too wide to follow so far gets no approximation
+        for depth in (FIRST_DEPTH, 3 * FIRST_DEPTH, LAST_DEPTH):
+            if limit := _normal_limit(side.atoms(depth), depth):
+                return limit[0] + z * limit[1]
+    return None
+
+
+def _normal_limit(atoms: Atoms, depth: int) -> tuple[float, float] | None:
+    """Return the multiplier's limit and the sd of sqrt(n) times its error, if these atoms are enough to fix them."""
     h, log_masses = atoms.floats[atoms.floats != 0], atoms.log_masses[atoms.floats != 0]
     if not h.min(initial=0) < 0 < h.max(initial=0):
         return None
-    limit = float(root_ball([Fraction(x) for x in h], [arb(x).exp() for x in log_masses]))
-    log_squares = log_masses + 2 * np.log(np.abs(h))
-    log_spread, log_slope = log_sum_exp(log_squares - 2 * limit * h), log_sum_exp(log_squares - limit * h)
-    # The variance is infinite, or out of reach, if the rarest atoms that were kept still count in it.
-    rarest = (log_squares - 2 * limit * h)[log_masses < 32 - LAST_DEPTH]
-    if (atoms.outside != 0 and rarest.max(initial=-math.inf) > log_spread - 20) or log_spread / 2 - log_slope > 700:
+    with ctx.workprec(53):
+        limit = float(root_ball([Fraction(x) for x in h], [arb(x).exp() for x in log_masses]))
+    log_slopes = log_masses + 2 * np.log(np.abs(h)) - limit * h
+    log_squares = log_slopes - limit * h
+    log_sd = log_sum_exp(log_squares) / 2 - log_sum_exp(log_slopes)
+    rarest = log_squares[log_masses < 16 - depth].max(initial=-math.inf)
+    if log_sd > 700 or (atoms.outside != 0 and rarest > log_sum_exp(log_squares) - 25):
         return None
-    return limit + z * math.exp(log_spread / 2 - log_slope)
+    return limit, math.exp(log_sd)

@@ -19,7 +19,7 @@ from ergmlab.exact.sampling_law import SamplingLaw, sampling_laws
 from ergmlab.exact.tails import Probability, to_probability
 from ergmlab.measures.discrete import DiscreteMeasure
 
-_GOAL = Goal(width=1e-3)
+_GOAL = Goal(width=1e-3, rows=50_000, frequencies=1 << 18)
 
 
 def exact_pvalue(
@@ -62,13 +62,12 @@ def exact_pvalue(
 
 def _at_infinity(side: SamplingLaw, total: Fraction) -> Tail:
     """Return the p-value of a sample whose h have one sign, and this total."""
+
+    def one_signed(atoms: Atoms, goal: Goal) -> Tail:
+        return total_tail(side.n, abs(total), atoms.only(atoms.floats >= 0), goal, inclusive=total > 0)
+
     if total > 0:
-        return side.over_law(lambda atoms: _one_signed(atoms, side.n, total, inclusive=True))
-    opposite = replace(side, sign=-side.sign)
-    milder = opposite.over_law(lambda atoms: _one_signed(atoms, side.n, -total, inclusive=False))
+        return side.over_law(one_signed, _GOAL)
+    less_extreme = replace(side, sign=-side.sign).over_law(one_signed, _GOAL)
     with ctx.workprec(PRECISION):
-        return replace(milder, chance=1 - milder.chance)
-
-
-def _one_signed(atoms: Atoms, n: int, total: Fraction, *, inclusive: bool) -> Tail:
-    return total_tail(atoms.only(atoms.floats >= 0), n, total, _GOAL, inclusive=inclusive)
+        return replace(less_extreme, chance=1 - less_extreme.chance)

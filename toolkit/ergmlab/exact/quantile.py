@@ -18,7 +18,6 @@ from ergmlab._numerics.sum_tail import Tail
 from ergmlab.exact.multiplier_tail import Root
 from ergmlab.exact.sampling_law import SamplingLaw
 
-_WIDTH = 1e-4
 _GRID = 1 << 44
 """Multipliers are searched on a grid of this many points to a factor of e."""
 _MARGIN = 2.0**-46
@@ -38,7 +37,7 @@ class Quantile:
 
 
 def upper_quantile(side: SamplingLaw, alpha: fmpq) -> Quantile:
-    goal = Goal(_WIDTH, alpha)
+    goal = Goal(level=alpha, rows=80_000, frequencies=1 << 18)
     return _of_mean(side, goal) if side.statistic == "mean" else _of_multiplier(side, goal)
 
 
@@ -118,6 +117,6 @@ def _bracket(tail: Callable[[int], Tail], goal: Goal, start: int, stride: int) -
             unsure = [point for point in unsure if low < point < high]
             first, last = min(unsure, default=high), max(unsure, default=low)
             left, right = max((low, first), (last, high), key=lambda gap: gap[1] - gap[0])
-            if right - left <= max(1, (last - first) // 2):
+            if right - left <= max(1, (last - first) // 4):
                 return low, high
             k = (left + right) // 2

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 from typing import Literal, TypeAlias
 
 from flint import arb, ctx, fmpq
@@ -15,9 +16,9 @@ from ergmlab._numerics.iid_sum import Goal, between
 from ergmlab._numerics.sum_tail import Tail
 from ergmlab.errors import InputError, LimitError
 from ergmlab.exact.centred_law import PRECISION, Atoms, centred_atoms
-from ergmlab.exact.mean_tail import total_tail
+from ergmlab.exact.mean_tail import poisson_tail, total_tail
 from ergmlab.exact.multiplier_tail import Root, chance_of_some, multiplier_tail
-from ergmlab.measures.discrete import DiscreteMeasure
+from ergmlab.measures.discrete import DiscreteMeasure, Poisson
 
 MAX_SAMPLES = 10**9
 FIRST_DEPTH = 64
@@ -50,33 +51,34 @@ class SamplingLaw:
                 return self._mean_beyond(Fraction(0), goal, inclusive)
             if self._extent[0] > 0 or self._extent[1] < 0:
                 return Tail(fmpq(int(self._extent[0] > 0)))
-            return self.over_law(lambda atoms: multiplier_tail(atoms, self.n, threshold, goal, inclusive=inclusive))
+            return self.over_law(partial(multiplier_tail, self.n, threshold, inclusive=inclusive), goal)
         if self.statistic == "mean" or (threshold > 0) != inclusive:
             return Tail(fmpq(int(threshold < 0)))
 
-        def infinite(atoms: Atoms) -> Tail:
+        def infinite(atoms: Atoms, _goal: Goal) -> Tail:
             h, n = atoms.floats, self.n
             if inclusive:
                 return Tail(chance_of_some(atoms, n, h > 0, h == 0))
             return Tail(chance_of_some(atoms, n, h > 0, h <= 0) + atoms.mass(h == 0, n) ** n)
 
-        return Tail(fmpq(0)) if self._extent[1] < 0 else self.over_law(infinite)
+        return Tail(fmpq(0)) if self._extent[1] < 0 else self.over_law(infinite, goal)
 
-    def over_law(self, tail_of: Callable[[Atoms], Tail]) -> Tail:
+    def over_law(self, tail_of: Callable[[Atoms, Goal], Tail], goal: Goal) -> Tail:
         """Find a tail from the likely atoms, taking in rarer ones until the rest hardly widen the result."""
         depth = FIRST_DEPTH
         with ctx.workprec(PRECISION):
             while True:
                 atoms = self.atoms(depth)
-                tail = tail_of(atoms)
-                if atoms.outside == 0:
+                missed = self.n * atoms.outside
+                tail = tail_of(atoms, replace(goal, absolute=float(missed)))
+                if missed == 0:
                     return tail
-                chance, missed = arb(tail.chance), self.n * atoms.outside
-                tolerated = chance.rad().max(chance.mid() * 1e-16)
+                chance = arb(tail.chance)
+                tolerated = chance.rad().max(chance.mid() * 1e-16) / 100
                 if missed < tolerated or depth == LAST_DEPTH:
                     return replace(tail, chance=between(chance, chance + missed))
-                shortfall = float((missed / tolerated).log()) if tolerated > 0 else math.inf
-                depth = min(LAST_DEPTH, depth + FIRST_DEPTH * math.ceil(min(depth, shortfall + 4) / FIRST_DEPTH))
+                shortfall = float((missed / tolerated).log()) + 16 if tolerated > 0 else depth
+                depth = min(LAST_DEPTH, depth + FIRST_DEPTH * math.ceil(shortfall / FIRST_DEPTH))
 
     def _mean_beyond(self, threshold: Fraction, goal: Goal, inclusive: bool) -> Tail:
         low, high = self._extent
@@ -84,7 +86,13 @@ class SamplingLaw:
             return Tail(fmpq(0))
         if threshold < low or (threshold == low and inclusive):
             return Tail(fmpq(1))
-        return self.over_law(lambda atoms: total_tail(atoms, self.n, self.n * threshold, goal, inclusive=inclusive))
+        if isinstance(self.law, Poisson):
+            edge = self.n * (self.sign * threshold + self.h0)
+            least_above = math.ceil(edge) if inclusive == (self.sign > 0) else math.floor(edge) + 1
+            chance = poisson_tail(self.n * self.law.mean, least_above, upper=self.sign > 0)
+            if chance.rel_accuracy_bits() > 40:
+                return Tail(chance)
+        return self.over_law(partial(total_tail, self.n, self.n * threshold, inclusive=inclusive), goal)
 
     @property
     def _extent(self) -> list[Fraction | float]:

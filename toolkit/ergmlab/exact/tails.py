@@ -19,8 +19,6 @@ from ergmlab.exact.centred_law import PRECISION
 from ergmlab.exact.sampling_law import SamplingLaw, sampling_laws
 from ergmlab.measures.discrete import DiscreteMeasure
 
-TAIL_GOAL = Goal(width=4e-5)
-
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Probability(Result):
@@ -112,7 +110,7 @@ def tail_probability(
 def chance_beyond(sides: Sequence[SamplingLaw], thresholds: Sequence[Number], event: str) -> Probability:
     """Return the chance of lying strictly beyond one of the thresholds, each in the direction of its side."""
     pairs = zip(sides, map(_to_threshold, thresholds), strict=True)
-    return to_probability([side.beyond(side.sign * threshold, TAIL_GOAL) for side, threshold in pairs], event)
+    return to_probability([side.beyond(side.sign * threshold, Goal()) for side, threshold in pairs], event)
 
 
 def to_probability(tails: Sequence[Tail], event: str) -> Probability:
