@@ -1,0 +1,166 @@
+"""Densities against the sum over all maps, by every route that the library has."""
+
+import itertools
+import string
+import tracemalloc
+
+import networkx as nx
+import numpy as np
+import pytest
+import scipy.sparse
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ergmlab.errors import InputError, LimitError
+from ergmlab.graphs import contraction, densities, sparse_contraction
+from ergmlab.graphs.densities import density
+from ergmlab.graphs.motifs import as_motif
+from ergmlab.graphs.quotients import homomorphism_expansion
+from ergmlab.graphs.sample import GraphSample
+from ergmlab.graphs.step_kernel import StepKernel
+from ergmlab.graphs.weighted_motif import WeightedMotif, as_weighted_motif
+
+SMALL = nx.graph_atlas_g()[1:53]  # every graph on 1 to 5 vertices
+LARGE = [
+    nx.cubical_graph(),
+    nx.barbell_graph(4, 0),
+    nx.barbell_graph(3, 2),
+    nx.wheel_graph(7),
+    "K8",
+    "K3,3",
+    "C8",
+    "C7",
+]
+
+
+def random_matrix(n, seed, fill=1.0, low=-0.5):
+    rng = np.random.default_rng(seed)
+    upper = np.triu(rng.uniform(low, 1.5, (n, n)) * (rng.random((n, n)) < fill), 1)
+    return upper + upper.T
+
+
+def by_definition(motif, matrix, alpha=None, sizes=None):
+    motif, n = as_weighted_motif(motif), len(matrix)
+    alpha, sizes = np.ones(n) if alpha is None else alpha, np.full(n, 1 / n) if sizes is None else sizes
+    factors = [(pair, matrix**power) for pair, power in motif.edge_exponents]
+    factors += [((vertex,), sizes * alpha**power) for vertex, power in enumerate(motif.node_exponents)]
+    formula = ",".join("".join(string.ascii_letters[i] for i in axes) for axes, _ in factors) + "->"
+    return np.einsum(formula, *(array for _, array in factors))
+
+
+@pytest.fixture(params=["dense", "sliced", "sparse", "sparse in blocks"])
+def route(request, monkeypatch):
+    """Force one route, with limits so low that small graphs take the paths of large ones."""
+    force(monkeypatch, dense="sparse" not in request.param)
+    if request.param == "sliced":
+        monkeypatch.setattr(contraction, "_CACHE_CELLS", 8)
+        monkeypatch.setattr(contraction, "_MAX_CELLS", 8)
+    if request.param == "sparse in blocks":
+        monkeypatch.setattr(sparse_contraction, "_BLOCK_ENTRIES", 100 if "small" in request.node.name else 5000)
+
+
+def force(monkeypatch, *, dense):
+    monkeypatch.setattr(densities, "_choose_dense", lambda h, n, _: (np.full(len(n), dense and bool(h.pairs)), n))
+
+
+def test_every_small_motif_on_graphs_of_mixed_size(route):
+    matrices = [random_matrix(n, seed, 0.8) for seed, n in enumerate([6, 4, 6, 1, 5])] + [np.zeros((4, 4))]
+    sample = GraphSample(matrices)
+    alphas = [np.random.default_rng(len(x)).uniform(-1, 2, len(x)) for x in matrices]
+    for motif in SMALL:
+        assert density(motif, sample) == pytest.approx([by_definition(motif, x) for x in matrices], rel=1e-11, abs=0)
+        expected = [by_definition(motif, x, alpha) for x, alpha in zip(matrices, alphas, strict=True)]
+        assert density(motif, sample, alphas) == pytest.approx(expected, rel=1e-11, abs=0)
+
+
+@pytest.mark.parametrize("motif", LARGE, ids=lambda motif: as_motif(motif).name)
+def test_large_motifs(route, motif):
+    if motif == "K8":
+        x = random_matrix(8, 1)
+        assert density(motif, x)[0] == pytest.approx(40320 * x[np.triu_indices(8, 1)].prod() / 8**8, rel=1e-11, abs=0)
+    else:
+        x = random_matrix(5, 1)
+        assert density(motif, x)[0] == pytest.approx(by_definition(motif, x), rel=1e-11, abs=0)
+
+
+@given(
+    st.dictionaries(st.sampled_from(list(itertools.combinations(range(6), 2))), st.sampled_from([0, 1, 1, 2, 0.5])),
+    st.lists(st.sampled_from([0, 1, 1, 2, -1.5]), min_size=6, max_size=6),
+    st.booleans(),
+)
+def test_weighted_motifs_in_graphs_and_kernels(edges, nodes, dense):
+    motif = WeightedMotif(edges, dict(enumerate(nodes)))
+    x, alpha, sizes = random_matrix(5, 2, 0.9, low=0), np.linspace(0.5, 2, 5), np.arange(1, 6) / 15
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        force(monkeypatch, dense=dense)
+        assert density(motif, x, alpha)[0] == pytest.approx(by_definition(motif, x, alpha), rel=1e-11, abs=0)
+    values = x + np.diag(alpha)
+    expected = by_definition(motif, values, alpha, sizes)
+    assert density(motif, StepKernel(values, sizes), alpha) == pytest.approx(expected, rel=1e-11, abs=0)
+
+
+@pytest.mark.parametrize("motif", ["triangle", "C4", "C5", "paw", "diamond", "K4", "bowtie"])
+def test_hubs(monkeypatch, motif):
+    x = random_matrix(400, 3, 0.003)
+    x[:3] = random_matrix(400, 4)[:3]
+    x[:, :3] = x[:3].T
+    assert 399 > 2 * np.count_nonzero(x) ** 0.5 + 64
+    force(monkeypatch, dense=True)
+    expected = density(motif, x)
+    force(monkeypatch, dense=False)
+    assert density(motif, x) == pytest.approx(expected, rel=1e-10, abs=0)
+
+
+def test_a_large_sparse_graph_is_never_made_dense():
+    n = 100_000  # a wheel, whose rim has weight 2 and whose spokes have weight 3
+    rim = np.arange(1, n + 1)
+    ends = np.r_[rim, np.zeros(n, int)], np.r_[np.roll(rim, 1), rim]
+    half = scipy.sparse.coo_array((np.repeat([2.0, 3.0], n), ends), shape=(n + 1, n + 1))
+    sample = GraphSample(half + half.T)
+    tracemalloc.start()
+    found = [density(motif, sample)[0] * (n + 1.0) ** v for motif, v in [("star2", 3), ("triangle", 3), ("C4", 4)]]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    closed_walks = 2 * (81 * n**2 + n * 17**2) - 2 * n * (16 + 81) + 8 * n * 36
+    assert found == pytest.approx([9 * n**2 + 49 * n, 6 * 18 * n, closed_walks], rel=1e-11)
+    assert peak < 1e8
+
+
+def test_counting_agrees_with_contraction(monkeypatch):
+    sample = GraphSample([(random_matrix(30, seed, 0.5) != 0).astype(float) for seed in range(3)])
+    expected = {motif: density(motif, sample, np.ones(30)) for motif in ("triangle", "C4", "K4")}
+    monkeypatch.setattr(densities, "_WORTH_COUNTING", 0)
+    for motif, values in expected.items():
+        assert density(motif, sample) == pytest.approx(values, rel=1e-13)
+
+
+@pytest.mark.parametrize("motif", SMALL[::3], ids=lambda motif: as_motif(motif).name)
+def test_expansion_counts_homomorphisms(motif):
+    x = (random_matrix(6, 5, 0.75) != 0).astype(float)
+    total = 0
+    for quotient, times in homomorphism_expansion(motif).items():
+        maps = itertools.permutations(range(6), quotient.n_vertices)
+        total += times * sum(all(x[f[i], f[j]] for i, j in quotient.edges) for f in maps) // quotient.automorphisms
+    assert total == round(by_definition(motif, x) * 6 ** len(motif))
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "words"),
+    [
+        (lambda x: density("edge", x, [1, 2]), InputError, "4 vertices"),
+        (lambda x: density("edge", x, [[1] * 4] * 2), InputError, "2 rows for 1"),
+        (lambda x: density("edge", x, [1, 2, np.nan, 1]), InputError, "finite"),
+        (lambda x: density("edge", x, lambda t: t), InputError, "real number"),
+        (lambda x: density(WeightedMotif({(0, 1): -1}), x), InputError, "diagonal is 0"),
+        (lambda x: density(WeightedMotif({(0, 1): 0.5}), -x), InputError, "not whole"),
+        (lambda x: density(WeightedMotif({}, {0: -1}), x, [0, 1, 1, 1]), InputError, "negative"),
+        (lambda x: WeightedMotif({(0, 0): 1}), InputError, "loop"),
+        (lambda x: WeightedMotif([(0, 1)]), InputError, "map pairs"),
+        (lambda x: density("triangle", x * 1e200), LimitError, "rescale"),
+        (lambda x: density("K8", random_matrix(500, 0)), LimitError, "multiplications"),
+        (lambda x: density("K4,4", random_matrix(900, 0)), LimitError, "multiplications"),
+    ],
+)
+def test_bad_input(call, error, words):
+    with pytest.raises(error, match=words):
+        call(random_matrix(4, 0, low=0.1))

@@ -1,0 +1,204 @@
+"""Homomorphism densities of graphs and step kernels, with edge weights, node weights and weighted motifs."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ergmlab._numerics.resources import require_memory, thread_map
+from ergmlab.errors import InputError, LimitError
+from ergmlab.graphs.contraction import Array, contract
+from ergmlab.graphs.contraction_plan import Factor, plan_contraction
+from ergmlab.graphs.edge_table import EdgeTable
+from ergmlab.graphs.motifs import Motif, MotifLike
+from ergmlab.graphs.quotients import homomorphism_expansion
+from ergmlab.graphs.sample import GraphSample, as_sample
+from ergmlab.graphs.step_kernel import StepKernel, to_floats
+from ergmlab.graphs.weighted_motif import WeightedMotif, as_weighted_motif
+
+_BATCH_CELLS = 1 << 18
+_ALWAYS_DENSE = 2048
+"""Past this many vertices a graph is made dense only if that takes memory in proportion to its edges."""
+_WORTH_COUNTING = 1e7
+"""Below this many multiplications, matrix products finish before the compiled counters have loaded."""
+
+
+def density(motif: MotifLike | WeightedMotif, graphs: Any, node_weights: Any = None) -> Any:
+    """Return the homomorphism density t(H, G) of a motif in each graph, or in a step kernel.
+
+    This is the mean, over all n^v maps of the motif's v vertices into the graph, of the product of the weights on the
+    images of its edges. The diagonal of a graph is zero, so t(edge, K_n) = (n - 1) / n.
+
+    Parameters
+    ----------
+    motif : name, list of edges, networkx graph or WeightedMotif
+        At most 8 vertices, connected or not. Only a `WeightedMotif` has exponents.
+    graphs : GraphSample, anything that makes one, or StepKernel
+    node_weights : array, or a list with one array for each graph, optional
+        A weight for each vertex, or for each block of a kernel. A map is multiplied by the weights of its images.
+        The divisor stays n^v.
+
+    Returns
+    -------
+    ndarray or float
+        One float for each graph; a float for a kernel. The only error is the rounding of floats.
+
+    Examples
+    --------
+    >>> path = np.array([[0, 2, 0], [2, 0, 1], [0, 1, 0]])
+    >>> density("star2", path) * 3**3  # the sum of the squared degrees
+    array([14.])
+    >>> density("C4", StepKernel([[0, 1], [1, 0]]))
+    0.125
+    >>> density(WeightedMotif({(0, 1): 2}), path, node_weights=[1, 1, 0]) * 3**2
+    array([8.])
+    """
+    whole = as_weighted_motif(motif)
+    parts = Counter(whole.components())
+    if isinstance(graphs, StepKernel):
+        weights = _to_node_weights(node_weights, np.array([len(graphs.sizes)]), whole)
+        _require_powers(graphs.values, [power for _, power in whole.edge_exponents], "edge", "the kernel's values")
+        return float(_multiply(parts, lambda part: _in_kernel(part, graphs, weights))[0])
+    sample = as_sample(graphs)
+    if not sample.n_vertices.all():
+        raise InputError(f"graph {sample.names[sample.n_vertices.argmin()]} has no vertices, so it has no density")
+    weights = _to_node_weights(node_weights, sample.n_vertices, whole)
+    powers = [power for _, power in whole.edge_exponents]
+    _require_powers(np.zeros(1), powers, "edge", "the weights of a graph, whose diagonal is 0,")
+    if sample.edges.weights is not None:
+        _require_powers(sample.edges.weights, powers, "edge", "the edge weights")
+    return _multiply(parts, lambda part: _in_sample(part, sample, weights))
+
+
+def _multiply(parts: Counter[WeightedMotif], connected: Callable[[WeightedMotif], Array]) -> Array:
+    with np.errstate(over="ignore", invalid="ignore"):
+        result = np.prod([connected(part) ** copies for part, copies in parts.items()], axis=0)
+    if not np.isfinite(result).all():
+        raise LimitError("the products of these weights are past the range of floats; rescale the weights")
+    return result
+
+
+def _in_kernel(motif: WeightedMotif, kernel: StepKernel, node_weights: Array | None) -> Array:
+    alpha = np.ones_like(kernel.sizes) if node_weights is None else node_weights
+    matrices, vectors = _raised(motif, kernel.values[None], alpha[None])
+    measures = {id(vector): vector * kernel.sizes for vector in vectors.values()}
+    return contract(matrices | {(vertex,): measures[id(vector)] for vertex, vector in vectors.items()})
+
+
+def _in_sample(motif: WeightedMotif, sample: GraphSample, node_weights: Array | None) -> Array:
+    table, size = sample.edges, len(motif.node_exponents)
+    n = table.n_vertices.astype(float)
+    is_dense, operations = _choose_dense(motif, n, 2.0 * np.diff(table.offsets))
+    if node_weights is None and table.weights is None and operations.sum() > _WORTH_COUNTING:
+        shape = Motif(size, motif.pairs)
+        if size > 2 and (shape.degrees[-1] == size - 1 or shape.name == "C4"):  # every quotient has a fast counter
+            from ergmlab.graphs.counts import count
+
+            terms = homomorphism_expansion(shape).items()
+            return sum(times * count(quotient, sample).astype(float) for quotient, times in terms) / n**size
+
+    first_vertex = np.cumsum(table.n_vertices) - table.n_vertices
+
+    def work(batch: NDArray[np.int64]) -> Array:
+        part = table if len(batch) == len(sample) else sample[batch].edges
+        alpha = None
+        if node_weights is not None:
+            shifts = first_vertex[batch] - np.cumsum(part.n_vertices) + part.n_vertices
+            alpha = node_weights[np.repeat(shifts, part.n_vertices) + np.arange(part.n_vertices.sum())]
+        with np.errstate(over="ignore", invalid="ignore"):  # each thread has its own setting
+            return (_dense_sums if is_dense[batch[0]] else _sparse_sums)(motif, part, alpha)
+
+    batches = list(_batches(table, is_dense))
+    sums = np.empty(len(sample))
+    for batch, values in zip(batches, thread_map(work, batches, "Densities"), strict=True):
+        sums[batch] = values
+    return sums / n**size
+
+
+def _choose_dense(motif: WeightedMotif, n: Array, entries: Array) -> tuple[NDArray[np.bool_], Array]:
+    """Say for each graph whether dense products beat sparse ones, and what the better costs in multiplications."""
+    if not motif.pairs:
+        return np.zeros(len(n), dtype=bool), n
+    plan = plan_contraction(tuple(Factor(0, pair) for pair in motif.pairs))
+    dense = sum(n ** (len(step.axes) + 1) + 30 * n ** max(2, len(step.left_axes)) for step in plan.steps)
+    degree = entries / n
+    sparse = 300 * (entries + n)
+    if plan.width > 1:
+        on_cycles = 2 + sum(len(step.axes) > 1 for step in plan.steps)
+        fixed = plan.width - 2
+        rows = entries * np.maximum(1, degree**2 / n) ** (fixed - 1) if fixed else n
+        sparse = sparse + 300 * rows * np.minimum(degree ** math.ceil((on_cycles - fixed) / 2), entries)
+    is_dense = (dense < sparse) & ((n <= _ALWAYS_DENSE) | (n * n <= 64 * entries))
+    return is_dense, np.where(is_dense, dense, sparse)
+
+
+def _batches(table: EdgeTable, is_dense: NDArray[np.bool_]) -> Iterator[NDArray[np.int64]]:
+    """Group the graphs, in order within each batch: dense ones by size, and sparse ones into disjoint unions."""
+    n = table.n_vertices
+    groups = np.where(is_dense, n, 0)
+    cells = np.where(is_dense, n * n, n + np.diff(table.offsets))
+    for group in np.unique(groups):
+        members = np.flatnonzero(groups == group)
+        yield from np.split(members, 1 + np.flatnonzero(np.diff(np.cumsum(cells[members]) // _BATCH_CELLS)))
+
+
+def _dense_sums(motif: WeightedMotif, table: EdgeTable, node_weights: Array | None) -> Array:
+    stack = GraphSample.from_edges(table).to_numpy()
+    require_memory(stack.nbytes * len({power for _, power in motif.edge_exponents} - {1}), "these powers", "use fewer")
+    matrices, vectors = _raised(motif, stack, None if node_weights is None else node_weights.reshape(stack.shape[:2]))
+    return contract(matrices | {(vertex,): vector for vertex, vector in vectors.items() if vector is not None})
+
+
+def _sparse_sums(motif: WeightedMotif, table: EdgeTable, node_weights: Array | None) -> Array:
+    from scipy.sparse import csr_array
+
+    from ergmlab.graphs.sparse_contraction import rooted_sums
+
+    n = int(table.n_vertices.sum())
+    first_vertex = np.cumsum(table.n_vertices) - table.n_vertices
+    shift = np.repeat(first_vertex.astype(np.int32), np.diff(table.offsets))
+    weights = np.ones(len(shift)) if table.weights is None else table.weights
+    upper = csr_array((weights, (table.low + shift, table.high + shift)), shape=(n, n))
+    return np.add.reduceat(rooted_sums(*_raised(motif, upper + upper.T, node_weights), n), first_vertex)
+
+
+def _raised(motif: WeightedMotif, matrix: Any, vector: Array | None) -> tuple[dict[Any, Any], dict[int, Any]]:
+    """Return the matrix for each edge and the vector for each vertex. Equal exponents give one object."""
+    matrices = {power: matrix if power == 1 else matrix**power for power in dict(motif.edge_exponents).values()}
+    vectors = {power: None if vector is None else vector**power for power in motif.node_exponents}
+    return (
+        {pair: matrices[power] for pair, power in motif.edge_exponents},
+        {vertex: vectors[power] for vertex, power in enumerate(motif.node_exponents)},
+    )
+
+
+def _to_node_weights(node_weights: Any, sizes: NDArray[np.int64], motif: WeightedMotif) -> Array | None:
+    """Return the weights of the vertices of all the graphs, end to end."""
+    if node_weights is None:
+        return None
+    if isinstance(node_weights, list | tuple) and node_weights and np.ndim(node_weights[0]):
+        rows = [to_floats(row, "node_weights") for row in node_weights]
+    else:
+        array = to_floats(node_weights, "node_weights")
+        rows = list(array) if array.ndim == 2 else [array] * len(sizes)
+    if len(rows) != len(sizes):
+        raise InputError(f"node_weights has {len(rows)} rows for {len(sizes)} graphs; give one row, or one for each")
+    for position, (row, size) in enumerate(zip(rows, sizes.tolist(), strict=True)):
+        if row.shape != (size,):
+            raise InputError(f"graph {position} has {size} vertices, but its node_weights have the shape {row.shape}")
+    weights = np.concatenate([np.empty(0), *rows])
+    _require_powers(weights, list(motif.node_exponents), "node", "node_weights")
+    return weights
+
+
+def _require_powers(values: Array, powers: list[float], kind: str, name: str) -> None:
+    for power in set(powers):
+        if power < 0 and not values.all():
+            raise InputError(f"the {kind} exponent {power:g} is negative, so {name} must not hold a zero")
+        if not power.is_integer() and (values < 0).any():
+            raise InputError(f"the {kind} exponent {power:g} is not whole, so {name} must not be negative")

@@ -1,0 +1,99 @@
+"""Motifs whose edges and vertices carry exponents."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+
+from ergmlab._numerics.arguments import Number, to_fraction
+from ergmlab.errors import InputError
+from ergmlab.graphs.motifs import Motif, MotifLike, as_motif
+
+
+@dataclass(frozen=True, init=False)
+class WeightedMotif:
+    """A motif F for `density`, with an exponent for each edge and each vertex.
+
+    A map phi of its vertices weighs prod_ij x[phi(i), phi(j)]^(A_ij) prod_i alpha[phi(i)]^(a_i), with 0^0 = 1, as in
+    section 4 of "Weighted Exponential Random graph models: Scope and large network limits".
+
+    Parameters
+    ----------
+    edge_exponents : mapping from pairs of labels to numbers
+        The A_ij.
+    node_exponents : mapping from labels to numbers, optional
+        The a_i, each 1 if omitted. A label that is on no edge is an isolated vertex.
+
+    Attributes
+    ----------
+    edge_exponents : tuple of ((i, j), exponent)
+        With the vertices numbered in order of appearance, and i < j. An edge with exponent 0 is left out.
+    node_exponents : tuple of floats
+
+    Examples
+    --------
+    >>> WeightedMotif({("a", "b"): 2, ("b", "c"): 1}, {"c": 0})
+    WeightedMotif(edge_exponents=(((0, 1), 2.0), ((1, 2), 1.0)), node_exponents=(1.0, 1.0, 0.0))
+    """
+
+    edge_exponents: tuple[tuple[tuple[int, int], float], ...]
+    node_exponents: tuple[float, ...]
+
+    def __init__(
+        self,
+        edge_exponents: Mapping[tuple[Hashable, Hashable], Number],
+        node_exponents: Mapping[Hashable, Number] | None = None,
+    ) -> None:
+        nodes = {} if node_exponents is None else node_exponents
+        if not isinstance(edge_exponents, Mapping) or not all(
+            isinstance(pair, tuple) and len(pair) == 2 for pair in edge_exponents
+        ):
+            raise InputError("edge_exponents must map pairs of vertices to numbers, such as {(0, 1): 2}")
+        if not isinstance(nodes, Mapping):
+            raise InputError("node_exponents must map vertices to numbers, such as {0: 2}")
+        labels = list(dict.fromkeys([*(end for pair in edge_exponents for end in pair), *nodes]))
+        pairs = [(labels.index(i), labels.index(j)) for i, j in edge_exponents]
+        Motif(len(labels), tuple(pairs))  # refuses loops, repeated edges and too many vertices
+        powers = [float(to_fraction(power, "an edge exponent")) for power in edge_exponents.values()]
+        edges = tuple(((min(pair), max(pair)), power) for pair, power in zip(pairs, powers, strict=True) if power)
+        object.__setattr__(self, "edge_exponents", edges)
+        object.__setattr__(
+            self, "node_exponents", tuple(float(to_fraction(nodes.get(i, 1), "a node exponent")) for i in labels)
+        )
+
+    def components(self) -> list[WeightedMotif]:
+        """Return the connected components. A density is the product of theirs."""
+        parts = connected_parts(range(len(self.node_exponents)), self.pairs)
+        if len(parts) == 1:
+            return [self]
+        return [
+            WeightedMotif(
+                {pair: power for pair, power in self.edge_exponents if pair[0] in part},
+                {vertex: self.node_exponents[vertex] for vertex in part},
+            )
+            for part in parts
+        ]
+
+    @property
+    def pairs(self) -> tuple[tuple[int, int], ...]:
+        """The edges, without their exponents."""
+        return tuple(pair for pair, _ in self.edge_exponents)
+
+
+def as_weighted_motif(motif: WeightedMotif | MotifLike) -> WeightedMotif:
+    """Return a motif with exponents, each 1 for a plain motif."""
+    if isinstance(motif, WeightedMotif):
+        return motif
+    if isinstance(motif, Mapping):
+        return WeightedMotif(motif)
+    plain = as_motif(motif)
+    return WeightedMotif(dict.fromkeys(plain.edges, 1), dict.fromkeys(range(plain.n_vertices), 1))
+
+
+def connected_parts(vertices: Iterable[int], pairs: Iterable[tuple[int, ...]]) -> list[set[int]]:
+    """Return the vertices of each connected component of a small graph."""
+    parts = [{vertex} for vertex in vertices]
+    for pair in pairs:
+        joined = set(pair).union(*(part for part in parts if not part.isdisjoint(pair)))
+        parts = [part for part in parts if part.isdisjoint(pair)] + [joined]
+    return parts
