@@ -19,3 +19,11 @@ def assert_digits(value, expected, digits=29):
         target = mpmath.mpmathify(expected)
         error = abs(mpmath.mpmathify(value) - target) if value != target else 0
         assert error <= abs(target) * mpmath.mpf(10) ** -digits, f"{value} is not {expected} to {digits} digits"
+
+
+def assert_level(pvalues, alpha=0.05):
+    """Assert that a test rejects no more than alpha, with a false-alarm rate of 1e-4."""
+    from scipy import stats
+
+    rejections = sum(p <= alpha for p in pvalues)
+    assert stats.binom.sf(rejections - 1, len(pvalues), alpha) > 1e-4, f"{rejections} of {len(pvalues)} rejected"

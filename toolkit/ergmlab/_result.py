@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import html
 import math
+import textwrap
 from collections.abc import Mapping
 from fractions import Fraction
 from numbers import Integral
@@ -30,9 +31,22 @@ class Result:
         return {field.name: plain(getattr(self, field.name)) for field in fields if not field.name.startswith("_")}
 
     def __repr__(self) -> str:
+        return self._text()
+
+    def _text(self, columns: int | None = None) -> str:
+        """Return the report, with long values wrapped to a screen of `columns` if that is given."""
         rows = self._shown_rows()
         width = max((len(label) for label, _ in rows), default=0)
-        return "\n".join([self._title(), *(f"  {label:<{width}}  {text}" for label, text in rows)])
+        lines = [self._title()]
+        for label, text in rows:
+            room = max(40, columns - width - 4) if columns else len(text)
+            parts = (
+                textwrap.wrap(text, room, break_long_words=False, break_on_hyphens=False)
+                if len(text) > room
+                else [text]
+            )
+            lines.append(f"  {label:<{width}}  " + f"\n{'':{width + 4}}".join(parts))
+        return "\n".join(lines)
 
     def _repr_html_(self) -> str:
         left = 'style="text-align:left"'

@@ -16,7 +16,7 @@ from ergmlab._numerics.arguments import Number, to_digits, to_fraction
 from ergmlab._numerics.balls import certify, certify_all, to_ball
 from ergmlab._numerics.tilting import root_ball
 from ergmlab.errors import InputError
-from ergmlab.inference.values import as_fractions, as_values
+from ergmlab.inference.values import Tally, as_values
 
 _EXACT_IN_DOUBLES = 2**53
 
@@ -54,7 +54,9 @@ def multiplier(values: Any, h0: Number, digits: int | None = None) -> Any:
         roots = _float_roots(samples, _target(array, h0))
     else:
         target = to_fraction(h0, "h0", 2 * digits + 120)
-        roots = np.array([_certified_root(as_fractions(row), target, digits) for row in samples], dtype=object)
+        roots = np.array(
+            [_certified_root(Tally.of(row).exact_values(), target, digits) for row in samples], dtype=object
+        )
     return roots.tolist()[0] if array.ndim == 1 else roots.reshape(array.shape[:-1])
 
 
@@ -70,30 +72,29 @@ def maxent_weights(values: Any, h0: Number, digits: int | None = None) -> NDArra
     array([0.166667, 0.166667, 0.166667, 0.5     ])
     """
     digits = to_digits(digits)
-    h = centred_sample(values, h0, digits)
-    copies = Counter(h)
+    tally, h = centred_sample(values, h0, digits)
+    copies = tally.copies.tolist()
 
     def enclose() -> list[arb]:
-        root = root_ball(list(copies), list(copies.values()))
-        tilts = [(-root * to_ball(x)).exp() if root.is_finite() else arb(int(x == 0)) for x in copies]
-        total = sum((tilt * times for tilt, times in zip(tilts, copies.values(), strict=True)), arb(0))
+        root = root_ball(h, copies)
+        tilts = [(-root * to_ball(x)).exp() if root.is_finite() else arb(int(x == 0)) for x in h]
+        total = sum((tilt * times for tilt, times in zip(tilts, copies, strict=True)), arb(0))
         return [tilt / total for tilt in tilts]
 
-    weight_of = dict(zip(copies, certify_all(enclose, digits, "the weights"), strict=True))
-    return np.array([weight_of[x] for x in h], dtype=float if digits is None else object)
+    return np.array(certify_all(enclose, digits, "the weights"))[tally.positions]
 
 
-def centred_sample(values: Any, h0: Number, digits: int | None = None) -> list[Fraction]:
-    """Return values - h0 exactly, for one sample whose range holds h0."""
+def centred_sample(values: Any, h0: Number, digits: int | None = None) -> tuple[Tally, list[Fraction]]:
+    """Return one sample whose range holds h0, and its distinct values less h0."""
     array = as_values(values, "values")
     if array.ndim != 1:
         raise InputError(f"values must be one sample, got an array of shape {array.shape}")
-    target = to_fraction(h0, "h0", 2 * (digits or 0) + 120)
-    h = [value - target for value in as_fractions(array)]
-    if min(h) > 0 or max(h) < 0:
+    tally, target = Tally.of(array), to_fraction(h0, "h0", 2 * (digits or 0) + 120)
+    h = [value - target for value in tally.distinct]
+    if not h[0] <= 0 <= h[-1]:
         side = "below" if h[0] > 0 else "above"
         raise InputError(f"h0 = {h0} lies {side} every value, so no weights give that mean; the multiplier is infinite")
-    return h
+    return tally, h
 
 
 def _target(array: NDArray[Any], h0: Number) -> Fraction:
@@ -128,7 +129,7 @@ def _in_doubles(samples: NDArray[Any], target: Fraction) -> tuple[NDArray[np.flo
         return None
     if samples.dtype.kind == "i":
         least, most = int(samples.min()), int(samples.max())
-        if max(most, -least, abs(target)) * target.denominator < _EXACT_IN_DOUBLES:
+        if max(most, -least, math.ceil(abs(target))) * target.denominator < _EXACT_IN_DOUBLES:
             # With whole numbers the sum is exact, so a sample whose mean is h0 gives exactly 0.
             scaled = np.multiply(samples, float(target.denominator), order="C")
             return scaled, float(target.numerator), 0.0, target.denominator
@@ -141,4 +142,4 @@ def _in_doubles(samples: NDArray[Any], target: Fraction) -> tuple[NDArray[np.flo
     tail = float(target - Fraction(head))
     if target != head and not math.fabs(tail) > 1e-300:
         return None
-    return np.require(samples, np.float64, "CW"), head, tail, 1
+    return np.require(samples, np.float64, ["C", "W"]), head, tail, 1

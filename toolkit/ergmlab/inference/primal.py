@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,10 +53,10 @@ def maxent_primal(values: Any, h0: Number) -> PrimalSolution:
     >>> round(maxent_primal([0, 0, 0, 1], "1/2").multiplier, 4)  # -log 3
     -1.0986
     """
-    exact = centred_sample(values, h0)
+    tally, exact = centred_sample(values, h0)
     # On the edge of the range a solver says "optimal" and returns a finite dual, though none exists.
     if min(exact) == 0 or max(exact) == 0:
-        tied = np.array([x == 0 for x in exact])
+        tied = np.array([x == 0 for x in exact])[tally.positions]
         return PrimalSolution(
             weights=tied / tied.sum(),
             entropy=math.log(tied.sum()),
@@ -66,13 +67,14 @@ def maxent_primal(values: Any, h0: Number) -> PrimalSolution:
     import cvxpy
 
     scale = max(map(abs, exact))
-    h = np.array([float(x / scale) for x in exact])
+    h = np.array([float(x / scale) for x in exact])[tally.positions]
     # Weights of order 1 keep the solver's tolerances meaningful in large samples.
     scaled = cvxpy.Variable(len(h))
     balance = h @ scaled == 0
     problem = cvxpy.Problem(cvxpy.Maximize(cvxpy.sum(cvxpy.entr(scaled))), [cvxpy.sum(scaled) == len(h), balance])
     try:
-        problem.solve(solver=cvxpy.CLARABEL, tol_gap_abs=1e-11, tol_gap_rel=1e-11, tol_feas=1e-11, accept_unknown=True)
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # accuracy is judged below
+            problem.solve(cvxpy.CLARABEL, tol_gap_abs=1e-11, tol_gap_rel=1e-11, tol_feas=1e-11, accept_unknown=True)
     except cvxpy.SolverError as error:
         raise ConvergenceError("the solver failed on these values; use multiplier and maxent_weights") from error
     residual = math.inf

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import operator
+from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,7 +16,7 @@ from ergmlab.errors import InputError
 
 
 def as_values(values: Any, name: str) -> NDArray[Any]:
-    """Return finite real values, with samples along the last axis, as int64, float64 or an object array of Fractions."""
+    """Return finite real values, with samples along the last axis, as int64, float64 or Fractions."""
     if np.ma.is_masked(values):
         raise InputError(f"{name} holds masked entries; drop them first")
     try:
@@ -39,6 +42,27 @@ def as_values(values: Any, name: str) -> NDArray[Any]:
     return fractions
 
 
-def as_fractions(sample: NDArray[Any]) -> list[Fraction]:
-    """Return one sample exactly. A float means the decimal that it prints as."""
-    return [to_fraction(value, "a value") for value in sample.tolist()]
+@dataclass(frozen=True)
+class Tally:
+    """One sample as its distinct values, exact and increasing. A float means the decimal that it prints as."""
+
+    distinct: list[Fraction]
+    copies: NDArray[np.int64]
+    positions: NDArray[np.int64]
+    """For each entry of the sample, its place in `distinct`."""
+
+    @classmethod
+    def of(cls, sample: NDArray[Any]) -> Tally:
+        distinct, positions, copies = np.unique(sample, return_inverse=True, return_counts=True)
+        return cls([to_fraction(value, "a value") for value in distinct.tolist()], copies, positions)
+
+    @cached_property
+    def mean(self) -> Fraction:
+        return sum(map(operator.mul, self.distinct, self.copies.tolist()), Fraction(0)) / len(self.positions)
+
+    def centred(self, centre: Fraction) -> NDArray[np.float64]:
+        """Return the distinct values less `centre`, rounded only after the subtraction."""
+        return np.array([float(value - centre) for value in self.distinct])
+
+    def exact_values(self) -> list[Fraction]:
+        return [self.distinct[position] for position in self.positions.tolist()]

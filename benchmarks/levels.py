@@ -1,0 +1,53 @@
+"""Simulated sizes of the default tests at a nominal 5%."""
+
+from timing import print_table  # isort: skip
+
+import math
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+import ergmlab as el
+
+SIZES = (5, 20, 50, 200)
+REPLICATES = 2000
+MODELS = {"G(50, 2/50)": el.ErdosRenyi(50, "1/25"), "G(20, 1/2)": el.ErdosRenyi(20, "1/2")}
+LAWS = {
+    "Poisson(4/3)": el.Poisson("4/3"),
+    "Poisson(1/6)": el.Poisson("1/6"),
+    "Poisson(9/2)": el.Poisson("9/2"),
+    "triangles in G(8, 0.3)": el.count_law("triangle", el.ErdosRenyi(8, "3/10")),
+    "4-cycles in G(8, 0.3)": el.count_law("C4", el.ErdosRenyi(8, "3/10")),
+}
+
+
+def size(test: Callable[[np.ndarray], object], samples: Iterable[np.ndarray]) -> str:
+    return f"{np.mean([(test(sample).pvalue or 1) <= 0.05 for sample in samples]):.1%}"
+
+
+def model_rows(name: str, model: el.ErdosRenyi, rng: np.random.Generator) -> list[list[str]]:
+    pairs = [el.count("triangle", el.sample(model, 2 * REPLICATES * n, rng=rng)).reshape(-1, 2, n) for n in SIZES]
+    tests = {
+        "model": lambda pair: el.gof_test(pair[0], model, n_resamples=39, rng=rng),
+        "two samples": lambda pair: el.two_sample_test(*pair, method="monte-carlo", n_resamples=199, rng=rng),
+    }
+    return [[f"{kind}, triangles in {name}", *(size(test, batch) for batch in pairs)] for kind, test in tests.items()]
+
+
+def mean_only_row(name: str, law: el.Discrete, tail: str, rng: np.random.Generator) -> list[str]:
+    def test(counts: np.ndarray) -> object:
+        return el.gof_test(counts, law.mean, alternative=tail, n_resamples=399, rng=rng)
+
+    return [f"h0 only, {tail}, {name}", *(size(test, law.sample((REPLICATES, n), rng)) for n in SIZES)]
+
+
+def main() -> None:
+    rng = np.random.default_rng(0)
+    rows = [row for name, model in MODELS.items() for row in model_rows(name, model, rng)]
+    rows += [mean_only_row(name, law, tail, rng) for name, law in LAWS.items() for tail in ("greater", "less")]
+    stderr = math.sqrt(0.05 * 0.95 / REPLICATES)
+    print_table([f"size (standard error {stderr:.1%})", *(f"n = {n}" for n in SIZES)], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,71 @@
+"""Tilted Poisson moments, the limit of the multiplier and its variance, from the Poisson mass function alone."""
+
+from __future__ import annotations
+
+from functools import cache
+
+import mpmath
+import sympy
+
+mu, h0 = sympy.symbols("mu h0", positive=True)
+lam = sympy.Symbol("lambda", real=True)
+
+
+@cache
+def laplace_transform() -> sympy.Expr:
+    """Return E exp(-lambda (Z - h0)), by summing the series."""
+    k, tilt = sympy.Symbol("k", integer=True, nonnegative=True), sympy.Symbol("t", positive=True)
+    series = sympy.summation(sympy.exp(-mu) * (mu * tilt) ** k / sympy.factorial(k), (k, 0, sympy.oo))
+    return sympy.powsimp(sympy.exp(lam * h0) * series.subs(tilt, sympy.exp(-lam)))
+
+
+@cache
+def tilted_moment(order: int) -> sympy.Expr:
+    """Return E (Z - h0)^order exp(-lambda (Z - h0)). Each derivative in -lambda brings down one factor."""
+    if order == 0:
+        return laplace_transform()
+    return (
+        sympy.expand(-tilted_moment(order - 1).diff(lam) / laplace_transform(), power_exp=False) * laplace_transform()
+    )
+
+
+@cache
+def limit_root() -> sympy.Expr:
+    """Return the lambda at which the first tilted moment vanishes."""
+    (root,) = sympy.solve(tilted_moment(1) / laplace_transform(), lam)
+    return root
+
+
+@cache
+def limit_variance() -> sympy.Expr:
+    """Return Var(h exp(-lambda h)) / E[h^2 exp(-lambda h)]^2 at the root, where the numerator's mean is 0."""
+    second = tilted_moment(2)
+    return sympy.simplify(second.subs(lam, 2 * limit_root()) / second.subs(lam, limit_root()) ** 2)
+
+
+def moment_series(order: int, mean: mpmath.mpf, centre: mpmath.mpf, tilt: mpmath.mpf) -> mpmath.mpf:
+    """Add up the defining series of a tilted moment, well past the tilted law's bulk."""
+    tilted_mean = mean * mpmath.exp(-tilt)
+    weight, terms = mpmath.exp(tilt * centre - mean), []
+    # Past this index each weight is below a quarter of the last, which outruns the power.
+    for k in range(int(4 * tilted_mean + 4 * order + 2 * abs(centre)) + 2 * mpmath.mp.prec):
+        terms.append(weight * (k - centre) ** order)
+        weight *= tilted_mean / (k + 1)
+    return mpmath.fsum(terms)
+
+
+def root_from_series(mean: mpmath.mpf, centre: mpmath.mpf) -> mpmath.mpf:
+    """Find the root of the first moment's series by Newton's method on the tilted mean, from 0."""
+    tilt = mpmath.mpf(0)
+    for _ in range(100):
+        mass, first, second = (moment_series(order, mean, centre, tilt) for order in range(3))
+        step = first * mass / (second * mass - first**2)
+        tilt += max(step, -1)
+        if abs(step) < mpmath.sqrt(mpmath.eps) / 1000:
+            break
+    return tilt
+
+
+def variance_from_series(mean: mpmath.mpf, centre: mpmath.mpf) -> mpmath.mpf:
+    root = root_from_series(mean, centre)
+    return moment_series(2, mean, centre, 2 * root) / moment_series(2, mean, centre, root) ** 2

@@ -1,0 +1,47 @@
+"""``ergmlab count``."""
+
+from __future__ import annotations
+
+import click
+
+from ergmlab.cli import options, output
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True)
+@click.option(
+    "--motif",
+    "motifs",
+    multiple=True,
+    default=["triangle"],
+    help="A name (edge, triangle, star2, C4, K4, ...) or edges: 0-1,1-2. Repeat it for a column each.",
+)
+@options.reads_graphs
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+@options.as_json
+def count(paths: tuple[str, ...], motifs: tuple[str, ...], read: options.Reader, as_csv: bool, as_json: bool) -> None:
+    """Count a motif's copies in each graph.
+
+    PATHS are files, folders or globs. Copies are unlabelled and need not be induced.
+
+    \b
+    ergmlab count graphs/ --motif triangle --motif C4
+    """
+    from ergmlab.graphs import counts
+    from ergmlab.graphs.motifs import as_motif
+    from ergmlab.inference.observations import counting_notes
+
+    shapes = [as_motif(motif) for motif in motifs]
+    graphs = read(paths)
+    columns = {"name": graphs.names, "vertices": graphs.n_vertices.tolist()}
+    for shape in shapes:
+        columns["count" if len(shapes) == 1 else shape.name] = counts.count(shape, graphs).tolist()
+    rows = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
+    output.print_notes(counting_notes(graphs))
+    if as_json:
+        output.print_json(rows)
+    elif as_csv:
+        output.print_csv(rows)
+    else:
+        total = {key: sum(cells) for key, cells in columns.items() if key != "name"}
+        output.print_table([*rows, {"name": "total", **total}] if len(rows) > 1 else rows)

@@ -1,0 +1,128 @@
+"""``ergmlab critical-value`` and ``ergmlab table``."""
+
+from __future__ import annotations
+
+import decimal
+import math
+import re
+from typing import Any
+
+import click
+
+from ergmlab import _progress
+from ergmlab.cli import options, output
+from ergmlab.cli.specs import parse_spec
+from ergmlab.errors import InputError
+
+_null_options = options.together(
+    click.option("--null", required=True, help='A discrete law of the count, "Poisson(4/3)", or a model, "G(6,1/2)".'),
+    options.motif,
+    click.option("--h0", help="The multiplier's target.  [default: the null's mean]"),
+    options.alternative("greater"),
+    options.statistic,
+    options.as_json,
+)
+
+
+def _law(text: str, motif: str) -> Any:
+    from ergmlab.exact.count_law import count_law
+    from ergmlab.measures.base import Measure
+
+    named = parse_spec(text)
+    if isinstance(named, str):
+        raise InputError(f'a mean alone gives no exact law; write "Poisson({text})", or a model such as "G(6,1/2)"')
+    return named if isinstance(named, Measure) else count_law(motif, named)
+
+
+@click.command("critical-value")
+@click.option("-n", "--n-samples", required=True, help="The number of graphs in the sample.")
+@click.option("--alpha", default="0.05")
+@click.option("--truth", help="A law or model at which to give the exact power too.")
+@_null_options
+def critical_value(null: str, truth: str | None, motif: str, as_json: bool, **settings: Any) -> None:
+    """Give an exact critical value, and its size.
+
+    \b
+    ergmlab critical-value --null "Poisson(4/3)" -n 10
+    ergmlab critical-value --null "G(6,1/2)" -n 10 --statistic mean --truth "G(6,0.6)"
+    """
+    from ergmlab.exact import critical, power
+
+    if truth is None:
+        output.print_result(critical.critical_value(_law(null, motif), **settings), as_json=as_json)
+        return
+    result = power.power(_law(truth, motif), _law(null, motif), **settings)
+    if not as_json:
+        output.print_result(result.critical, as_json=False)
+    output.print_result(result, as_json=as_json)
+
+
+@click.command()
+@click.option("-n", "--n-samples", "sizes", multiple=True, default=["5,10,20,50,100"], help="Sample sizes.")
+@click.option("--alpha", "levels", multiple=True, default=["0.1,0.05,0.01"], help="Levels.")
+@click.option("--format", "layout", type=click.Choice(["text", "csv", "latex"], case_sensitive=False), default="text")
+@_null_options
+def table(
+    null: str, motif: str, sizes: tuple[str, ...], levels: tuple[str, ...], layout: str, as_json: bool, **settings: Any
+) -> None:
+    """Tabulate exact critical values beside the normal approximation.
+
+    Reject strictly beyond the critical value. Text and LaTeX round it away from the null, so that the printed
+    value keeps the level; CSV and JSON hold every digit and the bounds.
+
+    \b
+    ergmlab table --null "Poisson(4/3)" -n 10,20,100 --alpha 0.05,0.01 --format latex
+    """
+    from ergmlab._numerics.arguments import to_integer, to_level
+    from ergmlab.exact import critical
+
+    law = _law(null, motif)
+    cells = [(to_integer(n, "n", minimum=1), to_level(alpha)) for n in _listed(sizes) for alpha in _listed(levels)]
+    rows = []
+    with _progress.task("Critical values", len(cells)) as advance:
+        for n, alpha in cells:
+            rows.append(_row(critical.critical_value(law, n, alpha, **settings)))
+            advance(1)
+    if as_json:
+        output.print_json(rows)
+    elif layout == "csv":
+        output.print_csv(rows)
+    else:
+        printed = [{key: _printed(key, value) for key, value in row.items() if "bound" not in key} for row in rows]
+        (output.print_latex if layout == "latex" else output.print_table)(printed)
+
+
+def _listed(texts: tuple[str, ...]) -> list[str]:
+    return re.split(r"\s*[,\s]\s*", ",".join(texts).strip(", "))
+
+
+def _row(result: Any) -> dict[str, Any]:
+    sides = {"greater": ["above"], "less": ["below"], "two-sided": ["below", "above"]}[result.alternative]
+
+    def by_side(name: str, field: Any) -> dict[str, Any]:
+        values = field if len(sides) == 2 and field is not None else [field] * len(sides)
+        return {f"{name}_{side}": value for side, value in zip(sides, values, strict=True)}
+
+    inner = by_side("inner_bound", result.bounds)
+    totals = by_side("total", result.total) if result.total is not None else {}
+    return {
+        "n": result.n_samples,
+        "alpha": float(result.alpha),
+        **by_side("reject", result.value),
+        **{key: ends[key.endswith("below")] for key, ends in inner.items()},
+        **{key.replace("above", "at_least").replace("below", "at_most"): total for key, total in totals.items()},
+        "size": result.size,
+        "size_lower_bound": result.size_bounds[0],
+        "size_upper_bound": result.size_bounds[1],
+        **by_side("normal", result.normal_value),
+        "normal_size": result.normal_size,
+    }
+
+
+def _printed(key: str, value: Any) -> Any:
+    if not isinstance(value, float) or math.isinf(value):
+        return value
+    if key.startswith("reject"):
+        outwards = decimal.ROUND_CEILING if key.endswith("above") else decimal.ROUND_FLOOR
+        return float(decimal.Context(prec=6 + len(str(int(abs(value)))), rounding=outwards).create_decimal(repr(value)))
+    return float(f"{value:.3g}" if key.endswith("size") else f"{value:.7g}")

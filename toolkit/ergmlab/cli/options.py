@@ -1,0 +1,58 @@
+"""Options that several commands share."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import click
+
+if TYPE_CHECKING:
+    from ergmlab.graphs.sample import GraphSample
+
+Reader: TypeAlias = "Callable[[Sequence[str]], GraphSample]"
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+motif = click.option(
+    "--motif", default="triangle", help="A name (edge, triangle, star2, C4, K4, ...) or edges: 0-1,1-2."
+)
+statistic = click.option(
+    "--statistic", type=click.Choice(["multiplier", "mean"], case_sensitive=False), default="multiplier"
+)
+seed = click.option("--seed", "rng", type=click.IntRange(min=0), help="Repeat a run exactly.")
+
+
+def alternative(default: str) -> Callable[..., Any]:
+    choices = click.Choice(["two-sided", "greater", "less"], case_sensitive=False)
+    return click.option("--alternative", type=choices, default=default, help="greater: more copies of the motif.")
+
+
+def together(*decorators: Callable[..., Any]) -> Callable[..., Any]:
+    """Return one decorator that applies these, listed in the order in which help shows them."""
+    return lambda command: functools.reduce(lambda wrapped, decorate: decorate(wrapped), reversed(decorators), command)
+
+
+_READING = {
+    "format": ("The files' format, if their names and contents do not settle it.", str),
+    "n_vertices": ("The number of vertices, so that edge lists keep their isolated ones.", int),
+    "weight": ("The column or attribute that holds the edge weights.", str),
+    "symmetrize": ("How to read directed input: either, both, mean, sum, upper or lower.", str),
+    "threshold": ("Keep only the edges with a weight above this.", str),
+}
+
+
+def reads_graphs(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options of `read_graphs`, and pass the command a function `read` that applies them to paths."""
+
+    @functools.wraps(command)
+    def with_reader(**arguments: Any) -> Any:
+        from ergmlab.graphs.reading import read_graphs
+
+        reading = {name: arguments.pop(name) for name in _READING}
+        return command(read=lambda paths: read_graphs(list(paths), **reading), **arguments)
+
+    options = [
+        click.option(f"--{name.replace('_', '-')}", help=text, type=kind) for name, (text, kind) in _READING.items()
+    ]
+    return together(*options)(with_reader)

@@ -1,0 +1,101 @@
+"""``ergmlab test`` and ``ergmlab compare``."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from ergmlab.cli import options, output
+from ergmlab.cli.specs import parse_spec
+
+_test_options = options.together(
+    options.motif,
+    options.alternative("two-sided"),
+    options.statistic,
+    click.option(
+        "--method", default="auto", help="exact or monte-carlo; for a null that is a number, bootstrap or bound."
+    ),
+    click.option("--resamples", "n_resamples", type=int, help="Monte Carlo replicates.  [default: up to 9999]"),
+    options.seed,
+    click.option(
+        "--sizes",
+        type=click.Choice(["equal", "normalize", "ignore"], case_sensitive=False),
+        default="equal",
+        help="For graphs of several sizes: refuse, divide counts by the most possible, or keep raw counts.",
+    ),
+    click.option("--counts", "are_counts", is_flag=True, help="The files hold counts, one a line, in place of graphs."),
+    options.as_json,
+    options.reads_graphs,
+)
+
+
+def _load(paths: tuple[str, ...], read: options.Reader, are_counts: bool) -> Any:
+    from ergmlab.graphs.groups import read_counts
+
+    return [value for path in paths for value in read_counts(path)] if are_counts else read(paths)
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True)
+@click.option(
+    "--null", required=True, help='A model, "G(22,1/10)"; a law of the count, "Poisson(4/3)"; or its mean, 1.54.'
+)
+@_test_options
+def test(
+    paths: tuple[str, ...], null: str, read: options.Reader, are_counts: bool, as_json: bool, **settings: Any
+) -> None:
+    """Test a sample of graphs against a null.
+
+    \b
+    ergmlab test graphs/ --null "G(22,1/10)" --motif triangle
+    """
+    from ergmlab.inference.gof import gof_test
+
+    hypothesis = parse_spec(null)
+    output.print_result(gof_test(_load(paths, read, are_counts), hypothesis, **settings), as_json=as_json)
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True)
+@click.option("--groups", "table", help="A table that gives each graph's group, joined by the graph's name.")
+@click.option("--column", help="The table's column of groups, if there is a choice.")
+@click.option("--between", nargs=2, metavar="A B", help="The two groups to compare, if there are more.")
+@_test_options
+def compare(
+    paths: tuple[str, ...],
+    table: str | None,
+    column: str | None,
+    between: tuple[str, ...] | None,
+    read: options.Reader,
+    are_counts: bool,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Test whether two samples of graphs have one law.
+
+    Give two paths, or one path and a table of groups.
+
+    \b
+    ergmlab compare before/ after/
+    ergmlab compare mice/ --groups participants.csv --between B6 BTBR
+    """
+    from dataclasses import replace
+
+    from ergmlab.graphs.groups import read_groups
+    from ergmlab.inference.two_sample import two_sample_test
+
+    if table is None:
+        if len(paths) != 2 or column or between:
+            raise click.UsageError("give two paths (quote a glob), or one path with --groups TABLE")
+        labels, samples = paths, [_load((path,), read, are_counts) for path in paths]
+    elif are_counts:
+        raise click.UsageError("--groups is joined to graphs by name, so it cannot go with --counts; give two files")
+    else:
+        groups = read_groups(read(paths), table, column)
+        labels = between or tuple(groups)
+        if len(set(labels)) != 2 or not set(labels) <= set(groups):
+            raise click.UsageError(f"choose two of the groups {', '.join(groups)} with --between A B")
+        samples = [groups[label] for label in labels]
+    result = two_sample_test(samples[0], samples[1], **settings)
+    output.print_result(replace(result, groups=(labels[0], labels[1])), as_json=as_json)

@@ -1,0 +1,173 @@
+"""Does a sample of graphs hold as many copies of a motif as a null expects?"""
+
+from __future__ import annotations
+
+import math
+import sys
+from typing import Any, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ergmlab._numerics.arguments import Number, Seed, to_choice, to_fraction
+from ergmlab.errors import InputError
+from ergmlab.exact.pvalue import exact_pvalue
+from ergmlab.graphs.motifs import MotifLike, as_motif
+from ergmlab.graphs.sample import GraphSample
+from ergmlab.inference.calibration import (
+    Alternative,
+    Calibration,
+    Scores,
+    Statistic,
+    monte_carlo,
+    resample_count,
+    seeded,
+)
+from ergmlab.inference.intervals import mean_margins
+from ergmlab.inference.mean_only import calibrate_by_mean
+from ergmlab.inference.multiplier import multiplier
+from ergmlab.inference.nulls import Null, as_null, require_model_size
+from ergmlab.inference.observations import Observations, Sizes, as_data, observe
+from ergmlab.inference.outcome import CONFIDENCE, INDEPENDENCE, GoodnessOfFit
+from ergmlab.measures.base import Measure
+from ergmlab.models.erdos_renyi import ErdosRenyi
+
+
+def gof_test(
+    data: Any,
+    null: ErdosRenyi | Measure | Number,
+    motif: MotifLike = "triangle",
+    alternative: Alternative = "two-sided",
+    statistic: Statistic = "multiplier",
+    method: str = "auto",
+    rng: Seed = None,
+    *,
+    n_resamples: int | None = None,
+    sizes: Sizes = "equal",
+) -> GoodnessOfFit:
+    """Test whether the motif counts of a sample of graphs fit a null.
+
+    Under a model or a law the level is right at every sample size, and h0 is the null's exact mean.
+
+    Parameters
+    ----------
+    data : graphs, or a sequence of their counts
+    null : model, law or number
+        A number is the mean count h0, with nothing else assumed.
+    motif : motif
+    alternative : {"two-sided", "greater", "less"}
+        "greater" means more copies than the null expects. Two-sided is twice the smaller tail.
+    statistic : {"multiplier", "mean"}
+    method : str
+        For a model or a law, "exact" or "monte-carlo"; "auto" takes the exact law when it is cheap. For a number,
+        "bootstrap" or "bound"; "auto" takes the bootstrap when 10 values lie on each side of h0.
+    rng : int or numpy.random.Generator, optional
+    n_resamples : int, optional
+        The number of Monte Carlo replicates; by default 9,999, or 999 or 199 where each is costly.
+    sizes : {"equal", "normalize", "ignore"}
+        For graphs of several sizes: refuse, divide each count by the most possible, or keep the raw counts.
+
+    Returns
+    -------
+    GoodnessOfFit
+
+    Examples
+    --------
+    >>> from ergmlab.measures.discrete import Poisson
+    >>> result = gof_test([0, 1, 2, 5, 3, 1, 2, 4, 0, 3], Poisson("4/3"), alternative="greater")
+    >>> result.method, round(result.statistic, 6), round(result.pvalue, 3)
+    ('exact', 0.348713, 0.114)
+    """
+    alternative = to_choice(alternative, "alternative", get_args(Alternative))
+    statistic = to_choice(statistic, "statistic", get_args(Statistic))
+    generator, seed = seeded(rng)
+    shape, sample = as_motif(motif), as_data(data, "data")
+    if isinstance(null, ErdosRenyi) and isinstance(sample, GraphSample):
+        require_model_size(sample, null)
+    if isinstance(null, ErdosRenyi) and sizes != "equal":
+        raise InputError(f"sizes={sizes!r} does not go with a null model, which fixes the number of vertices")
+    (observed,) = observe([sample], shape, sizes)
+
+    if isinstance(null, ErdosRenyi | Measure):
+        method = to_choice(method, "with a null model or law, method", ("auto", "exact", "monte-carlo"))
+        law = as_null(null, shape)
+        law.require_possible(observed)
+        h0, name = law.mean, law.name
+        if method == "exact" or (method == "auto" and law.exact_is_cheap):
+            calibration = _exact(observed, law, alternative, statistic)
+        else:
+            calibration = _simulated(observed, law, alternative, statistic, n_resamples, generator)
+    else:
+        h0, name = to_fraction(null, "the null, unless it is a model or a law,"), f"a mean of {null}"
+        calibration = calibrate_by_mean(observed, h0, alternative, method, n_resamples, generator)
+
+    effect = float(observed.tally.mean - h0)
+    below, above = mean_margins(observed, CONFIDENCE)
+    return GoodnessOfFit(
+        **vars(calibration),
+        statistic=observed.multiplier(h0) if statistic == "multiplier" else float(observed.tally.mean),
+        seed=seed if calibration.n_resamples else None,
+        alternative=alternative,
+        statistic_name=statistic,
+        quantity=observed.quantity,
+        effect_size=effect,
+        confidence_interval=(effect - below, effect + above),
+        notes=(*observed.notes, INDEPENDENCE),
+        null=name,
+        h0=float(h0),
+        n_samples=len(observed),
+        mean=float(observed.tally.mean),
+        weights=observed.weights(h0),
+    )
+
+
+def _exact(data: Observations, null: Null, alternative: Alternative, statistic: Statistic) -> Calibration:
+    law, values = null.exact_law(), data.tally.exact_values()
+
+    def tail(side: Any) -> tuple[float, float]:
+        return exact_pvalue(law, values, null.mean, side, statistic).bounds
+
+    if alternative == "two-sided":
+        nearer, farther = ("greater", "less") if data.tally.mean >= null.mean else ("less", "greater")
+        ends = tail(nearer)
+        # The two tails sum to at least 1, so one below a half is the smaller.
+        if ends[1] > 0.5:
+            ends = np.minimum(ends, tail(farther)).tolist()
+        low, high = (min(1.0, 2 * end) for end in ends)
+    else:
+        low, high = tail(alternative)
+    return Calibration(
+        pvalue=max(high, sys.float_info.min),
+        bounds=(low, high),
+        method="exact",
+        basis=f"the law of the statistic under {null.name}, with rigorous bounds",
+    )
+
+
+def _simulated(
+    data: Observations,
+    null: Null,
+    alternative: Alternative,
+    statistic: Statistic,
+    n_resamples: int | None,
+    rng: np.random.Generator,
+) -> Calibration:
+    n, h0, shift = len(data), null.mean, math.floor(null.mean)
+
+    def scores(samples: NDArray[Any]) -> Scores:
+        totals = (samples - (shift if abs(shift) < 2**62 or samples.dtype == object else float(shift))).sum(
+            axis=1, dtype=float
+        )
+        return Scores(totals if statistic == "mean" else multiplier(samples, h0), totals)
+
+    # The data take the form that the draws have, so that equal samples get equal scores.
+    observed = scores(data.values[None] if null.whole_numbers else data.values[None].astype(float))
+    size = float(np.abs(data.tally.centred(h0)).max()) or 1.0
+    return monte_carlo(
+        lambda count: scores(null.draw(count * n, rng).reshape(count, n)).tails(observed, statistic, size, n),
+        resample_count(n_resamples, n * null.work),
+        n,
+        alternative,
+        method="monte-carlo",
+        basis=f"independent samples drawn from {null.name}; the level is exact",
+    )

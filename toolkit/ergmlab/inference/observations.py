@@ -1,0 +1,110 @@
+"""What a test sees of its data: one count for each graph."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, Literal, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ergmlab._numerics.arguments import to_choice
+from ergmlab._numerics.balls import certify
+from ergmlab._numerics.tilting import root_ball
+from ergmlab.errors import InputError
+from ergmlab.graphs.counts import count
+from ergmlab.graphs.motifs import Motif
+from ergmlab.graphs.sample import GraphSample, as_sample
+from ergmlab.inference.multiplier import maxent_weights
+from ergmlab.inference.values import Tally, as_values
+
+Sizes = Literal["equal", "normalize", "ignore"]
+
+
+@dataclass(frozen=True)
+class Observations:
+    """One sample's values, the range that such values must lie in, and what the report should say of them."""
+
+    values: NDArray[Any]
+    ceiling: Fraction | float = math.inf
+    quantity: str = "value"
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def tally(self) -> Tally:
+        return Tally.of(self.values)
+
+    @property
+    def floor(self) -> Fraction | float:
+        """Counts cannot be negative; values with a negative one among them are no counts."""
+        return Fraction(0) if self.tally.distinct[0] >= 0 else -math.inf
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def multiplier(self, h0: Fraction) -> float:
+        h = [value - h0 for value in self.tally.distinct]
+        return float(certify(lambda: root_ball(h, self.tally.copies.tolist()), None, "the multiplier"))
+
+    def weights(self, h0: Fraction) -> NDArray[np.float64] | None:
+        """Return the maximum-entropy weights, or None if h0 is outside the range of the values."""
+        return maxent_weights(self.values, h0) if self.tally.distinct[0] <= h0 <= self.tally.distinct[-1] else None
+
+
+def as_data(data: Any, name: str) -> GraphSample | NDArray[Any]:
+    """Return graphs as a sample, and a flat sequence of numbers as an array."""
+    listed = isinstance(data, Sequence) and not isinstance(data, str)
+    if listed or (getattr(data, "ndim", 0) == 1 and not hasattr(data, "nnz")):
+        first = next(iter(data), 0)
+        if isinstance(first, str) or not (hasattr(first, "__len__") or hasattr(first, "vcount")):
+            return as_values(data, name)
+    graphs = as_sample(data)
+    if not len(graphs):
+        raise InputError(f"{name} holds no graphs")
+    return graphs
+
+
+def observe(samples: Sequence[GraphSample | NDArray[Any]], motif: Motif, sizes: str = "equal") -> list[Observations]:
+    """Count the motif in each sample of graphs. Counts grow with size, so graphs of several sizes need a rule."""
+    rule = to_choice(sizes, "sizes", get_args(Sizes))
+    graphs = [sample for sample in samples if isinstance(sample, GraphSample)]
+    if rule == "normalize" and len(graphs) < len(samples):
+        raise InputError("sizes='normalize' needs graphs: counts alone do not say how large their graphs were")
+    if rule == "equal" and len({n for sample in graphs for n in np.unique(sample.n_vertices).tolist()}) > 1:
+        raise InputError(
+            f"the graphs differ in size ({'; against '.join(map(describe_sizes, graphs))}), and counts grow with size. "
+            "If isolated vertices were lost, read them with n_vertices= (--n-vertices); otherwise divide each count "
+            "by the most possible with sizes='normalize' (--sizes normalize), or keep raw counts with sizes='ignore'"
+        )
+    return [
+        _count(sample, motif, rule) if isinstance(sample, GraphSample) else Observations(sample) for sample in samples
+    ]
+
+
+def describe_sizes(graphs: GraphSample) -> str:
+    sizes = np.unique(graphs.n_vertices).tolist()
+    listed = ", ".join(map(str, sizes)) if len(sizes) <= 20 else f"{len(sizes)} sizes from {sizes[0]} to {sizes[-1]}"
+    return f"{listed} vertices"
+
+
+def counting_notes(graphs: GraphSample) -> tuple[str, ...]:
+    return (*graphs.notes, *(["Each nonzero weight counts as one edge."] if graphs.is_weighted else []))
+
+
+def _count(graphs: GraphSample, motif: Motif, rule: Sizes) -> Observations:
+    counts = count(motif, graphs)
+    notes = counting_notes(graphs)
+    if rule != "normalize":
+        # With several sizes, a graph larger than any seen could occur, so no ceiling is known.
+        smallest, largest = int(graphs.n_vertices.min()), int(graphs.n_vertices.max())
+        ceiling = Fraction(motif.max_count(largest)) if smallest == largest else math.inf
+        return Observations(as_values(counts, "counts"), ceiling, f"{motif} count", notes)
+    if graphs.n_vertices.min() < motif.n_vertices:
+        raise InputError(f"a graph with {graphs.n_vertices.min()} vertices has no room for {motif}; leave it out")
+    shares = [Fraction(t, motif.max_count(n)) for t, n in zip(counts.tolist(), graphs.n_vertices.tolist(), strict=True)]
+    note = "Each count is divided by the count in the complete graph of the same size."
+    return Observations(as_values(shares, "counts"), Fraction(1), f"{motif} share", (*notes, note))
