@@ -43,8 +43,8 @@ def count(motif: MotifLike, graphs: Any) -> NDArray[Any]:
     """
     motif, table = as_motif(motif), as_sample(graphs).edges
     n, m = table.n_vertices, np.diff(table.offsets)
-    if motif.n_vertices == motif.n_edges + 1 <= 2:
-        return m if motif.n_edges else n.copy()
+    if motif == as_motif("edge"):  # answered before the slow import of numba
+        return m
 
     from ergmlab.graphs.counting.closed_forms import closed_form, has_closed_form
 

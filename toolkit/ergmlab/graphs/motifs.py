@@ -62,8 +62,10 @@ class Motif:
     def name(self) -> str:
         """The usual name, or else the edges as text. `as_motif` reads either."""
         v = self.n_vertices
+        if not self.edges:
+            return f"empty{v}"
         usual = (*_NAMED, f"star{v - 1}", f"K{v}", f"C{v}", f"P{v}", *(f"K{a},{v - a}" for a in range(2, v // 2 + 1)))
-        for name in usual if v > 2 else (("K1",), ("edge",))[v - 1]:
+        for name in usual:
             size, edges = _parse(name)
             if (size, len(edges)) == (v, self.n_edges) and Motif(size, edges) == self:
                 return name
@@ -199,6 +201,7 @@ _FAMILIES: tuple[tuple[str, int, Callable[..., Iterable[Any]]], ...] = (
     (r"(?:p|path)(\d+)", 0, lambda k: ((i, i + 1) for i in range(k - 1))),
     (r"(?:c|cycle)(?![012]$)(\d+)|(?![012]c)(\d+)cycles?", 0, lambda k: ((i, (i + 1) % k) for i in range(k))),
     (r"(?:k|clique|complete)(\d+)|(\d+)cliques?", 0, lambda k: combinations(range(k), 2)),
+    (r"empty(\d+)", 0, lambda _: ()),
     (r"k(\d+),(\d+)", 0, lambda a, b: product(range(a), range(a, a + b))),
 )
 
@@ -209,9 +212,11 @@ def _from_text(text: str) -> Motif:
 
 
 def _parse(text: str) -> tuple[int, Edges]:
-    if re.fullmatch(r"\s*\d+(\s*-\s*\d+)?(\s*[,;\s]\s*\d+(\s*-\s*\d+)?)*\s*", text) and _lists_edges(text):
-        labels = [label.lstrip("0") for label in re.findall(r"\d+", text)]
-        return _numbered(labels, [(i.lstrip("0"), j.lstrip("0")) for i, j in re.findall(r"(\d+)\s*-\s*(\d+)", text)])
+    items = [item.split("-") for item in re.sub(r"\s*-\s*", "-", re.sub("[,;]", " ", text)).split()]
+    if "-" in text and all(len(item) <= 2 and all(map(str.isdecimal, item)) for item in items):
+        labels = [label for item in items for label in item]
+        if all(labels.count(item[0]) == 1 for item in items if len(item) == 1):
+            return _numbered(labels, [(item[0], item[1]) for item in items if len(item) == 2])
     name = re.sub(r"[-_\s(){}]", "", re.sub(r"(?<=\d)[-_\s]+(?=\d)", ",", text.lower()))
     name = _ALIASES.get(name, name)
     if name in _NAMED:
@@ -226,11 +231,6 @@ def _parse(text: str) -> tuple[int, Edges]:
         f"unknown motif {text[:60]!r}; use {', '.join(_NAMED)}, a name like star2, P4, C4, K4 or K2,3, "
         "or edges like 0-1,1-2,2-0"
     )
-
-
-def _lists_edges(text: str) -> bool:
-    """Tell edges, or the name "0,1,2" of an edgeless motif, from a stray number or a pair such as "1,2"."""
-    return "-" in text or text.startswith("0,1")
 
 
 def _numbered(labels: Iterable[Hashable], pairs: Iterable[tuple[Hashable, Hashable]]) -> tuple[int, Edges]:

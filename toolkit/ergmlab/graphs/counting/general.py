@@ -6,7 +6,8 @@ import contextvars
 import math
 from collections import Counter
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +21,7 @@ from ergmlab.graphs.counting.hosts import add_neighbours, hosts_of
 from ergmlab.graphs.counting.lists import share_of
 from ergmlab.graphs.counting.plans import Plan
 from ergmlab.graphs.edge_table import EdgeTable
-from ergmlab.graphs.motifs import Motif
+from ergmlab.graphs.motifs import MAX_MOTIF_VERTICES, Motif
 
 _MAX_DAYS = 2
 _BLOCK = 1 << 20  # vertices and edges that are laid out and planned together
@@ -77,7 +78,7 @@ class Counting:
         self._degrees = np.diff(self._hosts.starts).astype(float)
         self._largest = int(table.n_vertices[graphs].max())
         self._pass_cost = 4.0 * (len(self._degrees) + len(self._hosts.neighbours))
-        self._probes: dict[int, tuple[NDArray, ...]] = {}
+        self._probes = cache(partial(_draw_probes, self._hosts.bases, self._degrees))
 
     def schedule(self, motif: Motif) -> dict[Motif, Recipe]:
         """Return a recipe for the motif, which comes last, and for each smaller one that it needs."""
@@ -126,53 +127,43 @@ class Counting:
             halves = plans.split(motif)
             factors = tuple(plans.induced(motif, half) for half in halves)
             return Recipe(50.0 * len(self._graphs), None, factors, plans.quotients(motif, *halves))
-        costs = {plan: self._cost(motif, plan) for plan in plans.forest_plans(motif)}
-        plan = min(costs, key=costs.__getitem__)
-        if 2 * costs[plan] > direct.cost:
-            return direct
-        return Recipe(costs[plan], plan, (), plans.quotients(motif, plan.pinned))
+        forest = self._best_of(motif, plans.forest_plans(motif))
+        if forest.plan and 2 * forest.cost < direct.cost:
+            return replace(forest, quotients=plans.quotients(motif, forest.plan.pinned))
+        return direct
 
     def _direct(self, motif: Motif) -> Recipe:
-        return Recipe(self._cost(motif, plans.direct_plan(motif)), plans.direct_plan(motif))
+        return self._best_of(motif, plans.direct_plans(motif))
 
-    def _cost(self, motif: Motif, plan: Plan) -> float:
+    def _best_of(self, motif: Motif, candidates: tuple[Plan, ...]) -> Recipe:
         self._check_stop()
-        power = motif.degrees[0]
-        if power not in self._probes:
-            # A few hubs can hold nearly all the work, so they are drawn more often and weighted down to match.
-            shares = [self._degrees**exponent for exponent in (0, 1, power)]
-            chances = sum(share / max(share.sum(), 1) for share in shares)
-            ends = np.cumsum(chances)
-            roots = np.searchsorted(ends, (np.arange(_N_PROBES) + 0.5) * ends[-1] / _N_PROBES)
-            graphs = np.searchsorted(self._hosts.bases, roots, side="right") - 1
-            draws = np.random.default_rng(0).random((_N_PROBES, 8))
-            self._probes[power] = (
-                graphs,
-                roots - self._hosts.bases[graphs],
-                draws,
-                ends[-1] / chances[roots] / _N_PROBES,
-            )
         weights = np.zeros((motif.n_vertices, self._largest), np.uint64)
-        scratch = search.Scratch.of(self._largest)
-        cost = search.probe(self._hosts, plan.steps, len(plan.pinned), weights, *self._probes[power], scratch)
-        return cost + self._pass_cost * len(plan.pendants)
+        probes, scratch = self._probes(motif.degrees[0]), search.Scratch.of(self._largest)
+        costs = [search.probe(self._hosts, plan.steps, plan.n_pins, weights, *probes, scratch) for plan in candidates]
+        plan = candidates[np.argmin(costs)]
+        return Recipe(min(costs) + self._pass_cost * len(plan.pendants), plan)
 
     def _exact_search(self, motif: Motif, plan: Plan, cost: float, description: str) -> NDArray[np.object_]:
         """Return the number of maps that a plan counts, from as many moduli as it takes to tell it."""
-        found = self._search(motif, plan, cost, 0, description)
-        if len(plan.pinned) < motif.n_vertices:
+        most_places = int(self._degrees.max()) if plan.steps["anchors"][-1] else self._largest
+        choices = np.array([math.comb(places, plan.twins) for places in range(most_places + 1)], object)
+        search_modulo = partial(self._search, motif, plan, choices, cost, description)
+        found, known = search_modulo(0), 1 << 64
+        if len(plan.pinned) < motif.n_vertices or choices[-1] >= known:
             # Sidorenko's bound: no connected motif has more homomorphisms than the star of its size.
             stars = np.add.reduceat(self._degrees ** (motif.n_vertices - 1), self._hosts.bases[:-1])
-            bound, known = 1.01 * stars.max() / plan.symmetry, 1 << 64
+            most = 1.01 * float(stars.max()) if motif.is_connected else self._largest**motif.n_vertices
             found %= known
             for prime in _PRIMES:
-                if known < bound:
-                    residues = self._search(motif, plan, cost, prime, description)
-                    found += (residues - found) * pow(known, -1, prime) % prime * known
+                if known * plan.symmetry <= most:
+                    found += (search_modulo(prime) - found) * pow(known, -1, prime) % prime * known
                     known *= prime
         return found * plan.symmetry
 
-    def _search(self, motif: Motif, plan: Plan, cost: float, modulus: int, description: str) -> NDArray[np.object_]:
+    def _search(
+        self, motif: Motif, plan: Plan, choices: NDArray, cost: float, description: str, modulus: int
+    ) -> NDArray[np.object_]:
+        choices = (choices % (modulus or 1 << 64)).astype(np.uint64)
         hosts, n_roots = self._hosts, len(self._degrees)
         weights = np.ones((motif.n_vertices if plan.pendants else 0, n_roots), np.uint64)
         for child, parent in plan.pendants:
@@ -184,7 +175,7 @@ class Counting:
             first, last = np.searchsorted(hosts.bases, [roots[0], roots[1] - 1], side="right") - 1
             totals, scratch = np.zeros((last + 1 - first, 2), np.uint64), search.Scratch.of(self._largest)
             search.search(
-                hosts, plan.steps, len(plan.pinned), weights, modulus, roots, first, totals, scratch, self._stop
+                hosts, plan.steps, plan.n_pins, weights, choices, modulus, roots, first, totals, scratch, self._stop
             )
             self._check_stop()
             return first, totals
@@ -201,3 +192,14 @@ class Counting:
     def _check_stop(self) -> None:
         if self._stop[0]:
             raise CancelledError
+
+
+def _draw_probes(bases: NDArray[np.int64], degrees: NDArray[np.float64], power: int) -> tuple[NDArray, ...]:
+    """Draw roots. A few hubs can hold nearly all the work, so they are drawn more often and weighted down."""
+    powers = degrees**power
+    chances = 1 / len(degrees) + degrees / max(degrees.sum(), 1) + powers / max(powers.sum(), 1)
+    ends, rng = np.cumsum(chances), np.random.default_rng(0)
+    roots = np.searchsorted(ends, (rng.permutation(_N_PROBES) + 0.5) * ends[-1] / _N_PROBES)
+    graphs = np.searchsorted(bases, roots, side="right") - 1
+    shares = ends[-1] / chances[roots] / _N_PROBES
+    return graphs, roots - bases[graphs], rng.random((_N_PROBES, MAX_MOTIF_VERTICES)), shares

@@ -24,36 +24,46 @@ class Hosts(NamedTuple):
 
 
 def hosts_of(table: EdgeTable, graphs: NDArray[np.int64]) -> Hosts:
-    lists = lists_of(table, graphs)
+    bases, starts, _, neighbours = lists_of(table, graphs)
     n, m = table.n_vertices[graphs], table.offsets[graphs + 1] - table.offsets[graphs]
-    bases, degrees = lists.bases.astype(np.int64), np.diff(lists.starts).astype(np.int64)
-    order = np.argsort(np.repeat(bases[1:], n) - degrees, kind="stable")
-    labels = np.empty(len(order), np.int64)
-    labels[order] = np.arange(len(order))
     words = n * ((n + 63) >> 6)
     row_starts = np.concatenate([[0], np.cumsum(np.where(words <= 2 * n + 4 * m, words, 0))])
-    starts = np.concatenate([[0], np.cumsum(degrees[order])]).astype(np.uint64)
-    hosts = Hosts(bases, starts, np.empty_like(lists.neighbours), row_starts, np.zeros(row_starts[-1], np.uint64))
-    _transpose(lists.starts, lists.neighbours, order, labels, starts.copy(), hosts)
+    rows = np.zeros(row_starts[-1], np.uint64)
+    hosts = Hosts(bases.astype(np.int64), np.zeros_like(starts), np.empty_like(neighbours), row_starts, rows)
+    _renumber(starts.view(np.int64), neighbours, np.empty((3, n.max()), np.int64), hosts)
     return hosts
 
 
 @njit(cache=True, nogil=True, _nrt=False)
-def _transpose(
-    starts: NDArray, neighbours: NDArray, order: NDArray, labels: NDArray, ends: NDArray, hosts: Hosts
-) -> None:
-    """Enter each vertex, in the new order, in the lists of its neighbours, which leaves every list sorted."""
+def _renumber(starts: NDArray, neighbours: NDArray, scratch: NDArray, hosts: Hosts) -> None:
+    """Sort each graph's vertices by degree, then enter each in turn in its neighbours' lists, which sorts those too."""
+    order, labels, cursors = scratch[0], scratch[1], scratch[2]
     for graph in range(len(hosts.bases) - 1):
         base, n = hosts.bases[graph], hosts.bases[graph + 1] - hosts.bases[graph]
-        rows, width = hosts.rows[hosts.row_starts[graph] : hosts.row_starts[graph + 1]], (n + 63) >> 6
+        old = starts[base:]
+        for degree in range(n):
+            cursors[degree] = 0
         for vertex in range(n):
-            old = order[base + vertex]
-            for slot in range(starts[old], starts[old + 1]):
-                other = labels[neighbours[slot]]
-                hosts.neighbours[ends[other]] = vertex
-                ends[other] += uint64(1)
+            cursors[old[vertex + 1] - old[vertex]] += 1
+        for degree in range(n - 1, 0, -1):
+            cursors[degree - 1] += cursors[degree]
+        for vertex in range(n):
+            degree = old[vertex + 1] - old[vertex]
+            cursors[degree] -= 1
+            labels[vertex], order[cursors[degree]] = cursors[degree], vertex
+        filled = old[0]
+        for label in range(n):
+            cursors[label] = filled
+            filled += old[order[label] + 1] - old[order[label]]
+            hosts.starts[base + label + 1] = filled
+        rows, width = hosts.rows[hosts.row_starts[graph] : hosts.row_starts[graph + 1]], (n + 63) >> 6
+        for label in range(n):
+            for slot in range(old[order[label]], old[order[label] + 1]):
+                other = labels[neighbours[slot] - base]
+                hosts.neighbours[cursors[other]] = label
+                cursors[other] += 1
                 if len(rows):
-                    rows[(other - base) * width + (vertex >> 6)] |= uint64(1) << uint64(vertex & 63)
+                    rows[other * width + (label >> 6)] |= uint64(1) << uint64(label & 63)
 
 
 @njit(cache=True, nogil=True, _nrt=False)

@@ -30,6 +30,9 @@ of weights, if trees hang from it. is_bare: it has no weight and no child, so it
 @dataclass(frozen=True, eq=False)
 class Plan:
     steps: NDArray[np.void]
+    n_pins: int
+    twins: int
+    """The last pin stands for this many vertices with the same neighbours, whose places are chosen all at once."""
     pinned: frozenset[int]
     symmetry: int
     """The search visits one in this many placements of the pinned vertices."""
@@ -38,9 +41,13 @@ class Plan:
 
 
 @lru_cache(maxsize=4096)
-def direct_plan(motif: Motif) -> Plan:
-    """Return the plan that pins every vertex."""
-    return _plan(motif, _search_order(_neighbours(motif), range(motif.n_vertices)), ())
+def direct_plans(motif: Motif) -> tuple[Plan, ...]:
+    """Return plans that pin every vertex: breadth first, depth first, and with the most twins left to the end."""
+    around, vertices = _neighbours(motif), range(motif.n_vertices)
+    twins = max(([v for v in vertices if around[v] == near] for near in around), key=len)
+    orders = [_search_order(around, vertices, depth_first) for depth_first in (False, True)]
+    orders.append((*_search_order(around, set(vertices) - set(twins), True), *twins))
+    return tuple(_plan(motif, order, ()) for order in dict.fromkeys(orders))
 
 
 @lru_cache(maxsize=4096)
@@ -59,7 +66,7 @@ def forest_plans(motif: Motif) -> tuple[Plan, ...]:
         if cuts := [pinned for pinned in combinations(core, size) if _is_forest(around, set(core) - set(pinned))]:
             # Adjacent pins have fewer places, while pins with many outer edges leave smaller trees.
             best = max(cuts, key=merit), max(cuts, key=lambda pinned: merit(pinned)[1] - merit(pinned)[0])
-            plans += [_plan(motif, _search_order(around, pinned), pendants) for pinned in dict.fromkeys(best)]
+            plans += [_plan(motif, _search_order(around, pinned, True), pendants) for pinned in dict.fromkeys(best)]
     return tuple(plans)
 
 
@@ -92,7 +99,7 @@ def quotients(motif: Motif, *apart: frozenset[int]) -> Counter[Motif]:
     return found
 
 
-def _plan(motif: Motif, pinned: list[int], pendants: tuple[tuple[int, int], ...]) -> Plan:
+def _plan(motif: Motif, pinned: tuple[int, ...], pendants: tuple[tuple[int, int], ...]) -> Plan:
     around = _neighbours(motif)
     forest = set(range(motif.n_vertices)) - set(pinned) - {child for child, _ in pendants}
     parents = dict(_peel(around, forest))
@@ -114,19 +121,29 @@ def _plan(motif: Motif, pinned: list[int], pendants: tuple[tuple[int, int], ...]
         steps["above"][[order.index(other) for other in orbit - {vertex}]] = position
         symmetry *= len(orbit)
         group = group[group[:, vertex] == vertex]
-    return Plan(steps, frozenset(pinned), symmetry, pendants)
+
+    twins = 1
+    if len(pinned) == motif.n_vertices:
+        while twins + 1 < len(order) and around[order[-1 - twins]] == around[order[-1]]:
+            twins += 1
+    return Plan(steps[: len(steps) + 1 - twins], len(pinned) + 1 - twins, twins, frozenset(pinned), symmetry, pendants)
 
 
 def _neighbours(motif: Motif) -> list[set[int]]:
     return [{sum(edge) - vertex for edge in motif.edges if vertex in edge} for vertex in range(motif.n_vertices)]
 
 
-def _search_order(around: list[set[int]], vertices: Collection[int]) -> list[int]:
+def _search_order(around: list[set[int]], vertices: Collection[int], depth_first: bool) -> tuple[int, ...]:
     """Place next the vertex with the most neighbours placed, since it has the fewest places."""
     order: list[int] = []
+
+    def merit(vertex: int) -> tuple[int, int, list[int]]:
+        placed = [position for position, other in enumerate(order) if other in around[vertex]]
+        return len(placed), len(around[vertex]), placed[::-1] if depth_first else []
+
     while rest := sorted(set(vertices) - set(order)):
-        order.append(max(rest, key=lambda vertex: (len(around[vertex].intersection(order)), len(around[vertex]))))
-    return order
+        order.append(max(rest, key=merit))
+    return tuple(order)
 
 
 def _peel(around: list[set[int]], vertices: Collection[int]) -> tuple[tuple[int, int], ...]:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ergmlab.graphs.counting.bits import is_raised, lowest_bit, popcount
 from ergmlab.graphs.counting.hosts import Hosts
 
+_PROBE_COST = 2_000_000
 # To keep compilation short, helpers have no wrappers, and constants are cast: a literal compiles its own version.
 _helper = njit(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
 
@@ -50,8 +51,9 @@ class _Graph(NamedTuple):
 def search(
     hosts: Hosts,
     steps: NDArray,
-    n_pinned: int,
+    n_pins: int,
     weights: NDArray,
+    choices: NDArray,
     modulus: int,
     roots: tuple[int, int],
     first_graph: int,
@@ -59,10 +61,13 @@ def search(
     scratch: Scratch,
     stop: NDArray,
 ) -> None:
-    """Add up the placements whose first pin is in the range `roots`. A row of `totals` is a graph's two words."""
+    """Add up the placements whose first pin is in the range `roots`.
+
+    A last pin with s places counts ``choices[s]`` times. A row of `totals` gets the low and high word of a graph's sum.
+    """
     image, sizes, places, taken = scratch.image, scratch.sizes, scratch.places, scratch.taken
-    last = n_pinned - 1
-    counts_last = n_pinned == len(steps) and steps[last].is_bare != 0
+    last = n_pins - 1
+    counts_last = n_pins == len(steps) and steps[last].is_bare != 0
     for row in range(len(totals)):
         base = hosts.bases[first_graph + row]
         graph = _open(hosts, first_graph + row, steps, scratch)
@@ -81,7 +86,7 @@ def search(
             sizes[depth] -= 1
             image[depth] = places[depth, sizes[depth]]
             if depth == last:
-                value = _complete(graph, steps, n_pinned, weights, base, modulus, scratch)
+                value = _complete(graph, steps, n_pins, weights, base, modulus, scratch)
                 if is_raised(stop):
                     return
             else:
@@ -93,7 +98,7 @@ def search(
                     sizes[depth] = size
                     continue
                 _flip(taken, image[depth])
-                value = uint64(size)
+                value = choices[size]
                 if size and len(weights):
                     value = _weighted(value, steps, last, weights, base, modulus, image)
             total += value
@@ -105,7 +110,7 @@ def search(
 def probe(
     hosts: Hosts,
     steps: NDArray,
-    n_pinned: int,
+    n_pins: int,
     weights: NDArray,
     graphs: NDArray,
     roots: NDArray,
@@ -114,15 +119,15 @@ def probe(
     scratch: Scratch,
 ) -> float:
     """Estimate the nanoseconds of a search by a random descent from each root, which stands for its share (Knuth)."""
-    cost = 0.0
+    cost, spent = 0.0, 0
     for i in range(len(roots)):
         graph = _open(hosts, graphs[i], steps, scratch)
         scratch.image[0] = roots[i]
         branches, depth = shares[i] * (roots[i] < scratch.limits[0]), 1
         while branches:
-            scratch.effort[0] = 10
-            if depth == n_pinned:
-                _complete(graph, steps, n_pinned, weights, int64(0), int64(0), scratch)
+            scratch.effort[0] = 20
+            if depth == n_pins:
+                _complete(graph, steps, n_pins, weights, int64(0), int64(0), scratch)
                 cost += branches * scratch.effort[0]
                 break
             _flip(scratch.taken, scratch.image[depth - 1])
@@ -134,6 +139,9 @@ def probe(
             depth += 1
         for pin in range(depth - 1):
             _flip(scratch.taken, scratch.image[pin])
+        spent += scratch.effort[0]
+        if spent > _PROBE_COST and i >= 16:
+            return cost * len(roots) / (i + 1)
     return cost
 
 
@@ -236,15 +244,15 @@ def _weighted(
 
 @njit(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 def _complete(
-    graph: _Graph, steps: NDArray, n_pinned: int, weights: NDArray, base: int, modulus: int, scratch: Scratch
+    graph: _Graph, steps: NDArray, n_pins: int, weights: NDArray, base: int, modulus: int, scratch: Scratch
 ) -> int:
     """Count the ways to map the rest of the motif, given all its pins. The rest may land on the pins."""
-    for pin in range(n_pinned - 1):
+    for pin in range(n_pins - 1):
         _flip(scratch.taken, scratch.image[pin])
-    product = _weighted(uint64(1), steps, n_pinned, weights, base, modulus, scratch.image)
+    product = _weighted(uint64(1), steps, n_pins, weights, base, modulus, scratch.image)
     mean_degree = int64(graph.starts[graph.n] - graph.starts[0]) // graph.n
     is_dense = graph.width > 0 and mean_degree * mean_degree > graph.n * graph.width
-    for step in range(n_pinned, len(steps)):
+    for step in range(n_pins, len(steps)):
         anchors, is_root, is_bare = steps[step].anchors, steps[step].parent < 0, steps[step].is_bare != 0
         if is_bare and is_dense and not is_root:
             continue
@@ -256,7 +264,7 @@ def _complete(
         else:
             for i in range(size):
                 values[i] = 1
-            for child in range(n_pinned, step):
+            for child in range(n_pins, step):
                 if steps[child].parent != step:
                     continue
                 if not (is_dense and steps[child].is_bare):
@@ -277,7 +285,7 @@ def _complete(
             product = _times(product, total, modulus)
         if size == 0:
             break
-    for pin in range(n_pinned - 1):
+    for pin in range(n_pins - 1):
         _flip(scratch.taken, scratch.image[pin])
     return product
 
