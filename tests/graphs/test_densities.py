@@ -104,7 +104,7 @@ def test_hubs(monkeypatch, motif):
     x = random_matrix(400, 3, 0.003)
     x[:3] = random_matrix(400, 4)[:3]
     x[:, :3] = x[:3].T
-    assert 399 > 2 * np.count_nonzero(x) ** 0.5 + 64
+    assert 2 * np.count_nonzero(x) ** 0.5 + 64 < 399
     force(monkeypatch, dense=True)
     expected = density(motif, x)
     force(monkeypatch, dense=False)
