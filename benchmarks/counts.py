@@ -10,7 +10,7 @@ import timing  # isort: skip
 import statistics
 import sys
 import tracemalloc
-from functools import partial
+from functools import lru_cache, partial
 
 import ergmx
 import igraph
@@ -140,31 +140,36 @@ PEERS = {
 }
 
 
+@lru_cache(maxsize=6)
+def loaded_by(load, sample):
+    return load(sample)
+
+
 def time_peer(peer, motif, sample):
     load, methods = PEERS[peer]
-    loaded, found = load(sample), []
+    loaded, found = loaded_by(load, sample), []
     seconds = timing.best_time(lambda: found.append([methods[motif](piece) for piece in loaded]), budget=0.2)
     assert np.array_equal(np.hstack(found[0]), count(motif, sample)), f"{peer} disagrees on {motif}"
     return seconds
 
 
-def fastest_peer(motif, sample):
+def fastest_peer(motif, sample, trial_sample):
     n, m = int(sample.n_vertices[0]), len(sample.edges.low) / len(sample)
     able = [peer for peer, (_, methods) in PEERS.items() if motif in methods]
     if len(sample) * n * n > 1e9:  # 40 GB of matrices
         able.remove("NumPy")
-    if motif == "C4" and m > 5000:  # these two list the cycles, and take a thousand times as long as NumPy
+    if motif == "C4" and m > 5000:  # these two list the cycles one by one, which is far too slow here
         able = [peer for peer in able if peer not in ("igraph", "ergmx")]
     if len(sample) > 1:
-        trial = {peer: time_peer(peer, motif, sample[: len(sample) // 100]) for peer in able}
+        trial = {peer: time_peer(peer, motif, trial_sample) for peer in able}
         able = [peer for peer in able if trial[peer] < 2 * min(trial.values())]
     return min((time_peer(peer, motif, sample), peer) for peer in able)
 
 
 def time_ours(motif, sample):
     """Return the time of the first count on a loaded sample, and of a repeat. Compilation is not in either."""
-    first = timing.best_time(lambda: count(motif, GraphSample.from_edges(sample.edges)), budget=1)
-    return first, timing.best_time(lambda: count(motif, sample), budget=1)
+    first = timing.best_time(lambda: count(motif, GraphSample.from_edges(sample.edges)), budget=0.5)
+    return first, timing.best_time(lambda: count(motif, sample), budget=0.5)
 
 
 def picked(*labels):
@@ -176,9 +181,12 @@ def against_peers():
     for n_graphs, n, p in SAMPLES:
         label = f"{n_graphs:,} x G({n}, {p})"
         motifs = [motif for motif in ("triangle", "C4", "K4") if picked(label, motif)]
-        sample = erdos_renyi(n_graphs, n, p) if motifs else None
+        if not motifs:
+            continue
+        sample = erdos_renyi(n_graphs, n, p)
+        trial_sample = sample[: n_graphs // 100]
         for motif in motifs:
-            seconds, peer = fastest_peer(motif, sample)
+            seconds, peer = fastest_peer(motif, sample, trial_sample)
             first, repeat = time_ours(motif, sample)
             rows.append([label, motif, peer, seconds, first, repeat, seconds / first])
     if rows:
@@ -189,7 +197,7 @@ def against_peers():
 def at_scale():
     jobs = [
         ("1,000,000 vertices, 5,000,000 edges", partial(one_large, 10**6, 5 * 10**6, 0), ["triangle", "C4", "P4"]),
-        ("the same, skewed degrees", partial(one_large, 10**6, 5 * 10**6, 0.7), ["triangle", "C4", "K4", "P5"]),
+        ("the same, skewed degrees", partial(one_large, 10**6, 5 * 10**6, 0.7), ["triangle", "C4", "K4"]),
         ("100,000 x G(200, 0.01)", partial(erdos_renyi, 100_000, 200, 0.01), ["triangle", "star2", "C4"]),
         ("1,000,000 x G(22, 0.1)", partial(erdos_renyi, 10**6, 22, 0.1), ["triangle", "star2", "C4"]),
         ("133,632 x G(8, 0.5)", partial(erdos_renyi, 133_632, 8, 0.5), ["P4", "C5", "C8", "K4,4"]),

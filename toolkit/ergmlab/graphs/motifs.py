@@ -136,8 +136,8 @@ def as_motif(motif: MotifLike) -> Motif:
     ----------
     motif : str, list of pairs, networkx or igraph graph, or Motif
         A name in any letter case: ``edge``, ``triangle``, ``star3`` (3 leaves), ``P4``, ``C4``, ``K4`` (4 vertices
-        each), ``K2,3``, ``paw``, ``diamond``, ``bull``, ``bowtie``, ``house``. Or edges as text, ``"0-1,1-2,2-0"``,
-        where a label on its own is an isolated vertex. A graph keeps its isolated vertices.
+        each), ``K2,3``, ``empty3``, ``paw``, ``diamond``, ``bull``, ``bowtie``, ``house``. Or edges as text,
+        ``"0-1,1-2,2-0"``, where a label on its own is an isolated vertex. A graph keeps its isolated vertices.
 
     Returns
     -------
@@ -161,7 +161,7 @@ def as_motif(motif: MotifLike) -> Motif:
             return Motif(motif.vcount(), motif.get_edgelist())
         return Motif(*_numbered(motif.nodes, motif.edges()))
     try:
-        pairs = [(i, j) for i, j in (() if isinstance(pair, str) else pair for pair in motif)]
+        pairs = [(i, j) for i, j in ([pair] if isinstance(pair, str) else pair for pair in motif)]
         size, edges = _numbered((end for pair in pairs for end in pair), pairs)
     except (TypeError, ValueError):
         raise InputError(

@@ -36,7 +36,7 @@ class Scratch(NamedTuple):
         image, sizes, limits, effort = np.zeros((4, 8), np.int64)
         places, values = (np.empty((9, n_vertices + 1), dtype) for dtype in (np.uint32, np.uint64))
         taken, sums = np.zeros(n_vertices // 64 + 1, np.uint64), np.zeros(n_vertices, np.uint64)
-        return cls(image, sizes, limits, places, values, taken, sums, np.zeros(n_vertices, np.uint8), effort)  # type: ignore[arg-type]
+        return cls(image, sizes, limits, places, values, taken, sums, np.zeros(n_vertices, np.uint8), effort)
 
 
 class _Graph(NamedTuple):
