@@ -12,7 +12,7 @@ import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import logsumexp
-from support import MAXENT, WEIGHTED, assert_digits
+from scipy.stats import geom, poisson
 
 from ergmlab.errors import InputError, LimitError
 from ergmlab.exact.count_law import can_enumerate, count_law
@@ -23,9 +23,10 @@ from ergmlab.exact.population_multiplier import population_multiplier
 from ergmlab.exact.statistic_table import statistic_table
 from ergmlab.graphs.motifs import as_motif
 from ergmlab.measures.continuous import Exponential, Normal, Uniform
-from ergmlab.measures.discrete import Bernoulli, Binomial, Discrete, Poisson
+from ergmlab.measures.discrete import Bernoulli, Binomial, Discrete, Geometric, Poisson
 from ergmlab.models.erdos_renyi import ErdosRenyi
 from ergmlab.models.ergm import ERGM
+from support import MAXENT, WEIGHTED, assert_digits
 
 SIGNS = Discrete([-1, 1], ["1/2", "1/2"])
 BASES = [
@@ -263,6 +264,21 @@ def test_shifted_gaussian_base_against_linear_algebra():
     assert log_partition(ERGM({"edge": b1, "star2": b2}, n, Normal(mean, sd))) == pytest.approx(expected, rel=1e-12)
 
 
+def test_reference_poisson_base():
+    case = WEIGHTED["poisson_two_star_finite_n_bounds"]
+    assert_digits(log_partition(ERGM(case["inputs"]["beta"], 3, Poisson(2)), digits=32), case["expected"]["log_Z_3"])
+
+
+@pytest.mark.parametrize(("base", "law"), [(Poisson(3), poisson(3)), (Geometric("3/4"), geom(0.75, loc=-1))])
+@pytest.mark.parametrize(("star", "triangle"), [(-0.01, 0), (0, -0.02)])
+def test_unbounded_bases_against_a_long_sum(base, law, star, triangle):
+    x, y, z = np.ogrid[:80, :80, :80]
+    exponent = 0.2 * (x + y + z) + star * ((x + y) ** 2 + (x + z) ** 2 + (y + z) ** 2) / 3 + 2 * triangle * x * y * z
+    expected = logsumexp(exponent + law.logpmf(x) + law.logpmf(y) + law.logpmf(z))
+    model = ERGM({"edge": 0.1, "star2": star, "triangle": triangle}, 3, base)
+    assert log_partition(model) == pytest.approx(expected, rel=1e-13)
+
+
 def test_huge_and_tiny_coefficients():
     assert log_partition(ERGM({"triangle": 1e300}, 6)) == 2e301
     assert log_partition(ERGM({"triangle": -1e300}, 6)) == pytest.approx(math.log(5789), rel=1e-15)
@@ -293,7 +309,7 @@ def test_symbols_give_the_same_function(base):
 def test_symbolic_laws_and_moments():
     p, b = sympy.symbols("p b")
     assert sympy.expand(count_law("triangle", ErdosRenyi(5, p)).mean) == 10 * p**3
-    assert sympy.expand(model_moments(["triangle"], ErdosRenyi(5, p)).mean[0].cancel()) == 10 * p**3
+    assert model_moments(["triangle"], ErdosRenyi(5, p)).mean[0] == 10 * p**3
     model = ERGM({"triangle": b}, 4, Bernoulli(p))
     at = {b: sympy.Rational(1, 2), p: sympy.Rational(1, 3)}
     slope = (log_partition(model).diff(b) / 16).subs(at).evalf(35)
@@ -308,7 +324,8 @@ def test_symbolic_laws_and_moments():
         ERGM({"P8": 1}, 10),
         ERGM({"triangle": 1}, 4, Uniform(0, 1)),
         ERGM({"triangle": 1}, 8, Binomial(3, 0.5)),
-        ERGM({"triangle": -1}, 3, Poisson(1)),
+        ERGM({"triangle": -1}, 6, Poisson(1)),
+        ERGM({"triangle": -1}, 3, Poisson(5000)),
         ERGM({"triangle": 1}, 3, Discrete([0, sympy.pi], [0.5, 0.5])),
     ],
     ids=str,

@@ -91,7 +91,7 @@ def _law(motif: Motif, model: Model, digits: int) -> Any:
         return _rounded_law(tilted, bits_for(digits))
     values, masses = _masses(tilted)
     total = tilted.add(masses) if tilted.slopes or model_parts(model)[2] is None else tilted.table.denominator
-    return Discrete(values, [mass / total for mass in masses])
+    return _normalised(values, masses, total)
 
 
 def enclosed_law(tilted: TiltedTable) -> tuple[list[int], list[Any]]:
@@ -130,5 +130,9 @@ def _rounded_law(tilted: TiltedTable, bits: int) -> Discrete:
         raise ConvergenceError("the model's coefficients cancel too far to be evaluated; give them as fractions")
     with ctx.workprec(bits):
         masses = [exact_value(+ball) for ball in balls]
-    total = sum(masses)
-    return Discrete(values, [mass / total for mass in masses])
+    return _normalised(values, masses, sum(masses))
+
+
+def _normalised(values: list[int], masses: list[Any], total: Any) -> Discrete:
+    probabilities = [mass / total for mass in masses] if len(values) > 1 else [Fraction(1)]
+    return Discrete._of_exact(tuple(values), tuple(probabilities))

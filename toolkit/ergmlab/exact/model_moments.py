@@ -8,7 +8,7 @@ from fractions import Fraction
 from itertools import combinations_with_replacement
 from typing import Any, Literal, get_args
 
-from ergmlab._numerics.arguments import to_choice, to_digits, to_exact
+from ergmlab._numerics.arguments import is_sympy, to_choice, to_digits, to_exact
 from ergmlab._numerics.balls import certify_all, to_ball
 from ergmlab._result import Result
 from ergmlab.exact.census import as_motifs
@@ -77,19 +77,21 @@ def model_moments(
     def moments() -> list[Any]:
         factors, number = tilted.factors(), Fraction if tilted.is_exact else to_ball
         total, *weighted = (tilted.add(tilted.weigh(by_level, factors)) for by_level in sums)
+        if not tilted.slopes:
+            total, *weighted = map(_expanded, (total, *weighted))
         raw = [value / total for value in weighted]
         means = [(raw[i] + centres[i]) * number(units[i]) for i in range(size)]
         products = zip(pairs, raw[size:], strict=True)
         return means + [(product - raw[i] * raw[j]) * number(units[i] * units[j]) for (i, j), product in products]
 
-    if tilted.is_symbolic:
-        values = moments()
-    elif tilted.is_exact:
-        values = exact = [to_exact(value, "a moment") for value in moments()]
-        if digits is not None or not isinstance(model, ErdosRenyi):
-            values = certify_all(lambda: list(map(to_ball, exact)), digits, "a moment")
-    else:
+    if not tilted.is_exact:
         values = certify_all(moments, digits, "a moment")
+    elif tilted.slopes:
+        values = moments()
+    else:
+        values = exact = [to_exact(_expanded(value), "a moment") for value in moments()]
+        if not tilted.is_symbolic and (digits is not None or not isinstance(model, ErdosRenyi)):
+            values = certify_all(lambda: list(map(to_ball, exact)), digits, "a moment")
     covariance = dict(zip(pairs, values[size:], strict=True))
     return ModelMoments(
         motifs=tuple(shape.name for shape in shapes),
@@ -97,3 +99,8 @@ def model_moments(
         mean=tuple(values[:size]),
         covariance=tuple(tuple(covariance[min(i, j), max(i, j)] for j in range(size)) for i in range(size)),
     )
+
+
+def _expanded(value: Any) -> Any:
+    """Reduce a polynomial in a base's probabilities. Their total becomes 1."""
+    return value.expand() if is_sympy(value) else value

@@ -8,7 +8,7 @@ from typing import Any
 
 import mpmath
 import numpy as np
-from flint import arb
+from flint import arb, ctx
 
 from ergmlab._numerics.arguments import MAX_DIGITS, Exact, has_symbols, to_digits, to_sympy
 from ergmlab._numerics.balls import certify, to_ball, with_digits
@@ -16,16 +16,20 @@ from ergmlab.errors import LimitError
 from ergmlab.exact.census import MAX_ENUMERATED_VERTICES, MAX_SECONDS
 from ergmlab.exact.statistic_table import MAX_BASE_ATOMS, is_enumerable, table_seconds
 from ergmlab.exact.tilted_table import TiltedTable, model_parts, tilted_table
-from ergmlab.graphs.motifs import as_motif
+from ergmlab.exact.truncation import can_truncate, truncation
+from ergmlab.graphs.motifs import Motif, as_motif
 from ergmlab.measures.base import Measure
 from ergmlab.models.ergm import ERGM, Model, as_ergm
+
+_TOO_MANY_VALUES = f"its base is past the limit of {MAX_BASE_ATOMS:,} rational values for enumeration"
 
 
 def log_partition(model: Model, digits: int | None = None) -> Any:
     """Return log Z_n exactly, by a closed form or by enumeration.
 
     Closed forms cover the edge term alone on any base, and edges with two-stars on a normal base, at every n.
-    Enumeration covers plain models and finite discrete bases on at most 10 vertices (see `census`).
+    Enumeration covers plain models and finite discrete bases on at most 10 vertices (see `census`), and Poisson and
+    geometric bases on 3 or 4 vertices if no coefficient but the edge's is positive.
 
     Parameters
     ----------
@@ -57,36 +61,53 @@ def log_partition(model: Model, digits: int | None = None) -> Any:
     edge, star = as_motif("edge"), as_motif("star2")
     if terms.keys() <= {edge}:
         if base is None:
-            return _enumerated(tilted_table(ERGM(terms, 2)), digits, copies=math.comb(n, 2))
+            return _enumerated(ERGM(terms, 2), digits, copies=math.comb(n, 2))
         return _independent_weights(base, 2 * terms.get(edge, Fraction(0)), math.comb(n, 2), digits)
     if is_enumerable(base):
-        if (seconds := table_seconds([*terms], [], n, base)) > MAX_SECONDS:
-            limit = f"{MAX_ENUMERATED_VERTICES} vertices" if math.isinf(seconds) else f"{MAX_SECONDS} s"
-            raise _no_route(f"enumerating its graphs on {n:,} vertices is past the limit of {limit}")
-        return _enumerated(tilted_table(model), digits)
+        return _enumerated(model, digits)
+    if can_truncate(terms, base):
+        return _in_range(certify(lambda: _truncated(terms, n, base), digits, "log Z_n"))
     from ergmlab.measures.continuous import Normal
 
     if isinstance(base, Normal) and terms.keys() <= {edge, star}:
         return _gaussian(base, terms.get(edge, Fraction(0)), terms[star], n, digits)
-    raise _no_route(f"enumeration has a limit of {MAX_BASE_ATOMS:,} rational values in a base")
+    raise _no_route(_TOO_MANY_VALUES)
 
 
-def _enumerated(tilted: TiltedTable, digits: int | None, copies: int = 1) -> Any:
-    """Return `copies` times the logarithm of a table's total weight."""
-    weights, denominator = tilted.by_level(), Fraction(tilted.table.denominator)
+def _table(model: ERGM) -> TiltedTable:
+    terms, n, base = model_parts(model)
+    if (seconds := table_seconds([*terms], [], n, base)) > MAX_SECONDS:
+        limit = f"{MAX_ENUMERATED_VERTICES} vertices" if math.isinf(seconds) else f"{MAX_SECONDS} s"
+        raise _no_route(f"enumerating its graphs on {n:,} vertices is past the limit of {limit}")
+    return tilted_table(model)
+
+
+def _enumerated(model: ERGM, digits: int | None, copies: int = 1) -> Any:
+    """Return log Z_n of `copies` independent copies of a model."""
+    tilted = _table(model)
     if tilted.is_symbolic:
         import sympy
 
-        return copies * sympy.log(tilted.add(weights / denominator * tilted.factors()))
+        return copies * sympy.log(tilted.add(tilted.by_level() * tilted.factors() / Fraction(tilted.table.denominator)))
+    return _in_range(certify(lambda: copies * _log_total(tilted), digits, "log Z_n"))
 
-    def enclose() -> arb:
-        # The peak is kept apart, so that a sum barely above it keeps its relative accuracy.
-        terms = tilted.weigh(weights, tilted.factors())
-        rest = sum(np.delete(terms, tilted.peak), arb(0)) / terms[tilted.peak]
-        peak = to_ball(tilted.exponent(tilted.peak)) + to_ball(weights[tilted.peak] / denominator).log()
-        return copies * (peak + rest.log1p())
 
-    return _in_range(certify(enclose, digits, "log Z_n"))
+def _log_total(tilted: TiltedTable) -> arb:
+    """Keep the peak apart, so that a sum barely above it keeps its relative accuracy."""
+    weights, peak = tilted.by_level(), tilted.peak
+    terms = tilted.weigh(weights, tilted.factors())
+    rest = sum(np.delete(terms, peak), arb(0)) / terms[peak]
+    log_weight = to_ball(weights[peak] / Fraction(tilted.table.denominator)).log()
+    return to_ball(tilted.exponent(peak)) + log_weight + rest.log1p()
+
+
+def _truncated(terms: dict[Motif, Exact], n: int, base: Any) -> arb:
+    cut = truncation(terms, n, base, ctx.prec - 16)
+    if cut is None:
+        raise _no_route(_TOO_MANY_VALUES)
+    given, log_chance, rest = cut
+    log_kept = _log_total(_table(ERGM(terms, n, given))) + log_chance
+    return log_kept.union(log_kept + rest / log_kept.exp())
 
 
 def _independent_weights(base: Measure, tilt: Exact, n_pairs: int, digits: int | None) -> Any:

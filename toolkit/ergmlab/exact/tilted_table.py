@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -108,7 +108,7 @@ class TiltedTable:
         """Multiply exact weights by `factors`."""
         return (weights if self.is_exact or isinstance(weights[0], int) else _to_balls(weights)) * factors
 
-    def add(self, terms: NDArray[np.object_]) -> Any:
+    def add(self, terms: Iterable[Any]) -> Any:
         if not self.is_symbolic:
             return sum(terms, Fraction(0) if self.is_exact else arb(0))
         import sympy

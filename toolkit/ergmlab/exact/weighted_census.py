@@ -60,8 +60,8 @@ def weighted_seconds(
     """Estimate the time of `weighted_tally`, and of using its groups, for values up to `largest` in size."""
     visited = n_classes(n_vertices - 1, n_atoms) * n_atoms ** (n_vertices - 1) / max(1, n_vertices / 2)
     products = sum(_contraction(motif, n_vertices)[2] for motif in mapped)
-    per_product = 1.5 if _fits(mapped, n_vertices, largest) else 40 + largest.bit_length() / 2
-    per_graph = 1000 + per_product * products + sum(motif.max_count(n_vertices) for motif in counted)
+    per_product = 0.8 if _fits(mapped, n_vertices, largest) else 20 + largest.bit_length() / 4
+    per_graph = 500 + per_product * products + sum(motif.max_count(n_vertices) for motif in counted)
     return 1e-9 * (visited * per_graph + 2000 * n_classes(n_vertices, n_atoms))
 
 
