@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import methodcaller
 from typing import Any
 
 import sympy
 from flint import arb, fmpq
+from sympy.functions.elementary.piecewise import ExprCondPair
+from sympy.functions.special.hyper import TupleArg
 
 from ergmlab._numerics.arguments import Exact, has_symbols, to_sympy
 from ergmlab._numerics.balls import certify, to_ball
@@ -20,6 +23,7 @@ _CONSTANTS: dict[Any, Callable[[], arb]] = {
     sympy.pi: arb.pi,
     sympy.E: arb.const_e,
     sympy.EulerGamma: arb.const_euler,
+    sympy.true: lambda: arb(1),
     sympy.oo: arb.pos_inf,
     -sympy.oo: arb.neg_inf,
 }
@@ -29,16 +33,66 @@ _FUNCTIONS: dict[Any, Callable[..., arb]] = {
     sympy.Pow: lambda base, exponent: base**exponent,
     sympy.Abs: abs,
     sympy.loggamma: arb.lgamma,
+    sympy.sign: arb.sgn,
+    sympy.Max: lambda *balls: reduce(arb.max, balls),
+    sympy.Min: lambda *balls: reduce(arb.min, balls),
+    sympy.Heaviside: lambda x, _at_zero: (1 + x.sgn()) / 2,
+    sympy.factorial: lambda n: (n + 1).gamma(),
+    sympy.binomial: lambda n, k: (n + 1).gamma() * (k + 1).rgamma() * (n - k + 1).rgamma(),
+    sympy.beta: lambda a, b: (a.lgamma() + b.lgamma() - (a + b).lgamma()).exp(),
+    sympy.besseli: lambda order, x: x.bessel_i(order),
+    sympy.besselk: lambda order, x: x.bessel_k(order),
+    sympy.uppergamma: lambda s, x: x.gamma_upper(s),
+    sympy.lowergamma: lambda s, x: x.gamma_lower(s),
+    sympy.hyper: lambda above, below, x: x.hypgeom(above, below),
+    TupleArg: lambda *balls: list(balls),
+    sympy.Piecewise: lambda *pieces: _first_piece(pieces),
+    ExprCondPair: lambda value, condition: (value, condition),
+    # A condition is a ball: positive if it holds, negative if it fails, and around 0 if that is undecided.
+    **dict.fromkeys((sympy.Lt, sympy.Le), lambda left, right: right - left),
+    **dict.fromkeys((sympy.Gt, sympy.Ge), lambda left, right: left - right),
+    sympy.And: lambda *conditions: reduce(arb.min, conditions),
+    sympy.Or: lambda *conditions: reduce(arb.max, conditions),
     **{
-        getattr(sympy, name): getattr(arb, name)
-        for name in ("exp", "log", "sin", "cos", "tan", "atan", "sinh", "cosh", "tanh", "coth", "gamma", "erf", "erfc")
+        getattr(sympy, name): methodcaller(name)
+        for names in ("exp log sin cos tan asin acos atan", "sinh cosh tanh coth sech asinh atanh gamma erf erfc erfi")
+        for name in names.split()
     },
 }
 
 
+class EnclosedConstant(sympy.AtomicExpr):
+    """A real constant with no closed form. SymPy evaluates it through `enclose`, which returns a ball around it."""
+
+    is_number = is_real = is_commutative = True
+
+    def __new__(cls, name: str, enclose: Callable[..., arb], arguments: tuple[Any, ...]) -> Any:
+        constant = super().__new__(cls)
+        constant.name, constant.enclose, constant.arguments = name, enclose, arguments
+        return constant
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return self.name, self.enclose, self.arguments
+
+    def _hashable_content(self) -> tuple[str, ...]:
+        return self.name, repr(self.arguments)
+
+    def _eval_evalf(self, precision: int) -> sympy.Float:
+        value = certify(lambda: self.enclose(*self.arguments), math.ceil(precision * math.log10(2)), self.name)
+        return sympy.Float(value, precision=precision)
+
+    def _sympystr(self, _printer: object) -> str:
+        return str(self.name)
+
+    _latex = _sympystr
+
+
 @lru_cache(maxsize=1024)
 def ball_function(formula: sympy.Expr, symbols: tuple[sympy.Symbol, ...]) -> Callable[..., arb]:
-    """Return a function that encloses `formula`, given a ball for each symbol, at the precision of the call."""
+    """Return a function that encloses `formula`, given a ball for each symbol, at the precision of the call.
+
+    A formula built from arithmetic, powers, exp, log and erfc also takes an `arb_series` for a symbol.
+    """
     compiled = _compile(formula, symbols)
     return lambda *balls: compiled(balls)
 
@@ -56,6 +110,8 @@ def _compile(node: Any, symbols: tuple[sympy.Symbol, ...]) -> _Compiled:
     if node in symbols:
         position = symbols.index(node)
         return lambda balls: balls[position]
+    if isinstance(node, EnclosedConstant):
+        return lambda _balls: node.enclose(*node.arguments)
     if node.is_Rational:
         ratio = fmpq(int(node.p), int(node.q))
         return lambda _balls: arb(ratio)
@@ -69,6 +125,16 @@ def _compile(node: Any, symbols: tuple[sympy.Symbol, ...]) -> _Compiled:
         function, arguments = _FUNCTIONS[node.func], [_compile(argument, symbols) for argument in node.args]
         return lambda balls: function(*(argument(balls) for argument in arguments))
     raise InputError(f"{node} cannot be evaluated with rigorous bounds; give it as a fraction or a decimal string")
+
+
+def _first_piece(pieces: Sequence[tuple[arb, arb]]) -> arb:
+    """Enclose every piece that may be the first whose condition holds."""
+    if not pieces:
+        return arb.nan()
+    value, condition = pieces[0]
+    if condition > 0:
+        return value
+    return _first_piece(pieces[1:]) if condition < 0 else value.union(_first_piece(pieces[1:]))
 
 
 def integer_power(ball: arb, power: int) -> arb:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -13,85 +14,28 @@ import numpy as np
 from flint import arb, ctx
 
 from ergmlab._numerics.arguments import Exact, Number, has_symbols, to_exact, to_integer
-from ergmlab._numerics.balls import to_ball
+from ergmlab._numerics.balls import certify_all, to_ball
+from ergmlab._numerics.series import log_of_derivatives, power_sums
+from ergmlab._numerics.taylor_table import Floats
 from ergmlab.errors import InputError
-from ergmlab.measures.base import Measure
-from ergmlab.measures.parameters import assign, sign_of, tidy, to_positive, to_probability, whole_if_possible
+from ergmlab.measures.atomic import DiscreteMeasure, LogConcaveCounts
+from ergmlab.measures.base import Measure, Tail
+from ergmlab.measures.cumulants import Anchored
+from ergmlab.measures.parameters import (
+    assign,
+    exact_sum,
+    exp,
+    log,
+    sign_of,
+    symbolic,
+    tidy,
+    to_positive,
+    to_probability,
+    whole_if_possible,
+)
 
 
-class DiscreteMeasure(Measure):
-    """A law whose atoms are numbered from 0, in increasing order of value."""
-
-    @property
-    def n_atoms(self) -> int | None:
-        """The number of atoms, or None if there are infinitely many."""
-        raise NotImplementedError
-
-    def atoms(self, start: int, stop: int) -> list[tuple[Fraction, arb]]:
-        """Return the value and probability of the atoms numbered start to stop - 1, at flint's current precision."""
-        raise NotImplementedError
-
-    def mass_outside(self, start: int, stop: int) -> arb:
-        """Enclose the mass of all other atoms than those of `atoms`, to full relative accuracy."""
-        raise NotImplementedError
-
-
-class _Counts(DiscreteMeasure):
-    """A log-concave law on consecutive integers."""
-
-    @property
-    def n_atoms(self) -> int | None:
-        low, high = self.support
-        return None if high == math.inf else int(high - low) + 1
-
-    def _mass(self, k: int) -> arb:
-        raise NotImplementedError
-
-    def _ratios(self) -> Any:
-        """Return the function k -> P(k + 1) / P(k)."""
-        raise NotImplementedError
-
-    def atoms(self, start: int, stop: int) -> list[tuple[Fraction, arb]]:
-        start, stop = max(start, 0), min(stop, self.n_atoms or stop)
-        if self.n_atoms == 1:
-            return [(Fraction(self.support[0]), arb(1))][start : max(stop, 0)]
-        found: list[tuple[Fraction, arb]] = []
-        with ctx.workprec(ctx.prec + 64 + stop.bit_length()):
-            ratio = self._ratios()
-            for k in range(start, stop):
-                found.append((Fraction(k), found[-1][1] * ratio(k - 1) if found else self._mass(k)))
-        return found
-
-    def mass_outside(self, start: int, stop: int) -> arb:
-        if start >= stop:
-            return arb(1)
-        if self.n_atoms == 1:
-            return arb(0 if start <= 0 < stop else 1)
-        return self._tail(start - 1, -1) + self._tail(stop, 1)
-
-    def _tail(self, k: int, step: int) -> arb:
-        """Enclose the mass from k onwards in the direction of `step`."""
-        low, high = self.support
-        if k * step > (high if step > 0 else -low):
-            return arb(0)
-        if (k + step - float(self.mean)) * step < 0:
-            return 1 - self._tail(k - step, -step)
-        negligible = arb(2) ** -ctx.prec
-        with ctx.workprec(ctx.prec + 64 + k.bit_length()):
-            k = min(max(k, low), high)
-            ratio, term, total = self._ratios(), self._mass(k), arb(0)
-            while True:
-                total += term
-                if not low <= k + step <= high:
-                    return total
-                shrink = ratio(k) if step > 0 else 1 / ratio(k - 1)
-                term, k = term * shrink, k + step
-                # The ratios only fall from here on, so a geometric series bounds the rest.
-                if shrink < 1 and (rest := term / (1 - shrink)) < total * negligible:
-                    return total + rest.union(arb(0))
-
-
-class _Trials(_Counts):
+class _Trials(LogConcaveCounts):
     """The number of successes in k trials."""
 
     k: Any
@@ -117,13 +61,46 @@ class _Trials(_Counts):
         odds = to_ball(self.p / (1 - self.p))
         return lambda k: odds * (self.k - k) / (k + 1)
 
-    def _draw(self, size: Any, rng: np.random.Generator) -> Any:
-        return rng.binomial(self.k, float(self.p), size)
+    def density_formula(self, x: Any) -> Any:
+        import sympy
+
+        p = symbolic(self.p)
+        return sympy.binomial(self.k, x) * p**x * (1 - p) ** (self.k - x)
+
+    def _log_mass(self, k: Floats) -> Any:
+        from scipy.special import betaln, xlog1py, xlogy
+
+        trials, p = float(self.k), float(self.p)
+        failures = xlog1py(trials - k, -p) if p < 0.5 else xlogy(trials - k, float(1 - self.p))
+        return xlogy(k, p) + failures - math.log1p(trials) - betaln(trials - k + 1, k + 1)
+
+    def _cgf_formula(self, theta: Any) -> Any:
+        return self.k * log(1 - self.p + self.p * exp(theta))
+
+    def _rate_formula(self, x: Any) -> Any:
+        return self.k * _coin_entropy(x / self.k, self.p)
+
+    def _anchored_series(self, theta: arb, length: int) -> Anchored:
+        anchor, series = _atomic_series((0, 1), (to_ball(1 - self.p), to_ball(self.p)), theta, length)
+        return self.k * anchor, [self.k * term for term in series]
+
+    def _tilt(self, theta: Exact) -> Measure:
+        return replace(self, p=self.p * exp(theta) / (1 - self.p + self.p * exp(theta)))  # type: ignore[type-var]
+
+    def _draw(self, theta: Floats, shape: tuple[int, ...], rng: np.random.Generator) -> Any:
+        log_odds = np.log(float(self.p)) - np.log(float(1 - self.p)) + theta
+        return rng.binomial(self.k, np.exp(-np.logaddexp(0, -log_odds)), shape)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Bernoulli(_Trials):
-    """The law that is 1 with probability p, and otherwise 0."""
+    """The law that is 1 with probability p, and otherwise 0.
+
+    Examples
+    --------
+    >>> Bernoulli(0.3).variance
+    Fraction(21, 100)
+    """
 
     p: Number
     k = 1
@@ -132,9 +109,15 @@ class Bernoulli(_Trials):
         assign(self, p=to_probability(self.p, "p"))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Binomial(_Trials):
-    """The number of successes in k independent trials of probability p."""
+    """The number of successes in k independent trials of probability p.
+
+    Examples
+    --------
+    >>> Binomial(4, "1/4").mean
+    Fraction(1, 1)
+    """
 
     k: Number
     p: Number
@@ -144,9 +127,15 @@ class Binomial(_Trials):
         assign(self, k=k, p=to_probability(self.p, "p"))
 
 
-@dataclass(frozen=True)
-class Poisson(_Counts):
-    """The Poisson law with mean mu."""
+@dataclass(frozen=True, repr=False)
+class Poisson(LogConcaveCounts):
+    """The Poisson law with mean mu.
+
+    Examples
+    --------
+    >>> Poisson(2).rate(0)
+    2.0
+    """
 
     mu: Number
 
@@ -173,13 +162,42 @@ class Poisson(_Counts):
         mu = to_ball(self.mu)
         return lambda k: mu / (k + 1)
 
-    def _draw(self, size: Any, rng: np.random.Generator) -> Any:
-        return rng.poisson(float(self.mu), size)
+    @property
+    def tails(self) -> tuple[Tail, Tail]:
+        return Tail(), Tail(1, math.inf)
+
+    def density_formula(self, x: Any) -> Any:
+        import sympy
+
+        return exp(-self.mu) * symbolic(self.mu) ** x / sympy.factorial(x)
+
+    def _log_mass(self, k: Floats) -> Any:
+        from scipy.special import gammaln, xlogy
+
+        return xlogy(k, float(self.mu)) - float(self.mu) - gammaln(k + 1)
+
+    def _cgf_formula(self, theta: Any) -> Any:
+        return self.mu * (exp(theta) - 1)
+
+    def _rate_formula(self, x: Any) -> Any:
+        return x * log(x / self.mu) - x + self.mu
+
+    def _tilt(self, theta: Exact) -> Measure:
+        return Poisson(self.mu * exp(theta))
+
+    def _draw(self, theta: Floats, shape: tuple[int, ...], rng: np.random.Generator) -> Any:
+        return rng.poisson(float(self.mu) * np.exp(theta), shape)
 
 
-@dataclass(frozen=True)
-class Geometric(_Counts):
-    """The number of failures before the first success: P(k) = p (1 - p)^k on 0, 1, 2, ..."""
+@dataclass(frozen=True, repr=False)
+class Geometric(LogConcaveCounts):
+    """The number of failures before the first success: P(k) = p (1 - p)^k on 0, 1, 2, ...
+
+    Examples
+    --------
+    >>> Geometric("1/3").cgf(1)
+    inf
+    """
 
     p: Number
 
@@ -210,13 +228,48 @@ class Geometric(_Counts):
             log_failure = (-to_ball(self.p)).log1p() if self.p < 0.5 else to_ball(1 - self.p).log()
             return (max(k, 0) * log_failure).exp() if step > 0 else -(max(k + 1, 0) * log_failure).expm1()
 
-    def _draw(self, size: Any, rng: np.random.Generator) -> Any:
-        return rng.geometric(float(self.p), size) - 1
+    @property
+    def tails(self) -> tuple[Tail, Tail]:
+        return Tail(), Tail() if self.is_constant else Tail(1, -log(1 - self.p))
+
+    def density_formula(self, x: Any) -> Any:
+        return self.p * symbolic(1 - self.p) ** x
+
+    @cached_property
+    def _decay(self) -> float:
+        return math.inf if self.is_constant else certify_all(lambda: [-to_ball(1 - self.p).log()], None, "the decay")[0]
+
+    def _log_mass(self, k: Floats) -> Any:
+        return math.log(self.p) - np.where(k == 0, 0, k * self._decay)
+
+    def _cgf_formula(self, theta: Any) -> Any:
+        return log(self.p) - log(1 - (1 - self.p) * exp(theta))
+
+    def _rate_formula(self, x: Any) -> Any:
+        return x * log(x / (1 - self.p)) - (1 + x) * log(1 + x) - log(self.p)
+
+    def _tilt(self, theta: Exact) -> Measure:
+        return Geometric(1 - (1 - self.p) * exp(theta))
+
+    def _draw(self, theta: Floats, shape: tuple[int, ...], rng: np.random.Generator) -> Any:
+        draws = rng.geometric(-np.expm1(theta - self._decay), shape)
+        if np.any(draws == np.iinfo(np.int64).max):
+            raise OverflowError("the mean is too large")
+        return draws - 1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Discrete(DiscreteMeasure):
-    """A law on finitely many values."""
+    """A law on finitely many values.
+
+    The values are sorted, equal ones are merged, and those of probability 0 are dropped. The probabilities must sum to 1;
+    floats that do so within rounding are normalised.
+
+    Examples
+    --------
+    >>> Discrete([1, -1, 1], [0.25, 0.5, 0.25])
+    Discrete(values=(-1, 1), probabilities=(1/2, 1/2))
+    """
 
     values: Any
     probabilities: Any
@@ -243,14 +296,6 @@ class Discrete(DiscreteMeasure):
         values = tuple(sorted(value for value, mass in masses.items() if mass != 0))
         assign(self, values=values, probabilities=tuple(tidy(masses[value]) for value in values))
 
-    @cached_property
-    def mean(self) -> Exact:
-        return tidy(sum(p * value for value, p in zip(self.values, self.probabilities, strict=True)))
-
-    @cached_property
-    def variance(self) -> Exact:
-        return tidy(sum(p * value**2 for value, p in zip(self.values, self.probabilities, strict=True)) - self.mean**2)
-
     @property
     def support(self) -> tuple[Any, Any]:
         return self.values[0], self.values[-1]
@@ -271,9 +316,88 @@ class Discrete(DiscreteMeasure):
         outside = self.probabilities[: max(start, 0)] + self.probabilities[max(start, stop, 0) :]
         return sum(map(to_ball, outside), arb(0))
 
-    def _draw(self, size: Any, rng: np.random.Generator) -> Any:
-        values = np.array([value if isinstance(value, int) else float(value) for value in self.values])
-        return rng.choice(values, size, p=np.array(self.probabilities, dtype=float))
+    @property
+    def end_masses(self) -> tuple[Exact, Exact]:
+        return self.probabilities[0], self.probabilities[-1]
+
+    def density_formula(self, x: Any) -> Any:
+        import sympy
+
+        return sympy.Piecewise(*((symbolic(p), sympy.Eq(x, symbolic(value))) for value, p in self._pairs()), (0, True))
+
+    def _pairs(self) -> Iterator[tuple[Any, Exact]]:
+        return zip(self.values, self.probabilities, strict=True)
+
+    @cached_property
+    def _log_masses(self) -> Floats:
+        return np.array(certify_all(lambda: [to_ball(p).log() for p in self.probabilities], None, "the probabilities"))
+
+    def _log_density(self, x: Floats) -> Any:
+        values = np.array(self.values, dtype=float)
+        index = values.searchsorted(x)
+        return np.where(values[index] == x, self._log_masses[index], -math.inf)
+
+    def _moment(self, k: int) -> Any:
+        return exact_sum([p * value**k for value, p in self._pairs()])
+
+    def _cgf_formula(self, theta: Any) -> Any:
+        return log(exact_sum([p * exp(theta * value) for value, p in self._pairs()]))
+
+    def _rate_formula(self, x: Any) -> Any:
+        low, high = self.support
+        return _coin_entropy((x - low) / (high - low), self.probabilities[1])
+
+    @property
+    def _has_rate_formula(self) -> bool:
+        return self.n_atoms == 2
+
+    def _anchored_series(self, theta: arb, length: int) -> Anchored:
+        return _atomic_series(self.values, [to_ball(p) for p in self.probabilities], theta, length)
+
+    def _tilt(self, theta: Exact) -> Measure:
+        weights = [p * exp(theta * value) for value, p in self._pairs()]
+        total = exact_sum(weights)
+        return self._of_exact(self.values, tuple(tidy(weight / total) for weight in weights))
+
+    def _truncate(self, level: Exact) -> Measure:
+        masses: dict[Any, Any] = defaultdict(int)
+        for value, p in self._pairs():
+            masses[whole_if_possible(min(max(value, -level), level))] += p
+        return self._of_exact(tuple(masses), tuple(masses.values()))
+
+    @classmethod
+    def _of_exact(cls, values: tuple[Any, ...], probabilities: tuple[Exact, ...]) -> Discrete:
+        """Build a law that is right by construction, where SymPy would be slow to see that it sums to 1."""
+        law = object.__new__(cls)
+        assign(law, values=values, probabilities=probabilities)
+        return law
+
+    def _draw(self, theta: Floats, shape: tuple[int, ...], rng: np.random.Generator) -> Any:
+        points = np.array(self.values, dtype=float)
+        values = np.array(self.values) if all(isinstance(value, int) for value in self.values) else points
+        if not theta.any():
+            return rng.choice(values, shape, p=np.exp(self._log_masses))
+        # The largest of the log weights, each with Gumbel noise, falls on each atom with its probability.
+        best, chosen = np.full(shape, -math.inf), np.zeros(shape, dtype=np.intp)
+        nearest_end = np.where(theta > 0, points[-1], points[0])
+        for index, (point, log_mass) in enumerate(zip(points, self._log_masses, strict=True)):
+            score = log_mass + theta * (point - nearest_end) + rng.gumbel(size=shape)
+            chosen, best = np.where(score > best, index, chosen), np.maximum(best, score)
+        return values[chosen]
+
+
+def _coin_entropy(share: Any, p: Exact) -> Any:
+    """Return the relative entropy of Bernoulli(share) against Bernoulli(p)."""
+    return share * log(share / p) + (1 - share) * log((1 - share) / (1 - p))
+
+
+def _atomic_series(values: Sequence[Any], masses: Sequence[arb], theta: arb, length: int) -> Anchored:
+    """Expand about the heaviest atom of the tilted law, so that the others count however light they are."""
+    scores = [(mass.log() + theta * to_ball(value)).mid() for value, mass in zip(values, masses, strict=True)]
+    anchor = values[scores.index(max(scores))] if all(score.is_finite() for score in scores) else values[0]
+    offsets = [to_ball(value - anchor) for value in values]
+    weights = [mass * (theta * offset).exp() for mass, offset in zip(masses, offsets, strict=True)]
+    return anchor, log_of_derivatives(power_sums(weights, offsets, length))
 
 
 def _rounding_error(probability: Number) -> float:

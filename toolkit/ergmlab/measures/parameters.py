@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from fractions import Fraction
 from numbers import Real
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ergmlab._numerics.arguments import Exact, Number, is_sympy, to_exact, to_sympy
 from ergmlab.errors import InputError
 
 
 def is_infinite(value: Any) -> bool:
+    if isinstance(value, Fraction | int):
+        return False
     if is_sympy(value):
         return bool(value.is_infinite and value.is_extended_real)
     return isinstance(value, Real) and abs(value) == math.inf
@@ -37,7 +43,7 @@ def tidy(value: Any) -> Exact:
 def sign_of(value: Any) -> int | None:
     """Return the sign of an exact number, or None if it depends on symbols."""
     if not is_sympy(value):
-        return (value > 0) - (value < 0)
+        return int(value > 0) - int(value < 0)
     if value.is_extended_positive or value.is_extended_negative:
         return 1 if value.is_extended_positive else -1
     return 0 if value.is_zero or (value.is_number and value.equals(0)) else None
@@ -65,3 +71,49 @@ def assign(law: object, **fields: Any) -> None:
     """Store checked parameters in a frozen dataclass."""
     for name, value in fields.items():
         object.__setattr__(law, name, value)
+
+
+def compare(first: Any, second: Any) -> int | None:
+    """Return the sign of first - second, for exact numbers and infinities, or None if it depends on symbols."""
+    if is_infinite(first) or is_infinite(second):
+        ranks = [float(value) if is_infinite(value) else 0 for value in (first, second)]
+        return (ranks[0] > ranks[1]) - (ranks[0] < ranks[1])
+    return sign_of(first - second)
+
+
+def to_interval(low: Number, high: Number) -> tuple[Any, Any]:
+    """Return the exact ends of an interval, which may be infinite."""
+    ends = to_extended(low, "a"), to_extended(high, "b")
+    if compare(*ends) in (0, 1):
+        raise InputError(f"the lower end a must be below the upper end b, got a = {low} and b = {high}")
+    return ends
+
+
+def to_floats(values: Any, name: str) -> NDArray[np.float64]:
+    try:
+        floats = np.asarray(values, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be an array of real numbers") from None
+    if np.isnan(floats).any():
+        raise InputError(f"{name} must hold numbers, but it holds NaN")
+    return floats
+
+
+def exact_sum(terms: Sequence[Any]) -> Exact:
+    if not any(map(is_sympy, terms)):
+        return sum(terms, Fraction(0))
+    import sympy
+
+    return sympy.Add(*terms)
+
+
+def exp(value: Any) -> Any:
+    import sympy
+
+    return sympy.exp(value)
+
+
+def log(value: Any) -> Any:
+    import sympy
+
+    return sympy.log(value)

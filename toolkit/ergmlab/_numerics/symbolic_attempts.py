@@ -1,0 +1,38 @@
+"""SymPy work that may fail or never end, and closed forms that count only once a number confirms them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import sympy
+from flint import ctx
+
+from ergmlab._numerics.arguments import to_sympy
+from ergmlab._numerics.balls import to_ball
+from ergmlab._numerics.time_limit import time_limit
+from ergmlab.errors import InputError
+
+_INTEGRAL_SECONDS = 2
+
+
+def attempt(work: Callable[[], Any], seconds: float) -> Any:
+    """Return the result of `work`, or None if it fails or runs out of time."""
+    try:
+        with time_limit(seconds):
+            return work()
+    except Exception:  # SymPy gives up with errors of any class
+        return None
+
+
+def closed_integral(integrand: sympy.Expr, x: sympy.Symbol, ends: tuple[Any, Any], numerical: sympy.Expr) -> Any:
+    """Return SymPy's value of an integral if it comes in time and agrees with `numerical`, and otherwise that."""
+    closed = attempt(lambda: sympy.integrate(integrand, (x, *map(to_sympy, ends))), _INTEGRAL_SECONDS)
+    if closed is None:
+        return numerical
+    try:
+        with ctx.workprec(160):
+            first, second = to_ball(closed), to_ball(numerical)
+            return closed if first.is_finite() and first.overlaps(second) else numerical
+    except InputError:
+        return numerical

@@ -1,0 +1,206 @@
+"""A user's own law, from a SymPy density."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property, lru_cache
+from typing import Any
+
+import sympy
+from flint import arb, ctx
+
+from ergmlab._numerics.arguments import Exact, has_symbols, is_sympy, to_exact
+from ergmlab._numerics.balls import to_ball
+from ergmlab._numerics.formulas import EnclosedConstant
+from ergmlab._numerics.quadrature import TiltedIntegral
+from ergmlab._numerics.series import Series, log_of_derivatives, padded, undefined
+from ergmlab._numerics.symbolic_attempts import attempt, closed_integral
+from ergmlab.errors import InputError
+from ergmlab.measures.base import Tail
+from ergmlab.measures.cumulants import Anchored, cgf_series
+from ergmlab.measures.parameters import assign, compare, exp, is_infinite, log, symbolic, tidy, to_interval
+from ergmlab.measures.with_density import ContinuousMeasure
+
+_X = sympy.Symbol("x", real=True)
+_FAR = sympy.Dummy("x", positive=True)
+_LIMIT_SECONDS = 20
+
+
+@dataclass(frozen=True, repr=False, init=False)
+class FromDensity(ContinuousMeasure):
+    """The law whose density is proportional to `expr` on an interval.
+
+    Its numbers come from quadrature at rising precision, so they are checked but not proved: `is_rigorous` is False.
+
+    Parameters
+    ----------
+    expr : SymPy expression
+        Nonnegative and integrable, with no symbol but `x`. It need not be normalised.
+    x : sympy.Symbol
+    support : pair of numbers
+        The ends (a, b), which may be infinite.
+
+    Examples
+    --------
+    >>> x = sympy.Symbol("x")
+    >>> law = FromDensity(sympy.exp(-(x - 100) ** 2 / 2), x, (-sympy.oo, sympy.oo))
+    >>> law.cgf(2), law.rate(103)
+    (202.0, 4.5)
+    """
+
+    expr: Any
+    interval: tuple[Any, Any]
+    is_rigorous = False
+    _formula_holds_at_zero = False
+
+    def __init__(self, expr: Any, x: sympy.Symbol, support: tuple[Any, Any]) -> None:
+        if not isinstance(x, sympy.Symbol):
+            raise InputError(f"x must be a sympy.Symbol, got {x!r}")
+        if not isinstance(support, tuple | list) or len(support) != 2:
+            raise InputError(f"the support must be a pair (a, b), got {support!r}")
+        interval = to_interval(*support)
+        formula = symbolic(to_exact(expr.subs(x, _X) if is_sympy(expr) else expr, "the density"))
+        unbound = set().union(*(symbolic(part).free_symbols for part in (expr if is_sympy(expr) else 0, *interval))) - {
+            x
+        }
+        if unbound or has_symbols(*interval):
+            names = ", ".join(sorted(map(str, unbound or {x})))
+            raise InputError(f"the density or its support holds the unbound symbol {names}; substitute a value for it")
+        assign(self, expr=formula, interval=interval)
+        with ctx.workprec(64):
+            self._whole_integral.total()
+
+    @cached_property
+    def support(self) -> tuple[Any, Any]:
+        return self._whole_integral.hull()
+
+    @cached_property
+    def _whole_integral(self) -> TiltedIntegral:
+        return TiltedIntegral(self.expr, _X, *self.interval)
+
+    @cached_property
+    def _normaliser(self) -> Any:
+        numerical = EnclosedConstant("Z", _total, (self,))
+        return closed_integral(self.expr, _X, self.support, numerical)
+
+    def density_formula(self, x: Any) -> Any:
+        return self.expr.subs(_X, x) / self._normaliser
+
+    @cached_property
+    def tails(self) -> tuple[Tail, Tail]:
+        left, right = (Tail() if self.is_bounded_on(side) else self._tail(side) for side in (0, 1))
+        return left, right
+
+    def _decay(self, side: int) -> Any:
+        """Return minus the log of the density far out on one side, as a function of the distance."""
+        far = self.expr.subs(_X, _FAR if side else -_FAR)
+        far = far.replace(sympy.Piecewise, _last_piece).replace(sympy.Abs, lambda a: a * _limit(sympy.sign(a)))
+        return -sympy.expand_log(log(far))
+
+    def _tail(self, side: int) -> Tail:
+        decay = self._decay(side)
+        power = _limit(log(decay) / log(_FAR))
+        return Tail() if is_infinite(power) else Tail(power, _limit(decay / _FAR ** symbolic(power)))
+
+    @lru_cache(maxsize=64)  # noqa: B019
+    def _finite_moments(self, side: int) -> Any:
+        """Return the order below which the moments of the law, tilted to a finite end of its domain, are finite."""
+        leftover = self._decay(side) - abs(self.cgf_domain[side]) * _FAR
+        return _limit(leftover / log(_FAR)) - 1
+
+    def _cgf_at_end(self, side: int, order: int) -> Exact | None:
+        if compare(order, self._finite_moments(side)) != -1:
+            return None
+        if self.cgf_domain[side] == 0:
+            return self._cumulant(order)
+        return EnclosedConstant(f"Lambda_{order}", _cgf_at_end, (self, side, order))
+
+    def _moment(self, k: int) -> Any:
+        for side in (0, 1):
+            if k and self.cgf_domain[side] == 0 and compare(k, self._finite_moments(side)) != -1:
+                raise InputError(f"the moment of order {k} is not finite, since the density's tail is too heavy")
+        if k == 0:
+            return Fraction(1)
+        if k % 2 and self._centre is not None:  # the odd moments about the centre vanish
+            return -sum(math.comb(k, j) * self._moment(j) * (-self._centre) ** (k - j) for j in range(k))
+        return self._partial_moment(k, *self.support)
+
+    def _cgf_formula(self, theta: Any) -> Any:
+        return log(self._transform[0].subs(self._transform[1], theta) / self._normaliser)
+
+    @cached_property
+    def _transform(self) -> tuple[Any, Any]:
+        """The integral of the density times exp(theta x): closed if SymPy finds a form that quadrature confirms."""
+        theta, x = sympy.Dummy("theta", real=True), sympy.Dummy("x", real=True)
+        integral = sympy.Integral(self.expr.subs(_X, x) * exp(theta * x), (x, *map(symbolic, self.support)))
+        closed = attempt(lambda: integral.doit(conds="none"), 3)
+        low, high = (max(-2, min(float(end), 2)) for end in self.cgf_domain)
+        tilts = [Fraction(low + (high - low) * share) for share in (0.03, 0.31, 0.73, 0.97)]
+        if closed is not None and low < high and all(self._confirms(closed.subs(theta, t), t) for t in tilts):
+            return closed, theta
+        return integral, theta
+
+    def _confirms(self, value: Any, theta: Fraction) -> bool:
+        try:
+            with ctx.workprec(128):
+                ratio = to_ball(value) / (cgf_series(self, to_ball(theta), 1)[0].exp() * _total(self))
+                return bool(abs(ratio - 1) < 1e-25)
+        except InputError:
+            return False
+
+    def _anchored_series(self, theta: arb, length: int) -> Anchored:
+        anchor, sums = self._whole_integral.sums(theta, length)
+        total = _total(self)
+        return anchor, log_of_derivatives([value / total for value in sums])
+
+    def _rate_series(self, x: Exact, length: int) -> Series:
+        for side, end in enumerate(self.cgf_domain):
+            if is_infinite(end) or compare(0, self._finite_moments(side)) != -1:
+                continue
+            # Where the cgf stops with a finite slope, the rate function goes on as a straight line.
+            has_slope = compare(1, self._finite_moments(side)) == -1
+            if self.cgf_domain[0] == self.cgf_domain[1]:
+                return padded([], length)
+            if has_slope:
+                beyond = (to_ball(x) - _cgf_at_end(self, side, 1)) * (2 * side - 1)
+                if beyond > 0 or (beyond.contains(0) and x == self._cgf_at_end(side, 1)):
+                    level = _cgf_at_end(self, side, 0) if end != 0 else 0
+                    return padded([to_ball(end * x) - level, to_ball(end)], length)
+                if not beyond < 0:
+                    return undefined(length)
+        return super()._rate_series(x, length)
+
+
+def _total(law: FromDensity) -> arb:
+    return law._whole_integral.total()
+
+
+@lru_cache(maxsize=64)
+def _at_end(law: FromDensity, side: int) -> TiltedIntegral:
+    tilted = sympy.powsimp(sympy.expand_mul(law.expr * exp(law.cgf_domain[side] * _X)))
+    return TiltedIntegral(tilted, _X, *law.support)
+
+
+def _cgf_at_end(law: FromDensity, side: int, order: int) -> arb:
+    anchor, sums = _at_end(law, side).sums(arb(0), order + 1)
+    series = log_of_derivatives([value / _total(law) for value in sums])
+    return series[order] * math.factorial(order) + (to_ball(anchor) if order == 1 else 0)
+
+
+def _last_piece(*pieces: Any) -> Any:
+    return next(value for value, condition in pieces if condition.subs(_FAR, sympy.Integer(10) ** 400))
+
+
+def _limit(formula: Any) -> Any:
+    # A bounded oscillation is tried at two levels, which must lead to one limit.
+    waves = formula.atoms(sympy.sin, sympy.cos)
+    forms = (
+        [formula.xreplace(dict.fromkeys(waves, sympy.Rational(level, 2))) for level in (-1, 1)] if waves else [formula]
+    )
+    limits = {attempt(lambda form=form: sympy.limit(form, _FAR, sympy.oo), _LIMIT_SECONDS) for form in forms}  # type: ignore[misc]
+    value = limits.pop()
+    if limits or value is None or not (value.is_number and value.is_extended_real):
+        raise InputError("SymPy cannot tell how fast this density falls at infinity; give it a bounded support")
+    return float(value) if is_infinite(value) else tidy(value)

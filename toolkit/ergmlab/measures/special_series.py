@@ -1,0 +1,113 @@
+"""Series of the cgfs whose closed forms cancel badly, or converge slowly, at large tilts."""
+
+from __future__ import annotations
+
+import math
+from fractions import Fraction
+from typing import Any
+
+from flint import arb, arb_poly, arb_series, ctx, fmpq
+
+from ergmlab._numerics.balls import to_ball
+from ergmlab._numerics.series import Series, expand, log_of_derivatives, magnitude, padded
+from ergmlab.measures.cumulants import Anchored
+from ergmlab.measures.parameters import is_infinite
+
+
+def beta_series(a: Any, b: Any, ends: tuple[Any, Any], theta: arb, length: int) -> Anchored:
+    """Expand the cgf of a beta law on an interval, about the end towards which it is tilted."""
+    side = int(theta > 0)
+    width = to_ball(ends[1 - side] - ends[side])
+    near, total, tilt = to_ball(b if side else a), to_ball(a + b), theta * width
+    moments = [
+        near.rising(k) / total.rising(k) * tilt.hypgeom_1f1(near + k, total + k) for k in (length - 1, length - 2)
+    ]
+    for k in range(length - 3, -1, -1):  # Kummer's equation, differentiated k times
+        moments.append((tilt * moments[-2] + (total + k - tilt) * moments[-1]) / (near + k))
+    return ends[side], log_of_derivatives([moment * width**k for k, moment in enumerate(reversed(moments))])
+
+
+def truncated_normal_series(mean: Any, sd: Any, ends: tuple[Any, Any], theta: arb, length: int) -> Anchored:
+    """Expand the cgf about the point of the interval that is nearest to the tilted Gaussian's centre."""
+    # Far out, the k-th derivative is a difference of terms that are about (sd theta)^(2k) times as large.
+    with ctx.workprec(ctx.prec + 2 * length * max(0, magnitude(theta * to_ball(sd)))):
+        scale = to_ball(sd) / arb(2).sqrt()
+        low, high = (to_ball(end) if is_infinite(end) else to_ball(end - mean) / (2 * scale) for end in ends)
+        anchor = ends[0] if theta * scale < low else ends[1] if theta * scale > high else mean
+        offset = to_ball(mean - anchor)
+
+        def log_mass(shift: Any, centre: arb) -> Any:
+            # Reflect, so that both values of erfc are small rather than near 2.
+            near, far, sign = (low, high, 1) if centre - low < high - centre else (high, low, -1)
+            tail = _erfc(sign * (near - shift)) if near.is_finite() else arb(2)
+            return (tail - _erfc(sign * (far - shift)) if far.is_finite() else tail).log()
+
+        whole = log_mass(arb(0), arb(0))
+        return anchor, expand(
+            lambda t: offset * t + (scale * t) * (scale * t) + log_mass(scale * t, scale * theta) - whole, theta, length
+        )
+
+
+def _erfc(argument: Any) -> Any:
+    """Return erfc of a ball or a series. Far out, Arb's own bound on the effect of a radius swamps the value."""
+    if isinstance(argument, arb_series):
+        return arb_series([_erfc(argument[0]), *argument.erfc().coeffs()[1:]], prec=argument.prec)
+    slope = 2 * (-argument * argument).exp()
+    return argument.mid().erfc() + slope * arb(0, argument.rad())
+
+
+def quartic_series(theta: arb, length: int) -> Series:
+    """Expand the cgf of the law with density proportional to exp(-x^4)."""
+    peak = theta if theta.is_zero() else (abs(theta) / 4).root(3) * theta.sgn()
+    total = arb.gamma_fmpq(fmpq(1, 4)) / 2
+    if peak**4 > 30 * (ctx.prec + 4 * length):
+        series = log_of_derivatives([moment / total for moment in _moments_about_peak(peak, length)])
+        return [series[0] + 3 * peak**4, series[1] + peak, *series[2:]]
+    with ctx.workprec(ctx.prec + length * max(0, magnitude(peak**2) + 2)):
+        moments = [_quartic_moment(theta, k) for k in range(3)]
+        for k in range(length - 3):  # integration by parts
+            moments.append((theta * moments[k] + k * moments[k - 1]) / 4)
+        return log_of_derivatives([moment / (arb.gamma_fmpq(fmpq(1, 4)) / 2) for moment in moments])
+
+
+def _quartic_moment(theta: arb, k: int) -> arb:
+    """Return the integral of x^k exp(theta x - x^4): the power series in theta, split by the exponent modulo 4."""
+    total = arb(0)
+    for first in (k % 2, k % 2 + 2):
+        above, below = fmpq(first + k + 1, 4), [fmpq(first + j, 4) for j in range(1, 5) if first + j != 4]
+        leading = theta**first if first else arb(1)
+        total += leading / math.factorial(first) * arb.gamma_fmpq(above) * (theta**4 / 256).hypgeom([above], below)
+    return total / 2
+
+
+def _moments_about_peak(peak: arb, length: int) -> list[arb]:
+    """Return the integrals of y^k exp(-6 peak^2 y^2 - 4 peak y^3 - y^4) by Laplace's method, with its remainder.
+
+    In z = y / width, the integrand is exp(-z^2 / 2 - w) with w = cubic z^3 + quartic z^4. After n terms of exp(-w), the
+    rest is at most |w|^n / n! times exp(-z^2 / 6), because z^2 / 2 + w >= z^2 / 6.
+    """
+    width = 1 / (abs(peak) * arb(12).sqrt())
+    cubic, quartic = 4 * peak * width**3, width**4
+
+    def remainder(n: int, k: int) -> arb:
+        # (s + t)^n <= (9 s / 8)^n + (9 t)^n
+        parts = ((abs(cubic) * 9 / 8, k + 3 * n + 1), (quartic * 9, k + 4 * n + 1))
+        return sum(size**n * arb(6).sqrt() ** m * to_ball(Fraction(m, 2)).gamma() for size, m in parts) / arb.fac_ui(n)
+
+    n_terms = 2
+    while n_terms < 2 * ctx.prec and not remainder(n_terms, length) < arb(2) ** -ctx.prec:
+        n_terms += 1 + n_terms // 3
+    exponent, polynomial = arb_poly([0, 0, 0, -cubic, -quartic]), arb_poly([1])
+    for n in range(n_terms - 1, 0, -1):
+        polynomial = 1 + polynomial * exponent * arb(fmpq(1, n))
+    coefficients = padded(polynomial.coeffs(), 4 * n_terms)
+    gaussian = [(2 * arb.pi()).sqrt()]  # the even moments
+    for j in range(2 * n_terms + length):
+        gaussian.append(gaussian[-1] * (2 * j + 1))
+    return [
+        width ** (k + 1)
+        * sum(
+            map(arb.__mul__, coefficients[k % 2 :: 2], gaussian[(k + 1) // 2 :]), arb(0, remainder(n_terms, k).upper())
+        )
+        for k in range(length)
+    ]

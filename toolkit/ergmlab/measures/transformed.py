@@ -1,0 +1,202 @@
+"""Tilted and clipped laws that fall outside the named families."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sympy
+from flint import arb, ctx
+
+from ergmlab._numerics.arguments import Exact
+from ergmlab._numerics.balls import certify, to_ball
+from ergmlab._numerics.formulas import EnclosedConstant
+from ergmlab._numerics.quadrature import TiltedIntegral
+from ergmlab._numerics.series import Series, log_of_derivatives, power_sums, shifted_sums
+from ergmlab._numerics.taylor_table import Floats
+from ergmlab.errors import InputError
+from ergmlab.measures.base import Measure, Tail
+from ergmlab.measures.cumulants import Anchored, cgf_series
+from ergmlab.measures.functions import Rate
+from ergmlab.measures.parameters import compare, exp, log, symbolic, tidy
+from ergmlab.measures.tilted_draws import draw_tilted
+from ergmlab.measures.with_density import ContinuousMeasure
+
+
+@dataclass(frozen=True, repr=False)
+class Tilted(ContinuousMeasure):
+    """The law with density exp(theta x - base.cgf(theta)) against `base`. `Measure.tilt` builds it."""
+
+    base: Measure
+    theta: Exact
+
+    @property
+    def is_rigorous(self) -> bool:  # type: ignore[override]
+        return self.base.is_rigorous
+
+    @property
+    def support(self) -> tuple[Any, Any]:
+        return self.base.support
+
+    @cached_property
+    def _log_normaliser(self) -> Any:
+        if self.base.is_rigorous:
+            return self.base._cgf_formula(symbolic(self.theta))
+        return EnclosedConstant("Lambda", _enclose_cgf, (self.base, self.theta, 0))
+
+    @property
+    def end_masses(self) -> tuple[Exact, Exact]:
+        pairs = zip(self.support, self.base.end_masses, strict=True)
+        left, right = (
+            mass if mass == 0 else mass * exp(self.theta * end - self._log_normaliser) for end, mass in pairs
+        )
+        return left, right
+
+    @property
+    def tails(self) -> tuple[Tail, Tail]:
+        left, right = (
+            tail if compare(tail.power, 1) == 1 else Tail(1, tail.exponential_limit(1) - direction * self.theta)
+            for tail, direction in zip(self.base.tails, (-1, 1), strict=True)
+        )
+        return left, right
+
+    def density_formula(self, x: Any) -> Any:
+        return self.base.density_formula(x) * exp(self.theta * x) * exp(-self._log_normaliser)
+
+    def _log_density(self, x: Floats) -> Any:
+        return self.base._log_density(x) + float(self.theta) * x - self.base.cgf(self.theta)
+
+    def _cumulant(self, k: int) -> Exact:
+        if k == 0 or not self.base.is_rigorous:
+            return EnclosedConstant(f"kappa_{k}", _enclose_cgf, (self.base, self.theta, k)) if k else Fraction(0)
+        theta = sympy.Dummy(real=True)
+        return tidy(self.base._cgf_formula(theta).diff(theta, k).subs(theta, self.theta))
+
+    def _moment(self, k: int) -> Any:
+        return self._moment_from([self._cumulant(n) for n in range(1, k + 1)])
+
+    def _cgf_formula(self, theta: Any) -> Any:
+        return self.base.cgf(theta + self.theta) - self._log_normaliser
+
+    def _cgf_at_end(self, side: int, order: int) -> Exact | None:
+        value = self.base._cgf_at_end(side, order)
+        return value if value is None or order else value - self._log_normaliser
+
+    def _anchored_series(self, theta: arb, length: int) -> Anchored:
+        shifted = theta + to_ball(self.theta)
+        anchor = self.support[int(shifted > 0)] if self.is_bounded else 0
+        series = cgf_series(self.base, shifted, length, anchor)
+        return anchor, [series[0] - cgf_series(self.base, to_ball(self.theta), 1, anchor)[0], *series[1:]]
+
+    def _rate_series(self, x: Exact, length: int) -> Series:
+        theta = to_ball(self.theta)
+        line = [theta * to_ball(x) - cgf_series(self.base, theta, 1)[0], theta]
+        return [term - line[k] if k < 2 else term for k, term in enumerate(Rate(self.base, 0).series(x, length))]
+
+    def _tilt(self, theta: Exact) -> Measure:
+        return self.base.tilt(self.theta + theta)
+
+    def _truncate(self, level: Exact) -> Measure:
+        if isinstance(self.base, Clipped):
+            raise InputError("truncate the law before tilting it, or tilt it before both truncations")
+        return super()._truncate(level)
+
+    def _draw(self, theta: Floats, shape: tuple[int, ...], rng: np.random.Generator) -> Any:
+        return self.base._draw(theta + float(self.theta), shape, rng)
+
+
+def _enclose_cgf(law: Measure, theta: Exact, order: int) -> arb:
+    return law.cgf_balls(to_ball(theta), order)[order]
+
+
+@dataclass(frozen=True, repr=False)
+class Clipped(Measure):
+    """The law of a continuous X clipped to [-level, level], with atoms at the cuts. `Measure.truncate` builds it."""
+
+    base: Any
+    level: Exact
+    is_rigorous = False
+
+    @cached_property
+    def support(self) -> tuple[Any, Any]:
+        low, high = self.base.support
+        return -self.level if self._has_atom(0) else low, self.level if self._has_atom(1) else high
+
+    def _has_atom(self, side: int) -> bool:
+        direction = 2 * side - 1
+        return compare(self.base.support[side], direction * self.level) == direction
+
+    @cached_property
+    def end_masses(self) -> tuple[Exact, Exact]:
+        beyond = (self.base.support[0], -self.level), (self.level, self.base.support[1])
+        left, right = (self.base._partial_moment(0, *beyond[side]) if self._has_atom(side) else 0 for side in (0, 1))
+        return left, right
+
+    @cached_property
+    def _inside(self) -> TiltedIntegral:
+        return self.base._integral(*self.support)
+
+    def density_formula(self, x: Any) -> Any:
+        """Return the density between the cuts. The atoms are `end_masses`."""
+        return self.base.density_formula(x)
+
+    def _log_density(self, x: Floats) -> Any:
+        values = self.base._log_density(x)
+        for end, log_mass in self._log_atoms:
+            values = np.where(x == end, log_mass, values)
+        return values
+
+    def _atom(self, side: int) -> arb:
+        ends = (self.level, self.base.support[1]) if side else (self.base.support[0], -self.level)
+        return self.base._integral(*ends).total()
+
+    @cached_property
+    def _log_atoms(self) -> list[tuple[float, float]]:
+        sides = filter(self._has_atom, (0, 1))
+        return [
+            (float(self.support[side]), certify(lambda s=side: self._atom(s).log(), None, "a mass")) for side in sides
+        ]  # type: ignore[misc]
+
+    def _moment(self, k: int) -> Any:
+        if k == 0 or (k % 2 and self.base._centre == 0):
+            return Fraction(k == 0)
+        atoms = sum(mass * end**k for end, mass in zip(self.support, self.end_masses, strict=True))
+        return atoms + self.base._partial_moment(k, *self.support)
+
+    def _cgf_formula(self, theta: Any) -> Any:
+        x = sympy.Dummy("x", real=True)
+        atoms = sum(mass * exp(theta * end) for end, mass in zip(self.support, self.end_masses, strict=True))
+        return log(atoms + sympy.Integral(self.density_formula(x) * exp(theta * x), (x, *map(symbolic, self.support))))
+
+    def _anchored_series(self, theta: arb, length: int) -> Anchored:
+        peak, sums = self._inside.sums(theta, length)
+        side = int(theta > 0)
+        anchor = self.support[side] if self._has_atom(side) and abs(theta * to_ball(self.level)) > 1 else peak
+        shift = to_ball(peak - anchor)
+        moved = [value * (theta * shift).exp() for value in shifted_sums(sums, shift)]
+        sides = list(filter(self._has_atom, (0, 1)))
+        offsets = [to_ball(self.support[side] - anchor) for side in sides]
+        weights = [self._atom(side) * (theta * offset).exp() for side, offset in zip(sides, offsets, strict=True)]
+        return anchor, log_of_derivatives(
+            [a + b for a, b in zip(moved, power_sums(weights, offsets, length), strict=True)]
+        )
+
+    def _truncate(self, level: Exact) -> Measure:
+        return self.base.truncate(level)
+
+    def _draw(self, theta: Floats, shape: tuple[int, ...], rng: np.random.Generator) -> Any:
+        return draw_tilted(self, self._draw_at, theta, shape, rng)
+
+    def _draw_at(self, theta: float, size: int, rng: np.random.Generator) -> Floats:
+        if theta == 0:
+            return np.clip(self.base.sample(size, rng), *map(float, self.support))
+        draws, uniform, below = self._inside.draw(theta, size, rng), rng.random(size), 0.0
+        for end, log_mass in self._log_atoms:
+            with ctx.workprec(64):
+                mass = float((log_mass - self.cgf_balls(arb(theta), 0, Fraction(end))[0]).exp())
+            draws[(below <= uniform) & (uniform < below + mass)] = end
+            below += mass
+        return draws
