@@ -202,12 +202,22 @@ def test_a_size_that_equals_alpha_is_attained():
     assert critical_value(Bernoulli("1/2"), 5, "6/32", statistic="mean").total == 4
 
 
+def test_a_level_near_one_is_resolved():
+    cut = critical_value(SPARSE, 100, "0.999999")
+    assert cut.bounds[1] - cut.bounds[0] < 1e-3 * abs(cut.value)
+
+
+def test_a_small_pvalue_at_minus_infinity_keeps_its_digits():
+    law = Discrete([-3, 0, 2], [1 - Fraction(1, 10**30), Fraction(1, 2 * 10**30), Fraction(1, 2 * 10**30)])
+    assert exact_pvalue(law, [0] * 500, Fraction(1), "greater").value == pytest.approx(250e-30, rel=1e-12, abs=0)
+
+
 def test_two_sided_is_each_tail_at_half_the_level():
-    pair = critical_value(SPARSE, 40, 0.1, alternative="two-sided")
-    lower, upper = (critical_value(SPARSE, 40, alternative=side) for side in ("less", "greater"))
+    pair = critical_value(SPARSE, 12, 0.1, alternative="two-sided")
+    lower, upper = (critical_value(SPARSE, 12, alternative=side) for side in ("less", "greater"))
     assert (pair.value, pair.bounds) == ((lower.value, upper.value), (lower.bounds, upper.bounds))
     assert pair.size == pytest.approx(lower.size + upper.size)
-    assert tail_probability(SPARSE, 40, pair.value, alternative="two-sided").value == pair.size
+    assert tail_probability(SPARSE, 12, pair.value, alternative="two-sided").value == pair.size
     assert json.loads(json.dumps(pair.to_dict()))["normal_value"] == list(pair.normal_value)
     assert f"multiplier < {lower.value!r} or multiplier > {upper.value!r}" in repr(pair)
 

@@ -82,13 +82,13 @@ def test_every_enclosure_holds_the_exact_convolution(law, n, position, on_intege
         assert conditioned_tail(total, goal).contains(exact)
 
 
-@pytest.mark.parametrize(("size", "n", "least"), [(4, 1000, 2100), (4, 1000, 2950), (700, 12, 7000)])
+@pytest.mark.parametrize(("size", "n", "least"), [(4, 1000, 2100), (4, 1000, 2850), (700, 12, 7000)])
 def test_integer_sums_have_only_round_off(size, n, least):
     total, exact = integer_sum(range(size), range(1, size + 1), n, least, on_integers=True)
     with ctx.workprec(128):
         *_, (_, chance) = fourier_tails(total, Goal(1e-9))
         assert chance.contains(exact)
-        assert chance.rad() < 1e-8 * exact
+        assert chance.rad() < exact / 10**8
 
 
 def test_pruned_multisets_account_for_all_the_mass():

@@ -28,7 +28,7 @@ def characteristic(turns: Floats, masses: Floats, count: int) -> tuple[NDArray[n
 def _by_matrix_product(turns: Floats, masses: Floats, count: int) -> tuple[NDArray[np.complex128], float]:
     """Split k into a multiple of about sqrt(count) and a remainder, so that few exponentials are needed."""
     stride = 1 << (count.bit_length() // 2)
-    coarse = np.exp(2j * np.pi * np.outer(np.arange(0, count, stride), turns)) * masses
+    coarse = np.exp(2j * np.pi * np.outer(np.arange(0, count, stride), turns)) * masses.astype(complex)
     fine = np.exp(2j * np.pi * np.outer(turns, np.arange(stride)))
     return (coarse @ fine).ravel(), (3 * len(turns) + 32) * ROUNDING
 

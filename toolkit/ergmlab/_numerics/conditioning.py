@@ -42,8 +42,8 @@ def conditioned_tail(total: IidSum, goal: Goal) -> arb:
     """Enclose the same mass as `fourier_tails`."""
     goal = replace(goal, width=max(goal.width, _LEAST_WIDTH))
     parts = [_Part(between(0, 1), arb(1), total, is_inverted=True)]
-    for _ in range(_MOST_STEPS):
-        chance, widest = sum(part.chance for part in parts), parts[0]
+    for _ in range(_MOST_STEPS // (1 + len(total.values) // 300)):
+        chance, widest = sum((part.chance for part in parts), arb(0)), parts[0]
         if goal.is_met(chance) or widest.total is None or widest.chance.rad() * len(parts) < 0.1 * chance.rad():
             break
         heapq.heappop(parts)
@@ -55,7 +55,7 @@ def conditioned_tail(total: IidSum, goal: Goal) -> arb:
             pieces = [replace(widest, chance=widest.factor * tail, is_inverted=True)]
         for piece in pieces:
             heapq.heappush(parts, piece)
-    return sum(part.chance for part in parts)
+    return sum((part.chance for part in parts), arb(0))
 
 
 def _split(part: _Part, total: IidSum) -> Iterator[_Part]:

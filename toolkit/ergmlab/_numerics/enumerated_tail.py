@@ -72,7 +72,7 @@ def enumerated_tail(
     possible[close] = stop[close]
     low, high = (first.masses * onwards[stop]).sum(), (first.masses * onwards[possible]).sum()
     verdicts = cache(verdict)
-    for i in close:
+    for i in close.tolist():
         for j in range(start[i], stop[i]):
             inside, mass = verdicts(_joined(first, i, second, j)), first.masses[i] * second.masses[j]
             low, high = low + (mass if inside else 0), high + (0 if inside is False else mass)

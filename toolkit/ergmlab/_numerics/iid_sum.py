@@ -31,11 +31,16 @@ class Goal:
 
     width: float = 5e-5
     absolute: float = 0.0
-    level: fmpq | None = None
+    level: Chance | None = None
     rows: int = 300_000
     """The most multisets that are worth listing on the way."""
     frequencies: int = 1 << 20
     """The most values of the characteristic function that are worth computing."""
+
+    def after(self, known: Chance) -> Goal:
+        """Return the goal for the rest of a probability of which this part is known."""
+        level = None if self.level is None else self.level - known
+        return replace(self, absolute=self.absolute + self.width * float(known), level=level)
 
     def is_met(self, chance: Chance) -> bool:
         if isinstance(chance, fmpq) or (self.level is not None and (chance > self.level or chance <= self.level)):

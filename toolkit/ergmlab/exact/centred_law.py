@@ -1,4 +1,4 @@
-"""The atoms of a discrete law that matter, as h = sign * (value - h0). A sign of -1 turns a lower tail into an upper."""
+"""The atoms of a discrete law that matter, as h = sign * (value - h0). A sign of -1 swaps the tails."""
 
 from __future__ import annotations
 

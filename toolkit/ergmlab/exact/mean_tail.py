@@ -23,7 +23,7 @@ _WIDTH_ON_INTEGERS = 1e-9
 
 
 def total_tail(n: int, threshold: Fraction, atoms: Atoms, goal: Goal, *, inclusive: bool) -> Tail:
-    """Return the mass of the samples of n of these atoms whose total exceeds, or if `inclusive` reaches, a threshold."""
+    """Return the mass of the samples of n of these atoms whose total exceeds, or reaches, a threshold."""
     if not len(atoms.places):
         return Tail(fmpq(0))
     places = atoms.places - atoms.places[0]

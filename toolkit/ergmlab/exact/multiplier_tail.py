@@ -20,6 +20,7 @@ from ergmlab._numerics.tilting import root_ball
 from ergmlab.exact.centred_law import PRECISION, Atoms
 from ergmlab.exact.mean_tail import total_tail
 
+_MOST_ROUNDS = 8
 _MOST_DEGREE = 20_000
 _LARGEST_THRESHOLD = Fraction(10**155)
 """Past every finite multiplier, since each h that is not 0 lies between 1e-150 and 1e150 in size."""
@@ -79,7 +80,7 @@ def multiplier_tail(n: int, threshold: Fraction | Root, atoms: Atoms, goal: Goal
     known: list[tuple[Terms, bool]] = [(((Fraction(0), n),), is_negative)]
     known += [(threshold.terms, inclusive)] if isinstance(threshold, Root) else []
     ties = tuple(Tie(counts, inside) for terms, inside in known if (counts := _counts_of(rest, terms)) is not None)
-    tail = sum_tail(replace(total, ties=ties), goal, verdict, rest.rational(n))
+    tail = sum_tail(replace(total, ties=ties), goal.after(settled), verdict, rest.rational(n))
     edge = tail.edge and tuple((rest.value(atom), count) for atom, count in tail.edge)
     return replace(tail, chance=settled + tail.chance, edge=edge)
 
@@ -93,7 +94,7 @@ def chance_of_some(atoms: Atoms, n: int, some: NDArray[np.bool_], others: NDArra
 
 
 def _acts_as_zero(atoms: Atoms, n: int, c: float) -> bool:
-    """Tell whether no multiplier but 0 is as small as c: the tilt moves the sum by less than any total that is not 0."""
+    """Tell whether no multiplier but 0 is as small as c: the tilt moves the sum by less than any nonzero total."""
     largest = float(np.abs(atoms.floats).max())
     remainder = n * atoms.origin % atoms.step
     least_total = min(remainder, atoms.step - remainder) or atoms.step
@@ -106,7 +107,7 @@ def _settle_dominant(atoms: Atoms, n: int, log_sizes: Floats, log_errors: Floats
     active, settled = np.ones(len(positive), dtype=bool), fmpq(0)
     floors = log_sizes - log_errors - (math.log(n - 1) + 1e-9 if n > 1 else -math.inf)
     ceilings = log_sizes + log_errors
-    while True:
+    for _ in range(_MOST_ROUNDS):
         winning = active & positive & (floors > ceilings[active & negative].max(initial=-math.inf))
         losing = active & negative & (floors > ceilings[active & positive].max(initial=-math.inf))
         if winning.any():
@@ -115,7 +116,8 @@ def _settle_dominant(atoms: Atoms, n: int, log_sizes: Floats, log_errors: Floats
         elif losing.any():
             active &= ~losing
         else:
-            return settled, active
+            break
+    return settled, active
 
 
 def _counts_of(atoms: Atoms, terms: Terms) -> NDArray[np.int64] | None:

@@ -6,16 +6,15 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
-
-from flint import ctx
+from functools import partial
 
 from ergmlab._numerics.arguments import to_choice
 from ergmlab._numerics.iid_sum import Goal
 from ergmlab._numerics.sum_tail import Tail
-from ergmlab.exact.centred_law import PRECISION, Atoms
+from ergmlab.exact.centred_law import Atoms
 from ergmlab.exact.mean_tail import total_tail
-from ergmlab.exact.multiplier_tail import Root
-from ergmlab.exact.sampling_law import SamplingLaw, sampling_laws
+from ergmlab.exact.multiplier_tail import Root, chance_of_some
+from ergmlab.exact.sampling_law import sampling_laws
 from ergmlab.exact.tails import Probability, to_probability
 from ergmlab.measures.discrete import DiscreteMeasure
 
@@ -56,18 +55,12 @@ def exact_pvalue(
     elif min(terms)[0] < 0 < max(terms)[0]:
         tail = side.beyond(Root(terms), _GOAL, inclusive=True)
     else:
-        tail = _at_infinity(side, total)
+        tail = side.over_law(partial(_at_infinity, side.n, total), _GOAL)
     return to_probability([tail], f"Exact p-value of the {statistic} ({alternative})")
 
 
-def _at_infinity(side: SamplingLaw, total: Fraction) -> Tail:
+def _at_infinity(n: int, total: Fraction, atoms: Atoms, goal: Goal) -> Tail:
     """Return the p-value of a sample whose h have one sign, and this total."""
-
-    def one_signed(atoms: Atoms, goal: Goal) -> Tail:
-        return total_tail(side.n, abs(total), atoms.only(atoms.floats >= 0), goal, inclusive=total > 0)
-
-    if total > 0:
-        return side.over_law(one_signed, _GOAL)
-    less_extreme = replace(side, sign=-side.sign).over_law(one_signed, _GOAL)
-    with ctx.workprec(PRECISION):
-        return replace(less_extreme, chance=1 - less_extreme.chance)
+    h = atoms.floats
+    tail = total_tail(n, total, atoms.only(h >= 0 if total > 0 else h <= 0), goal, inclusive=True)
+    return tail if total > 0 else replace(tail, chance=tail.chance + chance_of_some(atoms, n, h > 0, h <= 0))

@@ -26,7 +26,7 @@ _MARGIN = 2.0**-46
 
 @dataclass(frozen=True)
 class Quantile:
-    """The least threshold lies in [low, high], and the tail beyond the decimal that `high` prints as is small enough."""
+    """The least threshold lies in [low, high], and the decimal that `high` prints as is a safe one."""
 
     low: float
     high: float
@@ -37,7 +37,7 @@ class Quantile:
 
 
 def upper_quantile(side: SamplingLaw, alpha: fmpq) -> Quantile:
-    goal = Goal(level=alpha, rows=80_000, frequencies=1 << 18)
+    goal = Goal(Goal.width * min(1, float((1 - alpha) / alpha)), level=alpha, rows=80_000, frequencies=1 << 18)
     return _of_mean(side, goal) if side.statistic == "mean" else _of_multiplier(side, goal)
 
 
