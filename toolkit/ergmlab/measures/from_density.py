@@ -53,6 +53,7 @@ class FromDensity(ContinuousMeasure):
     expr: Any
     interval: tuple[Any, Any]
     is_rigorous = False
+    is_symbolic = False
     _formula_holds_at_zero = False
 
     def __init__(self, expr: Any, x: sympy.Symbol, support: tuple[Any, Any]) -> None:
