@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from support import DATA, needs_data
 
 from ergmlab.errors import GraphFileError
 from ergmlab.graphs.groups import read_counts, read_groups
 from ergmlab.graphs.reading import read_graphs
 from ergmlab.graphs.sample import GraphSample
+from support import DATA, needs_data
 
 SAMPLE = GraphSample({name: np.zeros((2, 2)) for name in ("m-1_scan", "m-2_scan", "m-10_scan")})
 

@@ -6,10 +6,10 @@ import sys
 
 import numpy as np
 import pytest
-from support import DATA, needs_data
 
 from ergmlab.errors import GraphFileError, InputError
 from ergmlab.graphs.reading import read_graphs
+from support import DATA, needs_data
 
 
 def fill(folder, files):
@@ -46,7 +46,8 @@ def test_files_with_one_name_are_told_apart(tmp_path):
 
 
 def test_vertices_are_aligned_by_label(tmp_path):
-    gml = 'graph [ node [ id 0 label "{}" ] node [ id 1 label "b" ] node [ id 2 label "{}" ] edge [ source {} target 1 ] ]'
+    gml = 'graph [ node [ id 0 label "{}" ] node [ id 1 label "b" ] node [ id 2 label "{}" ] '
+    gml += "edge [ source {} target 1 ] ]"
     files = {"1.gml": gml.format("a", "c", 0), "2.gml": gml.format("c", "a", 2), "3.csv": "c,c\nb,a\n"}
     matrices = read_graphs(fill(tmp_path, files | {"4.csv": ",c,b,a\nc,0,0,0\nb,0,0,1\na,0,1,0\n"})).to_numpy()
     assert matrices.tolist() == 4 * [[[0, 1, 0], [1, 0, 0], [0, 0, 0]]]

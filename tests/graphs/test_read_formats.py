@@ -133,6 +133,25 @@ def test_graphml_defaults_duplicates_and_several_graphs(read):
     )
 
 
+def test_igraph_keeps_its_labels_in_graphml(folder):
+    igraph.Graph.Formula("ann-bob-cy").write_graphml(str(folder / "named.graphml"))
+    assert read_graphs(folder / "named.graphml").labels == [["ann", "bob", "cy"]]
+
+
+@pytest.mark.parametrize("options", [{"do_compression": True}, {"format": "4"}, {}])
+def test_matlab_versions_and_other_variables(folder, options):
+    others = {} if "format" in options else {"s": {"a": 1, "b": "x"}, "z": np.array([1j, 2]), "e": [], "t": ""}
+    scipy.io.savemat(folder / "v.mat", {"A": MATRIX, **others}, **options)
+    np.testing.assert_array_equal(read_graphs(folder / "v.mat").to_numpy(), [MATRIX])
+
+
+def test_a_damaged_matlab_tag_does_not_reach_scipy(folder, read):
+    scipy.io.savemat(folder / "tag.mat", {"A": MATRIX})
+    data = (folder / "tag.mat").read_bytes()
+    with pytest.raises(GraphFileError, match="unknown type"):
+        read("tag.mat", data[:176] + b"\xee" + data[177:])
+
+
 def test_pajek_lists_and_matrices(read):
     sample = read(
         "p.paj",

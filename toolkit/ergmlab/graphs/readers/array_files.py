@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from ergmlab._numerics.resources import require_memory
 from ergmlab.errors import ErgmlabError, GraphFileError
 from ergmlab.graphs.readers.assembly import natural_key
+from ergmlab.graphs.readers.mat_check import check_mat
 from ergmlab.graphs.readers.matrices import check_square, from_sparse, from_stack, real_array
 from ergmlab.graphs.readers.objects import from_objects
 from ergmlab.graphs.readers.raw import RawGraphs, numbered
@@ -81,6 +82,8 @@ def _graphs_in(array: Any, place: str, axis: int | None, request: Request) -> It
     if hasattr(array, "check_format"):
         with _parsing(place, "sparse matrix"):
             array.check_format()
+            if (np.diff(array.indptr) < 0).any():
+                raise ValueError("its index pointers decrease")
     if array.ndim == 3 and axis is not None:
         yield from_stack(real_array(np.moveaxis(array, axis, 0), place, request), place, request)
     elif array.ndim == 3 and len(set(array.shape)) == 1 and len(array) > 1:
@@ -129,13 +132,13 @@ def _load_mat(data: bytes, place: str) -> dict[str, Any]:
     if data.startswith(b"MATLAB 7.3"):
         raise GraphFileError(f"{place}: MATLAB's version 7.3 is not read; save the file with the flag -v7")
     with _parsing(place, ".mat, .npy or .npz"):
-        wanted = []
-        for name, shape, kind in whosmat(io.BytesIO(data)):
+        check_mat(data, place)
+        declared = whosmat(io.BytesIO(data))
+        for _, shape, kind in declared:
             check_size(min(shape[:2]), place)
             require_memory(0 if kind == "sparse" else 8 * math.prod(shape), f"reading {place}", "save sparse matrices")
-            wanted.append(name)
         variables = loadmat(io.BytesIO(data), spmatrix=False)
-    return {name: variables[name] for name in wanted if hasattr(variables.get(name), "dtype")}
+    return {name: variables[name] for name, *_ in declared if hasattr(variables.get(name), "dtype")}
 
 
 def read_matrix_market(text: str, place: str, request: Request) -> list[RawGraphs]:

@@ -7,7 +7,6 @@ import io
 import re
 from array import array
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -15,14 +14,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab import _progress
 from ergmlab._numerics.resources import require_memory
 from ergmlab.errors import GraphFileError
 
-_SAMPLE_LINES = 200
+_SAMPLE_LINES = 80
+_QUOTED = re.compile(r'"[^"]*"')
+_COMMENT_LINES = re.compile(r"(?:[ \t]*(?:[#%].*)?\n)*+")
 _DECIMAL_COMMA = re.compile(r"(?<!\S)[-+]?[\d.]+,\d+([eE][-+]?\d+)?(?!\S)")
 _SPACED_NUMBERS = re.compile(r"\s*\d+ +\d+(\s|$)")
 _HASH_LABEL = re.compile(r"^[ \t]*(?!#\s)[^\s,;]+[ \t]*[ \t,;][ \t]*\"?#\w", re.MULTILINE)
+_EXCEL_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])")
 _DICTIONARY = re.compile(r"\{(?:'[^{}\n]*)?\}(?=[ \t]*$)", re.MULTILINE)
 
 
@@ -41,12 +42,14 @@ class Cells:
 
 def without_comments(text: str) -> tuple[str, list[str]]:
     """Blank the comments, keeping line numbers. Also return the comments above the first row."""
-    if not any(mark in text for mark in "#%`"):
-        return text, []
-    hashes = r"#+(?:[ \t]|$)" if _HASH_LABEL.search(text) else r"#(?!N/A|[A-Z/0]+[!?])"  # not Excel's #DIV/0!
+    top = _COMMENT_LINES.match(text)
+    above = top[0] if top else ""
+    comments = [line.strip(" \t#%") for line in above.split("\n") if line.strip()]
+    only_above = all(text.find(mark, len(above)) < 0 for mark in "#%`")
+    if only_above and not (_HASH_LABEL.search(above) or _EXCEL_ERROR.search(above)):
+        return "\n" * above.count("\n") + text[len(above) :], comments
+    hashes = r"#+(?:[ \t]|$)" if _HASH_LABEL.search(text) else f"(?!{_EXCEL_ERROR.pattern})#"
     comment = rf"[ \t]*(?:{hashes}|%|```).*"
-    above = re.match(rf"(?:{comment}\n|[ \t]*\n)*", text, re.MULTILINE)
-    comments = [line.strip(" \t#%") for line in above[0].split("\n") if line.strip()] if above else []
     text = re.sub(f"^{comment}", "", text, flags=re.MULTILINE)
     if "#" in text:
         text = re.sub(r"[ \t]#(?:[ \t][^\"\n]*|(?<=\d[ \t]#)[^\W\d][^\"\n,;]*)?$", "", text, flags=re.MULTILINE)
@@ -61,7 +64,7 @@ def with_separator(text: str) -> tuple[str, str]:
     if hint := re.match(r'"?sep=(.)"?[,;\t]*(?=\n)', text):
         return text[hint.end() :], hint[1]
     start = text[: 1 << 20].lstrip().split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES]
-    lines = [bare for line in start if (bare := re.sub(r'"[^"]*"', "q", line).strip())]
+    lines = [bare for line in start if (bare := _QUOTED.sub("q", line).strip())]
     scores = {mark: sum(mark in line for line in lines) for mark in "\t;,| "}
     if scores["\t"] and any(map(_SPACED_NUMBERS.match, lines)):
         scores["\t"] = 0
@@ -81,11 +84,10 @@ def split_cells(text: str, separator: str, place: str) -> Cells:
     flat, lengths, lines = array("i"), array("i"), array("i", [0])
     try:
         reader = csv.reader(rows, delimiter=separator, skipinitialspace=True, strict=True)
-        with _progress.task(f"Reading {place}") if len(text) > 1 << 23 else suppress():
-            for row in reader:
-                flat.extend(map(index.__getitem__, row))
-                lengths.append(len(row))
-                lines.append(reader.line_num)
+        for row in reader:
+            flat.extend(map(index.__getitem__, row))
+            lengths.append(len(row))
+            lines.append(reader.line_num)
     except (csv.Error, ValueError) as error:
         raise GraphFileError(
             f"{place}, line {lines[-1] + 1}: cannot be cut into cells ({error}); look for a stray quotation mark"
@@ -96,9 +98,7 @@ def split_cells(text: str, separator: str, place: str) -> Cells:
         index = defaultdict(count().__next__)
         cells, words = np.array([index[word.strip()] for word in words], np.int32)[cells], list(index)
     width = int(sizes.max(initial=0))
-    require_memory(
-        24 * len(sizes) * width, f"reading {place}", f"check line {lines[int(sizes.argmax()) + 1]}" if width else ""
-    )
+    require_memory(24 * len(sizes) * width, f"reading {place}", "look for a line far longer than the others")
     codes = np.zeros((len(sizes), width), np.int32)
     codes[np.arange(width) < sizes[:, None]] = cells
     filled, columns = codes.any(axis=1), np.flatnonzero(codes.any(axis=0))

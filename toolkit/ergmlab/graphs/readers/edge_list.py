@@ -134,7 +134,7 @@ def _weights(
         chosen = next((name for name in numeric if simplified(name) not in NEVER_WEIGHTS), None)
         if not columns.names and named and chosen != next(iter(named)):
             raise GraphFileError(
-                f"{table.at(rows[0], columns.others[0])}: the weight is not a number; set {option('weight', 'none')} to "
+                f"{table.at(rows[0], columns.others[0])}: not a number; set {option('weight', 'none')} to "
                 f"ignore this column, or {option('format', 'long')} if the columns are graph, source and target"
             )
         if chosen is not None and columns.names:

@@ -21,7 +21,7 @@ from ergmlab.graphs.readers.text import split_name
 from ergmlab.graphs.readers.tu import tu_part
 
 _DOCUMENT = re.compile(
-    r"\.|~\$|__MACOSX|(read_?me|licen[cs]e|copying|notes?|changelog|changes|citation|requirements)(\W|_|$)",
+    r"\..*|~\$.*|__MACOSX|(read_?me|licen[cs]e).*|(notes?|info|about|description|codebook|log|changelog)\.txt",
     re.IGNORECASE,
 )
 _MAX_DEPTH = 4
@@ -92,7 +92,7 @@ class _Reader:
 
     def _among(self, entries: list[Path], depth: int) -> list[tuple[Path, RawGraphs]]:
         """Read the graph files among some entries. Subfolders are opened only if there are none."""
-        visible = [path for path in entries if not _DOCUMENT.match(path.name)]
+        visible = [path for path in entries if not _DOCUMENT.fullmatch(path.name)]
         folders = [path for path in visible if path.is_dir()]
         files = self._candidates([path for path in visible if not path.is_dir()])
         inner = [path for folder in folders for path in folder.glob("*")]
@@ -107,6 +107,10 @@ class _Reader:
                 # An empty g7.csv between g6.csv and g8.csv belongs to the sample.
                 if isinstance(error, EmptyFileError) and patterns[_pattern(path)] > 1:
                     raise
+            except GraphFileError as error:
+                if patterns[_pattern(path)] == 1 < max(patterns.values()):
+                    raise GraphFileError(f"{error}; if it is not a graph, name the others with a glob") from None
+                raise
             self.advance(1)
         used |= {path for path in entries if (part := tu_part(path)) and part[1] == "graph_indicator"}
         if not found and depth < _MAX_DEPTH:

@@ -11,10 +11,10 @@ import numpy as np
 
 from ergmlab.errors import GraphFileError
 from ergmlab.graphs.readers.array_files import STACK_AXES, read_arrays, read_matrix_market
-from ergmlab.graphs.readers.headers import named_header
 from ergmlab.graphs.readers.gml import read_gml
 from ergmlab.graphs.readers.graph6 import read_graph6
 from ergmlab.graphs.readers.graphml import read_graphml
+from ergmlab.graphs.readers.headers import named_header
 from ergmlab.graphs.readers.pajek import read_pajek
 from ergmlab.graphs.readers.raw import RawGraphs, numbered
 from ergmlab.graphs.readers.request import Request, option
@@ -39,7 +39,12 @@ _EDGE_LIST_EXTENSIONS = (".edgelist", ".edges", ".edge", ".el", ".ncol")
 EXTENSIONS: dict[str, str | None] = {
     **dict.fromkeys((".csv", ".tsv", ".txt", ".tab", ".ssv", ".dat", ".adj", *_EDGE_LIST_EXTENSIONS)),
     **{f".{name}": name for name in ("graphml", "gml", "pajek", "graph6", "sparse6", "mtx", "npy", "npz", "mat")},
-    **{".xml": "graphml", ".net": "pajek", ".paj": "pajek", ".g6": "graph6", ".s6": "sparse6", ".mm": "mtx"},
+    ".xml": "graphml",
+    ".net": "pajek",
+    ".paj": "pajek",
+    ".g6": "graph6",
+    ".s6": "sparse6",
+    ".mm": "mtx",
 }
 """The format that each extension stands for; None where the content decides."""
 

@@ -25,10 +25,12 @@ class _Document:
         self.defaults: dict[str, str] = {}
         self._place = place
         self._edge_keys: dict[str, str] = {}
+        self._name_key: str | None = None
         self._key: str | None = None
         self._graph: Listing | None = None
         self._directed = self._in_edge = False
         self._pieces: list[str] = []
+        self._labels: list[str] = []
         body = text.lstrip()
         self._lines_above = text.count("\n", 0, len(text) - len(body))
         self._parser = parser = expat.ParserCreate()
@@ -60,12 +62,19 @@ class _Document:
             self._parser.CharacterDataHandler = self._pieces.append
         elif tag == "node" and graph is not None:
             graph.vertices.append(attributes["id"])
+            self._labels.append(attributes["id"])
+        elif tag == "data" and attributes["key"] == self._name_key and self._labels:
+            self._key = "name"
+            self._parser.CharacterDataHandler = self._pieces.append
+        elif tag == "key" and (attributes.get("for"), attributes.get("attr.name")) == ("node", "name"):
+            self._name_key = attributes["id"]  # igraph numbers its ids, and keeps the labels here.
         elif tag == "key" and attributes.get("for", "all") in ("edge", "all"):
             self._key = self._edge_keys[attributes["id"]] = attributes.get("attr.name", attributes["id"])
         elif tag == "default" and self._key is not None:
             self._parser.CharacterDataHandler = self._pieces.append
         elif tag == "graph" and graph is None:
-            self._graph = Listing()
+            self._labels = []
+            self._graph = Listing(labels=self._labels)
             self.graphs.append(self._graph)
             self._directed = attributes.get("edgedefault", "").lower() == "directed"
         elif tag in ("graph", "hyperedge"):
@@ -79,6 +88,8 @@ class _Document:
                 self.defaults[self._key] = "".join(self._pieces)
             elif self._in_edge and self._graph is not None:
                 self._graph.set_on_last_edge(self._key, "".join(self._pieces))
+            elif tag == "data":
+                self._labels[-1] = "".join(self._pieces)
             self._key = self._parser.CharacterDataHandler = None
             self._pieces.clear()
         elif tag == "graph":

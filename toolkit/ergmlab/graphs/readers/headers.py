@@ -47,7 +47,8 @@ def named_header(table: Table) -> int | None:
         names = table.row(row)
         if ends := named_ends(names):
             labels = table.words_below(row, ends).union(*(table.row(above)[:2] for above in range(row)))
-            is_edge = any(names[end] in labels for end in ends) or np.isfinite(table.values[row]).any()
+            heads_numbers = np.isfinite(table.values[-1, : len(names)]) > np.isfinite(table.values[row, : len(names)])
+            is_edge = any(names[end] in labels for end in ends) and not np.delete(heads_numbers, ends).any()
             return row if "weight" in map(simplified, names) or not is_edge else None
     return None
 
@@ -78,6 +79,8 @@ def rows_above_data(table: Table, sure_of_format: bool) -> tuple[int, bool]:
             break
         labels = table.words_below(row, [0, 1])
         if labels.intersection(words[:2]):
+            if regular and row == 0 and named_ends(words) and not sure_of_format:
+                raise _header_or_edge(table, row, "are column names and also labels", "rename the columns")
             break
         text = ~numbers & [word.casefold() not in MISSING for word in words]
         heads_numbers = bool((text & numeric[: len(words)]).any())
@@ -131,8 +134,13 @@ def _is_header_of_words(table: Table, row: int, labels: set[str], take_as_edge: 
     uses = np.bincount(table.cells.codes[row + 1 :, :2].ravel())
     has_weights = np.isfinite(table.values[-1, 2:]).any()
     if not (take_as_edge or has_weights) and 2 * np.count_nonzero(uses > 1) > np.count_nonzero(uses):
-        raise GraphFileError(
-            f"{table.at(row)}: {words[0]!r} and {words[1]!r} occur nowhere else, so this could be a header or an edge; "
-            f"call the columns source and target, or set {option('format', 'edgelist')} to read it as an edge"
-        )
+        raise _header_or_edge(table, row, "occur nowhere else", "call the columns source and target")
     return False
+
+
+def _header_or_edge(table: Table, row: int, reason: str, if_header: str) -> GraphFileError:
+    first, second = table.row(row)[:2]
+    return GraphFileError(
+        f"{table.at(row)}: {first!r} and {second!r} {reason}, so this could be a header or an edge; {if_header}, or "
+        f"set {option('format', 'edgelist')} to read it as an edge"
+    )

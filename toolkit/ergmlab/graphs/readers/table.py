@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -14,11 +13,12 @@ from numpy.typing import NDArray
 from ergmlab.errors import GraphFileError
 from ergmlab.graphs.readers.assembly import natural_key
 from ergmlab.graphs.readers.cells import Cells, split_cells, with_separator, without_comments
+from ergmlab.graphs.readers.plain_numbers import read_plain
 from ergmlab.graphs.readers.words import MISSING, to_labels, to_numbers
 
 TOP_ROWS = 30
 """Titles and headers lie within this many rows of the top."""
-_HEAD_CHARACTERS = 1024
+_HEAD_CHARACTERS = 400
 
 
 class Table:
@@ -56,7 +56,7 @@ class Table:
         if not len(complete) or head.columns[-1] >= top.shape[1]:
             return None
         start = sum(len(line) + 1 for line in text[:end].split("\n")[: head.lines[complete[0]] - 1])
-        body = _load(text[start:].encode(), self.separator, top.shape[1], "." not in "".join(head.words))
+        body = read_plain(text[start:].encode(), self.separator, [head.words[code] for code in head.codes[complete[0]]])
         if body is None:
             return None
         self._head = head
@@ -168,34 +168,3 @@ def ranks(numbers: NDArray[np.int64]) -> tuple[NDArray[Any], NDArray[Any]]:
         seen[numbers] = True
         return np.flatnonzero(seen), (np.cumsum(seen, dtype=np.int32) - 1)[numbers]
     return np.unique(numbers, return_inverse=True)
-
-
-def _load(body: bytes, separator: str, width: int, integers: bool) -> NDArray[np.float64] | None:
-    shapes = bytearray(b"x" * 256)
-    for characters, shape in (
-        (b"123456789", b"1"),
-        (b"0.+-", None),
-        (b"eE", b"e"),
-        (b" \t\n" + separator.encode(), b" "),
-    ):
-        for character in characters:
-            shapes[character] = shape[0] if shape else character
-    outline = b" " + body.translate(shapes)
-    if b"x" in outline or _has_odd_spelling(outline):
-        return None
-    del outline
-    for dtype in (np.int64, np.float64) if integers and b"." not in body else (np.float64,):
-        try:
-            values = np.loadtxt(io.BytesIO(body), dtype, None, separator.strip(" ") or None, ndmin=2, encoding="latin1")
-        except ValueError:
-            continue
-        return values.astype(np.float64, copy=False) if values.shape[1] == width else None
-    return None
-
-
-def _has_odd_spelling(outline: bytes) -> bool:
-    """Find 007, +7 and 7e1, which as labels are not the numbers that they spell."""
-    if (b"+" in outline and b" +" in outline) or (b"e" in outline and (b"e0" in outline or b"e1" in outline)):
-        return True
-    shape = np.frombuffer(outline, np.uint8)
-    return bool(((shape[:-2] == ord(" ")) & (shape[1:-1] == ord("0")) & (shape[2:] | 1 == ord("1"))).any())

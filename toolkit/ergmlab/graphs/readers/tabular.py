@@ -9,8 +9,8 @@ import numpy as np
 
 from ergmlab.errors import GraphFileError
 from ergmlab.graphs.readers.columns import find_columns
-from ergmlab.graphs.readers.headers import named_header
 from ergmlab.graphs.readers.edge_list import read_edge_list, says_directed
+from ergmlab.graphs.readers.headers import named_header
 from ergmlab.graphs.readers.matrix_table import Layout, find_layout, read_matrix
 from ergmlab.graphs.readers.raw import RawGraphs
 from ergmlab.graphs.readers.request import Request, option
@@ -43,7 +43,7 @@ def read_table(table: Table, format: str | None, suggests_edges: bool, request: 
 def _not_square(table: Table) -> str:
     odd = np.flatnonzero(table.extents[1:] != table.width) + 1
     if len(odd):
-        return f"{table.at(odd[0])}: {table.extents[odd[0]]} cells, where others have {table.width}; make the matrix square"
+        return f"{table.at(odd[0])}: {table.extents[odd[0]]} cells, where others have {table.width}; make it square"
     return f"{table.place}: {table.n_rows} rows of {table.width} cells are not a square matrix of numbers; correct it"
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -26,8 +27,8 @@ _SPELLED = {"TRUE": "1", "True": "1", "true": "1", "FALSE": "0", "False": "0", "
 def to_numbers(words: Sequence[str], separator: str) -> NDArray[np.float64]:
     """Read each word as a number, or NaN. The words that can be read only one way settle 1,200 and 1.200."""
     words = [_SPELLED.get(word) or word.replace("\N{MINUS SIGN}", "-") for word in words]
-    values = np.fromiter(map(to_float, words), np.float64, len(words))
-    unusual = any(words[k][-1:].isdigit() and _read(words[k]) for k in np.flatnonzero(np.isnan(values)))
+    values = np.array([math.nan if word[:1].isalpha() else to_float(word) for word in words])
+    unusual = any(not words[k][:1].isalpha() and _read(words[k]) for k in np.flatnonzero(np.isnan(values)))
     if not unusual and not (separator == ";" and any(word[-4:-3] == "." for word in words)):
         return values
     readings = [_read(word) for word in words]
