@@ -37,8 +37,8 @@ def measure(job: str, name: str, parameter: str, n: int) -> tuple[float, float, 
 def main() -> None:
     cases = [
         *(("tail probability", *law, n) for law in LAWS for n in (10, 100, 1000)),
-        *(("critical value", *law, n) for law in LAWS for n in (10, 100, 10_000)),
-        ("critical value", *LAWS[0], 1_000_000),
+        *(("critical value", *law, n) for law in LAWS for n in (100, 1000, 10_000)),
+        *(("critical value", *LAWS[0], n) for n in (10, 20, 1_000_000)),
         *(("p-value", *LAWS[0], n) for n in (5, 20, 200)),
     ]
     with get_context("spawn").Pool(1, maxtasksperchild=1) as pool:

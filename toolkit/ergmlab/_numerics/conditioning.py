@@ -42,7 +42,7 @@ def conditioned_tail(total: IidSum, goal: Goal) -> arb:
     """Enclose the same mass as `fourier_tails`."""
     goal = replace(goal, width=max(goal.width, _LEAST_WIDTH))
     parts = [_Part(between(0, 1), arb(1), total, is_inverted=True)]
-    for _ in range(_MOST_STEPS // (1 + len(total.values) // 300)):
+    for _ in range(_MOST_STEPS if goal.level is None else _MOST_STEPS // 4):
         chance, widest = sum((part.chance for part in parts), arb(0)), parts[0]
         if goal.is_met(chance) or widest.total is None or widest.chance.rad() * len(parts) < 0.1 * chance.rad():
             break

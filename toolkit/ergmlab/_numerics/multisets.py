@@ -40,10 +40,12 @@ def multisets(log_masses: tuple[float, ...], n: int, log_cut: float, most: int) 
         return Multisets(atoms, np.full_like(atoms, n), np.zeros(len(atoms)), 0.0)
     if size > _MOST_ATOMS or n > _MOST_DRAWS or size * n > 30 * _MOST_DRAWS:
         return None
-    log_factorials = _log_factorials(n)
     order = np.argsort(log_masses)  # rare atoms first, which keeps the tree narrow until the end
     own = np.array(log_masses)[order]
     onwards = np.logaddexp.accumulate(own[::-1])[::-1]
+    if _log_fewest(own - onwards[0], n, log_cut) > math.log(most):
+        return None
+    log_factorials = _log_factorials(n)
 
     def log_binomial(trials: Any, count: Any, log_hit: float, log_miss: float) -> Floats:
         ways = log_factorials[trials] - log_factorials[count] - log_factorials[trials - count]
@@ -86,6 +88,13 @@ def multisets(log_masses: tuple[float, ...], n: int, log_cut: float, most: int) 
     rows = np.stack(path, axis=1)
     counts = node_counts[rows]
     return Multisets(node_atoms[rows], counts, log_factorials[n] - log_factorials[counts].sum(axis=1), left_out)
+
+
+def _log_fewest(log_masses: Floats, n: int, log_cut: float) -> float:
+    """Estimate the log of the listing's length from below, by its entropy and by the atoms that are never cut."""
+    masses, uncut = np.exp(log_masses), max(1, int((n * log_masses >= log_cut).sum()))
+    entropy = sum(max(0, math.lgamma(n * mass + 1)) for mass in masses) - n * float(masses @ log_masses)
+    return max(entropy, math.lgamma(uncut + n) - math.lgamma(uncut)) - math.lgamma(n + 1)
 
 
 @lru_cache(maxsize=4)
