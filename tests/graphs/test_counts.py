@@ -2,6 +2,7 @@ import math
 import signal
 import threading
 from contextlib import contextmanager
+from functools import partial
 from itertools import combinations, permutations
 
 import igraph
@@ -103,6 +104,17 @@ def test_a_dense_graph_one_edge_short_of_complete(name):
     matrix[0, 1] = matrix[1, 0] = 0
     pairs = math.comb(n, 2)
     assert count(motif, matrix).tolist() == [motif.max_count(n) * (pairs - motif.n_edges) // pairs]
+
+
+@pytest.mark.parametrize("name", ["C8", "0-1,1-2,2-3,3-0,0-4,2-5,5-6,1-7", "0-1,1-2,2-0,2-3,3-4,4-5,5-2,5-6"])
+def test_a_search_modulo_a_prime_agrees_with_the_whole_count(name):
+    motif, prime = as_motif(name), 2**31 - 1
+    sample = GraphSample([random_matrix(60, 0.9), nx.wheel_graph(700)])
+    counting = Counting(sample.edges, np.arange(2), np.zeros(1, np.uint8))
+    search = partial(counting._search, motif, plans.forest_plans(motif)[0], np.arange(700).astype(object), 0, "")
+    whole = search(0)
+    assert whole[0] > prime
+    assert (search(prime) % prime).tolist() == (whole % prime).tolist()
 
 
 def test_counts_around_hubs_do_not_overflow():
