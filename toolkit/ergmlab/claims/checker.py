@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 from typing import Any
+
+import sympy
 
 from ergmlab._numerics.arguments import Number
 from ergmlab.claims.comparison import Comparison
@@ -11,7 +14,9 @@ from ergmlab.claims.domain import Where
 from ergmlab.claims.proof import are_equal, proves
 from ergmlab.claims.report import FormulaReport
 from ergmlab.claims.search import Effort, Search
-from ergmlab.claims.sides import Formula, to_sides
+from ergmlab.claims.sides import Formula, Side, to_sides
+
+_ROUGH_DIGITS = 8
 
 
 def check_formula(
@@ -60,12 +65,27 @@ def check_formula(
     """
     effort = Effort.of(digits, points, seconds)
     (left, right), domain = to_sides({"claimed": claimed, "reference": reference}, where)
-    search = Search(Comparison(left, right, domain, effort.digits), "=", effort, lambda seen: seen.kind == "different")
 
+    @cache
     def proof() -> bool:
         if not (prove and isinstance(left, Formula) and isinstance(right, Formula)):
             return False
         return proves(partial(are_equal, left.expression, right.expression), domain, 0.3 * effort.seconds)
 
-    refutation = search.run()
-    return search.verdict(proof) if refutation is None else refutation
+    def check(effort: Effort) -> FormulaReport:
+        comparison = Comparison(left, right, domain, effort.digits)
+        search = Search(comparison, "=", effort, lambda outcome: outcome.kind == "different")
+        refutation = search.run()
+        return search.verdict(proof) if refutation is None else refutation
+
+    if effort.digits > _ROUGH_DIGITS and any(map(_has_multiple_integral, (left, right))):
+        # Few digits are enough to confirm a proof or to find a gross error, and many may be out of reach.
+        rough = check(replace(effort, digits=_ROUGH_DIGITS, points=3))
+        if rough.status in ("proved", "refuted"):
+            return rough
+    return check(effort)
+
+
+def _has_multiple_integral(side: Side) -> bool:
+    integrals = side.expression.atoms(sympy.Integral) if isinstance(side, Formula) else ()
+    return any(len(integral.limits) > 1 or integral.function.has(sympy.Integral) for integral in integrals)

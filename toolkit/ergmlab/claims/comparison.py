@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import sympy
@@ -11,6 +11,7 @@ from flint import acb, arb, ctx, fmpq
 
 from ergmlab._numerics.balls import bits_for
 from ergmlab.claims.domain import Domain, Point
+from ergmlab.claims.points import complexity
 from ergmlab.claims.series import GUARD_BITS
 from ergmlab.claims.sides import Function, Side
 from ergmlab.claims.values import (
@@ -26,10 +27,10 @@ from ergmlab.claims.values import (
     widened,
 )
 
-_DOUBLE_NOISE = 1e-7
-"""Sides that use doubles must differ by more than this, relatively, for the difference to count."""
+_DOUBLE_DIGITS = 7
+"""A side that uses doubles must differ within this many digits for the difference to count."""
 _MAX_BITS = 16_000
-_BISECTIONS = 24
+_BISECTIONS = 52
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class Outcome:
     values: tuple[Value | None, Value | None] = (None, None)
     digits: int = 0
     reason: str = ""
+    exact: bool = False
+    """True if the sides are known to be exactly equal."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,8 @@ class Comparison:
     right: Side
     domain: Domain
     digits: int
+    suspects: list[Point] = field(default_factory=list)
+    """The points at which the sides seemed to differ, whether or not that was then confirmed."""
 
     @property
     def functions(self) -> list[Function]:
@@ -76,25 +81,39 @@ class Comparison:
 
     def _settled(self, point: Point) -> Outcome:
         outcome = Outcome("nothing")
-        earlier: list[Value | Unresolved] | None = None
+        earlier: list[Value] | None = None
         for bits in self._precisions():
             with ctx.workprec(bits):
                 raw = [_attempt(side, point) for side in (self.left, self.right)]
-                if any(isinstance(value, Unresolved) for value in raw):
+                values = [value for value in raw if not isinstance(value, Unresolved)]
+                if len(values) < 2:
                     outcome = self._without_value(raw)
-                    if not any(isinstance(value, Imprecise) for value in raw) and not self._may_recover(raw, bits):
+                    if any(isinstance(value, Imprecise) for value in raw) or self._may_recover(raw, bits):
+                        continue
+                    return outcome
+                left, right = values
+                if _are_equal(left, right, self.digits) and (earlier or not (self.functions and left == 0)):
+                    # Away from the simplest points, a function's tie may be a small term lost in rounding.
+                    exact = not self.functions or all(complexity(x)[0] < 10 for x in point.values())
+                    return Outcome("equal", (left, right), self.digits, exact=exact and left == right)
+                if float in map(type, values) or not ball(left).overlaps(ball(right)):
+                    self.suspects.append(point)
+                if earlier or self._is_rigorous:
+                    outcome, final = self._judged(values, earlier or values, bits)
+                    if final:
                         return outcome
-                    continue
-                outcome, final = self._judged(raw, earlier, bits)  # type: ignore[arg-type]
-            if final:
-                return outcome
-            earlier = raw
+                else:
+                    outcome = Outcome("nothing", reason="a value could not be confirmed at a higher precision")
+            earlier = values
         return outcome
 
+    @property
+    def _is_rigorous(self) -> bool:
+        return self.left.cheap and self.right.cheap
+
     def _precisions(self) -> list[int]:
-        cheap = self.left.cheap and self.right.cheap
-        factors = (1, 2, 4, 16, 64) if cheap or self.functions else (1, 2, 4)
-        return [self.bits * factor for factor in factors if factor <= 4 or self.bits * factor <= _MAX_BITS]
+        factors = (1, 2, 4, 16, 64) if self._is_rigorous or self.functions else (1, 1.5, 4)
+        return [int(self.bits * factor) for factor in factors if factor <= 4 or self.bits * factor <= _MAX_BITS]
 
     def _may_recover(self, raw: list[Value | Unresolved], bits: int) -> bool:
         """Tell whether a function divided by a zero that may be the result of cancellation."""
@@ -115,42 +134,30 @@ class Comparison:
             return Outcome("different", (left, right), reason=reason)
         return Outcome("nothing", reason=reason)
 
-    def _judged(self, raw: list[Value], earlier: list[Value] | None, bits: int) -> tuple[Outcome, bool]:
-        """Return the outcome at this precision, and whether a higher one is needless."""
-        left, right = raw
-        if isinstance(left, float) or isinstance(right, float):
-            if isinstance(left, float) and isinstance(right, float) and left == right:
-                return Outcome("equal", (left, right), self.digits), True
-            return Outcome("different", (left, right)), not self.functions
-        both_zero = left == 0 and right == 0
-        if shared_digits(left, right) >= self.digits and not (both_zero and self.functions and earlier is None):
-            return Outcome("equal", (left, right), self.digits), True
-        if self.functions and earlier is None:
-            return Outcome("nothing", reason="the precision could not be raised"), False
-        if earlier is not None:
-            left, right = (
-                _with_error(new, old) if isinstance(side, Function) else new
-                for side, new, old in zip((self.left, self.right), raw, earlier, strict=True)
-            )
-        gap = ball(left) - ball(right)
-        scale = size(left).max(size(right))
+    def _judged(self, values: list[Value], earlier: list[Value], bits: int) -> tuple[Outcome, bool]:
+        """Return the outcome for values not seen to be equal, and whether a higher precision is needless."""
+        sides = (self.left, self.right)
+        # Cancellation in a function ends in an exact 0 or an infinity, which stays until the precision is far higher.
+        collapsed = any(
+            isinstance(side, Function) and not isinstance(value, fmpq) and (isinstance(value, float) or value == 0)
+            for side, value in zip(sides, values, strict=True)
+        )
+        if float in map(type, values):
+            return Outcome("different", (values[0], values[1])), not collapsed
+        left, right = map(_with_error, sides, values, earlier)
+        gap, scale = ball(left) - ball(right), size(left).max(size(right))
         if not gap.is_finite():
             return Outcome("nothing", reason="a function's value changes with the precision"), bits >= 4 * self.bits
-        if gap.abs_lower() > scale * arb(10) ** -self.digits / 2 and gap.abs_lower() > 100 * radius(gap):
-            # A function may have dropped a small term whole, so a tiny gap counts only once the precision shows it.
-            if self.functions and not gap.abs_lower() > two_to(-bits // 2) and any(value == 0 for value in raw):
-                return Outcome("nothing", reason="a function's value underflows"), False
-            suspect = bool(self.functions) and any(isinstance(v, acb) and v.real.is_integer() for v in raw)
-            return Outcome(
-                "different", (left, right), shared_digits(left, right)
-            ), not suspect or bits >= 16 * self.bits
-        if ball(left).contains(0) and ball(right).contains(0) and earlier is not None:
-            before = [size(value) for value in earlier if not isinstance(value, float)]
-            if scale <= arb(10) ** -self.digits * max(before).min(1) or (
-                self.functions and scale < two_to(-self.bits * 3 // 4)
-            ):
-                return Outcome("equal", (fmpq(0), fmpq(0)), self.digits), not (self.left.cheap and self.right.cheap)
         digits = shared_digits(left, right)
+        if gap.abs_lower() > scale * arb(10) ** -self.digits / 2 and gap.abs_lower() > 100 * radius(gap):
+            if collapsed and not gap.abs_lower() > two_to(-bits // 2):
+                return Outcome("nothing", reason="a function's value underflows"), False
+            return Outcome("different", (left, right), digits), not collapsed
+        if ball(left).contains(0) and ball(right).contains(0):
+            # Zero has no significant digits: the bound on the values must shrink as the precision rises.
+            before = max(arb(1) if isinstance(value, float) else size(value) for value in earlier)
+            if scale < two_to(-self.bits * 3 // 4) and (self.functions or scale <= before * two_to(-self.bits // 3)):
+                return Outcome("equal", (fmpq(0), fmpq(0)), self.digits), not self._is_rigorous
         if digits >= 3:
             limited = self.left.uses_doubles or self.right.uses_doubles
             return Outcome("close", (left, right), digits, _shortfall(limited)), limited or bits >= 4 * self.bits
@@ -158,9 +165,13 @@ class Comparison:
 
     def _in_doubles(self, point: Point, outcome: Outcome, anchor: Point | None) -> Outcome:
         """Keep a difference only if it is too large and too smooth for rounding errors."""
+        sides = list(zip((self.left, self.right), outcome.values, strict=True))
         close = Outcome("close", outcome.values, outcome.digits, _shortfall(True))
         gap = self._gap(point)
-        if gap is None or 10.0**-outcome.digits <= _DOUBLE_NOISE:
+        if gap is None:
+            is_overflow = any(side.uses_doubles and isinstance(value, float) for side, value in sides)
+            return close if is_overflow else outcome
+        if outcome.digits >= _DOUBLE_DIGITS:
             return close
         if anchor is not None:
             # Rounding errors set in gradually and erratically, so look where the sides begin to part.
@@ -177,11 +188,7 @@ class Comparison:
                 and not size(other - gap) < size(gap) / 50
             ):
                 return close
-        return close if any(value == 0 for value in outcome.values) and self._lost_whole(outcome) else outcome
-
-    def _lost_whole(self, outcome: Outcome) -> bool:
-        sides = (self.left, self.right)
-        return any(side.uses_doubles and value == 0 for side, value in zip(sides, outcome.values, strict=True))
+        return close if any(side.uses_doubles and value == 0 for side, value in sides) else outcome
 
     def _gap(self, point: Point) -> acb | None:
         try:
@@ -203,7 +210,7 @@ class Comparison:
             if middle in (point, anchor) or not self.domain.holds(middle):
                 break
             left, right = (_attempt(side, middle) for side in (self.left, self.right))
-            if {type(left), type(right)} <= {acb, fmpq} and shared_digits(left, right) >= digits:  # type: ignore[arg-type]
+            if not (isinstance(left, Unresolved) or isinstance(right, Unresolved)) and _are_equal(left, right, digits):
                 anchor = middle
             else:
                 point = middle
@@ -226,9 +233,15 @@ def _attempt(side: Side, point: Point) -> Value | Unresolved:
         return failure
 
 
-def _with_error(new: Value, old: Value) -> Value:
+def _are_equal(left: Value, right: Value, digits: int) -> bool:
+    if isinstance(left, float) or isinstance(right, float):
+        return type(left) is type(right) and left == right
+    return shared_digits(left, right) >= digits
+
+
+def _with_error(side: Side, new: Value, old: Value) -> Value:
     """Give a function's value the error that its change since the last precision suggests."""
-    if not isinstance(new, acb):
+    if not isinstance(new, acb) or not isinstance(side, Function):
         return new
     if isinstance(old, float):
         return acb("nan")

@@ -1,13 +1,13 @@
 """Any SymPy expression as a function on values, with its sums, integrals and limits done numerically.
 
-SymPy's own closed forms are not consulted for sums and integrals, so this is an independent check on them.
+SymPy's closed forms of sums and integrals are consulted only inside a limit, so this is an independent check on them.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import sympy
@@ -15,9 +15,10 @@ from flint import acb, arb, ctx, fmpq
 from sympy.core.relational import Relational
 
 from ergmlab.claims.landmarks import landmark_polynomials, real_roots
-from ergmlab.claims.operations import add, apply, by_sympy, compare, is_whole, multiply
+from ergmlab.claims.operations import add, by_sympy, compare, is_whole, multiply, negated, operation, power
+from ergmlab.claims.proof import attempt
 from ergmlab.claims.quadrature import END_PRECISION, integrate, peak
-from ergmlab.claims.series import MAX_TERMS, infinite_sum
+from ergmlab.claims.series import MAX_TERMS, infinite_sum, total_of
 from ergmlab.claims.values import (
     Imprecise,
     Undefined,
@@ -42,12 +43,21 @@ _CONSTANTS: dict[Any, Callable[[], Value]] = {
     sympy.oo: lambda: math.inf,
     -sympy.oo: lambda: -math.inf,
 }
+_CLOSED_FORM_SECONDS = 3
 _SIGNS = {"<": (-1,), "<=": (-1, 0), "==": (0,), "!=": (-1, 1), ">=": (0, 1), ">": (1,)}
 
 
 @lru_cache(maxsize=4096)
 def compiled(node: Any) -> Compiled:
     """Return a function that evaluates `node` at the precision of the call."""
+    function = _compile(node)
+    if node.is_Rational or node.free_symbols:
+        return function
+    constant = cache(lambda _precision: function({}))
+    return lambda _scope: constant(ctx.prec)
+
+
+def _compile(node: Any) -> Compiled:
     if node.is_Symbol:
         return lambda scope: scope[node]
     if node.is_Rational:
@@ -60,8 +70,23 @@ def compiled(node: Any) -> Compiled:
         return _FORMS[node.func](node)
     if not node.args or not all(isinstance(argument, sympy.Expr) for argument in node.args):
         return _opaque(node)
-    function, arguments = node.func, [compiled(argument) for argument in node.args]
-    return lambda scope: apply(function, [argument(scope) for argument in arguments])
+    function, arguments = operation(node.func, len(node.args)), [compiled(argument) for argument in node.args]
+    if len(arguments) == 2:
+        first, second = arguments
+        return lambda scope: function(first(scope), second(scope))
+    return lambda scope: function(*[argument(scope) for argument in arguments])
+
+
+def _substitution(node: Any) -> Compiled:
+    body, values = compiled(node.expr), dict(zip(node.variables, map(compiled, node.point), strict=True))
+    return lambda scope: body({**scope, **{symbol: value(scope) for symbol, value in values.items()}})
+
+
+def _derivative(node: Any) -> Compiled:
+    """Take a derivative that SymPy has no rule for as the limit of a difference quotient."""
+    *earlier, variable = node.variables
+    inner, step = sympy.Derivative(node.expr, *earlier) if earlier else node.expr, sympy.Dummy(real=True)
+    return _limit(sympy.Limit((sympy.Subs(inner, variable, variable + step) - inner) / step, step, 0, "+-"))
 
 
 def _opaque(node: Any) -> Compiled:
@@ -136,8 +161,8 @@ def _sum_or_product(node: Any) -> Compiled:
             elif not isinstance(last, float):
                 total = tail(scope, last, -1)
             else:
-                total = add(tail(scope, fmpq(0), 1), tail(scope, fmpq(-1), -1))
-            return total if is_sum else apply(sympy.exp, [total])
+                total = total_of([tail(scope, fmpq(0), 1), tail(scope, fmpq(-1), -1)])
+            return total if is_sum else operation(sympy.exp, 1)(total)
         if abs(last - first) > MAX_TERMS:
             raise Unresolved(f"a sum has more than {MAX_TERMS:,} terms")
         # Reversed limits follow SymPy: the sum from a to b is minus the sum from b + 1 to a - 1.
@@ -145,7 +170,7 @@ def _sum_or_product(node: Any) -> Compiled:
         total = fmpq(0 if is_sum else 1)
         for k in indices:
             total = (add if is_sum else multiply)(total, term({**scope, index: fmpq(k)}))
-        return total if first <= last else apply(sympy.Mul if is_sum else sympy.Pow, [total, fmpq(-1)])
+        return total if first <= last else negated(total) if is_sum else power(total, fmpq(-1))
 
     return evaluate
 
@@ -200,6 +225,8 @@ def _between(first: Any, last: Any, marks: list[Any]) -> list[Any]:
 
 def _limit(node: Any) -> Compiled:
     body, variable, target, sides = node.args
+    if target.is_infinite and body.has(sympy.Sum, sympy.Product):
+        body = attempt(body.doit, _CLOSED_FORM_SECONDS) or body
     function, goal = compiled(body), compiled(target)
 
     def near(scope: Scope, side: int, bits: int) -> acb:
@@ -258,6 +285,8 @@ _FORMS: dict[Any, Callable[[Any], Compiled]] = {
     sympy.Product: _sum_or_product,
     sympy.Integral: _integral,
     sympy.Limit: _limit,
+    sympy.Subs: _substitution,
+    sympy.Derivative: _derivative,
     sympy.hyper: _hypergeometric,
     sympy.DiracDelta: _impulse,
 }

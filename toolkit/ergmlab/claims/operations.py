@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any
 
@@ -36,14 +36,16 @@ _EXACT_ARGUMENT = 2_000
 
 
 def add(*terms: Value) -> Value:
-    infinite = {term for term in terms if isinstance(term, float)}
-    if len(infinite) == 2:
+    if float not in map(type, terms):
+        return _shortened(reduce(operator.add, terms))
+    first, *others = {term for term in terms if isinstance(term, float)}
+    if others:
         raise Undefined("inf - inf has no value")
-    return infinite.pop() if infinite else _shortened(reduce(operator.add, terms))
+    return first
 
 
 def multiply(*factors: Value) -> Value:
-    if not any(isinstance(factor, float) for factor in factors):
+    if float not in map(type, factors):
         return _shortened(reduce(operator.mul, factors))
     direction = math.prod(map(sign, factors))
     if not direction:
@@ -60,24 +62,31 @@ def is_whole(value: Value) -> bool:
     return isinstance(value, fmpq) and value.q == 1
 
 
-def apply(function: Any, arguments: list[Value]) -> Value:
-    """Apply a SymPy function: exactly if that is cheap, else in Arb, else by SymPy's own numerics."""
+def operation(function: Any, arity: int) -> Callable[..., Value]:
+    """Return a SymPy function on values: exact if that is cheap, else in Arb, else by SymPy's own numerics."""
     if function in _GENERAL:
-        return _GENERAL[function](*arguments)
-    if any(isinstance(argument, float) for argument in arguments) or (
-        function in _EXACT and all(is_whole(n) and abs(n) <= _EXACT_ARGUMENT for n in arguments)
-    ):
-        return by_sympy(function, arguments)
-    in_balls = _IN_BALLS.get((function, len(arguments)))
-    if in_balls is None:
-        return by_sympy(function, arguments)
-    value = in_balls(*map(acb, arguments))
-    if not value.is_finite() and all(is_whole(n) and abs(n) <= _EXACT_ARGUMENT for n in arguments):
-        return by_sympy(function, arguments)
-    return value
+        return _GENERAL[function]
+    in_balls, is_exact = _IN_BALLS.get((function, arity)), function in _EXACT
+
+    def apply(*arguments: Value) -> Value:
+        if float in map(type, arguments) or (is_exact and all(map(_is_small_whole, arguments))):
+            return by_sympy(function, arguments)
+        if in_balls is None:
+            if any(is_whole(n) and not _is_small_whole(n) for n in arguments):
+                # SymPy would work out every digit, in one call that no time limit can stop.
+                raise Unresolved(f"{function.__name__} is not evaluated past {_EXACT_ARGUMENT:,}")
+            return by_sympy(function, arguments)
+        value = in_balls(*map(acb, arguments))
+        return value if value.is_finite() or not all(map(_is_small_whole, arguments)) else by_sympy(function, arguments)
+
+    return apply
 
 
-def by_sympy(function: Callable[..., Any], arguments: list[Value]) -> Value:
+def _is_small_whole(value: Value) -> bool:
+    return is_whole(value) and abs(value) <= _EXACT_ARGUMENT
+
+
+def by_sympy(function: Callable[..., Any], arguments: Sequence[Value]) -> Value:
     """Evaluate by SymPy. The error is estimated by moving the arguments to the edges of their balls."""
     value = _from_sympy(function, arguments)
     moved = [item + radius(item) if isinstance(item, acb) else item for item in arguments]
@@ -87,7 +96,7 @@ def by_sympy(function: Callable[..., Any], arguments: list[Value]) -> Value:
     return value
 
 
-def _from_sympy(function: Callable[..., Any], arguments: list[Value]) -> Value:
+def _from_sympy(function: Callable[..., Any], arguments: Sequence[Value]) -> Value:
     try:
         exact = function(*map(to_expression, arguments))
         if exact.is_Rational:
@@ -107,9 +116,11 @@ def _shortened(value: Value) -> Value:
     return acb(value) if isinstance(value, fmpq) and value.height_bits() > _EXACT_BITS else value
 
 
-def _power(base: Value, exponent: Value) -> Value:
+def power(base: Value, exponent: Any) -> Value:
     if isinstance(base, float) or isinstance(exponent, float):
         return by_sympy(sympy.Pow, [base, exponent])
+    if isinstance(base, acb) and exponent == 2:
+        return base * base
     if base == 0:
         direction = sign(exponent)
         if direction < 0:
@@ -117,7 +128,7 @@ def _power(base: Value, exponent: Value) -> Value:
         return fmpq(1 - direction)
     if not is_whole(exponent):
         return acb(base).sqrt() if exponent == fmpq(1, 2) else acb(base) ** acb(exponent)
-    whole = int(exponent.p)  # type: ignore[union-attr]
+    whole = int(exponent.p)
     if isinstance(base, fmpq):
         if abs(base) == 1:
             return base ** (whole % 2)
@@ -132,17 +143,25 @@ def _log(value: Value) -> Value:
     return -math.inf if value == 0 else acb(value).log()
 
 
+def _factorial(value: Any) -> Value:
+    if _is_small_whole(value) and value >= 0:
+        return fmpq(fmpz.fac_ui(int(value)))
+    return operation(sympy.gamma, 1)(add(value, fmpq(1)))
+
+
 def _floor(value: Value) -> Value:
     real = real_part(value)
     if isinstance(real, float):
         return real
+    if not size(value) < two_to(_EXACT_BITS):
+        raise Unresolved("a floor is too large to hold")
     whole = real.floor() if isinstance(real, fmpq) else real.floor().unique_fmpz()
     if whole is None:
         raise Imprecise("a floor could not be decided")
     return fmpq(fmpz(whole))
 
 
-def _negated(value: Value) -> Value:
+def negated(value: Value) -> Value:
     return multiply(fmpq(-1), value)
 
 
@@ -172,19 +191,20 @@ def _on_reals(name: str) -> Callable[[acb], acb]:
 _GENERAL: dict[Any, Callable[..., Value]] = {
     sympy.Add: add,
     sympy.Mul: multiply,
-    sympy.Pow: _power,
+    sympy.Pow: power,
     sympy.log: _log,
+    sympy.factorial: _factorial,
     sympy.Abs: lambda value: acb(abs(value)) if isinstance(value, acb) else abs(value),
     sympy.sign: lambda value: fmpq(sign(value)),
     sympy.floor: _floor,
-    sympy.ceiling: lambda value: _negated(_floor(_negated(value))),
+    sympy.ceiling: lambda value: negated(_floor(negated(value))),
     sympy.Max: lambda *values: reduce(_larger, values),
-    sympy.Min: lambda *values: _negated(reduce(_larger, map(_negated, values))),
+    sympy.Min: lambda *values: negated(reduce(_larger, map(negated, values))),
     sympy.Heaviside: lambda value, at_zero: (fmpq(0), at_zero, fmpq(1))[sign(value) + 1],
     sympy.KroneckerDelta: lambda left, right: fmpq(int(compare(left, right) == 0)),
     sympy.UnevaluatedExpr: lambda value: value,
 }
-_EXACT = {sympy.factorial, sympy.gamma, sympy.binomial, sympy.ff, sympy.rf, sympy.harmonic}
+_EXACT = {sympy.gamma, sympy.binomial, sympy.ff, sympy.rf, sympy.harmonic}
 _SAME_NAME = "exp sin cos tan cot sec csc atan sinh cosh tanh coth sech csch asinh sinc gamma erf erfc erfi zeta"
 _IN_BALLS: dict[tuple[Any, int], Callable[..., acb]] = {
     **{(getattr(sympy, name), 1): getattr(acb, name) for name in _SAME_NAME.split()},
@@ -194,7 +214,6 @@ _IN_BALLS: dict[tuple[Any, int], Callable[..., acb]] = {
     (sympy.conjugate, 1): acb.conjugate,
     (sympy.loggamma, 1): acb.lgamma,
     (sympy.LambertW, 1): acb.lambertw,
-    (sympy.factorial, 1): lambda n: (n + 1).gamma(),
     (sympy.harmonic, 1): lambda n: (n + 1).digamma() + arb.const_euler(),
     (sympy.binomial, 2): _binomial,
     (sympy.rf, 2): acb.rising,

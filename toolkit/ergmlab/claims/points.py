@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from itertools import islice, product, zip_longest
+from itertools import count, islice, pairwise, product, zip_longest
 from typing import NamedTuple
 
 import sympy
@@ -14,7 +14,10 @@ from ergmlab.claims.domain import Axis, Domain, Point
 from ergmlab.claims.landmarks import landmark_polynomials
 from ergmlab.errors import InputError
 
-_SIMPLE = [sympy.Rational(text) for text in "1 2 1/2 -1 0 3 -2 1/3 -1/2 1/4 3/4 5 -3 1/5 1/10".split()]
+_SIMPLE = [
+    sympy.Rational(text)
+    for text in ["1", "2", "1/2", "-1", "0", "3", "-2", "1/3", "-1/2", "1/4", "3/4", "5", "-3", "1/5", "1/10"]
+]
 _GAPS = (1, 2, 3, 6, 12)
 """An end is approached to within 10 to minus these powers, and an infinite end is followed to 10 to these."""
 _TYPICAL = 20
@@ -57,8 +60,8 @@ def simpler_points(domain: Domain, point: Point) -> Iterator[Point]:
     for axis in domain.axes:
         value, fixed = point[axis.symbol], axis.at(point)
         assert fixed is not None
-        rounded = [sympy.Rational(str(value.evalf(digits))) for digits in (1, 2, 3)]
-        for other in sorted({*_simple(fixed)[:8], *rounded}, key=complexity):
+        shorter = [sympy.Rational(str(value.evalf(digits))) for digits in (1, 2, 3)]
+        for other in sorted({*_simple(fixed)[:8], *shorter}, key=complexity):
             moved = {**point, axis.symbol: other}
             if complexity(other) < complexity(value) and domain.holds(moved):
                 yield moved
@@ -98,7 +101,7 @@ def _spread(axes: Sequence[Axis], k: int) -> Choice:
 def _ladder(domain: Domain, moving: Axis, values: Callable[[Axis, Point], Sequence[sympy.Expr]]) -> list[Point]:
     """Take one symbol through its special values while the others take typical ones."""
     points = []
-    for rung in range(1000):
+    for rung in count():
         others = _spread(domain.axes, rung)
         lengths = []
 
@@ -147,14 +150,14 @@ def _typical(axis: Axis, share: float, *, coarse: bool = False) -> sympy.Expr | 
     else:
         value = sympy.Rational(math.sinh(5 * share - 2.5))
     room = min(value - axis.low, axis.high - value, 1 + abs(value))
-    return _rounded(value, room / (4 if coarse else 50), 10 if coarse else 7)
+    return rounded(value, room / (4 if coarse else 50), 10 if coarse else 7)
 
 
-def _rounded(value: sympy.Expr, tolerance: sympy.Expr, base: int = 10) -> sympy.Expr:
+def rounded(value: sympy.Expr, tolerance: sympy.Expr, base: int = 10) -> sympy.Expr:
     """Round to a power of `base`. Sevenths are special values of few formulas."""
     unit = sympy.Integer(base) ** math.floor(float(sympy.log(tolerance, evaluate=False).evalf()) / math.log(base))
-    rounded = sympy.floor(value / unit + sympy.S.Half) * unit
-    return rounded + unit / base if base == 7 and rounded.is_Integer else rounded
+    nearest = sympy.floor(value / unit + sympy.S.Half) * unit
+    return nearest + unit / base if base == 7 and nearest.is_Integer else nearest
 
 
 def _edge(side: int, cheap: bool) -> Callable[[Axis, Point], list[sympy.Expr]]:
@@ -173,7 +176,7 @@ def _edge(side: int, cheap: bool) -> Callable[[Axis, Point], list[sympy.Expr]]:
         steps = [min(width, 1) / sympy.Integer(10) ** gap for gap in _GAPS if width]
         if width.is_finite and width > 20:
             steps += [width / sympy.Integer(10) ** gap for gap in _GAPS[:3]]
-        return [*filter(axis.holds, [end, *(_rounded(end + inwards * step, step / 2) for step in steps)])]
+        return [*filter(axis.holds, [end, *(rounded(end + inwards * step, step / 2) for step in steps)])]
 
     return values
 
@@ -188,6 +191,8 @@ def _landmarks(formulas: Sequence[sympy.Expr]) -> Callable[[Axis, Point], list[s
         return [-constant / slope for constant, slope in lines]
 
     def values(axis: Axis, point: Point) -> list[sympy.Expr]:
+        if axis.values is not None:
+            return []
         marks = sorted({mark for root in roots(axis.symbol) if (mark := root.xreplace(point)).is_comparable})
         marks = [mark for mark in marks if mark.is_finite and not mark.has(sympy.Sum, sympy.Integral)]
         if axis.integer:
@@ -195,7 +200,8 @@ def _landmarks(formulas: Sequence[sympy.Expr]) -> Callable[[Axis, Point], list[s
         else:
             steps = [sympy.Rational(side, 10**9) for side in (1, -1)] if together.has(*_SWITCHES) else []
             near = [mark + step for mark in marks for step in (0, *steps)]
-            near += [(left + right) / 2 for left, right in zip(marks, marks[1:], strict=False)]
+            inside = [axis.low, *filter(axis.holds, marks), axis.high]
+            near += [(left + right) / 2 for left, right in pairwise(inside) if (right - left).is_finite]
         return [*filter(axis.holds, near)][:24]
 
     return values

@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from typing import Any
 
 import sympy
 
@@ -14,7 +15,7 @@ from ergmlab.claims.domain import Axis, Domain, Point
 _MAX_CASES = 64
 
 
-def attempt(work: Callable[[], sympy.Basic | bool], seconds: float) -> sympy.Basic | bool | None:
+def attempt(work: Callable[[], Any], seconds: float) -> Any:
     """Return the result of symbolic work, or None if it takes too long or SymPy fails, as it may in any way."""
     with suppress(TimeLimitReached), time_limit(seconds), suppress(Exception), warnings.catch_warnings():
         warnings.simplefilter("ignore")

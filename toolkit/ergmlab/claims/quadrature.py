@@ -11,7 +11,7 @@ from typing import Any
 from flint import acb, arb, ctx, fmpq
 
 from ergmlab.claims.operations import add
-from ergmlab.claims.series import GUARD_BITS, accelerated, far_behaviour
+from ergmlab.claims.series import GUARD_BITS, accelerated, far_behaviour, total_of
 from ergmlab.claims.values import Divergent, Unresolved, Value, radius, sharpened, size, two_to, widened
 
 Integrand = Callable[[acb], Value]
@@ -34,7 +34,7 @@ def integrate(f: Integrand, ends: Sequence[End], half_period: arb | None = None)
 
     `half_period` says that the integrand oscillates, for an infinite piece that cannot be done otherwise.
     """
-    return add(*(_piece(f, low, high, half_period, _SPLITS) for low, high in pairwise(ends)))
+    return total_of([_piece(f, low, high, half_period, _SPLITS) for low, high in pairwise(ends)])
 
 
 def peak(f: Integrand, low: End, high: End) -> arb:
@@ -117,7 +117,7 @@ def _piece(f: Integrand, low: End, high: End, half_period: arb | None, splits: i
             raise Unresolved("an integral converges too slowly, if at all")
         infinities.append(behaviour)
     if infinities:
-        return add(*infinities)
+        return total_of(infinities)
     try:
         return _refined(path, terms, levels=5 if splits else 8)
     except _NotConverged:
@@ -147,7 +147,8 @@ def _decays(path: _Path, terms: dict[int, acb], side: int) -> bool:
 
 
 def _refined(path: _Path, terms: dict[int, acb], levels: int) -> acb:
-    """Halve the step until two sums agree to the full precision."""
+    """Halve the step until the sums agree, or the number of digits on which they agree is doubling past the goal."""
+    change = arb(0)
     large = [step for step, term in terms.items() if size(term) > path.negligible] or [0]
     first, last = max(min(large) - 1, min(terms)), min(max(large) + 1, max(terms))
     total = sum(terms.values(), acb(0)) / 2**_COARSE
@@ -159,8 +160,10 @@ def _refined(path: _Path, terms: dict[int, acb], levels: int) -> acb:
         mass = mass / 2 + sum(map(size, new), arb(0)) / scale
         if not total.is_finite():
             raise Unresolved("an integrand is singular inside its interval")
-        tolerance = mass * two_to(GUARD_BITS - ctx.prec)
-        if level > 1 and size(total.mid() - previous.mid()) <= tolerance:
+        tolerance = mass * two_to(GUARD_BITS - ctx.prec) + 4 * radius(total)
+        earlier, change = change, size(total.mid() - previous.mid())
+        is_doubling = change * change <= earlier**3 / mass and change**3 <= tolerance**2 * mass
+        if level > 1 and (change <= tolerance or is_doubling):
             return widened(total, tolerance + 4 * path.negligible)
     raise _NotConverged("the quadrature did not converge")
 
@@ -178,19 +181,18 @@ def _end_behaviour(path: _Path, side: int, outwards: bool) -> float | str:
 def _oscillating(path: _Path, half_period: arb) -> acb:
     """Sum the integrals over successive half periods, with acceleration."""
     end, direction = path.anchor(0)
-    nodes = _legendre(ctx.prec // 3, 2 * ctx.prec)
+    nodes = _legendre(ctx.prec // 3, 3 * ctx.prec)
 
     def lobe(k: int) -> acb:
-        middle, half = end + direction * (k + fmpq(1, 2)) * half_period, half_period / 2
-        return half * sum((weight * path.f(acb(middle + half * x)) for x, weight in nodes), acb(0))
+        with ctx.workprec(3 * ctx.prec):
+            middle, half = end + direction * (k + fmpq(1, 2)) * half_period, half_period / 2
+            return half * sum((weight * path.f(acb(middle + half * x)) for x, weight in nodes), acb(0))
 
     # Gauss's rule is used only well away from the end, where singularities lie.
-    near = [end + direction * k * half_period for k in range(5)][::direction]
-    head = add(*(_piece(path.f, low, high, None, 1) for low, high in pairwise(near)))
-    rest = accelerated((lobe(k) for k in count(4)), 4)
-    with ctx.workprec(ctx.prec):
-        ends = [end + direction * k * half_period for k in (4, 5)][::direction]
-        return widened(head + rest, 100 * size(lobe(4) - _piece(path.f, ends[0], ends[1], None, 1)))
+    with ctx.workprec(END_PRECISION * ctx.prec):
+        cuts = [end + direction * k * half_period for k in range(6)]
+    *head, overlap = (_piece(path.f, *pair[::direction], None, 1) for pair in pairwise(cuts))
+    return widened(add(*head, accelerated(map(lobe, count(4)), 4)), 100 * size(lobe(4) - overlap))
 
 
 @lru_cache(maxsize=8)

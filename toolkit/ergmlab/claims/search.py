@@ -59,6 +59,10 @@ class Search:
         return [(trial, outcome) for trial, outcome in self.tried if outcome.kind in ("equal", "different")]
 
     @property
+    def has_typical(self) -> bool:
+        return any(trial.typical for trial, _ in self.tried)
+
+    @property
     def seconds_left(self) -> float:
         return self._deadline - time.monotonic()
 
@@ -86,7 +90,11 @@ class Search:
             with time_limit(self.effort.seconds * share):
                 return self.comparison.at(point, anchor)
         except TimeLimitReached:
-            return Outcome("nothing", reason=TOO_SLOW)
+            if point not in self.comparison.suspects:
+                return Outcome("nothing", reason=TOO_SLOW)
+        if share < 1:
+            return self.at(point, 1)
+        return Outcome("close", reason=f"they seem to differ at {describe(point)}, but {TOO_SLOW}; raise seconds")
 
     def refutation(self, point: Point, outcome: Outcome) -> FormulaReport:
         """Report a counterexample, after making it as simple as a few more trials can."""
@@ -147,11 +155,11 @@ class Search:
 
     def _doubt(self) -> str:
         """Return why the points do not support the claim, or nothing if they do."""
-        is_continuous = any(trial.typical for trial, _ in self.tried)
         close = [(trial, outcome) for trial, outcome in self.tried if outcome.kind == "close"]
         for trial, outcome in close:
-            if trial.typical or not is_continuous or outcome.digits < 3 or not self.held:
-                return f"the sides share only {self._close_digits()} digits: {outcome.reason}"
+            if trial.typical or not self.has_typical or outcome.digits < 3 or not self.held:
+                shared = outcome.digits and f"the sides share only {self._close_digits()} digits: "
+                return f"{shared or ''}{outcome.reason}"
         failed = [(trial, outcome) for trial, outcome in self.tried if outcome.kind == "nothing"]
         for trial, outcome in failed:
             if trial.typical and outcome.reason != TOO_SLOW:
@@ -160,7 +168,7 @@ class Search:
         if slow and len(self.held) < min(_ENOUGH_POINTS, len(self.tried) + self.untried):
             return f"{TOO_SLOW} after {len(self.held)} points; raise seconds, or lower digits or points"
         lacking = [(trial, outcome) for trial, outcome in failed if outcome.reason != TOO_SLOW]
-        if not self.held or len(lacking) > len(self.held) / (1 if is_continuous else 4):
+        if not self.held or len(lacking) > len(self.held) / (1 if self.has_typical else 4):
             return f"no value {_explained(*(lacking or self.tried)[0])}"
         return ""
 

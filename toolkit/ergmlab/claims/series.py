@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from itertools import count, pairwise
 
 from flint import acb, arb, ctx, fmpq
 
+from ergmlab.claims.operations import add
 from ergmlab.claims.values import Divergent, Unresolved, Value, sharpened, size, two_to, widened
 
 GUARD_BITS = 40
@@ -15,6 +17,12 @@ GUARD_BITS = 40
 MAX_TERMS = 20_000
 _FAR = [fmpq(3**power + power // 13) for power in range(78, 260, 13)]
 """Whole numbers from 1e37 to 1e117, odd and even in turn."""
+
+
+def total_of(parts: Sequence[Value]) -> Value:
+    if {math.inf, -math.inf} <= {part for part in parts if isinstance(part, float)}:
+        raise Divergent("a sum or an integral has parts that diverge to +inf and to -inf")
+    return add(*parts)
 
 
 def far_behaviour(f: Callable[[fmpq], acb]) -> float | str:
@@ -28,20 +36,14 @@ def far_behaviour(f: Callable[[fmpq], acb]) -> float | str:
             is_real = all(value.imag.contains(0) for value in values)
             if is_real and all(later > earlier * (1 - two_to(-100)) > 0 for earlier, later in pairwise(scaled)):
                 return direction * math.inf
-        early, late = max(map(size, values[:4])), values[-4:]
-        if max(map(size, late)) <= early / 1000:
+        sizes = [value.abs_lower() for value in values]
+        if max(map(size, values[-4:])) <= max(map(size, values[:4])) / 1000:
             return "decays"
-        return (
-            "persists"
-            if max(value.abs_lower() for value in late) > early * (1 - two_to(-100)) or _level(values)
-            else ""
-        )
-
-
-def _level(values: list[acb]) -> bool:
-    """Tell whether values swing about at one size, as those of a sine do."""
-    sizes = [value.abs_lower() for value in values]
-    return max(sizes[-4:]) > max(sizes[:4]) / 4 and any(later > earlier for earlier, later in pairwise(sizes))
+        # A sine's values swing about at one size. Those of 1/log(x) fall steadily, however slowly.
+        swings = any(later > earlier * (1 - two_to(-100)) > 0 for earlier, later in pairwise(sizes))
+        if swings and max(sizes[-4:]) > max(sizes[:4]) * 0.6:
+            return "persists"
+    raise Unresolved("a sum or an integral converges too slowly, if at all")
 
 
 def infinite_sum(term: Callable[[fmpq], Value], regular_from: int = 0) -> Value:
@@ -56,8 +58,8 @@ def infinite_sum(term: Callable[[fmpq], Value], regular_from: int = 0) -> Value:
         return behaviour
     if behaviour == "persists":
         raise Divergent("the terms of a series do not tend to 0")
-    if behaviour != "decays" or regular_from > MAX_TERMS:
-        raise Unresolved("a series converges too slowly, if at all")
+    if regular_from > MAX_TERMS:
+        raise Unresolved(f"a series needs more than {MAX_TERMS:,} terms")
     total, mass, done = acb(0), arb(0), 0
     stop = regular_from + 32
     while stop <= 2 * MAX_TERMS:
@@ -67,10 +69,12 @@ def infinite_sum(term: Callable[[fmpq], Value], regular_from: int = 0) -> Value:
         if _is_negligible(sharp, done, tolerance):
             return widened(total, 64 * tolerance)
         if done >= 128 and not _is_negligible(sharp, MAX_TERMS, tolerance) and size(terms[-1]) < size(terms[-3]):
-            with ctx.workprec(ctx.prec):
+            with suppress(Unresolved):
                 return total + _slow_tail(sharp, done)
+            if done > 1000:
+                break
         stop *= 2
-    raise Unresolved(f"a series needs more than {MAX_TERMS:,} terms")
+    raise Unresolved("a series converges too slowly to be summed")
 
 
 def _is_negligible(term: Callable[[int], acb], start: int, tolerance: arb) -> bool:

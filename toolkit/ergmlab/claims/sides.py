@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cmath
 import inspect
 import math
 import sys
@@ -91,6 +92,8 @@ class Function:
             if frame.f_code is mpmath.libmp.from_float.__code__ and _is_rounded(frame.f_locals["x"]):
                 caller = frame.f_back
                 while caller and caller.f_globals.get("__name__", "").startswith("mpmath.ctx_"):
+                    if caller.f_code.co_name == "_cmp":  # A threshold in a comparison rounds no value.
+                        return
                     caller = caller.f_back
                 self.uses_doubles |= not (caller and caller.f_globals.get("__name__", "").startswith("mpmath."))
 
@@ -111,7 +114,7 @@ class Function:
         if isinstance(result, Rational):
             return fmpq(int(result.numerator), int(result.denominator))
         if isinstance(result, float | complex):
-            self.uses_doubles |= isinstance(result, complex) or _is_rounded(result)
+            self.uses_doubles |= cmath.isfinite(result)
             return from_mpmath(mpmath.mpmathify(result))
         if isinstance(result, arb | acb | fmpq):
             return ball(result)
@@ -168,7 +171,7 @@ def _decimal(number: sympy.Float) -> tuple[sympy.Expr, bool]:
     printed = to_fraction(number, "a float")
     if number._prec != _DOUBLE_BITS:
         return to_sympy(printed), True
-    if Fraction(str(number.evalf(13))) == printed and abs(sympy.Rational(number) / to_sympy(printed) - 1) < 5e-16:
+    if Fraction(str(number.evalf(13))) == printed and abs(Fraction(float(number)) - printed) <= abs(printed) / 2**51:
         return to_sympy(printed), True
     return sympy.Rational(number), False
 
@@ -183,6 +186,6 @@ def _real_twin(symbol: sympy.Symbol) -> sympy.Symbol:
 
 
 def _differentiated(expression: sympy.Expr) -> sympy.Expr:
-    """Carry out derivatives, substitutions and matrix algebra, which are mechanical, but no sum, integral or limit."""
-    mechanical = (sympy.Derivative, sympy.Subs, sympy.Determinant, sympy.Trace)
+    """Carry out derivatives and matrix algebra, which are mechanical, but no sum, integral or limit."""
+    mechanical = (sympy.Derivative, sympy.Determinant, sympy.Trace)
     return expression.replace(lambda node: isinstance(node, mechanical), lambda node: node.doit(deep=False))

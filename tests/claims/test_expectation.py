@@ -1,0 +1,53 @@
+"""Means against closed forms that are derived another way."""
+
+import mpmath
+import pytest
+import sympy
+from sympy import Rational, cos, exp, log, oo
+
+from ergmlab.claims.expectation import expectation
+from ergmlab.errors import ConvergenceError, InputError
+from ergmlab.measures.continuous import Beta, Exponential, Laplace, Normal, Quartic
+from ergmlab.measures.discrete import Binomial, Discrete, Geometric, Poisson
+
+x, t = sympy.symbols("x t", real=True)
+
+
+@pytest.mark.parametrize(
+    ("expr", "law", "mean"),
+    [
+        (cos(x), Normal(200, 1), cos(200) / sympy.sqrt(sympy.E)),
+        (exp(100 * x), Normal(), exp(5000)),
+        (x * log(x), Beta("1/2", "1/2"), Rational(1, 2) - log(2)),
+        (1 / (1 + x), Poisson(300), (1 - exp(-300)) / 300),
+        (2**x, Binomial(5, "1/3"), Rational(4, 3) ** 5),
+        (exp(x), Discrete([0, 2], ["1/2", "1/2"]), (1 + exp(2)) / 2),
+        (abs(x), Laplace(0, 1).truncate(1), 1 - exp(-1)),
+        (sympy.sin(x), Normal(), sympy.S.Zero),
+    ],
+)
+def test_digits_are_right(expr, law, mean):
+    with mpmath.workdps(50):
+        right = mpmath.mpf(mean.evalf(50))
+        assert abs(expectation(expr, x, law, 30) - right) <= abs(right) * 1e-30
+
+
+def test_a_sharply_tilted_law():
+    with mpmath.workdps(40):
+        assert abs(mpmath.log(expectation(exp(1000 * x), x, Quartic(), 30)) - Quartic().cgf(1000, 35)) < 1e-28
+
+
+def test_closed_forms_carry_their_conditions():
+    mgf = expectation(exp(t * x), x, Exponential(1), seconds=300)
+    assert (mgf.subs(t, Rational(1, 2)), mgf.subs(t, 2)) == (2, oo)
+    assert expectation(abs(x), x, Normal(), seconds=300) == sympy.sqrt(2 / sympy.pi)
+    assert expectation(x * (x - 1), x, Poisson(t), seconds=300).expand() == t**2
+
+
+def test_divergence():
+    assert expectation(exp(2 * x), x, Geometric("1/2"), 20) == mpmath.inf
+    assert expectation(-exp(x), x, Exponential(1), 20) == -mpmath.inf
+    with pytest.raises(ConvergenceError, match="does not exist"):
+        expectation(1 / x, x, Normal(), 20)
+    with pytest.raises(InputError, match="symbol t is unbound"):
+        expectation(t * x, x, Normal(), 20)
