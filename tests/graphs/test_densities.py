@@ -60,7 +60,7 @@ def route(request, monkeypatch):
 
 
 def force(monkeypatch, *, dense):
-    monkeypatch.setattr(densities, "_choose_dense", lambda h, n, _: (np.full(len(n), dense and bool(h.pairs)), n))
+    monkeypatch.setattr(densities, "choose_dense", lambda h, n, _: (np.full(len(n), dense and bool(h.pairs)), n))
 
 
 def test_every_small_motif_on_graphs_of_mixed_size(route):
@@ -126,6 +126,14 @@ def test_a_large_sparse_graph_is_never_made_dense():
     assert peak < 1e8
 
 
+def test_many_small_graphs_in_batches(monkeypatch):
+    monkeypatch.setattr(densities, "_BATCH_CELLS", 100)
+    matrices = [random_matrix(3 + seed % 4, seed, 0.6) for seed in range(60)]
+    for graphs in (matrices, [np.sign(x) ** 2 for x in matrices]):
+        for motif in ("edge", "paw"):
+            assert density(motif, graphs) == pytest.approx([by_definition(motif, x) for x in graphs], rel=1e-11, abs=0)
+
+
 def test_counting_agrees_with_contraction(monkeypatch):
     sample = GraphSample([(random_matrix(30, seed, 0.5) != 0).astype(float) for seed in range(3)])
     expected = {motif: density(motif, sample, np.ones(30)) for motif in ("triangle", "C4", "K4")}
@@ -157,6 +165,7 @@ def test_expansion_counts_homomorphisms(motif):
         (lambda x: WeightedMotif({(0, 0): 1}), InputError, "loop"),
         (lambda x: WeightedMotif([(0, 1)]), InputError, "map pairs"),
         (lambda x: density("triangle", x * 1e200), LimitError, "rescale"),
+        (lambda x: density("K4,4", random_matrix(2100, 0, 0.15)), LimitError, "limit"),
         (lambda x: density("K8", random_matrix(500, 0)), LimitError, "multiplications"),
         (lambda x: density("K4,4", random_matrix(900, 0)), LimitError, "multiplications"),
     ],

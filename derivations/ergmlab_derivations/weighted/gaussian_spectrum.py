@@ -20,7 +20,7 @@ b1, b2 = sympy.symbols("beta_1 beta_2", real=True)
 
 @cache
 def derive_spectrum(indices: str) -> tuple[tuple[sympy.Expr, sympy.Expr, sympy.Expr], ...]:
-    """Return, for each eigenspace of the precision matrix: its eigenvalue, its dimension, and |P 1|^2 for its projector.
+    """Return the eigenvalue, the dimension and |P 1|^2 for each eigenspace of the precision matrix, with projector P.
 
     Relabelling carries any edge to any other, so the diagonal of each projector P is constant, and the dimension is
     C(n, 2) times one diagonal entry. That entry can be found among the weightings that look the same from the edge

@@ -33,7 +33,7 @@ from ergmlab_derivations.weighted.gaussian_spectrum import (
 CONVENTIONS: tuple[Indices, ...] = ("homomorphism", "distinct")
 _QUARTER = sympy.Rational(1, 4)
 _BELOW_QUARTER = {b1: (-2, 2), b2: (-1, _QUARTER)}
-_POINTS = (("3/10", "1/10"), (1, "-2/5"))
+_POINTS = (("3/10", "1/10"), ("1", "-2/5"))
 
 
 def _printed() -> sympy.Expr:
@@ -62,12 +62,12 @@ def _matches_determinants(indices: Indices, claimed: Indices) -> Finding:
     with mpmath.workdps(60):
         error = max(
             abs(
-                gaussian_two_star_log_partition(size, *beta, claimed, digits=55)
-                / log_partition_by_determinant(indices, size, *beta)
+                gaussian_two_star_log_partition(size, edge, star, claimed, digits=55)
+                / log_partition_by_determinant(indices, size, edge, star)
                 - 1
             )
             for size in range(2, 13)
-            for beta in [_POINTS[size % 2]]
+            for edge, star in _POINTS
         )
     return Finding(error < 1e-50, f"largest relative difference {mpmath.nstr(error, 2)} for n = 2 to 12")
 
@@ -112,6 +112,7 @@ def _spectrum_check(indices: Indices) -> Check:
         Lazy(lambda: _closed_form(gaussian_two_star_log_partition(n, b1, b2, indices))),
         Lazy(lambda: derive_log_partition(indices)),
         {n: (4, sympy.oo), **_BELOW_QUARTER},
+        points=4,
         prove=True,
     )
 
@@ -124,6 +125,7 @@ def _expansion_check(indices: Indices) -> Check:
         ),
         Lazy(lambda: sum(_derived_coefficient(indices, k) / n**k for k in range(4))),
         {n: (1, 20), **_BELOW_QUARTER},
+        points=6,
     )
 
 

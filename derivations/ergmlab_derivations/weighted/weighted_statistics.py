@@ -8,15 +8,18 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
+import sympy
 
 from ergmlab.claims.claim import Check, Claim, Finding
-from ergmlab.graphs.cut_norm import cut_distance
+from ergmlab.graphs.cut_norm import cut_distance, cut_norm
 from ergmlab.graphs.densities import density
 from ergmlab.graphs.motifs import as_motif
 from ergmlab.graphs.step_kernel import StepKernel
 from ergmlab.graphs.weighted_motif import WeightedMotif
-from ergmlab.measures.discrete import Bernoulli
+from ergmlab.measures.continuous import Exponential, Gamma, Laplace, Normal, Quartic
+from ergmlab.measures.discrete import Bernoulli, Geometric, Poisson
 
+_BOARD = ((1, -1), (-1, 1))
 _ALPHA = np.array([1.0, 2, 3, 5, 8, 13])
 _COMPLETE = 1 - np.eye(len(_ALPHA))
 _WEIGHTED = np.cos(np.outer(_ALPHA, _ALPHA)) * _COMPLETE
@@ -51,6 +54,23 @@ def _edge_tail_has_rate(factor: float) -> Finding:
     exact = (pairs * math.log(2) - math.log(tail)) / n_vertices**2
     # The empty diagonal shifts the level and the number of pairs by 1/n each.
     return Finding(abs(exact - limit) < 1 / n_vertices, f"-log P / n^2 = {exact:.5f} at n = 120, against {limit:.5f}")
+
+
+def _tails_are_light(expected: set[str]) -> Finding:
+    """(2.4) holds exactly if the logarithm of the density or mass falls faster than every multiple of x^2."""
+    x = sympy.Symbol("x", positive=True)
+    log_densities = [
+        (Quartic(), -(x**4)),
+        (Normal(), -(x**2) / 2),
+        (Poisson(1), -sympy.loggamma(x + 1)),
+        (Geometric("1/2"), -x * sympy.log(2)),
+        (Gamma(3, 1), 2 * sympy.log(x) - x),
+        (Exponential(1), -x),
+        (Laplace(0, 1), -x),
+    ]
+    derived = {type(base).__name__ for base, tail in log_densities if sympy.limit(tail / x**2, x, sympy.oo).is_infinite}
+    stored = {type(base).__name__ for base, _ in log_densities if base.lighter_than_gaussian}
+    return Finding(derived == stored == expected, f"of 7 unbounded bases it holds for: {', '.join(sorted(derived))}")
 
 
 def _is_continuous(distance: str) -> Finding:
@@ -115,7 +135,7 @@ CLAIMS = (
         "fails for the Gaussian, Poisson, geometric, exponential, gamma and Laplace bases.",
         verdict="unchecked",
         note="The paper quotes this theorem, and no program can check it for all sets. The checks cover one "
-        "consequence, and show that the two forms of the distance (2.2) are equivalent but not equal.",
+        "consequence and the assumption, and show that the two forms of the distance (2.2) are not equal.",
         checks=(
             Check(
                 title="P(edge density >= 3/4) in G(n, 1/2) decays at the rate I of the constant 3/4",
@@ -124,16 +144,18 @@ CLAIMS = (
                 control=2,
                 test=_edge_tail_has_rate,
             ),
+            Check(
+                title="among the unbounded bases, only the quartic meets (2.4)",
+                route="symbolic",
+                claimed={"Quartic"},
+                control={"Quartic", "Normal"},
+                test=_tails_are_light,
+            ),
             _agreement(
                 "the two forms of (2.2) differ by the factor 4 on a chequerboard",
                 4,
                 1,
-                lambda factor: [
-                    [
-                        c * cut_distance([[1, -1], [-1, 1]], 0, form).bounds[1]
-                        for c, form in ((factor, "sets"), (1, "signs"))
-                    ]
-                ],
+                lambda factor: [(factor * cut_norm(_BOARD).bounds[1], cut_norm(_BOARD, "signs").bounds[1])],
             ),
         ),
     ),

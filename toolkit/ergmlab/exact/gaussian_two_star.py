@@ -193,7 +193,7 @@ def gaussian_two_star_moments(
         low, high = gaussian_two_star_domain(n, indices)
         raise InputError(f"Z_n diverges at b2 = {b2}, so there is no law; on {n} vertices it needs {low} < b2 < {high}")
     beta = sympy.symbols("b1 b2", cls=sympy.Dummy)
-    log_z = _closed_form(n, *beta, indices)
+    log_z = _closed_form(n, beta[0], beta[1], indices)
 
     def cumulant(*along: sympy.Symbol) -> Exact:
         value = log_z.diff(*along).xreplace({beta[0]: edge, beta[1]: star}) / n ** (2 * len(along))

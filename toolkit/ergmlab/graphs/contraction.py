@@ -149,7 +149,7 @@ def _is_clique(tensors: Tensors) -> bool:
 
 def _clique_sum(tensors: Tensors, report: bool) -> Array:
     """With a zero diagonal the images are distinct, so fix the least of them and keep only its later neighbours."""
-    pairs = [axes for axes in tensors if len(axes) == 2]
+    pairs: list[tuple[int, ...]] = [axes for axes in tensors if len(axes) == 2]
     first, *others = sorted({vertex for pair in pairs for vertex in pair})
     matrix = tensors[pairs[0]]
     weights = tensors.get((first,), np.ones(matrix.shape[:2]))
@@ -161,7 +161,8 @@ def _clique_sum(tensors: Tensors, report: bool) -> Array:
             if not (kept := row.any(axis=0)).all():
                 row, block = row[:, kept], block[:, kept][:, :, kept]
             if row.shape[1] >= len(others):
-                rest = {pair: block for pair in pairs if first not in pair} | {(other,): row for other in others}
+                rest: dict[tuple[int, ...], Array] = {axes: block for axes in pairs if first not in axes}
+                rest.update(((other,), row) for other in others)
                 total += weights[:, value] * _contract(rest)
             advance(1)
     return (1 + len(others)) * total

@@ -12,7 +12,8 @@ from ergmlab.graphs.contraction import Array
 Form = Literal["sets", "signs"]
 
 EXACT_BLOCKS = 22
-_SEMIDEFINITE_BLOCKS = 100
+_SEMIDEFINITE_BLOCKS = 64
+"""Past this, the solver takes seconds to match the low-rank dual."""
 _RANK = 12
 _STARTS = 64
 _SWEEPS = 100

@@ -166,6 +166,7 @@ def _result(quantity: str, enclosure: Enclosure, scale: float, form: Form, *kern
     # Lengths and degrees are rounded in proportion to the kernels, however small their difference is.
     mass = sum(float(kernel.sizes @ np.abs(kernel.values) @ kernel.sizes) for kernel in kernels)
     slack = rounding(sum(len(kernel.sizes) for kernel in kernels), mass)
-    value = float(f"{(low + high) / 2 * scale:.14g}") if high - low <= 4 * slack else None
+    middle = (low + high) / 2 if low > 0 else 0.0
+    value = float(f"{middle * scale:.14g}") if high - low <= 4 * slack else None
     bounds = float(max(0.0, low - slack) * scale), float((high + slack) * scale)
     return CutBounds(quantity=quantity, bounds=bounds, value=value, form=form, method=method)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ergmlab._numerics.resources import require_memory, thread_map
 from ergmlab.errors import InputError, LimitError
 from ergmlab.graphs.contraction import Array, contract
-from ergmlab.graphs.contraction_plan import Factor, plan_contraction
+from ergmlab.graphs.density_cost import choose_dense, require_sparse_work
 from ergmlab.graphs.edge_table import EdgeTable
 from ergmlab.graphs.motifs import Motif, MotifLike
 from ergmlab.graphs.quotients import homomorphism_expansion
@@ -21,9 +21,7 @@ from ergmlab.graphs.sample import GraphSample, as_sample
 from ergmlab.graphs.step_kernel import StepKernel, to_floats
 from ergmlab.graphs.weighted_motif import WeightedMotif, as_weighted_motif
 
-_BATCH_CELLS = 1 << 18
-_ALWAYS_DENSE = 2048
-"""Past this many vertices a graph is made dense only if that takes memory in proportion to its edges."""
+_BATCH_CELLS = 1 << 17
 _WORTH_COUNTING = 1e7
 """Below this many multiplications, matrix products finish before the compiled counters have loaded."""
 
@@ -93,7 +91,15 @@ def _in_kernel(motif: WeightedMotif, kernel: StepKernel, node_weights: Array | N
 def _in_sample(motif: WeightedMotif, sample: GraphSample, node_weights: Array | None) -> Array:
     table, size = sample.edges, len(motif.node_exponents)
     n = table.n_vertices.astype(float)
-    is_dense, operations = _choose_dense(motif, n, 2.0 * np.diff(table.offsets))
+    if size == 2 and node_weights is None:
+        totals = np.diff(table.offsets).astype(float)
+        if table.weights is not None:
+            has_edges = totals > 0
+            totals[has_edges] = np.add.reduceat(
+                table.weights ** motif.edge_exponents[0][1], table.offsets[:-1][has_edges]
+            )
+        return 2 * totals / n**2
+    is_dense, operations = choose_dense(motif, n, 2.0 * np.diff(table.offsets))
     if node_weights is None and table.weights is None and operations.sum() > _WORTH_COUNTING:
         shape = Motif(size, motif.pairs)
         if size > 2 and (shape.degrees[-1] == size - 1 or shape.name == "C4"):  # every quotient has a fast counter
@@ -102,39 +108,22 @@ def _in_sample(motif: WeightedMotif, sample: GraphSample, node_weights: Array | 
             terms = homomorphism_expansion(shape).items()
             return sum(times * count(quotient, sample).astype(float) for quotient, times in terms) / n**size
 
+    require_sparse_work(operations[~is_dense])
     first_vertex = np.cumsum(table.n_vertices) - table.n_vertices
 
     def work(batch: NDArray[np.int64]) -> Array:
-        part = table if len(batch) == len(sample) else sample[batch].edges
-        alpha = None
+        alpha, sizes = None, table.n_vertices[batch]
         if node_weights is not None:
-            shifts = first_vertex[batch] - np.cumsum(part.n_vertices) + part.n_vertices
-            alpha = node_weights[np.repeat(shifts, part.n_vertices) + np.arange(part.n_vertices.sum())]
+            shifts = first_vertex[batch] - np.cumsum(sizes) + sizes
+            alpha = node_weights[np.repeat(shifts, sizes) + np.arange(sizes.sum())]
         with np.errstate(over="ignore", invalid="ignore"):  # each thread has its own setting
-            return (_dense_sums if is_dense[batch[0]] else _sparse_sums)(motif, part, alpha)
+            return (_dense_sums if is_dense[batch[0]] else _sparse_sums)(motif, sample, batch, alpha)
 
     batches = list(_batches(table, is_dense))
     sums = np.empty(len(sample))
     for batch, values in zip(batches, thread_map(work, batches, "Densities"), strict=True):
         sums[batch] = values
     return sums / n**size
-
-
-def _choose_dense(motif: WeightedMotif, n: Array, entries: Array) -> tuple[NDArray[np.bool_], Array]:
-    """Say for each graph whether dense products beat sparse ones, and what the better costs in multiplications."""
-    if not motif.pairs:
-        return np.zeros(len(n), dtype=bool), n
-    plan = plan_contraction(tuple(Factor(0, pair) for pair in motif.pairs))
-    dense = sum(n ** (len(step.axes) + 1) + 30 * n ** max(2, len(step.left_axes)) for step in plan.steps)
-    degree = entries / n
-    sparse = 300 * (entries + n)
-    if plan.width > 1:
-        on_cycles = 2 + sum(len(step.axes) > 1 for step in plan.steps)
-        fixed = plan.width - 2
-        rows = entries * np.maximum(1, degree**2 / n) ** (fixed - 1) if fixed else n
-        sparse = sparse + 300 * rows * np.minimum(degree ** math.ceil((on_cycles - fixed) / 2), entries)
-    is_dense = (dense < sparse) & ((n <= _ALWAYS_DENSE) | (n * n <= 64 * entries))
-    return is_dense, np.where(is_dense, dense, sparse)
 
 
 def _batches(table: EdgeTable, is_dense: NDArray[np.bool_]) -> Iterator[NDArray[np.int64]]:
@@ -147,24 +136,44 @@ def _batches(table: EdgeTable, is_dense: NDArray[np.bool_]) -> Iterator[NDArray[
         yield from np.split(members, 1 + np.flatnonzero(np.diff(np.cumsum(cells[members]) // _BATCH_CELLS)))
 
 
-def _dense_sums(motif: WeightedMotif, table: EdgeTable, node_weights: Array | None) -> Array:
-    stack = GraphSample.from_edges(table).to_numpy()
-    require_memory(stack.nbytes * len({power for _, power in motif.edge_exponents} - {1}), "these powers", "use fewer")
+def _dense_sums(
+    motif: WeightedMotif, sample: GraphSample, batch: NDArray[np.int64], node_weights: Array | None
+) -> Array:
+    table = sample.edges
+    if len(batch) > 1 and len(table.low) > _BATCH_CELLS:
+        from ergmlab.graphs.stacking import stack_matrices
+
+        stack = stack_matrices(batch, table.n_vertices[batch[0]], table.offsets, table.low, table.high, table.weights)
+    else:
+        stack = _selected(sample, batch).to_numpy()
+    n_powers = len({power for _, power in motif.edge_exponents} - {1})
+    require_memory(n_powers * stack.nbytes, "raising the weights to these powers", "use fewer different exponents")
     matrices, vectors = _raised(motif, stack, None if node_weights is None else node_weights.reshape(stack.shape[:2]))
     return contract(matrices | {(vertex,): vector for vertex, vector in vectors.items() if vector is not None})
 
 
-def _sparse_sums(motif: WeightedMotif, table: EdgeTable, node_weights: Array | None) -> Array:
+def _sparse_sums(
+    motif: WeightedMotif, sample: GraphSample, batch: NDArray[np.int64], node_weights: Array | None
+) -> Array:
     from scipy.sparse import csr_array
 
     from ergmlab.graphs.sparse_contraction import rooted_sums
 
+    table = _selected(sample, batch).edges
     n = int(table.n_vertices.sum())
     first_vertex = np.cumsum(table.n_vertices) - table.n_vertices
     shift = np.repeat(first_vertex.astype(np.int32), np.diff(table.offsets))
-    weights = np.ones(len(shift)) if table.weights is None else table.weights
-    upper = csr_array((weights, (table.low + shift, table.high + shift)), shape=(n, n))
-    return np.add.reduceat(rooted_sums(*_raised(motif, upper + upper.T, node_weights), n), first_vertex)
+    ends = np.array([table.low + shift, table.high + shift])
+    if motif.is_clique:  # take each clique once, by rising degree, so that no walk passes through a hub
+        low_degree, high_degree = np.bincount(ends.ravel())[ends]
+        ends = np.where(low_degree > high_degree, ends[::-1], ends)
+    half = csr_array((np.ones(len(shift)) if table.weights is None else table.weights, tuple(ends)), shape=(n, n))
+    matrix, orders = (half, math.factorial(len(motif.node_exponents))) if motif.is_clique else (half + half.T, 1)
+    return orders * np.add.reduceat(rooted_sums(*_raised(motif, matrix, node_weights), n), first_vertex)
+
+
+def _selected(sample: GraphSample, batch: NDArray[np.int64]) -> GraphSample:
+    return sample if len(batch) == len(sample) else sample[batch]
 
 
 def _raised(motif: WeightedMotif, matrix: Any, vector: Array | None) -> tuple[dict[Any, Any], dict[int, Any]]:

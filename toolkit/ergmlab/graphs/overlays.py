@@ -52,7 +52,7 @@ def difference(first: StepKernel, second: StepKernel, orders: Orders | None = No
 def crossed_difference(first: StepKernel, second: StepKernel) -> tuple[Array, Array]:
     """Return the same when every block of one kernel is shared out among all the blocks of the other."""
     values = np.kron(first.values, np.ones_like(second.values)) - np.kron(np.ones_like(first.values), second.values)
-    return values, np.kron(first.sizes, second.sizes)
+    return values, np.outer(first.sizes, second.sizes).ravel()
 
 
 def best_orders(first: StepKernel, second: StepKernel, form: Form) -> Orders:

@@ -17,7 +17,7 @@ from ergmlab.graphs.contraction import Array
 from ergmlab.graphs.weighted_motif import connected_parts
 
 Matrices: TypeAlias = dict[tuple[int, ...], csr_array]
-"""A symmetric matrix for each edge (i, j) of the motif."""
+"""A symmetric matrix for each edge (i, j) of the motif. A clique may have an acyclic one, to count each copy once."""
 Weights: TypeAlias = dict[int, Any]
 """A vector, or None for all ones, for each vertex of the motif."""
 
@@ -40,7 +40,7 @@ def rooted_sums(matrices: Matrices, weights: Weights, n: int) -> Array:
     sums = np.zeros(n)
     for vertex in list(weights) if is_hub.any() else ():
         own = _times(weights[vertex], np.ones(n))
-        for hub in np.flatnonzero(is_hub * own):
+        for hub in np.flatnonzero(is_hub * own).tolist():
             sums[hub] += own[hub] * _sum_with(matrices, weights, vertex, hub, n)
         weights[vertex] = own * ~is_hub
 

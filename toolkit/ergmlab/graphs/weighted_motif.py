@@ -75,6 +75,12 @@ class WeightedMotif:
         ]
 
     @property
+    def is_clique(self) -> bool:
+        """Whether the motif is a triangle or a larger complete graph, with all its vertices and edges alike."""
+        size, powers = len(self.node_exponents), [power for _, power in self.edge_exponents]
+        return 2 * len(powers) == size * (size - 1) > 2 and len(set(powers)) == len(set(self.node_exponents)) == 1
+
+    @property
     def pairs(self) -> tuple[tuple[int, int], ...]:
         """The edges, without their exponents."""
         return tuple(pair for pair, _ in self.edge_exponents)
