@@ -22,7 +22,7 @@ _QUOTED = re.compile(r'"[^"]*"')
 _COMMENT_LINES = re.compile(r"(?:[ \t]*(?:[#%].*)?\n)*+")
 _DECIMAL_COMMA = re.compile(r"(?<!\S)[-+]?[\d.]+,\d+([eE][-+]?\d+)?(?!\S)")
 _SPACED_NUMBERS = re.compile(r"\s*\d+ +\d+(\s|$)")
-_HASH_LABEL = re.compile(r"^[ \t]*(?!#\s)[^\s,;]+[ \t]*[ \t,;][ \t]*\"?#\w", re.MULTILINE)
+_HASH_LABEL = re.compile(r"^[ \t]*(?!#\s)[^\s,;]++[ \t]*+[,;]?[ \t]*+\"?#\w", re.MULTILINE)
 _EXCEL_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])")
 _DICTIONARY = re.compile(r"\{(?:'[^{}\n]*)?\}(?=[ \t]*$)", re.MULTILINE)
 

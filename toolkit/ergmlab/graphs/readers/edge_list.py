@@ -123,6 +123,8 @@ def _weights(
     if not columns.names and columns.others and table.row(rows[0])[-1].startswith("{"):
         return _dictionary_weights(table, rows, columns.others[-1], request), columns.others[-1]
     named = {columns.names[c] if columns.names and columns.names[c] else str(c + 1): c for c in columns.others}
+    if len(named) < len(columns.others):
+        raise GraphFileError(f"{table.at(max(columns.first_row - 1, 0))}: two columns have one name; rename one")
     if request.weight == "weight" and not columns.names and named:
         column = columns.others[0]
         return table.values[rows, column], column

@@ -76,6 +76,8 @@ def rows_above_data(table: Table, sure_of_format: bool) -> tuple[int, bool]:
         regular = len(words) == table.width
         numbers = np.isfinite(table.values[row, : len(words)])
         if numbers.all() or (regular and (numbers & numeric[: len(words)]).any()):
+            if not (numbers[0] or has_header or sure_of_format) and np.isfinite(table.values[row + 1 :, :2]).all():
+                raise _header_or_edge(table, row, "differ from the numbers below", "start the line with #")
             break
         labels = table.words_below(row, [0, 1])
         if labels.intersection(words[:2]):
@@ -112,6 +114,8 @@ def _is_title(table: Table, row: int, labels: set[str]) -> bool:
     words = table.row(row)
     if table.line(row + 1) > table.line(row) + 1 and table.line(table.n_rows - 1) < 2 * table.n_rows - 1:
         return True
+    if len(words) > table.width + 1:
+        return table.separator == " " and not labels.intersection(words)
     if len(words) > 1 or _shape(words[0]) in map(_shape, labels):
         return False
     if table.cells.lengths[row] == 1 or (" " in words[0] and not any(" " in label for label in labels)):

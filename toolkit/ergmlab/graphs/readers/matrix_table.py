@@ -83,7 +83,9 @@ def _layout(table: Table, width: int, left: int) -> Layout | None:
 
 
 def _is_title(table: Table, row: int) -> bool:
-    return bool(2 * np.isfinite(table.values[row]).sum() <= table.filled[row].sum() and np.isnan(table.values[row, 0]))
+    numbers, filled = np.isfinite(table.values[row]), table.filled[row]
+    is_header = not filled[0] and filled.sum() == table.width - 1
+    return bool(2 * numbers.sum() <= filled.sum() and not is_header and not numbers[:2].all())
 
 
 def _is_count(labels: list[Any]) -> bool:
@@ -97,15 +99,16 @@ def _column_labels(table: Table, row: int, left: int, below: NDArray[np.float64]
         return None
     labels = to_labels(words[has_corner:]).tolist()
     numbers = np.isfinite(table.values[row, : len(words)])
+    if has_corner and numbers[0]:
+        return None
     if 2 * numbers[has_corner:].sum() <= n:
-        return None if sum(word.casefold() in MISSING for word in words[has_corner:]) > 1 else labels
+        n_missing = sum(word.casefold() in MISSING for word in words[has_corner:])
+        return None if n_missing > (not numbers.any()) else labels
     # Numbers are labels only if they cannot be the first row of the matrix.
     if len(set(labels)) < n:
         return None
     if not has_corner:
         return labels if left or _is_count(labels) or np.allclose(below, below.T) else None
-    if numbers[0]:
-        return None
     if words[0].casefold() in MISSING and (words[0] or not (_is_count(labels) or np.isfinite(below.diagonal()).any())):
         return None
     return labels

@@ -26,8 +26,9 @@ class Table:
 
     def __init__(self, text: str, path: Path) -> None:
         self.place = str(path)
-        text, self.comments = without_comments(text)
-        self._text, self.separator = with_separator(text)
+        bare, self.comments = without_comments(text)
+        self.has_comments = len(bare) < len(text)
+        self._text, self.separator = with_separator(bare)
         self._head: Cells | None = None
         values = self._plain_values()
         self.values = self._numbers(self.cells) if values is None else values

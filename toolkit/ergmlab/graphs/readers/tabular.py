@@ -4,21 +4,26 @@ from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ergmlab.errors import GraphFileError
-from ergmlab.graphs.readers.columns import find_columns
+from ergmlab.graphs.readers.columns import Columns, find_columns
 from ergmlab.graphs.readers.edge_list import read_edge_list, says_directed
 from ergmlab.graphs.readers.headers import named_header
 from ergmlab.graphs.readers.matrix_table import Layout, find_layout, read_matrix
 from ergmlab.graphs.readers.raw import RawGraphs
 from ergmlab.graphs.readers.request import Request, option
 from ergmlab.graphs.readers.table import Table
+from ergmlab.graphs.readers.words import MISSING, to_labels
 
 
 def read_table(table: Table, format: str | None, suggests_edges: bool, request: Request) -> RawGraphs:
     """`format` is "edgelist", "long", "matrix" or None. `suggests_edges` says that the extension is an edge list's."""
+    if table.has_comments:
+        request.note("Comments were skipped", table.place)
     if not table.n_rows:
         table = Table("source,target", Path(table.place))
     layout = find_layout(table) if format in ("matrix", None) else None
@@ -28,16 +33,39 @@ def read_table(table: Table, format: str | None, suggests_edges: bool, request: 
         raise GraphFileError(_not_square(table))
     table.refuse_total()
     columns = find_columns(table, format, request)
-    if format is None and not suggests_edges and len(columns.others) > 1 and request.weight is None:
-        numbers = np.isfinite(table.values[columns.first_row :, 1:3]).sum(axis=0)
-        numeric = (2 * numbers > table.filled[columns.first_row :, 1:3].sum(axis=0)).all()
-        if numeric and named_header(table) is None and columns.graph is None:
-            raise GraphFileError(
-                f'{_not_square(table)}, or set {option("format")} to "edgelist" (source, target, weight) or to '
-                '"long" (graph, source, target, weight)'
-            )
+    if format is None and not suggests_edges and request.weight is None and named_header(table) is None:
+        _check_columns_are_clear(table, columns)
     raw = read_edge_list(table, columns, request)
+    if format is None and raw.labels is not None and raw.labels.dtype == object:
+        _check_no_label_is_missing(table, columns, raw.labels)
     return replace(raw, kind="directed") if says_directed(table, columns) else raw
+
+
+def _check_columns_are_clear(table: Table, columns: Columns) -> None:
+    """Without names, the columns might be those of a broken matrix or of a long table."""
+    if columns.graph is not None or not columns.others:
+        return
+    rows = slice(columns.first_row, None)
+    numeric = 2 * np.isfinite(table.values[rows, :4]).sum(axis=0) > table.filled[rows, :4].sum(axis=0)
+    choose = f'set {option("format")} to "edgelist" (source, target, weight) or "long" (graph, source, target, weight)'
+    if len(columns.others) > 1 and numeric[1:3].all():
+        raise GraphFileError(f"{_not_square(table)}, or {choose}")
+    ids_then_pairs = numeric.tolist() == [False, True, True] and not np.isfinite(table.values[rows, 0]).any()
+    cut_decimals = table.separator == "," and numeric[2:].tolist() == [True, True]
+    if not columns.names and (ids_then_pairs or cut_decimals):
+        raise GraphFileError(f"{table.at(columns.first_row)}: these columns need a header; add one, or {choose}")
+
+
+def _check_no_label_is_missing(table: Table, columns: Columns, labels: NDArray[Any]) -> None:
+    """Among numbered vertices, NA is more likely a missing end than a name."""
+    present = [label for label in labels if label.casefold() not in MISSING]
+    if 0 < len(present) < len(labels) and to_labels(present).dtype != object:
+        rows, ends = slice(columns.first_row, None), [columns.source, columns.target]
+        row, end = np.argwhere(table.is_missing(rows, ends) & table.filled[rows][:, ends])[0]
+        raise GraphFileError(
+            f"{table.at(columns.first_row + row, ends[end])}: this end is missing; leave a lone vertex's target empty, "
+            f"or set {option('format', 'long' if columns.graph is not None else 'edgelist')} if it is a label"
+        )
 
 
 def _not_square(table: Table) -> str:
