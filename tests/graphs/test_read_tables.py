@@ -223,6 +223,7 @@ def test_a_triangle_and_an_isolate_as_a_matrix(read, content, options):
         ("g1,1,2\ng1,2,3\ng2,1,3\ng2,3,4\n", "line 1.*need a header"),
         ("from,to\n1,2\n2,NA\n", "line 3, column 2.*missing"),
         ("from,to,weight,weight\na,b,1,2\n", "line 1.*one name"),
+        (",a,b,Total\na,0,1,1\nb,1,0,1\nTotal,1,1,2\n", "line 4.*totals"),
         ("name\nann\nbob\n", "source and a target"),
         ("", "empty.*--n-vertices"),
         (b"\x89PNG\0\0\x81", "not a text file"),

@@ -119,7 +119,9 @@ class Table:
         last = self.n_rows - 1
         if last > 1 and np.isnan(self.values[last, 0]) and self.row(last)[0].casefold() in ("total", "totals", "sum"):
             codes = self.cells.codes
-            if np.count_nonzero(codes == codes[last, 0]) == 1:
+            # A matrix may also have a column of totals, named in its header.
+            is_header = not np.isfinite(self.values[0]).any() and self.width > 3
+            if not (codes[int(is_header) : last] == codes[last, 0]).any():
                 raise GraphFileError(f"{self.at(last)}: this looks like a row of totals; remove it")
 
     def repeats_of(self, row: int) -> NDArray[np.bool_]:

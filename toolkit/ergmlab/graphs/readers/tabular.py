@@ -26,12 +26,12 @@ def read_table(table: Table, format: str | None, suggests_edges: bool, request: 
         request.note("Comments were skipped", table.place)
     if not table.n_rows:
         table = Table("source,target", Path(table.place))
+    table.refuse_total()
     layout = find_layout(table) if format in ("matrix", None) else None
     if layout and (format == "matrix" or _is_matrix(table, layout, suggests_edges)):
         return read_matrix(table, layout, request)
     if format == "matrix":
         raise GraphFileError(_not_square(table))
-    table.refuse_total()
     columns = find_columns(table, format, request)
     if format is None and not suggests_edges and request.weight is None and named_header(table) is None:
         _check_columns_are_clear(table, columns)
