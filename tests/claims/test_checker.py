@@ -72,6 +72,21 @@ def test_doubles_refute_only_gross_errors(claimed, reference):
     assert check_formula(claimed, reference * Rational(1001, 1000), {x: (0, oo)}, **SLOW).status == "refuted"
 
 
+def test_a_quadrature_that_misses_its_peak_refutes_nothing():
+    def mass():
+        return mpmath.quad(lambda x: mpmath.exp(-((x - 125) ** 2) / 2), [-mpmath.inf, mpmath.inf])
+
+    assert check_formula(mass, sqrt(2 * sympy.pi), digits=15, seconds=1).status != "refuted"
+
+
+def test_a_rounded_constant_is_not_refuted_by_its_rounding():
+    with mpmath.workdps(30):
+        rounded = +mpmath.pi
+    assert check_formula(mpmath.pi, sympy.pi)
+    assert check_formula(rounded, sympy.pi, digits=28)
+    assert check_formula(rounded, sympy.pi).status == "undecided"
+
+
 def test_a_function_may_raise_at_a_point_but_not_on_a_region():
     assert check_formula(lambda x: (x**2 - 1) / (x - 1), x + 1, {x: (0, 2)}).skipped == 1
     assert check_formula(lambda x: x if x > 0 else 1 / 0, x, {x: (-1, 2)}).status == "undecided"

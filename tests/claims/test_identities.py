@@ -43,7 +43,9 @@ PROXY = exp(n**2 * t) * p + 1 - p  # the ratio of two partition functions
 
 # Each row holds a true form, a near miss of it, the reference and the domain.
 PAIRS = {
-    "a sign": (sympy.cos(x) ** 2 - sympy.sin(x) ** 2, sympy.sin(x) ** 2 - sympy.cos(x) ** 2, sympy.cos(2 * x), {x: LINE}),
+    "a sign": (
+        sympy.cos(x) ** 2 - sympy.sin(x) ** 2, sympy.sin(x) ** 2 - sympy.cos(x) ** 2, sympy.cos(2 * x), {x: LINE},
+    ),
     "off by one": (n * (n + 1) / 2, n * (n - 1) / 2, Sum(k, (k, 1, n)), {n: (1, oo)}),
     "a geometric sum": ((1 - x ** (n + 1)) / (1 - x), (1 - x**n) / (1 - x), Sum(x**k, (k, 0, n)), {x: UNIT, n: (0, 9)}),
     "wrong only at 0": (sympy.KroneckerDelta(n, 0), 0, Sum((-1) ** k * sympy.binomial(n, k), (k, 0, n)), {n: (0, 20)}),
@@ -63,7 +65,9 @@ PAIRS = {
     "harmonic": (oo, 1000, Sum(1 / k, (k, 1, oo)), None),
     "Wallis": (2 / pi, pi / 2, Product(1 - 1 / (4 * k**2), (k, 1, oo)), None),
     "a far peak": (sqrt(2 * pi), 0, Integral(exp(-((x - 200) ** 2) / 2), (x, -oo, oo)), None),
-    "a peak on a slope": (1 + sqrt(pi) / 10**4, 1, Integral(exp(-(10**8) * (x - 200) ** 2) + exp(-x), (x, 0, oo)), None),
+    "a peak on a slope": (
+        1 + sqrt(pi) / 10**4, 1, Integral(exp(-(10**8) * (x - 200) ** 2) + exp(-x), (x, 0, oo)), None,
+    ),
     "singular ends": (pi, pi * (1 + TINY), Integral(1 / sqrt(1 - x**2), (x, -1, 1)), None),
     "a pole inside": (oo, -2, Integral(x**-2, (x, -1, 1)), None),
     "oscillation": (pi / 2, pi / 2 + TINY, Integral(sympy.sin(x) / x, (x, 0, oo)), None),
@@ -77,9 +81,16 @@ PAIRS = {
     "triangles need u^3": (u**3, u**2, Limit(ff(n, 3) * u**3 / n**3, n, oo), {u: UNIT}),
     "I is half the rate": (BERNOULLI_RATE / 2, BERNOULLI_RATE, LEGENDRE / 2, {u: UNIT, p: UNIT}),
     "(4.3) divides by n^3": (ff(n, 3) / n**3, ff(n, 3) / 3**n, lambda n: Rational(triangle_maps(n), n**3), {n: (1, 7)}),
-    "(5.3) lacks a log": (log(PROXY) / n**2, PROXY, lambda n, t, p: mpmath.log1p(p * mpmath.expm1(n**2 * t)) / n**2, {n: (2, 9), t: UNIT, p: UNIT}),
-    "the 4-cycle centring": (ff(n, 4) * p**4 / 8, sympy.binomial(n, 4) * p**4, 3 * sympy.binomial(n, 4) * p**4, {n: (4, oo), p: UNIT}),
-    "the error's order": (n ** (1 / u - 2), n ** (u - 2), n ** (y - 2) * (n ** (-1 / u)) ** (u * y - 1), {n: (2, 99), u: (1, 3), y: [4]}),
+    "(5.3) lacks a log": (
+        log(PROXY) / n**2, PROXY, lambda n, t, p: mpmath.log1p(p * mpmath.expm1(n**2 * t)) / n**2,
+        {n: (2, 9), t: UNIT, p: UNIT},
+    ),
+    "the 4-cycle centring": (
+        ff(n, 4) * p**4 / 8, sympy.binomial(n, 4) * p**4, 3 * sympy.binomial(n, 4) * p**4, {n: (4, oo), p: UNIT},
+    ),
+    "the error's order": (
+        n ** (1 / u - 2), n ** (u - 2), n ** (y - 2) * (n ** (-1 / u)) ** (u * y - 1), {n: (2, 99), u: (1, 3), y: [4]},
+    ),
     "the LM statistic": (t**2 * y / n, t**2 / (y * n), t * (1 / y) ** -1 * t / n, {t: LINE, y: POSITIVE, n: (1, oo)}),
 }  # fmt: skip
 

@@ -13,7 +13,7 @@ from ergmlab._numerics.balls import bits_for
 from ergmlab.claims.domain import Domain, Point
 from ergmlab.claims.points import complexity
 from ergmlab.claims.series import GUARD_BITS
-from ergmlab.claims.sides import Function, Side
+from ergmlab.claims.sides import LONG_MANTISSA, Function, Side
 from ergmlab.claims.values import (
     Divergent,
     Imprecise,
@@ -68,14 +68,14 @@ class Comparison:
     def at(self, point: Point, anchor: Point | None = None) -> Outcome:
         """Compare at a point. `anchor` is one at which the sides were found equal, if there is any."""
         outcome = self._settled(point)
-        if outcome.kind != "different" or not self.functions:
+        if outcome.kind not in ("different", "close") or not self.functions:
             return outcome
         with ctx.workprec(self.bits):
             for function in self.functions:
                 function.watch_for_doubles(point)
             if any(function.uses_doubles for function in self.functions):
                 return self._in_doubles(point, outcome, anchor)
-            if anchor is not None and self._is_cancellation(point, anchor):
+            if outcome.kind == "different" and anchor is not None and self._is_cancellation(point, anchor):
                 return Outcome("nothing", reason="a function loses all its digits to cancellation")
         return outcome
 
@@ -152,7 +152,10 @@ class Comparison:
         if gap.abs_lower() > scale * arb(10) ** -self.digits / 2 and gap.abs_lower() > 100 * radius(gap):
             if collapsed and not gap.abs_lower() > two_to(-bits // 2):
                 return Outcome("nothing", reason="a function's value underflows"), False
-            return Outcome("different", (left, right), digits), not collapsed
+            # mpmath's quad and nsum stop at an absolute error, so a tiny wrong value can be the same at two precisions.
+            smallest = min(size(value) for value in (left, right, gap) if not size(value).is_zero())
+            is_resolved = not self.functions or smallest > two_to(-bits * 3 // 4)
+            return Outcome("different", (left, right), digits), is_resolved and not collapsed
         if ball(left).contains(0) and ball(right).contains(0):
             # Zero has no significant digits: the bound on the values must shrink as the precision rises.
             before = max(arb(1) if isinstance(value, float) else size(value) for value in earlier)
@@ -171,7 +174,7 @@ class Comparison:
         if gap is None:
             is_overflow = any(side.uses_doubles and isinstance(value, float) for side, value in sides)
             return close if is_overflow else outcome
-        if outcome.digits >= _DOUBLE_DIGITS:
+        if outcome.kind == "close" or outcome.digits >= _DOUBLE_DIGITS:
             return close
         if anchor is not None:
             # Rounding errors set in gradually and erratically, so look where the sides begin to part.
@@ -250,7 +253,9 @@ def _with_error(side: Side, new: Value, old: Value) -> Value:
         mantissa, exponent = new.real.mid().man_exp()
         length = mantissa.bit_length()
         # A long mantissa that ignores the precision was rounded by the function itself.
-        return widened(new, size(new) * two_to(20 - length)) if length > 64 and not 0 <= exponent < 64 else new
+        return (
+            widened(new, size(new) * two_to(20 - length)) if length > LONG_MANTISSA and not 0 <= exponent < 64 else new
+        )
     is_noise = two_to(-ctx.prec) < change < two_to(-ctx.prec // 5) and size(new) < change * two_to(-ctx.prec // 4)
     return widened(new, 16 * change) if is_noise or change < size(new) * 1e-10 else acb("nan")
 

@@ -164,7 +164,7 @@ def _computed(definition: sympy.Expr, digits: int) -> Value:
         raise ConvergenceError(f"the mean does not exist: {failure}") from None
     except (Unresolved, TimeLimitReached) as failure:
         raise ConvergenceError(f"the mean could not be computed to {digits} digits: {failure}") from None
-    if value.contains(0) and size(value) < two_to(-2 * bits - 300):
+    if isinstance(value, acb) and value.contains(0) and size(value) < two_to(-2 * bits - 300):
         return acb(0)
     raise ConvergenceError(f"the mean could not be computed to {digits} digits: too many are lost to cancellation")
 

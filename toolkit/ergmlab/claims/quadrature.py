@@ -191,7 +191,8 @@ def _oscillating(path: _Path, half_period: arb) -> acb:
     # Gauss's rule is used only well away from the end, where singularities lie.
     with ctx.workprec(END_PRECISION * ctx.prec):
         cuts = [end + direction * k * half_period for k in range(6)]
-    *head, overlap = (_piece(path.f, *pair[::direction], None, 1) for pair in pairwise(cuts))
+    pieces = [pair[::direction] for pair in pairwise(cuts)]
+    *head, overlap = (_piece(path.f, low, high, None, 1) for low, high in pieces)
     return widened(add(*head, accelerated(map(lobe, count(4)), 4)), 100 * size(lobe(4) - overlap))
 
 

@@ -94,7 +94,7 @@ class Search:
                 return Outcome("nothing", reason=TOO_SLOW)
         if share < 1:
             return self.at(point, 1)
-        return Outcome("close", reason=f"they seem to differ at {describe(point)}, but {TOO_SLOW}; raise seconds")
+        return Outcome("close", reason=f"the sides seem to differ{_place(point)}, but {TOO_SLOW}; raise seconds")
 
     def refutation(self, point: Point, outcome: Outcome) -> FormulaReport:
         """Report a counterexample, after making it as simple as a few more trials can."""
@@ -108,12 +108,11 @@ class Search:
                 point, outcome = other, found
         shown = min(max(20, outcome.digits + 8), self.effort.digits + 8)
         left, right = (mpmath.nan if value is None else to_mpmath(value, shown) for value in outcome.values)
-        place = f" at {describe(point)}" if point else ""
         how = f" after {outcome.digits} digits" if outcome.digits > 3 else ""
         what = f"the sides differ{how}" if self.relation == "=" else "the inequality fails"
         return self.report(
             "refuted",
-            what + place + (f" ({outcome.reason})" if outcome.reason else ""),
+            what + _place(point) + (f" ({outcome.reason})" if outcome.reason else ""),
             counterexample={symbol: point[symbol] for symbol in self.comparison.domain.symbols},
             claimed_value=left,
             reference_value=right,
@@ -173,5 +172,9 @@ class Search:
         return ""
 
 
+def _place(point: Point) -> str:
+    return f" at {describe(point)}" if point else ""
+
+
 def _explained(trial: Trial, outcome: Outcome) -> str:
-    return f"at {describe(trial.point)} ({outcome.reason})" if trial.point else f"({outcome.reason})"
+    return f"{_place(trial.point)} ({outcome.reason})".lstrip()

@@ -7,6 +7,7 @@ import inspect
 import math
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from fractions import Fraction
 from numbers import Rational
 from types import FrameType
@@ -24,6 +25,8 @@ from ergmlab.claims.evaluation import compiled, value_of
 from ergmlab.claims.values import Imprecise, Undefined, Unresolved, Value, ball, from_mpmath, to_mpmath
 from ergmlab.errors import InputError
 
+LONG_MANTISSA = 44
+"""A binary number with more bits than this is taken to be rounded."""
 _DOUBLE_BITS = 53
 _SLOW = (sympy.Sum, sympy.Product, sympy.Integral, sympy.Limit)
 
@@ -100,11 +103,14 @@ class Function:
         if inspect.isfunction(self._function):
             outer = inspect.getclosurevars(self._function)
             constants = [*outer.nonlocals.values(), *outer.globals.values(), *(self._function.__defaults__ or ())]
-            self.uses_doubles |= any(isinstance(c, mpmath.mpf) and 44 < c.bc <= _DOUBLE_BITS for c in constants)
+            self.uses_doubles |= any(
+                isinstance(c, mpmath.mpf) and LONG_MANTISSA < c.bc <= _DOUBLE_BITS for c in constants
+            )
         previous = sys.gettrace()
         sys.settrace(trace)
         try:
-            self.value(point)
+            with suppress(Unresolved):
+                self.value(point)
         finally:
             sys.settrace(previous)
 
@@ -134,9 +140,22 @@ Side = Formula | Function
 
 def to_sides(given: dict[str, Any], where: Where) -> tuple[list[Side], Domain]:
     """Read the sides of a claim, given by name, and the domain that binds their symbols."""
+    given = {name: _as_function(side) if _is_approximate(side) else side for name, side in given.items()}
     formulas = {name: Formula(side, name) for name, side in given.items() if not is_function(side)}
     domain = to_domain(where, [formula.expression for formula in formulas.values()])
     return [formulas.get(name) or Function(side, name, domain) for name, side in given.items()], domain
+
+
+def _is_approximate(side: Any) -> bool:
+    """Tell whether a side is a long mpf or a constant such as mpmath.pi, whose accuracy must be found by trial."""
+    return isinstance(side, mpmath.mp.constant) or (isinstance(side, mpmath.mpf) and side.bc > _DOUBLE_BITS)
+
+
+def _as_function(number: Any) -> Callable[..., Any]:
+    def constant(*_point: Any) -> Any:
+        return +number
+
+    return constant
 
 
 def is_function(side: Any) -> bool:
@@ -151,7 +170,7 @@ def _to_expression(given: Any, name: str) -> sympy.Expr:
             raise InputError(f"{name} is text, which is never evaluated; build it from SymPy symbols") from None
     if isinstance(given, float) and np.isfinite(given):
         return sympy.Float(given)
-    if isinstance(given, mpmath.mpf) and mpmath.isfinite(given) and 44 < given.bc <= _DOUBLE_BITS:
+    if isinstance(given, mpmath.mpf) and mpmath.isfinite(given) and LONG_MANTISSA < given.bc <= _DOUBLE_BITS:
         return sympy.Float(float(given))
     if not is_sympy(given):
         return to_end(given, name)
@@ -178,7 +197,7 @@ def _decimal(number: sympy.Float) -> tuple[sympy.Expr, bool]:
 
 def _is_rounded(number: float) -> bool:
     """Tell whether a float fills its mantissa, unlike 0.5 or 3.0."""
-    return math.isfinite(number) and math.frexp(number)[0] * 2**36 % 1 != 0
+    return math.isfinite(number) and math.frexp(number)[0] * 2**LONG_MANTISSA % 1 != 0
 
 
 def _real_twin(symbol: sympy.Symbol) -> sympy.Symbol:
