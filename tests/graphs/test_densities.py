@@ -134,6 +134,14 @@ def test_many_small_graphs_in_batches(monkeypatch):
             assert density(motif, graphs) == pytest.approx([by_definition(motif, x) for x in graphs], rel=1e-11, abs=0)
 
 
+def test_node_weights_stay_with_their_vertices():
+    graphs, by_label = [nx.Graph(["ab", "bc"]), nx.Graph(["ca", "ab"])], {"a": 2, "b": 3, "c": 5}
+    expected = pytest.approx([2 * (6 + 15) / 9, 2 * (10 + 6) / 9])
+    assert density("edge", graphs, by_label) == expected
+    assert density("edge", graphs, [by_label, by_label]) == expected
+    assert density("edge", graphs, [[by_label[label] for label in graph] for graph in graphs]) == expected
+
+
 def test_counting_agrees_with_contraction(monkeypatch):
     sample = GraphSample([(random_matrix(30, seed, 0.5) != 0).astype(float) for seed in range(3)])
     expected = {motif: density(motif, sample, np.ones(30)) for motif in ("triangle", "C4", "K4")}
@@ -156,6 +164,8 @@ def test_expansion_counts_homomorphisms(motif):
     ("call", "error", "words"),
     [
         (lambda x: density("edge", x, [1, 2]), InputError, "4 vertices"),
+        (lambda x: density("edge", x, {0: 1}), InputError, "vertex 1"),
+        (lambda x: density("edge", x, [[1, [2]]]), InputError, "one length"),
         (lambda x: density("edge", x, [[1] * 4] * 2), InputError, "2 rows for 1"),
         (lambda x: density("edge", x, [1, 2, np.nan, 1]), InputError, "finite"),
         (lambda x: density("edge", x, lambda t: t), InputError, "real number"),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -16,9 +16,10 @@ from ergmlab.graphs.contraction import Array, contract
 from ergmlab.graphs.density_cost import choose_dense, require_sparse_work
 from ergmlab.graphs.edge_table import EdgeTable
 from ergmlab.graphs.motifs import Motif, MotifLike
+from ergmlab.graphs.node_weights import flat_node_weights, to_row
 from ergmlab.graphs.quotients import homomorphism_expansion
 from ergmlab.graphs.sample import GraphSample, as_sample
-from ergmlab.graphs.step_kernel import StepKernel, to_floats
+from ergmlab.graphs.step_kernel import StepKernel
 from ergmlab.graphs.weighted_motif import WeightedMotif, as_weighted_motif
 
 _BATCH_CELLS = 1 << 17
@@ -37,9 +38,10 @@ def density(motif: MotifLike | WeightedMotif, graphs: Any, node_weights: Any = N
     motif : name, list of edges, networkx graph or WeightedMotif
         At most 8 vertices, connected or not. Only a `WeightedMotif` has exponents.
     graphs : GraphSample, anything that makes one, or StepKernel
-    node_weights : array, or a list with one array for each graph, optional
+    node_weights : array or dict, or a list with one for each graph, optional
         A weight for each vertex, or for each block of a kernel. A map is multiplied by the weights of its images.
-        The divisor stays n^v.
+        The divisor stays n^v. A dict goes by label, and an array follows the graph's own order of vertices (for a
+        sample, ``sample.labels``).
 
     Returns
     -------
@@ -57,16 +59,18 @@ def density(motif: MotifLike | WeightedMotif, graphs: Any, node_weights: Any = N
     array([8.])
     """
     whole = as_weighted_motif(motif)
-    parts = Counter(whole.components())
+    parts, powers = Counter(whole.components()), [power for _, power in whole.edge_exponents]
     if isinstance(graphs, StepKernel):
-        weights = _to_node_weights(node_weights, np.array([len(graphs.sizes)]), whole)
-        _require_powers(graphs.values, [power for _, power in whole.edge_exponents], "edge", "the kernel's values")
-        return float(_multiply(parts, lambda part: _in_kernel(part, graphs, weights))[0])
+        alpha = np.ones_like(graphs.sizes) if node_weights is None else to_row(node_weights, len(graphs.sizes))
+        _require_powers(alpha, whole.node_exponents, "node", "node_weights")
+        _require_powers(graphs.values, powers, "edge", "the kernel's values")
+        return float(_multiply(parts, lambda part: _in_kernel(part, graphs, alpha))[0])
     sample = as_sample(graphs)
     if not sample.n_vertices.all():
         raise InputError(f"graph {sample.names[sample.n_vertices.argmin()]} has no vertices, so it has no density")
-    weights = _to_node_weights(node_weights, sample.n_vertices, whole)
-    powers = [power for _, power in whole.edge_exponents]
+    weights = None if node_weights is None else flat_node_weights(node_weights, sample, graphs)
+    if weights is not None:
+        _require_powers(weights, whole.node_exponents, "node", "node_weights")
     _require_powers(np.zeros(1), powers, "edge", "the weights of a graph, whose diagonal is 0,")
     if sample.edges.weights is not None:
         _require_powers(sample.edges.weights, powers, "edge", "the edge weights")
@@ -81,9 +85,8 @@ def _multiply(parts: Counter[WeightedMotif], connected: Callable[[WeightedMotif]
     return result
 
 
-def _in_kernel(motif: WeightedMotif, kernel: StepKernel, node_weights: Array | None) -> Array:
-    alpha = np.ones_like(kernel.sizes) if node_weights is None else node_weights
-    matrices, vectors = _raised(motif, kernel.values[None], alpha[None])
+def _in_kernel(motif: WeightedMotif, kernel: StepKernel, node_weights: Array) -> Array:
+    matrices, vectors = _raised(motif, kernel.values[None], node_weights[None])
     measures = {id(vector): vector * kernel.sizes for vector in vectors.values()}
     return contract(matrices | {(vertex,): measures[id(vector)] for vertex, vector in vectors.items()})
 
@@ -186,26 +189,7 @@ def _raised(motif: WeightedMotif, matrix: Any, vector: Array | None) -> tuple[di
     )
 
 
-def _to_node_weights(node_weights: Any, sizes: NDArray[np.int64], motif: WeightedMotif) -> Array | None:
-    """Return the weights of the vertices of all the graphs, end to end."""
-    if node_weights is None:
-        return None
-    if isinstance(node_weights, list | tuple) and node_weights and np.ndim(node_weights[0]):
-        rows = [to_floats(row, "node_weights") for row in node_weights]
-    else:
-        array = to_floats(node_weights, "node_weights")
-        rows = list(array) if array.ndim == 2 else [array] * len(sizes)
-    if len(rows) != len(sizes):
-        raise InputError(f"node_weights has {len(rows)} rows for {len(sizes)} graphs; give one row, or one for each")
-    for position, (row, size) in enumerate(zip(rows, sizes.tolist(), strict=True)):
-        if row.shape != (size,):
-            raise InputError(f"graph {position} has {size} vertices, but its node_weights have the shape {row.shape}")
-    weights = np.concatenate([np.empty(0), *rows])
-    _require_powers(weights, list(motif.node_exponents), "node", "node_weights")
-    return weights
-
-
-def _require_powers(values: Array, powers: list[float], kind: str, name: str) -> None:
+def _require_powers(values: Array, powers: Iterable[float], kind: str, name: str) -> None:
     for power in set(powers):
         if power < 0 and not values.all():
             raise InputError(f"the {kind} exponent {power:g} is negative, so {name} must not hold a zero")

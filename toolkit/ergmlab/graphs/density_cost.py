@@ -26,10 +26,9 @@ def choose_dense(motif: WeightedMotif, n: Array, entries: Array) -> tuple[NDArra
     steps = plan_contraction(tuple(Factor(0, pair) for pair in motif.pairs)).steps
     dense = sum(n ** (len(step.axes) + 1) + _DENSE_CELL * n ** max(2, len(step.left_axes)) for step in steps)
     sparse = _SPARSE_ENTRY * (entries + n + _sparse_entries(motif, n, entries / n))
-    if motif.is_clique:  # both routes take each clique once
-        dense, sparse = (cost / math.factorial(len(motif.node_exponents) - 2) for cost in (dense, sparse))
     is_dense = (dense < sparse) & ((n <= _ALWAYS_DENSE) | (n * n <= 64 * entries))
-    return is_dense, np.where(is_dense, dense, sparse)
+    saving = math.factorial(len(motif.node_exponents) - 2) if motif.is_clique else 1  # each clique is taken once
+    return is_dense, np.where(is_dense, dense, sparse) / saving
 
 
 def require_sparse_work(costs: Array) -> None:

@@ -93,7 +93,11 @@ class StepKernel:
         if not callable(getattr(base, "rate", None)):
             raise InputError(f"base must be a probability measure such as Bernoulli(1/2), got {base!r:.60}")
         levels, positions = np.unique(self.values, return_inverse=True)
-        return float(self.sizes @ np.asarray(base.rate(levels))[positions] @ self.sizes) / 2
+        try:
+            rates = np.asarray(base.rate(levels), dtype=float)
+        except TypeError:
+            raise InputError(f"the parameters of {base} hold symbols; substitute numbers for them") from None
+        return float(self.sizes @ rates[positions] @ self.sizes) / 2
 
     def tolist(self) -> dict[str, Any]:
         """Return the values and sizes as plain lists, as a result's ``to_dict`` shows a kernel."""
@@ -119,6 +123,8 @@ def to_floats(numbers: Any, name: str) -> NDArray[np.float64]:
         array = np.asarray(numbers)
     except ValueError:
         raise InputError(f"{name} must be an array of numbers whose rows have one length") from None
+    if array.ndim == 0 and not isinstance(numbers, np.ndarray | str) and hasattr(numbers, "__len__"):
+        raise InputError(f"{name} must be a list or a dense array, got {type(numbers).__name__}")
     try:
         if array.dtype.kind not in "biuf":
             array = np.array([float(to_fraction(entry, name)) for entry in array.flat]).reshape(array.shape)
