@@ -1,16 +1,17 @@
 """Integrals of a density times exp(theta x), to any precision, wherever the tilt puts the mass.
 
-Each piece between breakpoints is mapped to a line by a double exponential, which tames singular ends and long tails. The
-trapezoid rule on that line is refined only where the tilted density counts or has a local maximum, so it finds and follows
-a sharp peak. The radii of the results are estimates, from the last halving of the step.
+Each piece between breakpoints is mapped to a line by a double exponential, which tames singular ends and long tails.
+The trapezoid rule on that line is refined only where the tilted density counts or has a local maximum, so it finds and
+follows a sharp peak. The radii of the results are estimates, from the last halving of the step.
 """
 
 from __future__ import annotations
 
 import math
+from collections import deque
 from fractions import Fraction
 from itertools import groupby, pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import sympy
@@ -19,8 +20,9 @@ from flint import arb, ctx
 from ergmlab._numerics.balls import exact_value, to_ball
 from ergmlab._numerics.breakpoints import breakpoints
 from ergmlab._numerics.formulas import ball_function
-from ergmlab._numerics.series import magnitude, power_sums, undefined
+from ergmlab._numerics.series import magnitude, undefined
 from ergmlab._numerics.taylor_table import Floats
+from ergmlab._numerics.trapezoid_rule import Key, Node, Rule, negligible
 from ergmlab.errors import ConvergenceError, InputError
 
 _REACH = 11  # of the mapped variable: about exp(-60000) from a finite end
@@ -28,25 +30,8 @@ _MAX_LEVEL = 4000
 _NODES_PER_BIT = 150
 _MAX_KEPT_NODES = 200_000
 _SUBCELLS = 64
+_SLACK = 40  # on the log scale: keeping lighter nodes than needed lets a rule serve nearby tilts
 _NOTHING = arb(-1) * arb(2) ** 100_000  # stands for the log of a zero weight
-
-
-class _Node(NamedTuple):
-    x: arb
-    log_weight: arb
-    log_stretch: float
-
-
-_Key = tuple[int, int]
-"""A piece, and a multiple of the step."""
-
-
-class _Rule(NamedTuple):
-    """The nodes that count at one level, each with its tilted log weight less that of the heaviest."""
-
-    level: int
-    nodes: dict[_Key, tuple[_Node, arb]]
-    heaviest: _Node
 
 
 class TiltedIntegral:
@@ -56,13 +41,18 @@ class TiltedIntegral:
         self._density = ball_function(density, (x,))
         cuts = breakpoints(density, x, low, high) or ([0] if (low, high) == (-math.inf, math.inf) else [])
         self._pieces = list(pairwise([low, *cuts, high]))
-        self._nodes: dict[tuple[int, int, int, int], _Node] = {}
+        self._nodes: dict[tuple[int, int, int, int], Node] = {}
+        self._recent: deque[Rule] = deque(maxlen=6)
         self._totals: dict[int, arb] = {}
 
     def sums(self, theta: arb, length: int) -> tuple[Fraction, list[arb]]:
         """Return a point a near the peak, and the integrals with (x - a)^k exp(theta (x - a)) for k below `length`."""
-        _, anchor, sums = self._converge(theta, length)
-        return anchor, sums[:length]
+        for rule in self._recent:
+            if sums := rule.sums(theta, length, ctx.prec):
+                break
+        else:
+            rule, sums = self._converge(theta, length)
+        return exact_value(rule.anchor), sums
 
     def total(self) -> arb:
         if ctx.prec not in self._totals:
@@ -79,19 +69,20 @@ class TiltedIntegral:
             ]
         return alive[0][0], alive[-1][1]
 
-    def _converge(self, theta: arb, length: int) -> tuple[_Rule, Fraction, list[arb]]:
+    def _converge(self, theta: arb, length: int) -> tuple[Rule, list[arb]]:
         wanted = ctx.prec
         if len(self._nodes) > _MAX_KEPT_NODES:
             self._nodes.clear()
         with ctx.workprec(-(-(wanted + 24 + 2 * max(0, magnitude(theta))) // 128) * 128):
-            keys = {(piece, j) for piece in range(len(self._pieces)) for j in range(-6, 7)}
+            keys = {(piece, j) for piece in range(len(self._pieces)) for j in range(-5, 6)}
             for level in range(1, _MAX_LEVEL):
                 rule, seeds, is_resolved = self._rule(theta, level, keys, length - 1, wanted)
                 if (rule.heaviest.log_weight + theta * rule.heaviest.x).rad() > 2**-10:
-                    return rule, Fraction(0), undefined(length)
-                if is_resolved and level > 2 and (sums := _sums_if_converged(rule, length, wanted)):
-                    return rule, exact_value(rule.heaviest.x), sums
-                keys = {(piece, 2 * j + shift) for piece, j in seeds for shift in range(-2, 3)}
+                    return rule, undefined(length)
+                if is_resolved and level > 2 and (sums := rule.sums(theta, length, wanted)):
+                    self._recent.appendleft(rule)
+                    return rule, sums
+                keys = {(piece, 2 * j + shift) for piece, j in seeds for shift in (-1, 1)}
                 if len(keys) > _NODES_PER_BIT * (wanted + 4 * length):
                     break
         raise ConvergenceError(
@@ -99,62 +90,65 @@ class TiltedIntegral:
             "not found. Mark such points by writing the density as a sympy.Piecewise."
         )
 
-    def _rule(self, theta: arb, level: int, keys: set[_Key], power: int, bits: int) -> tuple[_Rule, set[_Key], bool]:
-        """Grow `keys` until all that counts is surrounded. Also return where to refine, and if the peak is resolved."""
-        nodes = {key: self._node(*key, level) for key in keys}
-        scores = {key: (node.log_weight + theta * node.x).mid() for key, node in nodes.items()}
+    def _rule(self, theta: arb, level: int, keys: set[Key], power: int, bits: int) -> tuple[Rule, set[Key], bool]:
+        """Grow `keys` until all that counts is surrounded. Also return where to refine, and if that is resolved."""
+        nodes: dict[Key, Node] = {}
+        scores: dict[Key, arb] = {}
+
+        def surround(key: Key) -> list[Key]:
+            added = [side for side in (key, *_sides(key)) if side not in nodes]
+            for side in added:
+                nodes[side] = self._node(*side, level)
+                scores[side] = (nodes[side].log_weight + theta * nodes[side].x).mid()
+            return added
+
+        for key in keys:
+            surround(key)
         peak = max(scores, key=scores.__getitem__)
+        while surround(peak):
+            peak = max((peak, *_sides(peak)), key=scores.__getitem__)
         heaviest, top = nodes[peak], scores[peak]
         if heaviest.log_weight is _NOTHING:
-            raise InputError(
-                "the density is 0 wherever it was evaluated, so it does not integrate to a positive number"
-            )
-        log_spacing, cutoff = heaviest.log_stretch - level * math.log(2), -(bits * math.log(2) + 12)
+            raise InputError("the density is 0 wherever it was evaluated, so it cannot be normalised")
+        rule, cutoff = Rule(theta, level, heaviest, power + 1), negligible(bits) - _SLACK
 
-        def counts(key: _Key) -> bool:
+        def counts(key: Key) -> bool:
             drop = float(scores[key] - top)
-            if drop > cutoff or not power:
-                return drop > cutoff
-            distance = (nodes[key].x - heaviest.x).abs_upper()
-            return drop + power * max(0.0, float(distance.log()) - log_spacing) > cutoff
+            return drop > cutoff or drop + rule.leverage(nodes[key]) > cutoff
 
-        significant, seeds, waiting = set(), set(), list(keys)
+        significant, summits, waiting = set(), set(), list(nodes)
         while waiting:
-            key = piece, j = waiting.pop()
-            sides = [side for side in ((piece, j - 1), (piece, j + 1)) if side in nodes]
-            is_summit = all(scores[key] > scores[side] for side in sides)
+            key = waiting.pop()
+            if scores[key] > top:
+                return self._rule(theta, level, set(nodes), power, bits)
             if counts(key):
                 significant.add(key)
-            elif not is_summit:
+            elif all(scores[key] > scores[side] for side in _sides(key) if side in nodes):
+                summits.add(key)
+            else:
                 continue
-            seeds.add(key)
-            for side in ((piece, j - 1), (piece, j + 1)):
-                if side not in nodes:
-                    nodes[side] = self._node(*side, level)
-                    scores[side] = (nodes[side].log_weight + theta * nodes[side].x).mid()
-                    waiting.append(side)
+            waiting += surround(key)
+        summits = {key for key in summits if all(scores[key] >= scores[side] for side in _sides(key))}
+        # A summit that stands far above its neighbours may hide a higher one between them.
         is_resolved = all(
-            scores[key] - scores[key[0], key[1] + shift] < 2
-            for key in seeds
-            for shift in (-1, 1)
-            if key == peak
-            or (key not in significant and scores[key] >= max(scores[key[0], key[1] + s] for s in (-1, 1)))
-        ) and all(scores[key] <= top for key in seeds)
-        base = heaviest.log_weight.mid()
-        kept = {
-            key: (nodes[key], nodes[key].log_weight - base + theta * (nodes[key].x - heaviest.x.mid()))
-            for key in significant
-        }
-        return _Rule(level, kept, heaviest), seeds, is_resolved
+            scores[key] - scores[side] < 2 or nodes[side].log_weight is _NOTHING
+            for key in summits | {peak}
+            for side in _sides(key)
+        )
+        rule.nodes = {key: nodes[key] for key in significant}
+        rule.border = [
+            nodes[key] for key in summits | {side for key in significant for side in _sides(key)} - significant
+        ]
+        return rule, significant | summits, is_resolved
 
-    def _node(self, piece: int, j: int, level: int) -> _Node:
+    def _node(self, piece: int, j: int, level: int) -> Node:
         halvings = min(level, (j & -j).bit_length() - 1) if j else level
         key = piece, j >> halvings, level - halvings, ctx.prec
         if key not in self._nodes:
             self._nodes[key] = self._new_node(*self._pieces[piece], arb((j, -level)))
         return self._nodes[key]
 
-    def _new_node(self, low: Any, high: Any, t: arb) -> _Node:
+    def _new_node(self, low: Any, high: Any, t: arb) -> Node:
         if abs(t) > _REACH:
             raise InputError(
                 f"the density does not integrate: it falls too slowly, or blows up, at {high if t > 0 else low}"
@@ -171,7 +165,7 @@ class TiltedIntegral:
         if not value.is_finite() or value < 0:
             fault = "negative" if value < 0 else "not a finite real number"
             raise InputError(f"a density must be real and nonnegative, but this one is {fault} at {float(x):.6g}")
-        return _Node(x, (value * stretch).log() if value > 0 else _NOTHING, float(stretch.log()))
+        return Node(x, (value * stretch).log() if value > 0 else _NOTHING, float(stretch.log()))
 
     def draw(self, theta: float, size: int, rng: np.random.Generator) -> Floats:
         """Draw from the tilted density by inverting its distribution function, which is interpolated between nodes."""
@@ -179,7 +173,7 @@ class TiltedIntegral:
 
         for precision in (64, 512, 4096):
             with ctx.workprec(precision):
-                rule, _, sums = self._converge(arb(theta), 1)
+                rule, sums = self._converge(arb(theta), 1)
             if sums[0].is_finite():
                 break
         pieces, starts, cell_masses = [], [], []
@@ -188,7 +182,8 @@ class TiltedIntegral:
             keys = [key for _, key in run]
             if len(keys) > 1:
                 cells = np.arange((len(keys) - 1) * _SUBCELLS) / _SUBCELLS
-                spline = CubicSpline(range(len(keys)), [math.exp(float(rule.nodes[key][1])) for key in keys])
+                with ctx.workprec(rule.precision):
+                    spline = CubicSpline(range(len(keys)), [float(rule.score(rule.nodes[key]).exp()) for key in keys])
                 cell_masses.append(np.maximum(spline(cells + 0.5 / _SUBCELLS), 0))
                 starts.append(keys[0][1] / 2**rule.level + step * cells)
                 pieces.append(np.full(len(cells), piece))
@@ -202,6 +197,10 @@ class TiltedIntegral:
             return np.where(np.isinf(high), low + growth, np.where(np.isinf(low), high - 1 / growth, finite))
 
 
+def _sides(key: Key) -> tuple[Key, Key]:
+    return (key[0], key[1] - 1), (key[0], key[1] + 1)
+
+
 def _mapped(low: Any, high: Any, t: arb) -> tuple[Any, arb, arb]:
     """Return the point of a piece that t stands for, as an end and the offset from it, and dx/dt."""
     sinh, cosh = t.sinh_cosh()
@@ -212,25 +211,3 @@ def _mapped(low: Any, high: Any, t: arb) -> tuple[Any, arb, arb]:
     share = 1 / (1 + (2 * abs(sinh)).exp())
     gap = to_ball(high - low) * share
     return (low, gap, 2 * gap * (1 - share) * cosh) if t < 0 else (high, -gap, 2 * gap * (1 - share) * cosh)
-
-
-def _sums_if_converged(rule: _Rule, length: int, bits: int) -> list[arb] | None:
-    """Compare the sums over even and odd nodes. A halving of the step nearly squares their relative difference."""
-    anchor, halves = rule.heaviest.x.mid(), []
-    for parity in (0, 1):
-        chosen = [entry for (_, j), entry in rule.nodes.items() if j % 2 == parity]
-        weights, offsets = [score.exp() for _, score in chosen], [node.x - anchor for node, _ in chosen]
-        halves.append(power_sums(weights, offsets, length))
-    sums = [even + odd for even, odd in zip(*halves, strict=True)]
-    # An odd moment may vanish, so it is judged on the scale of the even ones.
-    spread = (
-        (sums[2] / sums[0]).sqrt() if length > 2 else arb(rule.heaviest.log_stretch - rule.level * math.log(2)).exp()
-    )
-    scales = [abs(total) + (sums[k - 1] * spread if k % 2 else 0) for k, total in enumerate(sums)]
-    allowed = arb(2) ** -(7 * bits // 10)
-    if not all(abs((even - odd).mid()) < scale * allowed for even, odd, scale in zip(*halves, scales, strict=True)):
-        return None
-    factor = rule.heaviest.log_weight.mid().exp() * arb(2) ** -rule.level
-    return [
-        (total + arb(0, (scale * arb(2) ** -bits).upper())) * factor for total, scale in zip(sums, scales, strict=True)
-    ]

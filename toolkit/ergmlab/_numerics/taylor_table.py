@@ -1,8 +1,8 @@
 """A function that is known in ball arithmetic, evaluated on arrays of floats to full relative accuracy.
 
-The line is cut into dyadic panels, each with one Taylor polynomial. A panel is built when a point first falls in it, and
-is halved until its polynomial converges, stays clear of zero and matches the function at both ends. The panels depend
-on the function alone, so no value depends on earlier calls.
+The line is cut into dyadic panels, each with one Taylor polynomial. A panel is built when a point first falls in it,
+and is halved until its polynomial converges, stays clear of zero and matches the function at both ends. The panels
+depend on the function alone, so no value depends on earlier calls.
 """
 
 from __future__ import annotations

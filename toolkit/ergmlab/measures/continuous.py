@@ -184,7 +184,7 @@ class TruncatedNormal(ContinuousMeasure):
 
         centre, scale = self.parent.mean + self.parent.sd**2 * theta, self.parent.sd * sympy.sqrt(2)
         low, high = (symbolic(end) if is_infinite(end) else (end - centre) / scale for end in self.support)
-        return (sympy.erf(high) - sympy.erf(low)) / 2
+        return (sympy.erfc(low) - sympy.erfc(high)) / 2  # unlike erf, it does not cancel far out
 
     def density_formula(self, x: Any) -> Any:
         return self.parent.density_formula(x) / self._mass(0)

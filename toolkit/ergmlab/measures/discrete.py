@@ -262,8 +262,8 @@ class Geometric(LogConcaveCounts):
 class Discrete(DiscreteMeasure):
     """A law on finitely many values.
 
-    The values are sorted, equal ones are merged, and those of probability 0 are dropped. The probabilities must sum to 1;
-    floats that do so within rounding are normalised.
+    The values are sorted, equal ones are merged, and those of probability 0 are dropped. The probabilities must sum to
+    1; floats that do so within rounding are normalised.
 
     Examples
     --------

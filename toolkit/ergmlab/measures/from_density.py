@@ -166,7 +166,7 @@ class FromDensity(ContinuousMeasure):
                 return padded([], length)
             if has_slope:
                 beyond = (to_ball(x) - _cgf_at_end(self, side, 1)) * (2 * side - 1)
-                if beyond > 0 or (beyond.contains(0) and x == self._cgf_at_end(side, 1)):
+                if beyond > 0 or (beyond.contains(0) and length <= 2):
                     level = _cgf_at_end(self, side, 0) if end != 0 else 0
                     return padded([to_ball(end * x) - level, to_ball(end)], length)
                 if not beyond < 0:

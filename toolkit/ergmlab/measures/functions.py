@@ -113,11 +113,14 @@ class _ConvexFunction:
 
     def _enclose(self, point: Any, wanted: int) -> arb:
         value = self.series(point, self.order + 1)[self.order] * math.factorial(self.order)
-        if value.is_finite() and value.contains(0) and not value.is_zero():
-            if ctx.prec > wanted + _ZERO_SUSPECTED_BITS and self.is_zero_at(point):
+        if value.contains(0) and not value.is_zero():
+            if value.is_finite() and ctx.prec > wanted + _ZERO_SUSPECTED_BITS and self.is_zero_at(point):
                 return arb(0)
-            if ctx.prec > wanted + _ZERO_HOPELESS_BITS and not self.law.is_rigorous and wanted != bits_for(None):
-                raise ConvergenceError("quadrature cannot tell this value from 0, so it has no digits; omit digits=")
+            is_zero_as_float = wanted == bits_for(None) and float(value.abs_upper()) == 0
+            if ctx.prec > wanted + _ZERO_HOPELESS_BITS and not (self.law.is_rigorous or is_zero_as_float):
+                raise ConvergenceError(
+                    f"quadrature cannot tell this value from 0 or from infinity; move {self.argument} a little"
+                )
         return value
 
     def _on_floats(self, points: Floats) -> Floats:

@@ -1,0 +1,143 @@
+"""Atoms, draws, tilts, truncations and users' own densities, against SciPy, mpmath and the named laws."""
+
+import math
+import pickle
+from fractions import Fraction
+
+import mpmath
+import numpy as np
+import pytest
+import sympy
+from flint import ctx
+from scipy import stats
+from sympy import exp, oo
+
+from ergmlab.errors import InputError
+from ergmlab.measures import continuous as c
+from ergmlab.measures import discrete as d
+from ergmlab.measures.from_density import FromDensity
+from support import assert_digits
+
+x = sympy.Symbol("x")
+LINE = (-oo, oo)
+PEERS = [
+    (d.Binomial(9, 0.3), stats.binom(9, 0.3)),
+    (d.Poisson(2.5), stats.poisson(2.5)),
+    (d.Geometric(0.4), stats.geom(0.4, loc=-1)),
+    (d.Discrete([-1, 0, 2], [0.2, 0.5, 0.3]), stats.rv_discrete(values=([-1, 0, 2], [0.2, 0.5, 0.3]))),
+    (c.Uniform(-1, 2), stats.uniform(-1, 3)),
+    (c.Beta(0.5, 3), stats.beta(0.5, 3)),
+    (c.Normal(1, 2), stats.norm(1, 2)),
+    (c.TruncatedNormal(1, 2, 0, 1), stats.truncnorm(-0.5, 0, 1, 2)),
+    (c.TruncatedNormal(0, 1, 0.5, math.inf), stats.truncnorm(0.5, math.inf)),
+    (c.Gamma(3, 2), stats.gamma(3, scale=0.5)),
+    (c.Laplace(1, 0.5), stats.laplace(1, 0.5)),
+    (c.Quartic(), stats.gennorm(4)),
+]
+
+
+@pytest.mark.parametrize(("law", "peer"), PEERS, ids=[repr(law) for law, _ in PEERS])
+def test_log_density_and_moments_match_scipy(law, peer):
+    points = np.array([-30, -1, 0.25, 0.75, 2, 9, 40])
+    expected = peer.logpmf(points) if isinstance(law, d.DiscreteMeasure) else peer.logpdf(points)
+    np.testing.assert_allclose(law.log_density(points), expected, rtol=1e-12)
+    assert float(law.moment(3)) == pytest.approx(peer.moment(3), rel=1e-9, abs=1e-12)
+    assert pickle.loads(pickle.dumps(law)) == law
+
+
+@pytest.mark.parametrize("law", [law for law, _ in PEERS] + [c.Normal().truncate(1), c.Quartic().tilt(2)], ids=repr)
+def test_draws_have_the_tilted_mean_and_variance(law):
+    """Each of the 56 comparisons is at five standard errors, so a false alarm has probability about 3e-5."""
+    size = 40_000
+    tilts = np.linspace(-1.5, 0.4, 8) * (8 if law.cgf_domain[1] == math.inf and not isinstance(law, d.Poisson) else 1)
+    for theta, draws in (
+        (np.zeros(1), law.sample((size, 1), rng=1)),
+        (tilts, law.sample_tilted([tilts] * size, rng=2)),
+    ):
+        mean, variance = (np.array([law.cgf(t, derivative=k) for t in theta]) for k in (1, 2))
+        for errors in (draws - mean, (draws - mean) ** 2 - variance):
+            assert abs(errors.sum(axis=1).mean()) < 5 * stats.sem(errors.sum(axis=1))
+
+
+@pytest.mark.parametrize("law", [law for law, _ in PEERS], ids=repr)
+def test_a_tilt_shifts_the_cgf_and_the_rate(law):
+    tilted, mean = law.tilt("-1/2"), float(law.mean) + 0.1
+    assert tilted.cgf(0.75) == pytest.approx(law.cgf(0.25) - law.cgf(-0.5), rel=1e-12)
+    assert tilted.rate(mean) == pytest.approx(law.rate(mean) + mean / 2 + law.cgf(-0.5), rel=1e-11)
+
+
+def test_tail_masses_keep_their_relative_accuracy():
+    with ctx.workprec(80):
+        assert float(d.Poisson(1e6).mass_outside(0, 1_010_000)) == pytest.approx(
+            stats.poisson.sf(1_009_999, 1e6), rel=1e-4
+        )
+        for law, _ in PEERS[:4]:
+            assert (sum(mass for _, mass in law.atoms(1, 3)) + law.mass_outside(1, 3)).contains(1)
+        assert d.Binomial(100, "1/2").mass_outside(1, 100).overlaps(d.Bernoulli(Fraction(1, 2**99)).atoms(1, 2)[0][1])
+
+
+def test_truncation_moves_the_tails_to_the_cuts():
+    law = c.Normal().truncate(1)
+    with mpmath.workdps(40):
+        tail = mpmath.ncdf(-1)
+        inside = mpmath.exp(2) * (mpmath.ncdf(-1) - mpmath.ncdf(-3))
+        assert_digits(law.cgf(2, digits=32), mpmath.log(inside + 2 * tail * mpmath.cosh(2)), 30)
+        assert_digits(law.rate(1, digits=32), -mpmath.log(tail), 30)
+    assert law.lighter_than_gaussian
+    assert d.Poisson(2).truncate(2).probabilities == (exp(-2), 2 * exp(-2), 1 - 3 * exp(-2))
+    assert c.Uniform(2, 3).truncate(1) == d.Discrete([1], [1])
+
+
+@pytest.mark.parametrize(
+    ("expr", "support", "named", "point"),
+    [
+        (exp(-((x - 100) ** 2) / 2), LINE, c.Normal(100, 1), "103"),
+        (exp(-(x**4)), LINE, c.Quartic(), "6"),
+        (1 / sympy.sqrt(x * (1 - x)), (0, 1), c.Beta(0.5, 0.5), "1e-20"),
+        (x**2 * exp(-2 * x), (0, oo), c.Gamma(3, 2), "1000"),
+        (exp(-abs(x - 1)), LINE, c.Laplace(1, 1), "-3"),
+    ],
+    ids=str,
+)
+def test_a_density_gives_the_named_laws_values(expr, support, named, point):
+    law = FromDensity(expr, x, support)
+    assert_digits(law.rate(point, digits=30), named.rate(point, digits=32))
+    assert law.cgf([-0.5, 1000]).tolist() == pytest.approx(named.cgf([-0.5, 1000]).tolist(), rel=1e-13)
+    assert law.tails == named.tails
+
+
+def test_a_density_meets_the_legendre_identity_and_serves_arrays():
+    law = FromDensity(1 + x**2, x, (0, 1))
+    with mpmath.workdps(70):
+        mean = law.cgf(3, digits=70, derivative=1)
+        assert_digits(law.rate(mean, digits=52), 3 * mean - law.cgf(3, digits=70), 50)
+    points = np.linspace(0.76, 0.8, 5)
+    np.testing.assert_allclose(law.rate(points), [law.rate(point) for point in points], rtol=1e-12)
+
+
+def test_a_narrow_bump_is_not_missed():
+    law = FromDensity(1 + 10**6 * exp(-(10**12) * (x - 0.3) ** 2), x, (0, 1))
+    bump = math.sqrt(math.pi)
+    assert law.cgf(0, derivative=1) == pytest.approx((0.5 + 0.3 * bump) / (1 + bump), rel=1e-13)
+
+
+def test_heavy_tails():
+    pareto = FromDensity(x**-3, x, (1, oo))
+    assert pareto.cgf([0, 1e-9]).tolist() == [0, math.inf]
+    assert pareto.rate(3) == 0 < pareto.rate(1.5)
+    with pytest.raises(InputError, match="not finite"):
+        pareto.moment(2)
+
+
+@pytest.mark.parametrize(
+    ("expr", "support", "cause"),
+    [
+        (1 / x, (0, 1), "does not integrate"),
+        (1, LINE, "does not integrate"),
+        (x, (-1, 2), "negative"),
+        (x * sympy.Symbol("a"), (0, 1), "unbound symbol a"),
+    ],
+)
+def test_a_bad_density_names_its_fault(expr, support, cause):
+    with pytest.raises(InputError, match=cause):
+        FromDensity(expr, x, support)
