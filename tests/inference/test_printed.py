@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import ergmlab as el
-from ergmlab.inference.printed import fixed_size_rule, sparse_rule
+from ergmlab.inference.printed_rules import fixed_size_rule, sparse_rule
 from support import MAXENT, assert_digits
 
 
@@ -77,3 +77,22 @@ def test_degenerate_samples_do_not_reject_and_say_why(number, samples):
 def test_bad_input(number, samples, constants):
     with pytest.raises(el.InputError):
         el.printed_test(number, *samples, **constants)
+
+
+def test_dense_tests_scale_the_multiplier():
+    first, second = (el.sample(el.ErdosRenyi(9, p), 60, rng=1) for p in (0.45, 0.55))
+    h0 = math.comb(9, 4) * Fraction(4, 5) ** 4  # the printed centring, a third of the mean in G(9, 4/5)
+    roots = [81 * el.multiplier(el.count("C4", graphs), h0) for graphs in (first, second)]
+    lower = el.printed_test("3.4", first, motif="C4", h0=h0, c=4)
+    assert (lower.statistic, lower.threshold, lower.reject) == (pytest.approx(roots[0]), -0.25, True)
+    assert not el.printed_test("3.4", el.count("C4", second), motif="C4", n_vertices=9, h0=20, c=4).reject
+    both = el.printed_test("3.5", first, second, motif="C4", epsilon=0.2, c=2)
+    assert (both.statistic, both.threshold) == (pytest.approx(roots[1] - roots[0]), 2 / 81)
+
+
+def test_test_35_is_undefined_far_from_its_centring():
+    first, second = (el.sample(el.ErdosRenyi(20, 0.5), 50, rng=seed) for seed in (1, 2))
+    result = el.printed_test("3.5", first, second, epsilon=0.1, c=1)
+    assert (result.reject, "inf - inf" in result.note) == (False, True)
+    with pytest.raises(el.InputError, match="n_vertices="):
+        el.printed_test("3.5", [1], [2], epsilon=0.1, c=1)

@@ -15,7 +15,7 @@ from ergmlab.claims.claim import Check, Claim, Finding
 from ergmlab.exact.count_law import count_law
 from ergmlab.exact.tails import tail_probability
 from ergmlab.graphs.motifs import as_motif
-from ergmlab.inference.printed import fixed_size_rule
+from ergmlab.inference.printed_rules import fixed_size_rule
 from ergmlab.limits.multiplier_limit import MultiplierLimit, multiplier_limit
 from ergmlab.measures.discrete import Discrete
 from ergmlab.models.erdos_renyi import ErdosRenyi

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ergmlab.claims.claim import Check, Claim, Finding
 from ergmlab.exact.tails import tail_probability
-from ergmlab.inference.printed import sparse_rule, sparse_two_sample_rule
+from ergmlab.inference.printed_rules import sparse_rule, sparse_two_sample_rule
 from ergmlab.measures.discrete import DiscreteMeasure, Poisson
 from ergmlab_derivations.evidence import limit_check, rate_agrees, size_check
 from ergmlab_derivations.maxent.sparse_limits import GROWTH_NOTE, SPARSE, edge_law, triangle_counts

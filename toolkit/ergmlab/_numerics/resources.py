@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 from ergmlab import _progress
@@ -14,6 +16,7 @@ _Job = TypeVar("_Job")
 _Outcome = TypeVar("_Outcome")
 
 _ALWAYS_FITS = 1 << 26
+_alone = ContextVar("single_threaded", default=False)
 
 
 def require_memory(n_bytes: float, job: str, advice: str) -> None:
@@ -30,10 +33,22 @@ def require_memory(n_bytes: float, job: str, advice: str) -> None:
 
 def n_threads() -> int:
     """Return how many threads to use: ERGMLAB_THREADS if it is set, else the cores open to this process."""
+    if _alone.get():
+        return 1
     setting = os.environ.get("ERGMLAB_THREADS", "")
     if setting.isdecimal():
         return max(1, int(setting))
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def single_threaded() -> Iterator[None]:
+    """Keep this block to its own thread, because its caller shares out the cores."""
+    token = _alone.set(True)
+    try:
+        yield
+    finally:
+        _alone.reset(token)
 
 
 def thread_map(work: Callable[[_Job], _Outcome], jobs: Sequence[_Job], description: str) -> list[_Outcome]:

@@ -92,7 +92,7 @@ def compare(
     elif are_counts:
         raise click.UsageError("--groups is joined to graphs by name, so it cannot go with --counts; give two files")
     else:
-        groups = read_groups(read(paths), table, column)
+        groups = read_groups(read(paths), table, column, having=between or ())
         labels = between or tuple(groups)
         if len(set(labels)) != 2 or not set(labels) <= set(groups):
             raise click.UsageError(f"choose two of the groups {', '.join(groups)} with --between A B")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,7 @@ from ergmlab.graphs.sample import GraphSample
 
 
 def read_groups(
-    sample: GraphSample, table_path: str | os.PathLike[str], column: str | None = None
+    sample: GraphSample, table_path: str | os.PathLike[str], column: str | None = None, having: Collection[str] = ()
 ) -> dict[str, GraphSample]:
     """Split a sample by a table that gives each graph's group.
 
@@ -37,6 +38,8 @@ def read_groups(
     table_path : path
     column : str, optional
         The column of groups, by name or by number from 1. Needed if there are several besides the identifiers.
+    having : collection of str, optional
+        Names of groups. They choose the column, if only one holds them all.
 
     Returns
     -------
@@ -60,7 +63,7 @@ def read_groups(
         _check_joined(table, sample.names, rows)
         chosen = 0
     else:
-        rows, chosen = _rows_and_column(table, sample.names, column)
+        rows, chosen = _rows_and_column(table, sample.names, column, having)
     members = defaultdict(list)
     for position, (name, matches) in enumerate(zip(sample.names, rows, strict=True)):
         groups = {table.cells.words[table.cells.codes[row, chosen]] for row in matches}
@@ -118,7 +121,9 @@ def _header(table: Table, stop: int, known: str | None) -> tuple[int, list[str]]
     return 0, []
 
 
-def _rows_and_column(table: Table, names: list[str], column: str | None) -> tuple[list[list[int]], int]:
+def _rows_and_column(
+    table: Table, names: list[str], column: str | None, having: Collection[str]
+) -> tuple[list[list[int]], int]:
     cells = table.cells
     joins = [_join(names, [cells.words[code] for code in codes]) for codes in cells.codes.T.tolist()]
     scores = [(sum(map(bool, rows)), len({tuple(row) for row in rows})) for rows in joins]
@@ -131,6 +136,8 @@ def _rows_and_column(table: Table, names: list[str], column: str | None) -> tupl
     key = next((c for c in keys if c in named), keys[0])
     named.pop(key, None)
     chosen = [c for c in named if column is None or simplified(str(column)) in (simplified(named[c]), str(c + 1))]
+    if len(chosen) > 1:
+        chosen = [c for c in chosen if set(having) <= {cells.words[code] for code in cells.codes[:, c]}]
     if len(chosen) != 1:
         raise GraphFileError(
             f"{table.place}: say which column holds the groups: set {option('column')} to one of "

@@ -43,8 +43,6 @@ class GraphSample:
         The edges of all the graphs, in read-only arrays.
     notes : tuple of str
         What was inferred, merged, dropped or skipped on the way in.
-    cache : dict
-        Where the counting code keeps its own forms of the graphs.
 
     Examples
     --------
@@ -57,7 +55,6 @@ class GraphSample:
 
     edges: EdgeTable
     notes: tuple[str, ...]
-    cache: dict[Any, Any]
 
     def __init__(
         self,
@@ -97,7 +94,6 @@ class GraphSample:
                 array.flags.writeable = False
         self.edges = table
         self.notes = tuple(notes)
-        self.cache = {}
         self._names = names
         self._labels = labels
 
@@ -200,5 +196,5 @@ class GraphSample:
 
 
 def as_sample(graphs: Any) -> GraphSample:
-    """Return `graphs` as a sample. A `GraphSample` comes back unchanged, with its cache."""
+    """Return `graphs` as a sample. A `GraphSample` comes back unchanged."""
     return graphs if isinstance(graphs, GraphSample) else GraphSample(graphs)
