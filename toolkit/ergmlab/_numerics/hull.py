@@ -1,0 +1,242 @@
+"""Where a target lies in the convex hull of some points, decided exactly."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, Literal
+
+import numpy as np
+from flint import fmpq, fmpq_mat, fmpz_mat
+from numpy.typing import NDArray
+
+_PROBES, _SOLVER_ROWS = 48, 2000
+
+
+@dataclass(frozen=True)
+class Relation:
+    """Every point x has coefficients . x = constant. This fixes coordinate `column`, given the earlier ones."""
+
+    column: int
+    coefficients: tuple[int, ...]
+    constant: Fraction
+
+    def describe(self, names: Sequence[str]) -> str:
+        return f"{linear_form(self.coefficients, names)} = {number_text(self.constant)}"
+
+
+@dataclass(frozen=True, eq=False)
+class Location:
+    """The place of a target. "interior" is relative to the flat on which the `relations` hold.
+
+    Attributes
+    ----------
+    direction : tuple of int, or None in the interior
+        It points out of the hull: direction . (x - target) is 0 for the points x on `face`, and negative for the rest.
+    face : ndarray of bool
+        The points that can have weight in a mean equal to the target: all in the interior, none outside.
+    """
+
+    place: Literal["interior", "boundary", "outside"]
+    direction: tuple[int, ...] | None
+    face: NDArray[np.bool_]
+    relations: tuple[Relation, ...]
+
+
+def locate(points: NDArray[Any], target: Sequence[Fraction | int | float]) -> Location:
+    """Locate `target` among the rows of `points`: integers, Fractions, or floats at their binary value.
+
+    Examples
+    --------
+    >>> corners = np.array([[0, 0], [2, 0], [0, 2]])
+    >>> locate(corners, [Fraction(1, 2), 1]).place
+    'interior'
+    >>> found = locate(corners, [1, 1])
+    >>> found.place, linear_form(found.direction, ["x", "y"])
+    ('boundary', 'x + y')
+    """
+    rows, scales = whole_offsets(points, target)
+    relations = affine_relations(points)
+    direction = _exposing_direction(rows)
+    if direction is None:
+        return Location("interior", None, np.ones(len(rows), dtype=bool), relations)
+    face = exact_product(rows, direction) == 0
+    return Location("boundary" if face.any() else "outside", tuple(_primitive(direction * scales)), face, relations)
+
+
+def affine_relations(points: NDArray[Any]) -> tuple[Relation, ...]:
+    """Return one relation for each coordinate that is constant or an affine function of the earlier ones.
+
+    Examples
+    --------
+    >>> [r.describe("xyz") for r in affine_relations(np.array([[1, 5, 3], [2, 5, 5], [4, 5, 9]]))]
+    ['y = 5', '-2 x + z = 1']
+    """
+    first = [Fraction(x) for x in points[0].tolist()]
+    rows, scales = whole_offsets(points, first)
+    relations = []
+    for normal in _normals(rows):
+        coefficients = tuple(_primitive(normal * scales))
+        constant = sum((c * x for c, x in zip(coefficients, first, strict=True)), Fraction(0))
+        relations.append(Relation(int(np.flatnonzero(normal)[-1]), coefficients, constant))
+    return tuple(relations)
+
+
+def linear_form(coefficients: Sequence[int], names: Sequence[str]) -> str:
+    """Write out a sum such as "2 edge - triangle"."""
+    terms = [
+        f"{'-' if c < 0 else '+'} {'' if abs(c) == 1 else f'{number_text(Fraction(abs(c)))} '}{name}"
+        for c, name in zip(coefficients, names, strict=True)
+        if c
+    ]
+    text = " ".join(terms)
+    return text[2:] if text[0] == "+" else "-" + text[2:]
+
+
+def number_text(value: Fraction) -> str:
+    """Write a short rational exactly, and a long one to ten digits."""
+    from decimal import Context
+
+    if abs(value.numerator) < 10**15 and value.denominator < 1000:
+        return str(value)
+    return f"{Context(prec=10).divide(value.numerator, value.denominator):g}"
+
+
+def whole_offsets(points: NDArray[Any], target: Sequence[Fraction | int | float]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Return (points - target) * scales as integers, and the positive integer scale of each column."""
+    centre = [Fraction(x) for x in np.array(target, dtype=object).tolist()]
+    if points.dtype.kind in "iu":
+        scales = np.array([x.denominator for x in centre], dtype=object)
+        shifts = np.array([int(x.numerator) for x in centre], dtype=object)
+        kind = np.int64 if (_largest(points) + 1) * _largest(scales) + _largest(shifts) < 2**62 else object
+        return points.astype(kind) * scales.astype(kind) - shifts.astype(kind), scales
+    columns, factors = [], []
+    for column, origin in zip(points.T.tolist(), centre, strict=True):
+        ratios = [x.as_integer_ratio() for x in column]
+        scale = math.lcm(origin.denominator, *{below for _, below in ratios})
+        shift = int(origin * scale)
+        columns.append([above * (scale // below) - shift for above, below in ratios])
+        factors.append(scale)
+    rows = np.array(columns, dtype=object).T
+    return rows.astype(np.int64) if _largest(rows) < 2**62 else rows, np.array(factors, dtype=object)
+
+
+def exact_product(left: NDArray[Any], right: NDArray[Any]) -> NDArray[Any]:
+    """Multiply integer matrices without overflow."""
+    kind = np.int64 if (_largest(left) + 1) * (_largest(right) + 1) * len(right) < 2**62 else object
+    product: NDArray[Any] = left.astype(kind, copy=False) @ right.astype(kind, copy=False)
+    return product
+
+
+def _largest(array: NDArray[Any]) -> int:
+    return max(int(array.max()), -int(array.min()))
+
+
+def _primitive(vector: Iterable[Any]) -> NDArray[Any]:
+    """Scale a rational vector to coprime integers."""
+    entries = [Fraction(int(x.numerator), int(x.denominator)) for x in vector]
+    scale = Fraction(math.lcm(*(x.denominator for x in entries)), math.gcd(*(x.numerator for x in entries)))
+    return np.array([int(x * scale) for x in entries], dtype=object)
+
+
+def _normals(rows: NDArray[Any]) -> list[NDArray[Any]]:
+    """Return a basis of the vectors orthogonal to every row, each ending in a positive entry at its own place."""
+    basis, nullity = fmpz_mat(exact_product(rows.T, rows).tolist()).nullspace()
+    normals = [_primitive(vector) for vector in basis.transpose().tolist()[:nullity]]
+    return [normal if normal[np.flatnonzero(normal)[-1]] > 0 else -normal for normal in normals]
+
+
+def _exposing_direction(rows: NDArray[Any]) -> NDArray[Any] | None:
+    """Return d with rows . d <= 0 and as few zeros as can be, or None if all must be zero."""
+    direction = _plain_direction(rows)
+    if direction is None:
+        direction = _solved_direction(rows)
+    if direction is None:
+        return None
+    gaps = exact_product(rows, direction)
+    face = gaps == 0
+    within = _exposing_direction(rows[face]) if face.any() else None
+    if within is None:
+        return direction
+    steepness = max(int((exact_product(rows[~face], within) // -gaps[~face]).max()), 0) + 1
+    return _primitive(steepness * direction + within)
+
+
+def _plain_direction(rows: NDArray[Any]) -> NDArray[Any] | None:
+    """Try the directions that are easiest to read: the axes, and the relations that the target breaks."""
+    axes = np.eye(rows.shape[1], dtype=np.int64).astype(object)
+    candidates = [sign * d for d in (*axes, *_normals(rows - rows[0])) for sign in (1, -1)]
+    spans = [exact_product(rows, d) for d in candidates]
+    valid = [(gaps.max() == 0, place) for place, gaps in enumerate(spans) if gaps.min() < 0 >= gaps.max()]
+    return candidates[min(valid)[1]] if valid else None
+
+
+def _solved_direction(rows: NDArray[Any]) -> NDArray[Any] | None:
+    """Return d with rows . d <= 0 and not all zero. There is none just when minus the rows' sum is in their cone."""
+    if not rows.any():
+        return None
+    goal = -exact_product(rows.T, np.ones(len(rows), dtype=np.int64))
+    rays = _rays(rows)
+    probes = np.random.default_rng(0).normal(size=(_PROBES, rays.shape[1]))
+    extremes = np.unique([np.argmax(rays @ probe) for probe in probes])
+    direction = _cone_residual(rows[extremes], goal, rows[:0])
+    if direction is None or (gaps := exact_product(rows, direction)).max() <= 0:
+        return direction
+    shortlist = np.union1d(extremes, np.argsort(gaps)[-_SOLVER_ROWS:])
+    return _cone_residual(rows, goal, rows[shortlist[_binding_rows(rays[shortlist])]])
+
+
+def _rays(rows: NDArray[Any]) -> NDArray[np.float64]:
+    """Return the rows as unit vectors, in coordinates that spread them evenly."""
+    scaled = (rows / np.maximum(np.abs(rows).max(axis=0), 1)).astype(float)
+    _, spreads, axes = np.linalg.svd(scaled, full_matrices=False)
+    kept = spreads > 1e-14 * spreads[0]
+    rays = scaled @ (axes[kept].T / spreads[kept])
+    return rays / np.maximum(np.linalg.norm(rays, axis=1, keepdims=True), 1e-300)
+
+
+def _binding_rows(rays: NDArray[np.float64]) -> NDArray[np.intp]:
+    """Let cvxpy seek a separating direction, and return the rows that its answer rests on, for the exact check."""
+    import cvxpy as cp
+
+    direction, margin = cp.Variable(rays.shape[1]), cp.Variable()
+    behind = rays @ direction + margin <= 0
+    problem = cp.Problem(cp.Maximize(margin), [behind, rays.mean(axis=0) @ direction <= -1e-3, cp.abs(direction) <= 1])
+    with warnings.catch_warnings(action="ignore"), contextlib.suppress(cp.SolverError):
+        problem.solve(solver=cp.CLARABEL)
+    weights = np.ones(len(rays)) if behind.dual_value is None else behind.dual_value
+    return np.argsort(weights)[-4 * rays.shape[1] :]
+
+
+def _cone_residual(rows: NDArray[Any], goal: NDArray[Any], likely: NDArray[Any]) -> NDArray[Any] | None:
+    """Return the way to `goal` from the nearest point of the rows' cone, or None if it is in the cone.
+
+    This is Lawson and Hanson's method in rational arithmetic. It tries the `likely` rows first, and goes on to the
+    others if those do not settle the matter, so a solver's wrong answer costs time but not truth.
+    """
+    target = fmpq_mat(len(goal), 1, goal.tolist())
+    active: list[list[int]] = []
+    weights: list[fmpq] = []
+    residual = target
+    while any(residual.entries()):
+        direction = _primitive(residual.entries())
+        for pool in (likely, rows):
+            if len(pool) and (gains := exact_product(pool, direction)).max() > 0:
+                active, weights = [*active, pool[gains.argmax()].tolist()], [*weights, fmpq(0)]
+                break
+        else:
+            return direction
+        while True:
+            basis = fmpq_mat(active)
+            best = (basis * basis.transpose()).solve(basis * target).entries()
+            step = min([w / (w - b) for w, b in zip(weights, best, strict=True) if b < 0], default=1)
+            moved = [w + step * (b - w) for w, b in zip(weights, best, strict=True)]
+            active, weights = [row for row, w in zip(active, moved, strict=True) if w], [w for w in moved if w]
+            if step == 1:
+                break
+        residual = target - fmpq_mat(active).transpose() * fmpq_mat(len(weights), 1, weights)
+    return None
