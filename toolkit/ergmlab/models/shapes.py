@@ -1,0 +1,77 @@
+"""What a motif's shape tells about its density in every weighted graph. docs/proofs.md has the arguments."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from ergmlab.graphs.motifs import Motif
+from ergmlab.graphs.weighted_motif import as_weighted_motif
+
+
+@dataclass(frozen=True)
+class Part:
+    """A bipartite component: the sizes of its two sides, smaller first, and its edges."""
+
+    small: int
+    large: int
+    n_edges: int
+    is_cycle: bool
+
+    @property
+    def is_complete(self) -> bool:
+        return self.n_edges == self.small * self.large
+
+    @property
+    def is_tree(self) -> bool:
+        return self.n_edges == self.small + self.large - 1
+
+
+@lru_cache(maxsize=1024)
+def bipartite_parts(motif: Motif) -> tuple[Part, ...]:
+    """Return the components of a motif, or nothing if it has an odd cycle."""
+    parts = []
+    for component in as_weighted_motif(motif).components():
+        size, edges = len(component.node_exponents), component.pairs
+        side = {0: 0}
+        for _ in range(size):
+            side |= {b: 1 - side[a] for i, j in edges for a, b in ((i, j), (j, i)) if a in side and b not in side}
+        if any(side[i] == side[j] for i, j in edges):
+            return ()
+        is_cycle = all(sum(vertex in edge for edge in edges) == 2 for vertex in range(size))
+        first = sum(side.values())
+        parts.append(Part(min(first, size - first), max(first, size - first), len(edges), is_cycle))
+    return tuple(parts)
+
+
+def is_star(motif: Motif) -> bool:
+    return motif.degrees[0] == motif.n_edges
+
+
+def is_matching(motif: Motif) -> bool:
+    return motif.degrees[0] == 1
+
+
+def beats_edge_power(motif: Motif, *, signed: bool) -> bool:
+    """Prove t(H, x) >= t(edge, x)^e >= 0 for all weights if `signed`, and otherwise for all that are not negative."""
+    parts = bipartite_parts(motif)
+    if not signed:
+        return bool(parts) and all(part.is_tree or part.is_cycle or part.is_complete for part in parts)
+    return (
+        bool(parts)
+        and motif.n_edges % 2 == 0
+        and all(
+            part.is_cycle
+            or part.n_edges == 1
+            or (part.is_complete and part.large % 2 == 0 and (part.small == 1 or part.small % 2 == 0))
+            for part in parts
+        )
+    )
+
+
+def is_coercive(motif: Motif, *, signed: bool) -> bool:
+    """Prove that t(H, x) is at least a positive multiple, which depends on n, of the largest |x_ij|^e."""
+    parts = bipartite_parts(motif)
+    if not signed:
+        return bool(parts)
+    return beats_edge_power(motif, signed=True) and all(part.small > 1 for part in parts)
