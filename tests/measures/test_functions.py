@@ -1,6 +1,8 @@
 """The cgf and the rate function of the named laws, against reference values, mpmath and each other."""
 
 import math
+import subprocess
+import sys
 from fractions import Fraction
 
 import mpmath
@@ -197,3 +199,37 @@ def test_bad_input_names_its_cause(call, cause):
 def test_a_sample_too_large_for_memory_is_refused():
     with pytest.raises(LimitError):
         c.Normal().sample(10**13)
+
+
+def test_the_solver_survives_a_law_with_almost_no_variance():
+    rare = Fraction(1, 10**200)
+    law = d.Discrete([0, 1, 2], [rare, 1 - 2 * rare, rare])
+    # The atom at 0 has no weight to speak of under a positive tilt.
+    assert law.rate(1.25) == pytest.approx(d.Bernoulli(rare).rate(0.25), rel=1e-14)
+
+
+def test_rational_discrete_laws_load_no_slow_library():
+    code = (
+        "import sys; from ergmlab.measures.discrete import *\n"
+        "for law in Poisson(2), Geometric(0.5), Binomial(3, 0.1), Discrete([0, 2], [0.5, 0.5]):\n"
+        "    law.variance, law.sample(2), law.atoms(0, 2), law.mass_outside(0, 1)\n"
+        "print({'sympy', 'scipy', 'numba'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@given(
+    st.lists(
+        st.tuples(st.integers(-2000, 2000), st.sampled_from([0, 1, 5, 30, 300])),
+        min_size=3,
+        max_size=6,
+        unique_by=lambda atom: atom[0],
+    ),
+    st.integers(1, 99),
+)
+def test_the_solved_tilt_has_the_mean_asked_for_on_lopsided_laws(atoms, percent):
+    weights = [Fraction(1, 10**exponent) for _, exponent in atoms]
+    law = d.Discrete([value for value, _ in atoms], [weight / sum(weights) for weight in weights])
+    x = law.values[0] + Fraction(percent, 101) * (law.values[-1] - law.values[0])
+    theta = law.rate(x, digits=30, derivative=1)
+    assert law.cgf(theta, derivative=1) == pytest.approx(float(x), abs=1e-12)

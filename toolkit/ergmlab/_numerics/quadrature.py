@@ -35,7 +35,7 @@ _NOTHING = arb(-1) * arb(2) ** 100_000  # stands for the log of a zero weight
 
 
 class TiltedIntegral:
-    """The integrals of a nonnegative formula in x, times powers and exponentials, between two exact or infinite ends."""
+    """Integrals of a nonnegative formula in x, times powers and exponentials, between exact or infinite ends."""
 
     def __init__(self, density: sympy.Expr, x: sympy.Symbol, low: Any, high: Any) -> None:
         self._density = ball_function(density, (x,))

@@ -198,7 +198,7 @@ class Measure:
         moment = self._moment(k)
         if central:
             moment = sum(math.comb(k, j) * self._moment(j) * (-self._moment(1)) ** (k - j) for j in range(k + 1))
-        exact = tidy(moment)
+        exact = tidy(moment.expand() if central and has_symbols(moment) else moment)
         return exact if digits is None or has_symbols(exact) else certify(lambda: to_ball(exact), digits, "the moment")
 
     def density_formula(self, x: Any) -> Any:
@@ -336,7 +336,8 @@ class Measure:
     def _moment_from(cumulants: list[Any]) -> Any:
         moments = [symbolic(1)]
         for n in range(len(cumulants)):
-            moments.append(sum(math.comb(n, j) * cumulants[j] * moments[n - j] for j in range(n + 1)).expand())
+            terms = (math.comb(n, j) * cumulants[j] * moments[n - j] for j in range(n + 1))
+            moments.append(symbolic(sum(terms)).expand())
         return moments[-1]
 
     def _cumulant(self, k: int) -> Exact:

@@ -97,7 +97,7 @@ def over_interval(law: Measure, low: arb, high: arb, length: int, origin: Any) -
             ranges.append((first_moments[k], last_moments[k]))
         else:
             ends = ([m[k].log(), (k + 1) * m[k + 1] / m[k]] for m in (first_moments, last_moments))
-            ranges.append(tuple(end.exp() for end in _convex_range(*ends, width)))  # type: ignore[arg-type, call-arg]
+            ranges.append(tuple(end.exp() for end in _convex_range(*ends, width)))  # type: ignore[call-arg]
     least, most = ranges[0]
     moments = [(a / least).union(a / most).union((b / least).union(b / most)) for a, b in ranges[1:]]
     series += apply(arb_series.log, [arb(1), *moments])[2:]

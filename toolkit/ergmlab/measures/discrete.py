@@ -284,7 +284,7 @@ class Discrete(DiscreteMeasure):
             masses[whole_if_possible(to_exact(value, "each value"))] += to_probability(probability, "each probability")
         if has_symbols(*masses):
             raise InputError("the values must be numbers, so that they can be ordered; only probabilities take symbols")
-        total = sum(masses.values())
+        total: Any = exact_sum(list(masses.values()))
         rounding = max((_rounding_error(probability) for _, probability in pairs), default=0) * (len(pairs) + 8)
         if has_symbols(total):
             total = total.cancel()

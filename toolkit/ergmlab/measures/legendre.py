@@ -62,15 +62,15 @@ def _approximate_tilt(law: Measure, x: Any) -> tuple[arb, arb] | None:
         target, variance = to_ball(x - anchor), 2 * series[2]
         shortfall = target - series[1]
         margin = (unit * (abs(theta) + abs(target) / variance) + 4 * shortfall.rad() / variance).upper()
-        if not margin.is_finite():
+        if not shortfall.is_finite():
             return None
         if shortfall.contains(0):
-            return theta, margin
+            return (theta, margin) if margin.is_finite() else None
         low, high = (theta, high) if shortfall > 0 else (low, theta)
         step = _newton_step(law, x, theta, shortfall, variance, anchor, series[1])
-        if abs(step) < margin / 2:
+        if abs(shortfall / variance) < margin / 2 and step.is_finite():
             return (theta + step).mid(), margin
-        theta = (theta + step).mid()
+        theta = (theta + step).mid() if step.is_finite() else theta
         # Newton's method can creep or bounce for ever, so a slow search bisects at every other step.
         if not low < theta < high or (count > 12 and count % 2 and (high - low).is_finite()):
             theta = _between(low, high)
@@ -97,6 +97,6 @@ def _between(low: arb, high: arb) -> arb:
     """Split a bracket, by order of magnitude if it is wide."""
     if not (low.is_finite() and high.is_finite()):
         return (low + 1 + abs(low) if low.is_finite() else high - 1 - abs(high)).mid()
-    if low * high >= 0 and abs(magnitude(low) - magnitude(high)) > 4:
-        return ((low + high).sgn() * arb(2) ** ((magnitude(low) + magnitude(high)) // 2)).mid()
-    return ((low + high) / 2).mid()
+    first, last = magnitude(low), magnitude(high)
+    geometric = ((low + high).sgn() * arb(2) ** ((first + last) // 2)).mid()
+    return geometric if abs(first - last) > 4 and low < geometric < high else ((low + high) / 2).mid()

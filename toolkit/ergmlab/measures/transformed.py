@@ -12,7 +12,7 @@ import sympy
 from flint import arb, ctx
 
 from ergmlab._numerics.arguments import Exact
-from ergmlab._numerics.balls import certify, to_ball
+from ergmlab._numerics.balls import certify_all, to_ball
 from ergmlab._numerics.formulas import EnclosedConstant
 from ergmlab._numerics.quadrature import TiltedIntegral
 from ergmlab._numerics.series import Series, log_of_derivatives, power_sums, shifted_sums
@@ -155,10 +155,9 @@ class Clipped(Measure):
 
     @cached_property
     def _log_atoms(self) -> list[tuple[float, float]]:
-        sides = filter(self._has_atom, (0, 1))
-        return [
-            (float(self.support[side]), certify(lambda s=side: self._atom(s).log(), None, "a mass")) for side in sides
-        ]  # type: ignore[misc]
+        sides = list(filter(self._has_atom, (0, 1)))
+        log_masses = certify_all(lambda: [self._atom(side).log() for side in sides], None, "the mass of a cut")
+        return [(float(self.support[side]), log_mass) for side, log_mass in zip(sides, log_masses, strict=True)]
 
     def _moment(self, k: int) -> Any:
         if k == 0 or (k % 2 and self.base._centre == 0):
@@ -192,7 +191,7 @@ class Clipped(Measure):
 
     def _draw_at(self, theta: float, size: int, rng: np.random.Generator) -> Floats:
         if theta == 0:
-            return np.clip(self.base.sample(size, rng), *map(float, self.support))
+            return np.clip(self.base.sample(size, rng), -float(self.level), float(self.level))
         draws, uniform, below = self._inside.draw(theta, size, rng), rng.random(size), 0.0
         for end, log_mass in self._log_atoms:
             with ctx.workprec(64):
