@@ -11,7 +11,7 @@ import numpy as np
 from flint import arb, ctx
 
 from ergmlab._numerics.arguments import MAX_DIGITS, Exact, has_symbols, to_digits, to_sympy
-from ergmlab._numerics.balls import certify, to_ball, with_digits
+from ergmlab._numerics.balls import certify, to_ball, to_number, with_digits
 from ergmlab.errors import LimitError
 from ergmlab.exact.census import MAX_ENUMERATED_VERTICES, MAX_SECONDS
 from ergmlab.exact.statistic_table import MAX_BASE_ATOMS, is_enumerable, table_seconds
@@ -71,6 +71,10 @@ def log_partition(model: Model, digits: int | None = None) -> Any:
 
     if isinstance(base, Normal) and terms.keys() <= {edge, star}:
         return _gaussian(base, terms.get(edge, Fraction(0)), terms[star], n, digits)
+    from ergmlab.models.finiteness import finiteness
+
+    if finiteness(model).status == "infinite":
+        return to_number(arb.pos_inf(), digits)
     raise _no_route(_TOO_MANY_VALUES)
 
 

@@ -12,7 +12,7 @@ from flint import arb, ctx
 from ergmlab._numerics.balls import bits_for, to_ball
 from ergmlab.graphs.step_kernel import StepKernel
 from ergmlab.limits.block_objective import BlockObjective, Floats
-from ergmlab.models.ergm import ERGM, Model, as_ergm
+from ergmlab.models.ergm import Model, as_ergm
 from ergmlab.models.growth import Growth
 
 _USUAL_BLOCKS = 4
@@ -45,6 +45,7 @@ def best_kernel(model: Model, scalar_value: Any, digits: int | None = None) -> B
 
     Examples
     --------
+    >>> from ergmlab.models.ergm import ERGM
     >>> found = best_kernel(ERGM({"edge": 1, "triangle": -10}), 0.378)
     >>> found.kernel.values.round(4).tolist(), round(float(found.value), 6)
     ([[0.0, 0.8808], [0.8808, 0.0]], 0.531732)

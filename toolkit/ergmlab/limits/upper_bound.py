@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -13,7 +14,7 @@ from flint import arb, ctx
 from ergmlab._numerics.balls import bits_for, exact_value, to_ball
 from ergmlab.errors import ConvergenceError
 from ergmlab.limits.rules import curvature, scalar_rule
-from ergmlab.limits.scalar import ScalarProblem, solve
+from ergmlab.limits.scalar import ScalarProblem, ScalarSolution, solve
 from ergmlab.measures.parameters import compare
 from ergmlab.models.ergm import ERGM, Model, as_ergm
 from ergmlab.models.growth import Growth, Term
@@ -29,7 +30,7 @@ def upper_bound(model: Model, digits: int | None = None) -> tuple[arb, str]:
     --------
     >>> bound, reason = upper_bound(ERGM({"edge": 1, "triangle": -10}))
     >>> round(float(bound), 4), reason[:7]
-    (0.891, 'rule U2')
+    (0.8921, 'rule U2')
     """
     ergm = as_ergm(model)
     ruling = scalar_rule(ergm)
@@ -89,7 +90,7 @@ def _by_holder(model: ERGM, digits: int | None) -> Iterator[tuple[arb, str]]:
         yield _holder_bound(model, [], Fraction(0), digits)[0], reason
         return
     reason += ", and a tangent to each negative term that is at most beta t(edge)^e"
-    point = exact_value(solve(ScalarProblem.of(model), digits).maximizers[0].u)
+    point = _point(solve(ScalarProblem.of(model), digits))
     bound, other = _holder_bound(model, concave, point, digits)
     yield bound, reason
     low, high = sorted((point, other))
@@ -111,4 +112,10 @@ def _holder_bound(model: ERGM, concave: list[Term], point: Fraction, digits: int
         for way in ((-1, 1) if growth.is_signed else (growth.weight_sign,))
     ]
     highest = max(solutions, key=lambda solution: solution.supremum.upper())
-    return highest.supremum + to_ball(height), exact_value(highest.maximizers[0].u)
+    return highest.supremum + to_ball(height), _point(highest)
+
+
+def _point(solution: ScalarSolution) -> Fraction:
+    """Return a rational near a maximiser. It has the sign of the weights, on whose side of 0 a power is convex."""
+    u = solution.maximizers[0].u
+    return exact_value(u) if 0 < abs(float(u)) < math.inf and not u.contains(0) else Fraction(0)

@@ -1,0 +1,152 @@
+"""The term a in psi_n = psi + a/n + o(1/n). It is derived, not proved: docs/proofs.md gives the derivation."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+from flint import arb, ctx
+
+from ergmlab._numerics.arguments import to_digits
+from ergmlab._numerics.balls import bits_for, to_ball
+from ergmlab._result import Result
+from ergmlab.errors import ConvergenceError, InputError
+from ergmlab.graphs.motifs import Motif
+from ergmlab.limits.rules import scalar_rule
+from ergmlab.limits.scalar import ScalarProblem, ScalarSolution, number, solve
+from ergmlab.models.ergm import ERGM, Model, as_ergm
+
+_SPARE_DIGITS = (8, 60, 400)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Correction(Result):
+    """The expansion psi_n = psi + value / n + o(1/n) about the maximiser `u`.
+
+    The digits are those of the formula, which is derived and not proved. The expansion needs a larger n as `slope`,
+    that of the mean-field map at `u`, nears 1. `caveats` holds anything else that qualifies it.
+    """
+
+    value: Any
+    psi: Any
+    u: Any
+    slope: Any
+    caveats: tuple[str, ...] = ()
+    status: str = "derived, not proved"
+    method: str = "Gaussian fluctuations about the constant maximiser, evaluated in ball arithmetic"
+
+    def _title(self) -> str:
+        return "First-order correction: psi_n = psi + a/n + o(1/n)"
+
+    def _rows(self) -> list[tuple[str, object]]:
+        return [
+            ("a", self.value),
+            ("status", self.status),
+            ("psi", self.psi),
+            ("maximiser", self.u),
+            ("slope", self.slope),
+            *(("caveat", caveat) for caveat in self.caveats),
+            ("method", self.method),
+        ]
+
+
+def first_order_correction(model: Model, digits: int | None = None) -> Correction:
+    """Return the coefficient a in log Z_n / n^2 = psi + a/n + o(1/n), by a formula that is derived and not proved.
+
+    Parameters
+    ----------
+    model : ERGM or ErdosRenyi
+        Its number of vertices plays no part.
+    digits : int, optional
+        The number of correct significant digits of the formula. Floats if omitted.
+
+    Returns
+    -------
+    Correction
+
+    Raises
+    ------
+    InputError
+        Unless the limit is proved to be one constant kernel, away from a critical point. The message says why not.
+
+    Examples
+    --------
+    >>> from ergmlab.exact.partition import log_partition
+    >>> model = ERGM({"edge": "1/5", "triangle": "1/10"}, n_vertices=6)
+    >>> expansion = first_order_correction(model)
+    >>> [round(x, 4) for x in (expansion.psi, expansion.psi + expansion.value / 6, log_partition(model) / 36)]
+    [0.4813, 0.3919, 0.3937]
+    """
+    ergm, digits = as_ergm(model), to_digits(digits)
+    ruling = scalar_rule(ergm)
+    if ruling.status == "infinite":
+        raise _refusal(f"the limit is infinite: {ruling.reason}")
+    if ruling.status == "lower_bound":
+        raise _refusal(f"symmetry breaking is not ruled out, since {ruling.reason}")
+    wanted = bits_for(digits)
+    for spare in _SPARE_DIGITS:
+        solution = solve(ScalarProblem.of(ergm), (digits or 17) + spare)
+        _require_one_peak(solution)
+        if not ruling.constant_limit:
+            raise _refusal(f"graphs are not proved to approach a constant kernel: {ruling.reason}")
+        point = solution.maximizers[0]
+        with ctx.workprec(bits_for((digits or 17) + spare) + 32):
+            value = _enclose(ergm, point.theta, point.u)
+        is_zero = spare == _SPARE_DIGITS[-1] and value.contains(0) and value.rad() < arb(2) ** -wanted
+        if value.is_zero() or value.rel_accuracy_bits() >= wanted or is_zero:
+            trap = "g has another local maximum, which matters until n^2 times the gap in height is large"
+            return Correction(
+                value=number(value, digits),
+                psi=number(solution.supremum, digits),
+                u=number(point.u, digits),
+                slope=number(point.slope, digits),
+                caveats=solution.caveats + (trap,) * (len(solution.local_maximizers) > 1),
+            )
+    raise ConvergenceError(
+        "the correction could not be certified: the fluctuations of the degrees are all but unstable"
+    )
+
+
+def correction_formula(terms: Iterable[tuple[Motif, Any]], u: Any, v: Any, cgf: Any, log: Callable[[Any], Any]) -> Any:
+    """Return a from the mean, variance and cgf at the maximiser, in any arithmetic that has the function `log`."""
+    wedges = triangles = merged = 0
+    for motif, beta in terms:
+        e = motif.n_edges
+        near = [{i + j - vertex for i, j in motif.edges if vertex in (i, j)} for vertex in range(motif.n_vertices)]
+        wedges += sum(math.comb(degree, 2) * beta * _power(u, e - 2) for degree in motif.degrees)
+        for i, j in combinations(range(motif.n_vertices), 2):
+            common = near[i] & near[j]
+            if j in near[i]:
+                triangles += sum(beta * _power(u, e - 3) for third in common if third > j)
+            else:  # u^(e - 2c) (u^2 + v)^c - u^e, expanded so that nothing cancels
+                c = len(common)
+                merged += sum(math.comb(c, k) * beta * _power(u, e - 2 * k) * v**k for k in range(1, c + 1))
+    return -cgf / 2 + merged - log(1 - 2 * v * wedges) / 2 - v * wedges + 3 * triangles * triangles * v**3
+
+
+def _power(u: Any, exponent: int) -> Any:
+    return math.prod([u] * exponent)  # Arb's own power of a ball around 0 is NaN
+
+
+def _enclose(model: ERGM, theta: arb, u: arb) -> arb:
+    cgf, _, variance = ScalarProblem.of(model).law.cgf_balls(theta, 2)
+    if model.base is None:
+        cgf = theta.exp().log1p()
+    return correction_formula([(motif, to_ball(beta)) for motif, beta in model.terms], u, variance, cgf, arb.log)
+
+
+def _require_one_peak(solution: ScalarSolution) -> None:
+    if solution.is_flat or not solution.maximizers:
+        raise _refusal(solution.remark)
+    if len(solution.maximizers) > 1:
+        means = ", ".join(f"{float(point.u):.6g}" for point in solution.maximizers)
+        raise _refusal(f"several maximisers tie (u = {means}); move a coefficient off the transition")
+    if solution.maximizers[0].multiplicity > 1:
+        raise _refusal("the model is at a critical point, where fluctuations are not Gaussian; move a coefficient")
+
+
+def _refusal(why: str) -> InputError:
+    return InputError(f"the 1/n correction does not apply: {why}")
