@@ -233,3 +233,9 @@ def test_the_solved_tilt_has_the_mean_asked_for_on_lopsided_laws(atoms, percent)
     x = law.values[0] + Fraction(percent, 101) * (law.values[-1] - law.values[0])
     theta = law.rate(x, digits=30, derivative=1)
     assert law.cgf(theta, derivative=1) == pytest.approx(float(x), abs=1e-12)
+
+
+def test_a_beta_law_with_large_parameters_matches_mpmath():
+    with mpmath.workdps(50):
+        expected = mpmath.log(mpmath.hyp1f1(mpmath.mpf("1.349"), mpmath.mpf("137.872"), 144))
+    assert_digits(c.Beta(1.349, 136.523).cgf(144, digits=42), expected, 40)

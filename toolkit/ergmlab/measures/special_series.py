@@ -6,12 +6,14 @@ import math
 from fractions import Fraction
 from typing import Any
 
-from flint import arb, arb_poly, arb_series, ctx, fmpq
+from flint import acb, arb, arb_poly, arb_series, ctx, fmpq
 
 from ergmlab._numerics.balls import to_ball
 from ergmlab._numerics.series import Series, expand, log_of_derivatives, magnitude, padded
 from ergmlab.measures.cumulants import Anchored
 from ergmlab.measures.parameters import is_infinite
+
+_MAX_KUMMER_TERMS = 20_000
 
 
 def beta_series(a: Any, b: Any, ends: tuple[Any, Any], theta: arb, length: int) -> Anchored:
@@ -19,12 +21,20 @@ def beta_series(a: Any, b: Any, ends: tuple[Any, Any], theta: arb, length: int) 
     side = int(theta > 0)
     width = to_ball(ends[1 - side] - ends[side])
     near, total, tilt = to_ball(b if side else a), to_ball(a + b), theta * width
-    moments = [
-        near.rising(k) / total.rising(k) * tilt.hypgeom_1f1(near + k, total + k) for k in (length - 1, length - 2)
-    ]
+    moments = [near.rising(k) / total.rising(k) * _kummer(near + k, total + k, tilt) for k in (length - 1, length - 2)]
     for k in range(length - 3, -1, -1):  # Kummer's equation, differentiated k times
         moments.append((tilt * moments[-2] + (total + k - tilt) * moments[-1]) / (near + k))
     return ends[side], log_of_derivatives([moment * width**k for k, moment in enumerate(reversed(moments))])
+
+
+def _kummer(a: arb, b: arb, z: arb) -> arb:
+    """Return 1F1(a; b; z) for z <= 0 and 0 < a < b."""
+    size = -float(z)
+    if b < 30 or not 0 < size < min(_MAX_KUMMER_TERMS, float(4 * b + a * (b - a)) + 2 * ctx.prec):
+        return z.hypgeom_1f1(a, b)
+    # Here Arb may fall back on a quadrature that takes seconds. Kummer's transformation has positive terms.
+    n_terms = int(size + math.sqrt(2 * size * ctx.prec)) + ctx.prec
+    return z.exp() * acb(-z).hypgeom([b - a], [b], n=n_terms).real
 
 
 def truncated_normal_series(mean: Any, sd: Any, ends: tuple[Any, Any], theta: arb, length: int) -> Anchored:
