@@ -78,7 +78,7 @@ def scalar_status_grid(
     family = ERGM([("edge", 0), (shape, 1)], base=base)
     ScalarProblem.of(family)  # refuses symbols
     unit = Growth.of(family)
-    first_cuts = [0, *(end / 2 for end in unit.law.cgf_domain), _decay(unit.law).get(1, Fraction(0)) / 2]
+    first_cuts = [0, *(end / 2 for end in unit.law.cgf_domain), tail_polynomial(unit.law).get(1, Fraction(0)) / 2]
     reaches = [unit.tail_limit(way, shape.n_edges) / Fraction(2) for way in unit.open_ways]
     if unit.law.is_bounded and not unit.law.is_constant:
         reaches.append(1 / curvature(unit))
@@ -158,7 +158,7 @@ def _failures(growth: Growth) -> list[str]:
     return failures
 
 
-def _decay(law: Measure) -> Polynomial:
+def tail_polynomial(law: Measure) -> Polynomial:
     """Return the polynomial that h follows in an open tail, up to a logarithm, or nothing if it is not known."""
     if isinstance(law, Normal | TruncatedNormal):
         parent = law if isinstance(law, Normal) else law.parent
@@ -168,7 +168,7 @@ def _decay(law: Measure) -> Polynomial:
 
 def _is_unbounded(growth: Growth, way: int) -> bool:
     """Prove that g has no upper bound in one direction. Where the top terms balance, the next ones decide."""
-    order, decay = growth.against_tail(growth.energy, way), _decay(growth.law)
+    order, decay = growth.against_tail(growth.energy, way), tail_polynomial(growth.law)
     if order != 0 or not decay:
         return order == 1
     rest = polynomial([*growth.energy.items(), *((power, -value / 2) for power, value in decay.items())])

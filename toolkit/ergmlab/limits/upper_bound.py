@@ -1,4 +1,4 @@
-"""Upper bounds on the limit of psi_n, from models that dominate the given one. docs/proofs.md proves U1 to U3."""
+"""Upper bounds on the limit of psi_n, from models that dominate the given one. docs/proofs.md proves U1 to U4."""
 
 from __future__ import annotations
 
@@ -9,15 +9,17 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from flint import arb, ctx
+from flint import acb, acb_poly, arb, ctx
 
 from ergmlab._numerics.balls import bits_for, exact_value, to_ball
 from ergmlab.errors import ConvergenceError
-from ergmlab.limits.rules import curvature, scalar_rule
+from ergmlab.limits.rules import curvature, scalar_rule, tail_polynomial
 from ergmlab.limits.scalar import ScalarProblem, ScalarSolution, solve
-from ergmlab.measures.parameters import compare
+from ergmlab.limits.scalar_problem import shifted
+from ergmlab.measures.continuous import Normal, Quartic
+from ergmlab.measures.parameters import compare, sign_of, symbolic
 from ergmlab.models.ergm import ERGM, Model, as_ergm
-from ergmlab.models.growth import Growth, Term
+from ergmlab.models.growth import Growth, Term, polynomial
 from ergmlab.models.shapes import is_star
 
 _TANGENT_STEPS = 10
@@ -40,7 +42,7 @@ def upper_bound(model: Model, digits: int | None = None) -> tuple[arb, str]:
         return solve(ScalarProblem.of(ergm), digits).supremum, ruling.reason
     best = arb.pos_inf(), "no upper bound is known: no model with a proved limit dominates this one"
     with ctx.workprec(bits_for(digits) + 40):
-        for rule in (_without_penalties, _with_weaker_penalties, _by_holder):
+        for rule in (_without_penalties, _with_weaker_penalties, _by_holder, _by_independent_edges):
             with suppress(ConvergenceError):  # a bound that cannot be certified is not offered
                 for bound, reason in rule(ergm, digits):
                     if bound.is_finite() and bound.upper() < best[0].upper():
@@ -113,6 +115,34 @@ def _holder_bound(model: ERGM, concave: list[Term], point: Fraction, digits: int
     ]
     highest = max(solutions, key=lambda solution: solution.supremum.upper())
     return highest.supremum + to_ball(height), _point(highest)
+
+
+def _by_independent_edges(model: ERGM, _digits: int | None) -> Iterator[tuple[arb, str]]:
+    """Integrate the bound of rule F1, where the top motif has as many edges as the tail's power."""
+    growth = Growth.of(model)
+    if growth.has_light_tails or not isinstance(growth.law, Normal | Quartic):
+        return
+    gains = [(motif.n_edges, 2 * abs(beta)) for motif, beta in growth.terms if not growth.is_penalty((motif, beta))]
+    total = arb(0)
+    for way in (-1, 1):
+        decay = [(power, -value * way**power) for power, value in tail_polynomial(growth.law).items()]
+        exponent = polynomial([(1, 2 * way * growth.edge), *gains, *decay])
+        if not exponent or sign_of(exponent[max(exponent)]) != -1:
+            return
+        total += _half_line_integral([to_ball(exponent.get(power, 0)) for power in range(max(exponent) + 1)])
+    bound = (total * to_ball(growth.law.density_formula(symbolic(0)))).upper().log() / 2
+    yield bound, "rule U4: Hölder's inequality on each term that can be positive leaves independent edges"
+
+
+def _half_line_integral(exponent: list[arb]) -> arb:
+    """Bound from above the integral over x > 0 of exp of a polynomial whose top coefficient is negative."""
+    for doublings in range(-100, 100):
+        end = arb(2) ** doublings
+        height, slope, *rest = shifted(exponent, end)
+        if height < -60 and slope < 0 and all(term <= 0 for term in rest):
+            inside = acb.integral(lambda x, _: acb_poly(exponent)(x).exp(), 0, end, rel_tol=1e-15, eval_limit=20_000)
+            return inside.real - height.exp() / slope
+    return arb.pos_inf()
 
 
 def _point(solution: ScalarSolution) -> Fraction:
