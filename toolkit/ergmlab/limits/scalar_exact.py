@@ -27,14 +27,10 @@ def is_mirrored(problem: ScalarProblem) -> bool:
     return isinstance(law, Bernoulli | Binomial | Discrete | TruncatedNormal) and _is_symmetric(law.tilt(tilt))
 
 
-def is_flat(problem: ScalarProblem) -> bool:
-    """Tell whether P cancels a Gaussian's h/2 up to a constant, so that every u is a maximiser."""
-    law, field = problem.law, problem.field
-    return (
-        isinstance(law, Normal)
-        and problem.degree == 2
-        and _all_zero(field[1] * law.sd**2 - 1, field[0] * law.sd**2 + law.mean)
-    )
+def cancels_gaussian(problem: ScalarProblem, law: Normal) -> bool:
+    """Tell whether P is a Gaussian's h/2 up to a constant."""
+    field = problem.field
+    return problem.degree == 2 and _all_zero(field[1] * law.sd**2 - 1, field[0] * law.sd**2 + law.mean)
 
 
 def has_root(problem: ScalarProblem, u: Exact, multiplicity: int) -> bool:

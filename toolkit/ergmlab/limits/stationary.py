@@ -11,11 +11,13 @@ from flint import arb, ctx
 from ergmlab._numerics.balls import exact_value, to_ball
 from ergmlab._numerics.series import Series, magnitude, padded
 from ergmlab.limits.isolation import Cell, Root, Unresolved, find_cells, find_roots, sign
-from ergmlab.limits.scalar_exact import has_root, is_flat
+from ergmlab.limits.scalar_exact import cancels_gaussian, has_root
 from ergmlab.limits.scalar_problem import Enclosures, ScalarProblem, shifted
 from ergmlab.limits.scalar_window import Side, explore, last_mean
+from ergmlab.measures.continuous import Normal, TruncatedNormal
 from ergmlab.measures.parameters import compare, sign_of
 
+_NOT_ATTAINED = "the supremum is approached as |u| grows, but not attained"
 _SEARCH_BITS = 100
 _SMALL_DENOMINATOR = 10**6
 
@@ -72,7 +74,12 @@ class Surveyor:
             u = law.support[0]
             point = self._exact_point(shifted(self._problem.field, u)[0], u, arb(0))
             return Survey(points=(point,), remark="the base has one value, so the maximiser is the end of its support")
-        if is_flat(self._problem):
+        if isinstance(law, TruncatedNormal) and not law.is_bounded and cancels_gaussian(self._problem, law.parent):
+            top = balls.energy(to_ball(law.parent.mean)) - to_ball(law._mass(0)).log() / 2
+            if any(map(law.is_bounded_on, (0, 1))):
+                return Survey(unattained=top, remark=_NOT_ATTAINED)
+            law = law.parent
+        if isinstance(law, Normal) and cancels_gaussian(self._problem, law):
             point = replace(self._exact_point(0, law.mean, arb(1)), multiplicity=2)
             return Survey(points=(point,), is_flat=True, remark="g is constant, so every u is a maximiser")
         survey = self._edge_only(balls) if self._problem.degree < 2 else self._search(balls)
@@ -90,9 +97,7 @@ class Surveyor:
             return Survey(unattained=_UNBOUNDED)
         u = last_mean(law, side)
         if u is None:
-            return Survey(
-                unattained=to_ball(cgf) / 2, remark="the supremum is approached as |u| grows, but not attained"
-            )
+            return Survey(unattained=to_ball(cgf) / 2, remark=_NOT_ATTAINED)
         point = StationaryPoint(theta=to_ball(theta), u=to_ball(u), value=to_ball(cgf) / 2, slope=arb(0))
         return Survey(points=(point,), is_flat=True, remark="g is constant beyond the maximiser shown")
 
