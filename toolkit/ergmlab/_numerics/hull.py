@@ -65,7 +65,10 @@ def locate(points: NDArray[Any], target: Sequence[Fraction | int | float]) -> Lo
     if direction is None:
         return Location("interior", None, np.ones(len(rows), dtype=bool), relations)
     face = exact_product(rows, direction) == 0
-    return Location("boundary" if face.any() else "outside", tuple(_primitive(direction * scales)), face, relations)
+    direction = _primitive(direction * scales)
+    if face.any():
+        return Location("boundary", tuple(direction), face, relations)
+    return Location("outside", tuple(_shortened(direction, rows, scales)), face, relations)
 
 
 def affine_relations(points: NDArray[Any]) -> tuple[Relation, ...]:
@@ -164,6 +167,16 @@ def _exposing_direction(rows: NDArray[Any]) -> NDArray[Any] | None:
         return direction
     steepness = max(int((exact_product(rows[~face], within) // -gaps[~face]).max()), 0) + 1
     return _primitive(steepness * direction + within)
+
+
+def _shortened(direction: NDArray[Any], rows: NDArray[Any], scales: NDArray[Any]) -> NDArray[Any]:
+    """Round a separating direction to small integers, if it then still separates."""
+    largest = _largest(direction)
+    for size in (1, 3, 10, 100, 10**4, 10**6):
+        rounded = (2 * size * direction + largest) // (2 * largest)
+        if size < largest and exact_product(rows, rounded * (math.lcm(*scales) // scales)).max() < 0:
+            return _primitive(rounded)
+    return direction
 
 
 def _plain_direction(rows: NDArray[Any]) -> NDArray[Any] | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any, get_args
 
@@ -15,6 +16,8 @@ from ergmlab.inference.observations import Sizes, as_data, observe
 from ergmlab.inference.outcome import CONFIDENCE, INDEPENDENCE, TwoSample
 from ergmlab.inference.permutation import Splits
 from ergmlab.inference.values import Tally, as_values
+from ergmlab.inference.vector_outcome import VectorOutcome
+from ergmlab.inference.vector_two_sample import vector_two_sample_test
 
 
 def two_sample_test(
@@ -28,7 +31,8 @@ def two_sample_test(
     *,
     n_resamples: int | None = None,
     sizes: Sizes = "equal",
-) -> TwoSample:
+    motifs: Iterable[MotifLike] | None = None,
+) -> TwoSample | VectorOutcome:
     """Test whether two samples of graphs have the same law, by permuting their motif counts.
 
     The level is exact at every sample size.
@@ -48,16 +52,21 @@ def two_sample_test(
         How many random permutations to draw; 9,999 unless the samples are very large.
     sizes : {"equal", "normalize", "ignore"}
         For graphs of several sizes: refuse, divide each count by the most possible, or compare the raw counts.
+    motifs : list of motifs, optional
+        In place of `motif`, compare several at once. Counts then have shape [n_samples, k], the statistic is a
+        quadratic form in the difference, and ``method="chi-square"`` gives its asymptotic p-value.
 
     Returns
     -------
-    TwoSample
+    TwoSample, or VectorOutcome with `motifs`
 
     Examples
     --------
     >>> two_sample_test([0, 1, 2], [1, 3, 4, 12], statistic="mean").pvalue == 6 / 35
     True
     """
+    if motifs is not None:
+        return vector_two_sample_test(a, b, motifs, alternative, statistic, method, rng, n_resamples, sizes)
     alternative = to_choice(alternative, "alternative", get_args(Alternative))
     statistic = to_choice(statistic, "statistic", get_args(Statistic))
     method = to_choice(method, "method", ("auto", "exact", "monte-carlo"))
@@ -67,9 +76,7 @@ def two_sample_test(
     joined = np.concatenate([x.values if alike else x.tally.exact_values() for x in (first, second)])
     pooled = Tally.of(as_values(joined, "values"))
 
-    splits = Splits(pooled, len(first), statistic)
-    calibration = None if method == "monte-carlo" else splits.complete(alternative, required=method == "exact")
-    calibration = calibration or splits.random(alternative, n_resamples, generator)
+    calibration = Splits.of_counts(pooled, len(first), statistic).calibrate(alternative, method, n_resamples, generator)
 
     effect: Fraction = first.tally.mean - second.tally.mean
     below, above = difference_margins(first, second, CONFIDENCE)
