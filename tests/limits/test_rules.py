@@ -164,6 +164,11 @@ def test_a_penalised_clique_gives_a_turan_kernel(blocks):
     assert float(found.value) == pytest.approx((1 - 1 / blocks) * math.log1p(math.e**2) / 2)
 
 
+def test_a_search_that_meets_overflow_still_gives_a_bound():
+    model = ERGM({"edge": 500, "triangle": -1}, base=Poisson(1))
+    assert scalar(model) < best_kernel(model, scalar(model)).value < upper_bound(model)[0]
+
+
 def test_reference_signed_four_cycle():
     case, model = WEIGHTED["counterexample_signed_four_cycle"], ERGM({"C4": "1/2"}, base=SIGNS)
     ruling = scalar_rule(model)

@@ -46,6 +46,6 @@ def enumerated_expansion(model: ERGM, largest: int = 7) -> tuple[float, float]:
     from ergmlab.exact.partition import log_partition
 
     sizes = np.arange(2, largest + 1)
-    values = [log_partition(model.with_vertices(n)) / n**2 for n in sizes]
+    values = [log_partition(model.with_vertices(n)) / n**2 for n in sizes.tolist()]
     psi, a, *_ = np.polynomial.polynomial.polyfit(1 / sizes, values, len(sizes) - 1)
     return float(psi), float(a)

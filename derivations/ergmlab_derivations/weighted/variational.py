@@ -69,7 +69,7 @@ def _coin_check(title: str, edge: float, pair: float) -> Check:
 
 def _poisson_ceilings() -> dict[str, float]:
     counts = np.arange(25.0)
-    masses = np.cumprod(np.r_[1, 2 / counts[1:]])
+    masses = np.cumprod(np.r_[1, 2 / counts[1:]], dtype=np.float64)
     return {f"n = {n}": two_star_ceiling(counts, masses, 0.5, -0.25, n) for n in (10, 40, 160)}
 
 

@@ -38,6 +38,7 @@ class BestKernel:
     cells: tuple[arb, ...]
 
 
+@np.errstate(all="ignore")  # a state that overflows is passed over
 def best_kernel(model: Model, scalar_value: Any, digits: int | None = None) -> BestKernel | None:
     """Return the best step kernel found, if it is proved to beat `scalar_value`, which is a ball or a number.
 
@@ -93,6 +94,8 @@ def _starts(objective: BlockObjective, edge: float) -> tuple[Floats, float]:
     pairs = np.array([(-8, lift), (8, lift), (-8, 4), (4, -8), (lift, -8), (-3, 3), (3, -3)]) * unit
     tilts[: len(pairs)] = np.where(objective.rows == objective.columns, pairs[:, :1], pairs[:, 1:])
     logs[: len(pairs)] = 0
+    if not law.is_rigorous:  # each far tilt costs a quadrature
+        low, high = max(low, inside - 4 * unit), min(high, inside + 4 * unit)
     tilts = np.clip(tilts, inside + 0.9 * (low - inside), inside + 0.9 * (high - inside))
     return np.hstack([tilts, logs]), unit
 
@@ -107,8 +110,7 @@ def _climb(objective: BlockObjective, states: Floats, unit: float) -> tuple[Floa
         part = slice(cells, None) if moves_sizes else slice(cells)
         rate, trial = rates[int(moves_sizes)], states.copy()
         reach = 1 if moves_sizes else 2 * unit + np.abs(states[:, part]) / 2
-        with np.errstate(over="ignore"):
-            trial[:, part] += np.clip(rate[:, None] * np.nan_to_num(drifts[:, part]), -reach, reach)
+        trial[:, part] += np.clip(rate[:, None] * np.nan_to_num(drifts[:, part]), -reach, reach)
         trial[:, cells:] = np.maximum(trial[:, cells:] - trial[:, cells:].max(axis=1)[:, None], -_MAX_LOG_SIZE_GAP)
         new_values, new_drifts = objective.evaluate(trial)
         rises = new_values > values
@@ -125,9 +127,9 @@ def _newton_matrix(objective: BlockObjective, state: Floats, unit: float) -> Flo
     scales[: objective.n_cells] = unit + np.abs(state[: objective.n_cells])
     shifts = np.diag(1e-6 * scales)
     values, drifts = objective.evaluate(np.vstack([state + shifts, state - shifts]))
-    if not np.isfinite(values).all():
-        return np.zeros_like(shifts)
     jacobian = (drifts[: len(state)] - drifts[len(state) :]).T / 2e-6
+    if not (np.isfinite(values).all() and np.isfinite(jacobian).all()):
+        return np.zeros_like(shifts)
     rows = np.maximum(np.abs(jacobian).max(axis=1), 1e-300)
     return -scales[:, None] * np.linalg.pinv(jacobian / rows[:, None], rcond=1e-8) / rows
 
@@ -137,6 +139,8 @@ def _settled(objective: BlockObjective, state: Floats, value: float, unit: float
     lengths = 2.0 ** -np.arange(6)[:, None]
     for _ in range(12 if math.isfinite(value) else 0):
         step = _newton_matrix(objective, state, unit) @ objective.evaluate(state[None])[1][0]
+        if not np.isfinite(step).all():
+            break
         trials = state + lengths * np.clip(step, -(reach := 2 * unit + np.abs(state)), reach)
         values = objective.evaluate(trials)[0]
         level = np.flatnonzero(values >= value - 1e-14 * abs(value))
@@ -159,7 +163,7 @@ def _certified(objective: BlockObjective, start: Floats, digits: int | None) -> 
         last = arb.pos_inf()
         for _ in range(0 if digits is None else wanted):
             step = matrix @ np.array(drift, dtype=object)
-            length = sum(abs(x) for x in step).mid()
+            length = np.abs(step).sum().mid()
             if not arb(2) ** -(wanted + 16) * unit < length < last / 2:
                 break
             trial = [(x + dx).mid() for x, dx in zip(state, step, strict=True)]

@@ -61,8 +61,8 @@ def _winning_degree(growth: Growth, direction: Direction, n: int | None) -> int 
         order, count = direction.homomorphisms(motif)
         if count and sign_of(beta) != 0:
             scale = 2 - motif.n_vertices
-            gain = (order + scale, beta * count) if n is None else (0, beta * count * Fraction(n) ** scale)
-            gains.setdefault(motif.n_edges, []).append(gain)
+            part = (order + scale, beta * count) if n is None else (0, beta * count * Fraction(n) ** scale)
+            gains.setdefault(motif.n_edges, []).append(part)
     if n is not None:
         gains = {degree: parts for degree, parts in gains.items() if polynomial(parts)}
     degree = max(gains, default=0)
