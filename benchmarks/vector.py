@@ -7,7 +7,6 @@ from scipy.optimize import root
 
 import ergmlab as el
 from ergmlab.inference.vector_batch import batch_roots
-from ergmlab.inference.vector_gof import vector_gof_test
 
 MOTIFS = ["edge", "triangle", "star2", "C4"]
 
@@ -34,7 +33,7 @@ def time_tests(model: el.ErdosRenyi, n: int) -> tuple[object, ...]:
     a, b = (el.sample(model, n, rng=seed) for seed in (1, 2))
     return (
         f"{n} graphs from {model}, 3 motifs, 999 replicates",
-        best_time(lambda: vector_gof_test(a, model, MOTIFS[:3], rng=0, n_resamples=999)),
+        best_time(lambda: el.gof_test(a, model, motifs=MOTIFS[:3], rng=0, n_resamples=999)),
         best_time(lambda: el.two_sample_test(a, b, motifs=MOTIFS[:3], rng=0, n_resamples=999)),
     )
 

@@ -9,8 +9,8 @@ from scipy import optimize, special, stats
 
 from ergmlab.errors import InputError
 from ergmlab.graphs.counts import count
+from ergmlab.inference.gof import gof_test
 from ergmlab.inference.two_sample import two_sample_test
-from ergmlab.inference.vector_gof import vector_gof_test
 from ergmlab.measures.discrete import Poisson
 from ergmlab.models.erdos_renyi import ErdosRenyi
 from ergmlab.sampling.draws import sample
@@ -31,14 +31,14 @@ def scipy_root(h):
 
 def test_reference_statistic_and_report():
     expected = MAXENT["root_vector"]["expected"]
-    result = vector_gof_test(X, [5, "3/2"], MOTIFS, method="chi-square")
+    result = gof_test(X, [5, "3/2"], motifs=MOTIFS, method="chi-square")
     assert result.statistic == pytest.approx(float(expected["Q"]), rel=1e-14)
     assert result.pvalue == pytest.approx(float(expected["chi2_2_pvalue"]), rel=1e-13)
     assert result.weights @ X == pytest.approx([5, 1.5], rel=1e-14)
     assert "asymptotic" in repr(result)
     assert json.loads(json.dumps(result.to_dict()))["effect_size"] == [0.5, 0.25]
     swapped = pd.DataFrame(X[:, ::-1], columns=MOTIFS[::-1])
-    assert vector_gof_test(swapped, [5, "3/2"], MOTIFS, method="chi-square").statistic == result.statistic
+    assert gof_test(swapped, [5, "3/2"], motifs=MOTIFS, method="chi-square").statistic == result.statistic
 
 
 def test_two_sample_statistics_match_their_definitions():
@@ -66,11 +66,11 @@ def test_monte_carlo_pvalue_matches_a_plain_simulation():
     """The false-alarm rate is 1e-4."""
     data, *replicates = draw(NULL, 1001, 60, 3) - np.array([8.4, 1.512])
     observed, *others = (60 * np.var(h @ scipy_root(h), ddof=1) for h in (data, *replicates))
-    result = vector_gof_test(np.rint(data + np.array([8.4, 1.512])), NULL, MOTIFS, rng=4)
+    result = gof_test(np.rint(data + np.array([8.4, 1.512])), NULL, motifs=MOTIFS, rng=4)
     assert result.statistic == pytest.approx(observed)
     assert abs(result.pvalue - np.mean(np.array(others) >= observed)) < 3.9 * math.sqrt(11) * result.stderr
     assert (
-        vector_gof_test(np.rint(data + np.array([8.4, 1.512])), NULL, MOTIFS, rng=result.seed).pvalue == result.pvalue
+        gof_test(np.rint(data + np.array([8.4, 1.512])), NULL, motifs=MOTIFS, rng=result.seed).pvalue == result.pvalue
     )
 
 
@@ -79,7 +79,7 @@ def test_level_under_a_model(n, statistic):
     """The whole law of the p-value is uniform, at a false-alarm rate of 1e-4."""
     rng = np.random.default_rng(n)
     options = {"statistic": statistic, "rng": rng, "n_resamples": 39}
-    pvalues = [vector_gof_test(x, NULL, MOTIFS, **options).pvalue for x in draw(NULL, 200, n, rng)]
+    pvalues = [gof_test(x, NULL, motifs=MOTIFS, **options).pvalue for x in draw(NULL, 200, n, rng)]
     assert_level(pvalues)
     assert stats.kstest(np.array(pvalues) - rng.random(200) / 40, "uniform").pvalue > 1e-4
 
@@ -88,7 +88,7 @@ def test_level_of_two_samples_and_of_the_bootstrap():
     rng = np.random.default_rng(6)
     samples, options = draw(NULL, 200, 60, rng), {"rng": rng, "n_resamples": 39}
     assert_level([two_sample_test(x[:20], x[20:], motifs=MOTIFS, **options).pvalue for x in samples])
-    results = [vector_gof_test(x, MEANS, MOTIFS, **options) for x in samples]
+    results = [gof_test(x, MEANS, motifs=MOTIFS, **options) for x in samples]
     assert sum(result.method == "bootstrap" for result in results) > 190
     assert_level([result.pvalue or 1 for result in results])
 
@@ -96,14 +96,14 @@ def test_level_of_two_samples_and_of_the_bootstrap():
 @pytest.mark.parametrize("n", [3, 30])
 def test_a_sample_with_no_root_is_most_extreme(n):
     far = sample(ErdosRenyi(8, "4/5"), n, rng=7)
-    result = vector_gof_test(far, NULL, MOTIFS, rng=8, n_resamples=999)
+    result = gof_test(far, NULL, motifs=MOTIFS, rng=8, n_resamples=999)
     assert (result.statistic, result.pvalue, result.weights, result.multiplier) == (math.inf, 0.001, None, None)
     assert "outside the convex hull" in result.notes[0]
-    assert vector_gof_test(far, NULL, MOTIFS, method="chi-square").pvalue is None
-    bound = vector_gof_test(far, MEANS, MOTIFS)
+    assert gof_test(far, NULL, motifs=MOTIFS, method="chi-square").pvalue is None
+    bound = gof_test(far, MEANS, motifs=MOTIFS)
     assert bound.method == "bound"
     assert 0 < bound.pvalue < 0.01
-    assert vector_gof_test(np.zeros((n, 2)), MEANS, MOTIFS).pvalue is None
+    assert gof_test(np.zeros((n, 2)), MEANS, motifs=MOTIFS).pvalue is None
 
 
 def test_a_rare_motif_does_not_cost_the_test_its_power():
@@ -111,7 +111,7 @@ def test_a_rare_motif_does_not_cost_the_test_its_power():
     motifs = ["edge", "K4"]
     data = draw(ErdosRenyi(8, "1/5"), 1, 30, 9, motifs)[0]
     data[:6, 1] = 1
-    result = vector_gof_test(data, ErdosRenyi(8, "1/5"), motifs, rng=1, n_resamples=999)
+    result = gof_test(data, ErdosRenyi(8, "1/5"), motifs=motifs, rng=1, n_resamples=999)
     assert math.isfinite(result.statistic)
     assert result.pvalue < 0.01
 
@@ -144,4 +144,4 @@ def test_constant_and_collinear_motifs_are_named_and_change_nothing():
 )
 def test_bad_input(data, null, options, message):
     with pytest.raises(InputError, match=message):
-        vector_gof_test(data, null, MOTIFS, **options)
+        gof_test(data, null, motifs=MOTIFS, **options)

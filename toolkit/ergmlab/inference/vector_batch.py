@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,12 +13,17 @@ from ergmlab.inference.calibration import Statistic
 
 Floats = NDArray[np.float64]
 
-PILOT_SAMPLES, PILOT_SEED = 200, 0x9E3779B97F4A7C15
+PILOT_SEED = 0x9E3779B97F4A7C15
 """A pilot run fixes the ranking. It has its own seed, so that the ranking does not change with the caller's."""
 
 _MOST_INFINITE = 0.05
 _NEGLIGIBLE, _TIE = 1e-13, 1e-8
 _CACHED_VALUES, _MOST_STEPS = 1 << 16, 200
+
+
+def pilot_samples(n_graphs: int) -> int:
+    """Return how many samples of this size a pilot draws."""
+    return min(max(200_000 // n_graphs, 20), 200)
 
 
 def batch_roots(h: Floats) -> Floats:
@@ -64,15 +70,15 @@ class Ranking:
     the statistic could hardly reject, so the distance ranks every sample.
     """
 
-    statistics: Callable[[Floats], Floats]
-    distances: Callable[[Floats], Floats]
+    statistics: Callable[[NDArray[Any]], Floats]
+    distances: Callable[[NDArray[Any]], Floats]
     infinite_share: float = 0.0
 
-    def tails(self, observed: Floats) -> Callable[[Floats], NDArray[np.bool_]]:
+    def tails(self, observed: NDArray[Any]) -> Callable[[NDArray[Any]], NDArray[np.bool_]]:
         """Return the function that marks the samples at least as extreme as `observed`, as a calibration takes it."""
         value, distance = (score(observed[None])[0] * (1 - _TIE) - _TIE for score in (self.statistics, self.distances))
 
-        def at_least(samples: Floats) -> NDArray[np.bool_]:
+        def at_least(samples: NDArray[Any]) -> NDArray[np.bool_]:
             if self.infinite_share > _MOST_INFINITE:
                 extreme = self.distances(samples) >= distance
             elif np.isinf(value):
@@ -85,7 +91,7 @@ class Ranking:
 
         return at_least
 
-    def after_pilot(self, samples: Floats) -> Ranking:
+    def after_pilot(self, samples: NDArray[Any]) -> Ranking:
         return Ranking(self.statistics, self.distances, float(np.isinf(self.statistics(samples)).mean()))
 
     @property

@@ -15,6 +15,7 @@ from ergmlab.graphs.motifs import MotifLike
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.inference.calibration import Statistic, seeded
 from ergmlab.inference.intervals import mean_margins
+from ergmlab.inference.nulls import require_model_size
 from ergmlab.inference.observations import Sizes
 from ergmlab.inference.outcome import CONFIDENCE
 from ergmlab.inference.vector_mean_only import calibrate_by_means
@@ -59,8 +60,8 @@ def vector_gof_test(
     names, sample = tuple(map(str, shapes)), as_vector_data(data, "data", shapes)
     model = None
     if isinstance(null, Model):
+        require_model_size(sample if isinstance(sample, GraphSample) else None, null, sizes)
         model = VectorNull(null, shapes, len(sample))
-        model.require_size(sample if isinstance(sample, GraphSample) else None, sizes)
     (columns,) = observe_each([sample], shapes, sizes)
     if model:
         model.require_possible(columns)
@@ -92,7 +93,6 @@ def vector_gof_test(
         **vars(calibration),
         statistic=value,
         seed=seed if calibration.n_resamples else None,
-        alternative="two-sided",
         statistic_name=statistic,
         quantity="share" if sizes == "normalize" else "count",
         motifs=names,

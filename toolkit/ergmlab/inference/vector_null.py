@@ -12,21 +12,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab._numerics.arguments import to_fraction
-from ergmlab.errors import InputError
-from ergmlab.exact.count_law import can_enumerate
-from ergmlab.exact.count_moments import expected_count
-from ergmlab.exact.model_moments import model_moments
 from ergmlab.graphs.counts import count
 from ergmlab.graphs.motifs import Motif
-from ergmlab.graphs.sample import GraphSample
 from ergmlab.inference.calibration import Calibration, Statistic, monte_carlo, resample_count
-from ergmlab.inference.nulls import as_null, require_model_size
+from ergmlab.inference.nulls import Null, as_null
 from ergmlab.inference.observations import Observations
-from ergmlab.inference.vector_batch import PILOT_SAMPLES, PILOT_SEED, Floats, Ranking, one_sample_statistics
+from ergmlab.inference.vector_batch import PILOT_SEED, Floats, Ranking, one_sample_statistics, pilot_samples
 from ergmlab.models.erdos_renyi import ErdosRenyi
 from ergmlab.models.ergm import Model
-from ergmlab.sampling.draws import graph_size, sample
+from ergmlab.sampling.draws import sample
 
 
 @dataclass(frozen=True)
@@ -37,15 +31,9 @@ class VectorNull:
     motifs: Sequence[Motif]
     n_samples: int
 
-    def require_size(self, graphs: GraphSample | None, sizes: str) -> None:
-        if graphs is not None:
-            require_model_size(graphs, self.model)
-        if sizes != "equal":
-            raise InputError(f"sizes={sizes!r} does not go with a null model, which fixes the number of vertices")
-
     def require_possible(self, columns: Sequence[Observations]) -> None:
-        for motif, column in zip(self.motifs, columns, strict=True):
-            as_null(self.model, motif).require_possible(column)
+        for null, column in zip(self._marginals, columns, strict=True):
+            null.require_possible(column)
 
     @cached_property
     def means(self) -> list[Fraction]:
@@ -59,7 +47,7 @@ class VectorNull:
         """Two standard errors of each of the `means`."""
         if self._exact_means:
             return np.zeros(len(self.motifs))
-        return 2 * self._offsets(self._pilot).mean(axis=1).std(axis=0) / math.sqrt(PILOT_SAMPLES)
+        return 2 * self._offsets(self._pilot).mean(axis=1).std(axis=0) / math.sqrt(pilot_samples(self.n_samples))
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -85,28 +73,28 @@ class VectorNull:
     def calibrate(
         self, observed: NDArray[Any], ranking: Ranking, n_resamples: int | None, rng: np.random.Generator
     ) -> Calibration:
-        tails, work = ranking.tails(self._offsets(observed)[0]), self.n_samples * graph_size(self.model)
+        tails, work = ranking.tails(self._offsets(observed)[0]), self.n_samples * self._marginals[0].work
         return monte_carlo(
             lambda size: tails(self._offsets(self._draw(size, rng))),
             resample_count(n_resamples, work),
             math.ceil(work),
             "greater",
             method="monte-carlo",
-            basis=f"independent samples drawn from {self.model}; the level is exact",
+            basis=self._marginals[0].basis,
         )
 
     @cached_property
     def _exact_means(self) -> list[Fraction] | None:
-        if isinstance(self.model, ErdosRenyi):
-            n, p = Fraction(self.model.n_vertices), to_fraction(self.model.p, "p")
-            return [expected_count(motif, n, p) for motif in self.motifs]
-        if all(can_enumerate(motif, self.model, 2) for motif in self.motifs):
-            return [to_fraction(model_moments([motif], self.model).mean[0], "a mean") for motif in self.motifs]
-        return None
+        exact = isinstance(self.model, ErdosRenyi) or all(null.exact_is_cheap for null in self._marginals)
+        return [null.mean for null in self._marginals] if exact else None
+
+    @property
+    def _marginals(self) -> list[Null]:
+        return [as_null(self.model, motif) for motif in self.motifs]
 
     @cached_property
     def _pilot(self) -> NDArray[Any]:
-        return self._draw(PILOT_SAMPLES, np.random.default_rng(PILOT_SEED))
+        return self._draw(pilot_samples(self.n_samples), np.random.default_rng(PILOT_SEED))
 
     def _draw(self, size: int, rng: np.random.Generator) -> NDArray[Any]:
         graphs = sample(self.model, size * self.n_samples, rng=rng)

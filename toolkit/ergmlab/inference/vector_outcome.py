@@ -7,7 +7,7 @@ import sys
 from dataclasses import dataclass
 from typing import Any
 
-from ergmlab.inference.calibration import Calibration
+from ergmlab.inference.calibration import Alternative, Calibration
 from ergmlab.inference.outcome import CONFIDENCE, Outcome
 
 
@@ -38,6 +38,7 @@ class VectorOutcome(Outcome):
     n_samples: int | tuple[int, int]
     multiplier: Any
     weights: Any
+    alternative: Alternative = "two-sided"
     null: str | None = None
     h0: tuple[float, ...] | None = None
     groups: tuple[str, str] = ("first sample", "second sample")

@@ -42,7 +42,7 @@ class VectorRoot:
         products = terms[:, self.pairs[0]] * terms[:, self.pairs[1]] * np.array([*tally.values()])[:, None]
         self.rows, self.products = arb_mat(fmpz_mat(distinct.tolist())), arb_mat(fmpz_mat(products.tolist()))
         self.copies = arb_mat([[times] for times in tally.values()])
-        self.reach = np.abs(distinct).max(axis=0).tolist()
+        self.reach = np.abs(distinct).max(axis=0)
         self.balanced = not products[:, 1 : self.k + 1].sum(axis=0).any()
         self.headroom = 32 + 4 * sum(x.bit_length() for x in self.reach)
         unit, mixing = orthonormal(rows)
@@ -66,10 +66,10 @@ class VectorRoot:
                 # Along a move of length t in the Hessian's norm, the Hessian shrinks by at most exp(-R t), where R
                 # bounds the rows in the dual norm. So the root is within 2 decrement once R decrement < 1/2.
                 radii = [2 * decrement * inverse[j, j].sqrt() for j in range(self.k)]
-                drift = sum(radius * reach for radius, reach in zip(radii, self.reach, strict=True))
+                drift: arb = np.dot(radii, self.reach)
                 if drift < tolerance:
                     return [self.lam[j, 0] + arb(0, radius.upper()) for j, radius in enumerate(radii)]
-                blur = sum(x.rad() * reach for x, reach in zip(step.entries(), self.reach, strict=True))
+                blur = np.dot([x.rad() for x in step.entries()], self.reach)
                 if not (drift.is_finite() and 16 * blur < drift.upper()):
                     break
                 length = 1 if drift < 1 else self._step_length(step.mid(), moments[0, 0])

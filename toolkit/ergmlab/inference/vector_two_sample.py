@@ -15,7 +15,7 @@ from ergmlab.inference.intervals import difference_margins
 from ergmlab.inference.observations import Sizes
 from ergmlab.inference.outcome import CONFIDENCE
 from ergmlab.inference.permutation import Splits
-from ergmlab.inference.vector_batch import PILOT_SAMPLES, PILOT_SEED, Floats, Ranking, batch_roots, hotelling
+from ergmlab.inference.vector_batch import PILOT_SEED, Floats, Ranking, batch_roots, hotelling, pilot_samples
 from ergmlab.inference.vector_multiplier import Tilt
 from ergmlab.inference.vector_observations import as_points, as_vector_data, checked_motifs, data_notes, observe_each
 from ergmlab.inference.vector_outcome import VectorOutcome, chi_square
@@ -54,8 +54,8 @@ def vector_two_sample_test(
     if method == "chi-square":
         calibration = chi_square(value, len(pooled.columns))
     else:
-        pilot = np.random.default_rng(PILOT_SEED).permuted(np.tile(np.sort(positions), (PILOT_SAMPLES, 1)), axis=1)
-        ranking = ranking.after_pilot(pilot)
+        pilot = np.tile(np.sort(positions), (pilot_samples(n_a + n_b), 1))
+        ranking = ranking.after_pilot(np.random.default_rng(PILOT_SEED).permuted(pilot, axis=1))
         splits = Splits(np.arange(len(distinct)), copies, n_a, ranking.tails(positions), work=4 * len(shapes))
         calibration = splits.calibrate("greater", method, n_resamples, generator)
 
@@ -70,7 +70,6 @@ def vector_two_sample_test(
         **vars(calibration),
         statistic=value,
         seed=seed if calibration.n_resamples else None,
-        alternative="two-sided",
         statistic_name=statistic,
         quantity="share" if sizes == "normalize" else "count",
         motifs=names,
