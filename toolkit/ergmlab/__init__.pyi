@@ -16,7 +16,11 @@ from .exact.census import census as census
 from .exact.count_law import count_law as count_law
 from .exact.count_moments import count_moments as count_moments
 from .exact.critical import critical_value as critical_value
+from .exact.gaussian_two_star import gaussian_two_star_domain as gaussian_two_star_domain
+from .exact.gaussian_two_star import gaussian_two_star_expansion as gaussian_two_star_expansion
+from .exact.gaussian_two_star import gaussian_two_star_free_energy as gaussian_two_star_free_energy
 from .exact.gaussian_two_star import gaussian_two_star_log_partition as gaussian_two_star_log_partition
+from .exact.gaussian_two_star import gaussian_two_star_moments as gaussian_two_star_moments
 from .exact.model_moments import model_moments as model_moments
 from .exact.partition import log_partition as log_partition
 from .exact.population_multiplier import population_multiplier as population_multiplier
@@ -34,6 +38,7 @@ from .graphs.motifs import as_motif as as_motif
 from .graphs.reading import read_graphs as read_graphs
 from .graphs.sample import GraphSample as GraphSample
 from .graphs.step_kernel import StepKernel as StepKernel
+from .graphs.weighted_motif import WeightedMotif as WeightedMotif
 from .inference.fitting.fit import fit as fit
 from .inference.gof import gof_test as gof_test
 from .inference.multiplier import maxent_weights as maxent_weights
@@ -44,6 +49,8 @@ from .inference.studies.convergence import convergence as convergence
 from .inference.studies.sample_size import sample_size as sample_size
 from .inference.studies.study import study as study
 from .inference.two_sample import two_sample_test as two_sample_test
+from .inference.vector_multiplier import vector_multiplier as vector_multiplier
+from .limits.correction import first_order_correction as first_order_correction
 from .limits.critical_points import critical_points as critical_points
 from .limits.dense_multiplier import dense_multiplier_limit as dense_multiplier_limit
 from .limits.free_energy import free_energy as free_energy
@@ -51,6 +58,7 @@ from .limits.multiplier_limit import multiplier_limit as multiplier_limit
 from .limits.phase_diagram import phase_diagram as phase_diagram
 from .limits.regime import regime as regime
 from .limits.transition import transition as transition
+from .measures.base import Measure as Measure
 from .measures.continuous import Beta as Beta
 from .measures.continuous import Exponential as Exponential
 from .measures.continuous import Gamma as Gamma
@@ -67,4 +75,13 @@ from .measures.discrete import Poisson as Poisson
 from .measures.from_density import FromDensity as FromDensity
 from .models.erdos_renyi import ErdosRenyi as ErdosRenyi
 from .models.ergm import ERGM as ERGM
+from .models.finiteness import finiteness as finiteness
+from .plots.kernels import plot_kernel as plot_kernel
+from .plots.objective import plot_objective as plot_objective
+from .plots.phases import plot_phase_diagram as plot_phase_diagram
+from .plots.studies import plot_convergence as plot_convergence
+from .plots.studies import plot_multipliers as plot_multipliers
+from .plots.studies import plot_power as plot_power
+from .plots.studies import plot_rejection_rates as plot_rejection_rates
 from .sampling.draws import sample as sample
+from .sampling.draws import simulate as simulate

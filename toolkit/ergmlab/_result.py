@@ -89,6 +89,8 @@ def plain(value: Any) -> Any:
         return value
     if isinstance(value, Integral) or (isinstance(value, Fraction) and value.denominator == 1):
         return int(value)
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, tuple | list):

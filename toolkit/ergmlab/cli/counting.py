@@ -9,13 +9,7 @@ from ergmlab.cli import options, output
 
 @click.command()
 @click.argument("paths", nargs=-1, required=True)
-@click.option(
-    "--motif",
-    "motifs",
-    multiple=True,
-    default=["triangle"],
-    help="A name (edge, triangle, star2, C4, K4, ...) or edges: 0-1,1-2. Repeat it for a column each.",
-)
+@options.motifs("Repeat it for a column each.")
 @options.reads_graphs
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 @options.as_json

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import click
 
 from ergmlab import _progress
-from ergmlab.cli import counting, critical, testing, verifying
+from ergmlab.cli import counting, critical, limits, simulating, testing, verifying
 from ergmlab.cli.output import printable
 from ergmlab.cli.progress import ProgressDisplay
 from ergmlab.errors import ErgmlabError, InputError
@@ -17,7 +17,18 @@ CHECK_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 
 @click.group(
-    commands=[counting.count, testing.test, testing.compare, critical.critical_value, critical.table, verifying.verify],
+    commands=[
+        counting.count,
+        testing.test,
+        testing.compare,
+        critical.critical_value,
+        critical.table,
+        limits.limit,
+        limits.phase,
+        simulating.sample,
+        simulating.study,
+        verifying.verify,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110, "show_default": True},
 )
 @click.version_option(package_name="ergmlab")
@@ -41,8 +52,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(error.format_message(), BAD_INPUT)
     except ErgmlabError as error:
         return _fail(str(error), BAD_INPUT if isinstance(error, InputError) else CHECK_FAILED)
-    except click.Abort:
-        return _fail("interrupted", INTERRUPTED)
+    except click.Abort as abort:
+        return _fail(" ".join(["interrupted.", *getattr(abort.__cause__, "__notes__", ())]), INTERRUPTED)
 
 
 def _fail(message: str, status: int) -> int:

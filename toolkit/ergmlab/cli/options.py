@@ -13,17 +13,28 @@ if TYPE_CHECKING:
 
 Reader: TypeAlias = "Callable[[Sequence[str]], GraphSample]"
 
+_MOTIF_HELP = "A name (edge, triangle, star2, C4, K4, ...) or edges: 0-1,1-2."
+
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-motif = click.option(
-    "--motif", default="triangle", help="A name (edge, triangle, star2, C4, K4, ...) or edges: 0-1,1-2."
-)
+motif = click.option("--motif", default="triangle", help=_MOTIF_HELP)
 statistic = click.option(
     "--statistic", type=click.Choice(["multiplier", "mean"], case_sensitive=False), default="multiplier"
 )
 seed = click.option("--seed", "rng", type=click.IntRange(min=0), help="Repeat a run exactly.")
 
+resamples = click.option("--resamples", "n_resamples", type=int, help="Monte Carlo replicates.  [default: up to 9999]")
+null = click.option(
+    "--null",
+    required=True,
+    help='A model, "G(22,1/10)" or "ERGM(edge=-1,triangle=1/2,n=22)"; a law of the count, "Poisson(4/3)"; or its mean.',
+)
 
-def alternative(default: str) -> Callable[..., Any]:
+
+def motifs(text: str, default: Sequence[str] = ("triangle",)) -> Callable[..., Any]:
+    return click.option("--motif", "motifs", multiple=True, default=default, help=f"{_MOTIF_HELP} {text}")
+
+
+def alternative(default: str | None) -> Callable[..., Any]:
     choices = click.Choice(["two-sided", "greater", "less"], case_sensitive=False)
     return click.option("--alternative", type=choices, default=default, help="greater: more copies of the motif.")
 
@@ -36,7 +47,7 @@ def together(*decorators: Callable[..., Any]) -> Callable[..., Any]:
 _READING = {
     "format": ("The files' format, if their names and contents do not settle it.", str),
     "n_vertices": ("The number of vertices, so that edge lists keep their isolated ones.", int),
-    "weight": ("The column or attribute that holds the edge weights.", str),
+    "weight": ("The column or attribute that holds the edge weights, or none.", str),
     "symmetrize": ("How to read directed input: either, both, mean, sum, upper or lower.", str),
     "threshold": ("Keep only the edges with a weight above this.", str),
 }

@@ -15,8 +15,11 @@ _MODULES = {
         *("Uniform", "Beta", "Normal", "TruncatedNormal", "Exponential", "Gamma", "Laplace", "Quartic"),
     ),
     "ergmlab.models.erdos_renyi": ("ErdosRenyi",),
+    "ergmlab.models.ergm": ("ERGM",),
 }
-_ALIASES = {"g": "erdosrenyi", "gnp": "erdosrenyi", "er": "erdosrenyi", "gaussian": "normal"}
+_KNOWN = {title.lower(): (module, title) for module, titles in _MODULES.items() for title in titles}
+_ALIASES = {"g": "erdosrenyi", "gnp": "erdosrenyi", "er": "erdosrenyi", "gaussian": "normal", "statnet": "ergm"}
+_LONGEST_MODEL = 5000
 
 
 def parse_spec(text: str) -> Any:
@@ -25,17 +28,16 @@ def parse_spec(text: str) -> Any:
         return text
     match = re.fullmatch(r"([\w-]+)\s*(?:\((.*)\)|:(.*))?", text.strip())
     name = re.sub("[-_]", "", match[1].lower()) if match else ""
-    known = {title.lower(): (module, title) for module, titles in _MODULES.items() for title in titles}
-    if match is None or (name := _ALIASES.get(name, name)) not in known:
+    if match is None or _ALIASES.get(name, name) not in _KNOWN:
         raise InputError(
-            f"cannot read {text[:60]!r} as a law or a model; write G(22,1/10), Poisson(4/3), Discrete(0=1/4,2=3/4) "
-            f"or another of {', '.join(title for _, title in known.values())}"
+            f"cannot read {text[:60]!r} as a law or a model; write G(22,1/10), ERGM(edge=-1,triangle=1/2,n=30), "
+            f"Poisson(4/3), Discrete(0=1/4,2=3/4) or another of {', '.join(title for _, title in _KNOWN.values())}"
         )
-    module, title = known[name]
-    build = getattr(importlib.import_module(module), title)
-    items = [
-        [word.strip() for word in item.split("=")] for item in (match[2] or match[3] or "").split(",") if item.strip()
-    ]
+    module, title = _KNOWN[_ALIASES.get(name, name)]
+    build, arguments = getattr(importlib.import_module(module), title), match[2] or match[3] or ""
+    if title == "ERGM":
+        return _ergm(build, arguments, statnet=name == "statnet")
+    items = [[word.strip() for word in item.split("=")] for item in arguments.split(",") if item.strip()]
     if title == "Discrete":
         if not items or any(len(item) != 2 for item in items):
             raise InputError("write a Discrete law as value=probability pairs, such as Discrete(0=1/4,2=3/4)")
@@ -45,7 +47,23 @@ def parse_spec(text: str) -> Any:
     try:
         inspect.signature(build).bind(*positional, **named)
     except TypeError:
-        raise InputError(
-            f"{title} takes ({', '.join(inspect.signature(build).parameters)}), got {text[:60]!r}"
-        ) from None
+        wanted = ", ".join(inspect.signature(build).parameters)
+        raise InputError(f"{title} takes ({wanted}), got {text[:60]!r}") from None
     return build(*positional, **named)
+
+
+def _ergm(build: Any, arguments: str, *, statnet: bool) -> Any:
+    """Read ``motif=coefficient`` pairs, ``n=`` and ``base=``. A motif's name may hold commas, as K2,3 does."""
+    pair = r"([^=]+)=([^,()=]+(?:\([^()]*\))?)(?:,|$)"
+    arguments = "".join(arguments.split())
+    if len(arguments) > _LONGEST_MODEL or re.sub(pair, "", arguments):
+        raise InputError(f"write a model as ERGM(edge=-1,triangle=1/2,n=30,base=Poisson(1)), got {arguments[:60]!r}")
+    pairs = re.findall(pair, arguments)
+    settings = {key: value for key, value in pairs if key in ("n", "n_vertices", "base")}
+    terms = [(key, value) for key, value in pairs if key not in settings]
+    n_vertices = settings.get("n", settings.get("n_vertices"))
+    if not statnet:
+        return build(terms, n_vertices, parse_spec(settings["base"]) if "base" in settings else None)
+    if n_vertices is None or "base" in settings:
+        raise InputError("statnet's coefficients need n= and take no base, as in statnet(edges=-2,triangle=0.2,n=16)")
+    return build.from_statnet(terms, n_vertices)

@@ -10,13 +10,13 @@ from ergmlab.cli import options, output
 from ergmlab.cli.specs import parse_spec
 
 _test_options = options.together(
-    options.motif,
+    options.motifs("Repeat it to test several at once."),
     options.alternative("two-sided"),
     options.statistic,
     click.option(
         "--method", default="auto", help="exact or monte-carlo; for a null that is a number, bootstrap or bound."
     ),
-    click.option("--resamples", "n_resamples", type=int, help="Monte Carlo replicates.  [default: up to 9999]"),
+    options.resamples,
     options.seed,
     click.option(
         "--sizes",
@@ -30,30 +30,46 @@ _test_options = options.together(
 )
 
 
-def _load(paths: tuple[str, ...], read: options.Reader, are_counts: bool) -> Any:
+def _load(paths: tuple[str, ...], read: options.Reader, are_counts: bool, motifs: tuple[str, ...]) -> Any:
     from ergmlab.graphs.groups import read_counts
 
+    if are_counts and len(motifs) > 1:
+        raise click.UsageError("--counts reads one column, so it goes with one --motif; give the graphs instead")
     return [value for path in paths for value in read_counts(path)] if are_counts else read(paths)
+
+
+def _one_or_several(motifs: tuple[str, ...]) -> dict[str, Any]:
+    return {"motif": motifs[0]} if len(motifs) == 1 else {"motifs": motifs}
 
 
 @click.command()
 @click.argument("paths", nargs=-1, required=True)
-@click.option(
-    "--null", required=True, help='A model, "G(22,1/10)"; a law of the count, "Poisson(4/3)"; or its mean, 1.54.'
-)
+@options.null
 @_test_options
 def test(
-    paths: tuple[str, ...], null: str, read: options.Reader, are_counts: bool, as_json: bool, **settings: Any
+    paths: tuple[str, ...],
+    null: str,
+    motifs: tuple[str, ...],
+    read: options.Reader,
+    are_counts: bool,
+    as_json: bool,
+    **settings: Any,
 ) -> None:
     """Test a sample of graphs against a null.
 
     \b
     ergmlab test graphs/ --null "G(22,1/10)" --motif triangle
+    ergmlab test graphs/ --null 23.1,1.54 --motif edge --motif triangle
     """
     from ergmlab.inference.gof import gof_test
 
     hypothesis = parse_spec(null)
-    output.print_result(gof_test(_load(paths, read, are_counts), hypothesis, **settings), as_json=as_json)
+    if len(motifs) > 1 and isinstance(hypothesis, str):
+        hypothesis = hypothesis.split(",")
+    output.print_result(
+        gof_test(_load(paths, read, are_counts, motifs), hypothesis, **_one_or_several(motifs), **settings),
+        as_json=as_json,
+    )
 
 
 @click.command()
@@ -67,6 +83,7 @@ def compare(
     table: str | None,
     column: str | None,
     between: tuple[str, ...] | None,
+    motifs: tuple[str, ...],
     read: options.Reader,
     are_counts: bool,
     as_json: bool,
@@ -88,7 +105,7 @@ def compare(
     if table is None:
         if len(paths) != 2 or column or between:
             raise click.UsageError("give two paths (quote a glob), or one path with --groups TABLE")
-        labels, samples = paths, [_load((path,), read, are_counts) for path in paths]
+        labels, samples = paths, [_load((path,), read, are_counts, motifs) for path in paths]
     elif are_counts:
         raise click.UsageError("--groups is joined to graphs by name, so it cannot go with --counts; give two files")
     else:
@@ -97,5 +114,5 @@ def compare(
         if len(set(labels)) != 2 or not set(labels) <= set(groups):
             raise click.UsageError(f"choose two of the groups {', '.join(groups)} with --between A B")
         samples = [groups[label] for label in labels]
-    result = two_sample_test(samples[0], samples[1], **settings)
+    result = two_sample_test(samples[0], samples[1], **_one_or_several(motifs), **settings)
     output.print_result(replace(result, groups=(labels[0], labels[1])), as_json=as_json)

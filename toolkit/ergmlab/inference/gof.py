@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import sys
+from collections.abc import Iterable
 from typing import Any, get_args
 
 import numpy as np
@@ -26,16 +27,15 @@ from ergmlab.inference.calibration import (
 from ergmlab.inference.intervals import mean_margins
 from ergmlab.inference.mean_only import calibrate_by_mean
 from ergmlab.inference.multiplier import multiplier
-from ergmlab.inference.nulls import Null, as_null, require_model_size
+from ergmlab.inference.nulls import Null, Source, as_null, require_model_size, totals_about
 from ergmlab.inference.observations import Observations, Sizes, as_data, observe
 from ergmlab.inference.outcome import CONFIDENCE, INDEPENDENCE, GoodnessOfFit
-from ergmlab.measures.base import Measure
-from ergmlab.models.erdos_renyi import ErdosRenyi
+from ergmlab.models.ergm import Model
 
 
 def gof_test(
     data: Any,
-    null: ErdosRenyi | Measure | Number,
+    null: Source | Number,
     motif: MotifLike = "triangle",
     alternative: Alternative = "two-sided",
     statistic: Statistic = "multiplier",
@@ -44,10 +44,11 @@ def gof_test(
     *,
     n_resamples: int | None = None,
     sizes: Sizes = "equal",
-) -> GoodnessOfFit:
+    motifs: Iterable[MotifLike] | None = None,
+) -> Any:
     """Test whether the motif counts of a sample of graphs fit a null.
 
-    Under a model or a law the level is right at every sample size, and h0 is the null's exact mean.
+    Under a model or a law the level is right at every sample size, and h0 is the null's mean at its own size.
 
     Parameters
     ----------
@@ -66,10 +67,13 @@ def gof_test(
         The number of Monte Carlo replicates; by default 9,999, or 999 or 199 where each is costly.
     sizes : {"equal", "normalize", "ignore"}
         For graphs of several sizes: refuse, divide each count by the most possible, or keep the raw counts.
+    motifs : list of motifs, optional
+        Test several motifs at once, in place of `motif`. Counts are then an array [graphs, motifs], and a null that is
+        not a model is a mean for each motif. "chi-square" is then a further `method`.
 
     Returns
     -------
-    GoodnessOfFit
+    GoodnessOfFit, or VectorOutcome with `motifs`
 
     Examples
     --------
@@ -78,22 +82,25 @@ def gof_test(
     >>> result.method, round(result.statistic, 6), round(result.pvalue, 3)
     ('exact', 0.348713, 0.114)
     """
+    if motifs is not None:
+        from ergmlab.inference.vector_gof import vector_gof_test
+
+        return vector_gof_test(
+            data, null, motifs, alternative, statistic, method, rng, n_resamples=n_resamples, sizes=sizes
+        )
     alternative = to_choice(alternative, "alternative", get_args(Alternative))
     statistic = to_choice(statistic, "statistic", get_args(Statistic))
     generator, seed = seeded(rng)
     shape, sample = as_motif(motif), as_data(data, "data")
-    if isinstance(null, ErdosRenyi) and isinstance(sample, GraphSample):
-        require_model_size(sample, null)
-    if isinstance(null, ErdosRenyi) and sizes != "equal":
-        raise InputError(f"sizes={sizes!r} does not go with a null model, which fixes the number of vertices")
+    if isinstance(null, Model):
+        require_model_size(sample if isinstance(sample, GraphSample) else None, null, sizes)
     (observed,) = observe([sample], shape, sizes)
 
-    if isinstance(null, ErdosRenyi | Measure):
-        method = to_choice(method, "with a null model or law, method", ("auto", "exact", "monte-carlo"))
-        law = as_null(null, shape)
+    law = as_null(null, shape) if isinstance(null, Source) else None
+    if law:
         law.require_possible(observed)
         h0, name = law.mean, law.name
-        if method == "exact" or (method == "auto" and law.exact_is_cheap):
+        if law.chooses_exact(method):
             calibration = _exact(observed, law, alternative, statistic)
         else:
             calibration = _simulated(observed, law, alternative, statistic, n_resamples, generator)
@@ -102,7 +109,9 @@ def gof_test(
         calibration = calibrate_by_mean(observed, h0, alternative, method, n_resamples, generator)
 
     effect = float(observed.tally.mean - h0)
-    below, above = mean_margins(observed, CONFIDENCE)
+    below, above = (
+        math.hypot(margin, 2 * law.mean_stderr if law else 0) for margin in mean_margins(observed, CONFIDENCE)
+    )
     return GoodnessOfFit(
         **vars(calibration),
         statistic=observed.multiplier(h0) if statistic == "multiplier" else float(observed.tally.mean),
@@ -112,7 +121,7 @@ def gof_test(
         quantity=observed.quantity,
         effect_size=effect,
         confidence_interval=(effect - below, effect + above),
-        notes=(*observed.notes, INDEPENDENCE),
+        notes=(*observed.notes, *(law.notes if law else ()), INDEPENDENCE),
         null=name,
         h0=float(h0),
         n_samples=len(observed),
@@ -152,12 +161,10 @@ def _simulated(
     n_resamples: int | None,
     rng: np.random.Generator,
 ) -> Calibration:
-    n, h0, shift = len(data), null.mean, math.floor(null.mean)
+    n, h0 = len(data), null.mean
 
     def scores(samples: NDArray[Any]) -> Scores:
-        totals = (samples - (shift if abs(shift) < 2**62 or samples.dtype == object else float(shift))).sum(
-            axis=1, dtype=float
-        )
+        totals = totals_about(samples, h0)
         return Scores(totals if statistic == "mean" else multiplier(samples, h0), totals)
 
     # The data take the form that the draws have, so that equal samples get equal scores.
@@ -169,5 +176,5 @@ def _simulated(
         n,
         alternative,
         method="monte-carlo",
-        basis=f"independent samples drawn from {null.name}; the level is exact",
+        basis=null.basis,
     )

@@ -48,7 +48,7 @@ def read_arrays(data: bytes, place: str, stem: str, axis: int | None, request: R
         return
     variables = _load_npz(data, place) if data.startswith(b"PK") else _load_mat(data, place)
     found = sorted((name for name, value in variables.items() if _holds_graphs(value)), key=natural_key)
-    chosen = ["graphs"] if "graphs" in found else found
+    chosen = ["graphs"] if "graphs" in found or np.shape(variables.get("graphs"))[1:] == (1, 1) else found
     if not chosen:
         shapes = some((f"{name} {np.shape(value)}" for name, value in variables.items()), 10)
         raise GraphFileError(f"{place}: no variable is a square matrix or a stack of them ({shapes})")

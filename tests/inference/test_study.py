@@ -1,0 +1,139 @@
+"""Comparisons with exact rates are seeded and allowed twice the 95% margin: a false-alarm rate of 1e-4 each."""
+
+import joblib
+import numpy as np
+import pytest
+from scipy import stats
+
+import ergmlab as el
+from ergmlab.inference.studies import parts, study
+
+NULL, TRUTH = el.Poisson("4/3"), el.Poisson("9/4")
+
+
+@pytest.fixture(autouse=True)
+def small_parts(monkeypatch, tmp_path):
+    monkeypatch.setenv("ERGMLAB_CACHE", str(tmp_path))
+    monkeypatch.setattr(study, "_PART_WORK", 2e5)
+
+
+def assert_covers(result, rate):
+    low, high = result.interval
+    assert 2 * low - result.rejection_rate <= rate <= 2 * high - result.rejection_rate
+
+
+@pytest.mark.parametrize("method", ["exact", "monte-carlo"])
+@pytest.mark.parametrize(("statistic", "power"), [("multiplier", 0.5325065195), ("mean", 0.6525603317)])
+def test_power_against_the_reference(statistic, power, method):
+    options = {"alternative": "greater", "statistic": statistic, "method": method}
+    result = el.study(TRUTH, NULL, "triangle", 10, 20_000, rng=1, **options)
+    assert result.exact_rate == pytest.approx(power)
+    assert_covers(result, power)
+
+
+def test_a_study_decides_as_the_test_does():
+    """With three graphs the multiplier is often infinite, and ties there are settled by the mean."""
+    truth, null = el.ErdosRenyi(6, 0.7), el.ErdosRenyi(6, 0.5)
+    quick = el.study(truth, null, "triangle", 3, 300, rng=2)
+    plain = el.study(truth, null, "triangle", 3, 300, rng=2, test=lambda counts: el.gof_test(counts, null).pvalue)
+    assert quick.exact_rate is None
+    assert_covers(plain, quick.rejection_rate)
+    first = el.study(truth, null, "triangle", 3, 25, rng=2)
+    assert (
+        first.rejection_rate
+        == el.study(
+            truth, null, "triangle", 3, 25, rng=2, test=lambda counts: el.gof_test(counts, null).pvalue
+        ).rejection_rate
+    )
+
+
+def test_interval_includes_the_shared_calibrations_error():
+    law, options = el.Normal(), {"statistic": "mean", "alternative": "greater", "n_resamples": 199}
+    results = [el.study(el.Normal("1/2"), law, "edge", 9, 3000, rng=seed, **options) for seed in range(60)]
+    power = stats.norm.sf(stats.norm.isf(0.05) - 1.5)
+    assert results[0].asymptotic_rate == pytest.approx(power)
+    misses = sum(not result.interval[0] <= power <= result.interval[1] for result in results)
+    assert stats.binom.sf(misses - 1, 60, 0.05) > 1e-4
+
+
+def test_multipliers_follow_their_limit():
+    result = el.study(el.Poisson(2), "4/3", "triangle", 2000, 500, rng=3, test="3.1")
+    assert (result.limit, result.limit_variance) == pytest.approx((np.log(1.5), 0.7631854199))
+    assert (
+        stats.kstest(result.multipliers, stats.norm(result.limit, (result.limit_variance / 2000) ** 0.5).cdf).pvalue
+        > 1e-4
+    )
+
+
+def test_printed_tests_beside_their_exact_sizes():
+    model = el.ErdosRenyi(7, 0.5)
+    for options in ({"test": "3.2"}, {"test": "3.4", "c": 2}):
+        result = el.study(model, model, "triangle", 20, 3000, rng=4, **options)
+        assert_covers(result, result.exact_rate)
+
+
+def test_two_sample_and_mean_only_studies():
+    assert el.study(el.Poisson(4), NULL, "edge", 12, 30, rng=5, test="two-sample").rejection_rate > 0.8
+    scarce = el.study(el.Poisson("1/100"), 1, "edge", 5, 30, rng=5, alternative="less")
+    assert (scarce.rejection_rate, scarce.no_pvalue_rate) == (0, 1)
+
+
+ON_GRAPHS = (el.ErdosRenyi(20, 0.2), el.ErdosRenyi(20, 0.18), "triangle", 20, 1500)
+
+
+def test_workers_and_a_dask_cluster_give_the_same_numbers():
+    distributed = pytest.importorskip("distributed")
+    alone = el.study(*ON_GRAPHS, rng=6, n_resamples=999).to_dict()
+    assert el.study(*ON_GRAPHS, rng=6, n_resamples=999, n_jobs=2).to_dict() == alone
+    cluster = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.Client(**cluster), joblib.parallel_config(backend="dask"):
+        assert el.study(*ON_GRAPHS, rng=6, n_resamples=999, n_jobs=-1).to_dict() == alone
+
+
+def test_an_interrupted_study_resumes(monkeypatch, tmp_path):
+    whole, run, ran = el.study(*ON_GRAPHS, rng=7, test="3.2"), parts._run, []
+
+    def interrupted_once(part, *arguments):
+        ran.append(part)
+        if len(ran) == 5:
+            raise KeyboardInterrupt
+        return run(part, *arguments)
+
+    monkeypatch.setattr(parts, "_run", interrupted_once)
+    with pytest.raises(KeyboardInterrupt, match="rng=7"):
+        el.study(*ON_GRAPHS, rng=7, test="3.2")
+    saved = sorted(tmp_path.rglob("*.npy"))
+    saved[1].write_bytes(saved[1].read_bytes()[:200])
+    assert el.study(*ON_GRAPHS, rng=7, test="3.2").to_dict() == whole.to_dict()
+    assert ran[:7] == [0, 1, 2, 3, 4, 1, 4]
+    assert not list(tmp_path.rglob("*.npy"))
+
+
+def test_sample_size_is_where_the_exact_power_crosses():
+    found = el.sample_size(el.Poisson(2), NULL, statistic="mean", alternative="greater")
+
+    def power(n):
+        return stats.poisson.sf(stats.poisson.isf(0.05, 4 * n / 3), 2 * n)
+
+    assert power(found.n_samples - 1) < 0.8 <= power(found.n_samples) == pytest.approx(found.power)
+
+
+def test_simulated_sample_size_brackets_the_normal_formula():
+    found = el.sample_size(el.Normal("1/2"), el.Normal(), statistic="mean", alternative="greater", rng=8)
+    assert found.plausible[0] <= 25 <= found.plausible[1]  # ((1.645 + 0.842) / 0.5)^2 = 24.7
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "message"),
+    [
+        ((1, NULL), {}, "truth must be"),
+        ((el.ErdosRenyi(5, 0.5), el.ErdosRenyi(6, 0.5)), {}, "one size"),
+        ((NULL, 1), {"test": "two-sample"}, "second sample"),
+        ((NULL, NULL), {"tail": "upper"}, "takes the options"),
+        ((NULL, NULL), {"alternative": "upper"}, "alternative must be"),
+        ((NULL, NULL), {"n_jobs": 0}, "n_jobs"),
+    ],
+)
+def test_bad_input(arguments, options, message):
+    with pytest.raises(el.InputError, match=message):
+        el.study(*arguments, "triangle", 5, 10, **options)

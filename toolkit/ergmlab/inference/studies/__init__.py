@@ -1,0 +1,1 @@
+"""Simulation studies, held against exact values and limits."""

@@ -1,0 +1,121 @@
+"""The free energy and the edge density at growing sizes, beside their limits."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ergmlab import _progress
+from ergmlab._numerics.arguments import Seed, to_integer
+from ergmlab._result import Result
+from ergmlab.errors import InputError, LimitError
+from ergmlab.exact.count_law import can_enumerate
+from ergmlab.exact.model_moments import model_moments
+from ergmlab.exact.partition import log_partition
+from ergmlab.inference.calibration import seeded
+from ergmlab.limits.free_energy import free_energy
+from ergmlab.limits.rules import scalar_rule
+from ergmlab.models.ergm import ERGM, Model, as_ergm
+from ergmlab.sampling.draws import simulate
+from ergmlab.sampling.partition import estimate_log_partition
+
+
+class AtSize(NamedTuple):
+    """psi_n = log Z_n / n^2 and the mean edge weight at one size. A standard error of 0 marks an exact value."""
+
+    n_vertices: int
+    psi: float
+    psi_stderr: float
+    mean_weight: float
+    mean_weight_stderr: float
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Convergence(Result):
+    """Finite sizes beside the limit.
+
+    `limit` and `status` are those of `free_energy`. `limit_weights` are the constants that the graphs are proved to
+    approach; it is empty where that is not proved.
+    """
+
+    model: str
+    sizes: tuple[AtSize, ...]
+    limit: float
+    status: str
+    limit_weights: tuple[float, ...]
+    seed: int | None
+
+    def _title(self) -> str:
+        return f"psi_n and the mean edge weight under {self.model}"
+
+    def _rows(self) -> list[tuple[str, object]]:
+        rows: list[tuple[str, object]] = [
+            (f"n = {n}", f"psi {_estimate(psi, psi_error)}, weight {_estimate(weight, weight_error)}")
+            for n, psi, psi_error, weight, weight_error in self.sizes
+        ]
+        weights = " or ".join(f"{u:.6g}" for u in self.limit_weights) or "not proved"
+        return [*rows, ("limit", f"psi {self.limit:.6g} ({self.status}), weight {weights}"), ("seed", self.seed)]
+
+
+def convergence(model: Model, sizes: Iterable[int], n_samples: int = 400, rng: Seed = None) -> Convergence:
+    """Follow psi_n and the mean edge weight (for simple graphs, the edge density) as the number of vertices grows.
+
+    Values are exact where enumeration or a closed form reaches, and otherwise simulated, the weight from `n_samples`
+    graphs.
+
+    Examples
+    --------
+    >>> result = convergence(ERGM({"edge": "-1/5", "triangle": "1/2"}), [4, 8])
+    >>> [round(size.psi, 6) for size in result.sizes], round(result.limit, 6)
+    ([0.213253, 0.266122], 0.340497)
+    """
+    ergm, n_samples = as_ergm(model), to_integer(n_samples, "n_samples", minimum=2)
+    models = [ergm.with_vertices(to_integer(n, "each size", minimum=2)) for n in sizes]
+    if not models:
+        raise InputError("give at least one number of vertices")
+    generator, seed = seeded(rng)
+    limit, rows = free_energy(ergm), []
+    with _progress.task("Sizes", len(models)) as advance:
+        for sized in models:
+            rows.append(_at_size(sized, n_samples, generator))
+            advance(1)
+    return Convergence(
+        model=str(ERGM(ergm.terms, base=ergm.base)),
+        sizes=tuple(rows),
+        limit=limit.value,
+        status=limit.status,
+        limit_weights=limit.maximizers if scalar_rule(ergm).constant_limit else (),
+        seed=seed if any(row.psi_stderr or row.mean_weight_stderr for row in rows) else None,
+    )
+
+
+def _at_size(model: ERGM, n_samples: int, rng: np.random.Generator) -> AtSize:
+    n = model.require_vertices("psi_n")
+    try:
+        log_z, log_z_error = log_partition(model), 0.0
+    except LimitError:
+        estimate = estimate_log_partition(model, rng=rng)
+        log_z, log_z_error = estimate.value, estimate.stderr
+    if can_enumerate("edge", model, 5):
+        density, density_error = _exact_density(model), 0.0
+    else:
+        drawn = simulate(model, n_samples, ["edge"], rng=rng)
+        density, density_error = drawn.densities.mean(), drawn.densities.std(ddof=1) / math.sqrt(np.min(drawn.ess))
+    # A homomorphism density counts the empty diagonal.
+    per_pair = n / (n - 1)
+    return AtSize(n, log_z / n**2, log_z_error / n**2, float(density * per_pair), float(density_error * per_pair))
+
+
+def _exact_density(model: ERGM) -> float:
+    if all(motif.n_vertices == 2 for motif in model.motifs):
+        n = model.require_vertices("a density")
+        return float(2 * model_moments(["edge"], model.with_vertices(2), "density").mean[0] * (n - 1) / n)
+    return float(model_moments(["edge"], model, "density").mean[0])
+
+
+def _estimate(value: float, stderr: float) -> str:
+    return f"{value:.6g} ± {stderr:.1g}" if stderr else f"{value:.6g} (exact)"
