@@ -1,0 +1,62 @@
+"""``ergmlab fit``."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ergmlab.cli import model_options, options, output
+from ergmlab.cli.files import picture_option, save_picture
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True)
+@click.option("--motif", "motifs", multiple=True, default=("edge", "triangle"), help="A term of the model; repeat it.")
+@model_options.base
+@click.option("--method", type=click.Choice(["auto", "exact", "mcmle", "mple", "limit"]), default="auto")
+@click.option("--mc-precision", help="Monte Carlo error as a share of the standard error.  [default: 0.01 to 0.1]")
+@click.option("--time-limit", default="120", help="Seconds after which simulation gives up.")
+@click.option("--against", multiple=True, metavar="MOTIF", help="Test the fit against this further motif; repeat it.")
+@options.seed
+@picture_option("Draw the data against the fitted model in this file")
+@options.as_json
+@options.reads_graphs
+def fit(
+    paths: tuple[str, ...],
+    read: options.Reader,
+    motifs: tuple[str, ...],
+    base: str | None,
+    against: tuple[str, ...],
+    picture: Path | None,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Fit a model to one graph or a sample.
+
+    \b
+    ergmlab fit marriages.csv --motif edge --motif triangle
+    ergmlab fit marriages.csv --motif edge --against triangle --plot fit.png
+    ergmlab fit contacts/ --motif edge --motif star2 --base "Poisson(1)"
+    """
+    from ergmlab.exact.census import as_motifs
+    from ergmlab.inference.fitting.fit import fit as fit_model
+
+    law, further = model_options.parse_base(base), as_motifs(against)
+    fitted, test = fit_model(read(paths), motifs, law, **settings), None
+    if further:
+        from ergmlab.inference.fitting.score import score_test
+
+        test = score_test(fitted, further, rng=settings["rng"])
+    if picture:
+        from ergmlab.plots.fits import plot_fit
+
+        save_picture(picture, lambda ax: plot_fit(fitted, further or None, settings["rng"], ax))
+    if as_json:
+        output.print_json(fitted.to_dict() | {"test": test})
+        return
+    output.print_result(fitted, as_json=False)
+    if test:
+        click.echo()
+        output.print_result(test, as_json=False)

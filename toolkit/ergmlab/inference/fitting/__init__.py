@@ -1,0 +1,1 @@
+"""Estimates of a model's coefficients, and tests of a fitted model."""

@@ -1,0 +1,56 @@
+"""The coefficients at which Z_n is finite, which are the only ones that a fit may have."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ergmlab.inference.fitting.data import Data, Floats
+from ergmlab.inference.fitting.existence import NoEstimateError
+from ergmlab.inference.fitting.newton import Box
+from ergmlab.sampling.batches import EDGE
+
+_TINY = 1e-40
+
+
+def is_finite(data: Data, beta: Floats) -> bool:
+    """Tell whether Z_n is proved finite on every size in the sample."""
+    return all(status == "finite" for status in _statuses(data, beta))
+
+
+def sign_limits(data: Data) -> Box | None:
+    """Return the bounds at 0 that hold whatever the other coefficients are, such as beta <= 0 on Poisson two-stars."""
+    if data.base is None or data.base.is_bounded:
+        return None
+    box = np.full((2, len(data.motifs)), [[-math.inf], [math.inf]])
+    penalties = np.array([0.0 if motif == EDGE else -1.0 for motif in data.motifs])
+    for k in np.flatnonzero(penalties):
+        alone = np.arange(len(penalties)) == k
+        for side, probe in enumerate((-_TINY, _TINY)):
+            if all("infinite" in _statuses(data, np.where(alone, probe, others)) for others in (0.0, penalties)):
+                box[side, k] = 0
+        if box[0, k] == box[1, k]:
+            raise NoEstimateError(
+                f"there is no model to fit: on {data.base}, Z_n is infinite for every {data.names[k]} coefficient but "
+                "0; leave that motif out, or choose a base with lighter tails, such as a bounded one"
+            )
+    return box[0], box[1]
+
+
+def boundary_notes(data: Data, beta: Floats, box: Box | None) -> list[str]:
+    return [
+        f"The fit is on the boundary of the region where Z_n is finite, which needs {name} {relation} 0: the data ask "
+        "for a value past it. Intervals stop at 0, and the standard errors are those of a free coefficient."
+        for bounds, relation in zip(box or (), (">=", "<="), strict=False)
+        for name, value, bound in zip(data.names, beta, bounds, strict=True)
+        if value == bound
+    ]
+
+
+def _statuses(data: Data, beta: Floats) -> list[str]:
+    if data.base is None or data.base.is_bounded:
+        return []
+    from ergmlab.models.finiteness import finiteness
+
+    return [finiteness(data.model(beta, n)).status for n in data.sizes]

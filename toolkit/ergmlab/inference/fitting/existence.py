@@ -1,0 +1,187 @@
+"""Whether the likelihood has a maximum, and only one.
+
+It has just when the statistics are not collinear and their observed total is inside the hull of the totals that the
+base allows. Small graphs give that hull exactly. A larger graph's statistics are a mean over its small subgraphs, or
+over its vertices, so those span a wider hull, and data on its boundary are on the true boundary too. What these checks
+leave open the estimators settle: none returns a number unless the data are inside the hull of its own draws.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ergmlab._numerics.hull import linear_form, locate, whole_offsets
+from ergmlab.errors import InputError
+from ergmlab.exact.census import census
+from ergmlab.exact.statistic_table import over_common_denominator, statistic_table
+from ergmlab.graphs.motifs import Motif
+from ergmlab.inference.fitting.data import Data, expansion, quotients
+from ergmlab.measures.atomic import DiscreteMeasure
+from ergmlab.models.directions import colourings
+from ergmlab.models.shapes import is_star
+from ergmlab.sampling.batches import EDGE
+
+Exacts = NDArray[np.object_]
+Block = tuple[NDArray[Any], Exacts, Exacts]
+"""Integer points, the unit of each column, and the mean statistics of the graphs of one size."""
+
+
+class NoEstimateError(InputError):
+    """The data and the motifs have no estimate, or more than one. The message says why."""
+
+
+def require_no_extreme(data: Data) -> None:
+    """Refuse data in which one statistic is as small or as large as it can be. These are the common cases."""
+    low, high = (0.0, 1.0) if data.base is None else map(float, data.base.support)
+    weights, subject = data.distinct_weights[0], "the graph" if data.n_graphs == 1 else "every graph"
+    first = min(data.motifs, key=lambda motif: motif.n_edges)
+    if len(weights) == 1 and weights[0] in (low, high) and (first == EDGE or low >= 0):
+        state = (
+            "is empty"
+            if weights[0] == 0
+            else "is complete" + f" with weights of {weights[0]:g}" * bool(weights[0] != 1)
+        )
+        _extreme(data, first, f"{subject} {state}", is_high=bool(weights[0] == high))
+    for motif, total in zip(data.motifs, data.total, strict=True):
+        if not colourings(motif, max(data.sizes)):
+            raise NoEstimateError(
+                f"the {motif} count is constant: it is 0 in every graph on {max(data.sizes)} vertices, so the data say "
+                "nothing of its coefficient; leave that motif out"
+            )
+        if total == 0 and low >= 0:
+            _extreme(data, motif, f"{subject} is {motif}-free", is_high=False)
+
+
+def require_inside_table(data: Data) -> None:
+    """Decide existence exactly, for graphs small enough to enumerate."""
+    blocks = []
+    for n, m in data.sizes.items():
+        table = statistic_table(data.motifs, n, data.base)
+        units = np.array(table.units) * n**2
+        whole = [[round(Fraction(x) / unit) for x, unit in zip(row, units, strict=True)] for row in _rows(data, n)]
+        blocks.append((table.totals, units, np.array(whole, dtype=object).sum(axis=0) * units / m))
+    _require_interior(data, blocks, range(len(data.motifs)))
+
+
+def require_inside_bounds(data: Data) -> None:
+    """Refuse the boundary cases that subgraphs or degrees prove, at any size."""
+    if data.is_binary and data.motifs != (EDGE,):
+        blocks = [(*_subgraph_points(data.motifs, n), _exact_mean(data, n)) for n in data.sizes]
+        _require_interior(data, blocks, range(len(data.motifs)))
+    stars = [k for k, motif in enumerate(data.motifs) if is_star(motif)]
+    if len(stars) < 2:
+        return
+    degrees = {n: _degrees(data, n) for n in data.sizes}
+    powers = [data.motifs[k].n_edges for k in stars]
+    if data.base is None or (isinstance(data.base, DiscreteMeasure) and _has_whole_values(data.base)):
+        blocks = [_degree_block(data, n, found, powers) for n, found in degrees.items()]
+        _require_interior(data, blocks, stars, "the degrees are as even, or as uneven, as they can be: ")
+    elif {1, 2} <= set(powers):
+        scaled = np.concatenate([found / n for n, found in degrees.items()])
+        if np.ptp(scaled) <= 1e-13 * np.abs(data.weights).max(initial=0):
+            raise NoEstimateError(
+                "the MLE does not exist: all degrees are equal, so the star2 density is at its minimum for this edge "
+                "density, and the likelihood rises for ever as the star2 coefficient goes to -inf; leave star2 out"
+            )
+
+
+def describe_direction(data: Data, direction: Sequence[Any]) -> tuple[str, str]:
+    """Return the statistic direction . S, as "X is at its minimum" or the like, and how the coefficients run off."""
+    if data.is_binary and len(data.sizes) == 1:
+        weights = data.count_map(*data.sizes) @ np.array(direction, dtype=object)
+        names = [f"count({shape})" for shape in quotients(data.motifs)]
+    else:
+        weights, names = np.array(direction, dtype=object), [f"t({name})" for name in data.names]
+    whole, _ = over_common_denominator([Fraction(weight) for weight in weights])
+    sign = 1 if whole[max(np.flatnonzero(direction))] > 0 else -1
+    form = linear_form([sign * weight // math.gcd(*whole) for weight in whole], names)
+    runs = [f"{name} to {'+' if way > 0 else '-'}inf" for name, way in zip(data.names, direction, strict=True) if way]
+    return f"{form} is at its {'maximum' if sign > 0 else 'minimum'}", " and ".join(runs)
+
+
+def _extreme(data: Data, motif: Motif, why: str, *, is_high: bool) -> NoReturn:
+    advice = "no model with this base fits such data" if motif == EDGE else f"leave {motif} out"
+    raise NoEstimateError(
+        f"the MLE does not exist: {why}, so the {motif} count is at its {'maximum' if is_high else 'minimum'}, on the "
+        f"boundary of the convex hull, and the likelihood rises for ever as the {motif} coefficient goes to "
+        f"{'+' if is_high else '-'}inf; {advice}"
+    )
+
+
+def _require_interior(data: Data, blocks: Sequence[Block], columns: Sequence[int], why: str = "") -> None:
+    """A sum of hulls has the total on its boundary just when one direction serves for every size at once."""
+    shifted = [whole_offsets(points, list(mean / units)) for points, units, mean in blocks]
+    steps = np.array([units / scales for (_, units, _), (_, scales) in zip(blocks, shifted, strict=True)])
+    common = np.array([over_common_denominator(list(column)) for column in steps.T], dtype=object)
+    factors, scale = np.array(list(common[:, 0]), dtype=object).T, common[:, 1]
+    rows = np.concatenate([offsets * factor for (offsets, _), factor in zip(shifted, factors, strict=True)])
+    found = locate(rows.astype(np.int64) if np.abs(rows).max() < 2**62 else rows, [0] * len(columns))
+    direction = np.zeros(len(data.motifs), dtype=object)
+    if found.relations and len(columns) == len(data.motifs):
+        direction[list(columns)] = np.array(found.relations[0].coefficients, dtype=object) * scale
+        form = linear_form(list(direction // math.gcd(*direction)), [f"t({name})" for name in data.names])
+        raise NoEstimateError(
+            f"the motifs are collinear: {form} is constant over all graphs on {max(data.sizes)} vertices, so their "
+            f"coefficients cannot be told apart; leave {data.motifs[found.relations[0].column]} out"
+        )
+    if found.direction is not None:
+        direction[list(columns)] = np.array(found.direction, dtype=object) * scale
+        extreme, runs = describe_direction(data, list(direction))
+        raise NoEstimateError(
+            f"the MLE does not exist: {why}{extreme}, on the boundary of the convex hull, so the likelihood rises for ever "
+            f"as the coefficients go, {runs}; leave {data.motifs[max(np.flatnonzero(direction))]} out"
+        )
+
+
+def _rows(data: Data, n: int) -> list[list[float]]:
+    return list(data.values[data.of_size(n)].tolist())
+
+
+def _exact_mean(data: Data, n: int) -> Exacts:
+    return data.counts[data.of_size(n)].sum(axis=0) @ data.count_map(n) / data.sizes[n]
+
+
+@lru_cache(maxsize=256)
+def _subgraph_points(motifs: tuple[Motif, ...], n: int) -> tuple[Exacts, Exacts]:
+    """Return the statistics of a graph on n vertices if all its subgraphs of the motifs' size looked alike."""
+    shapes = quotients(motifs)
+    k = min(n, max(motif.n_vertices for motif in motifs))
+    spread = [Fraction(shape.max_count(n), shape.max_count(k) or 1) for shape in shapes]
+    whole, below = over_common_denominator(spread)
+    points = (np.array(list(census(shapes, k)), dtype=object) * np.array(whole, dtype=object)) @ expansion(motifs)
+    return points, np.array([Fraction(n) ** (2 - motif.n_vertices) / below for motif in motifs])
+
+
+def _degrees(data: Data, n: int) -> NDArray[np.float64]:
+    sample = data.sample[data.of_size(n)]
+    edges = sample.edges
+    first = n * np.repeat(np.arange(len(sample)), np.diff(edges.offsets))
+    return sum(np.bincount(first + end, edges.weights, n * len(sample)) for end in (edges.low, edges.high))  # type: ignore[return-value]
+
+
+def _has_whole_values(base: DiscreteMeasure) -> bool:
+    return all(value == int(value) for value in getattr(base, "values", ()))
+
+
+def _degree_block(data: Data, n: int, degrees: NDArray[np.float64], powers: Sequence[int]) -> Block:
+    """A star's statistic is a mean of powers of degrees. The curve of those powers bends one way, so the degrees next
+    to the observed ones and the two ends tell whether the data are on a face of its hull."""
+    low, high = (0, 1) if data.base is None else data.base.support
+    seen, times = np.unique(degrees, return_counts=True)
+    observed = [int(degree) for degree in seen]
+    reach = 10**6 * (max(map(abs, observed)) + 2)
+    least, most = (int(min(max(end * (n - 1), -reach), reach)) for end in (low, high))
+    nearby = {min(max(degree + step, least), most) for degree in observed for step in range(-2, 3)} | {least, most}
+    units = np.array([Fraction(n) ** (2 - power) for power in powers])
+
+    def curve(values: Sequence[int]) -> Exacts:
+        return np.array([[degree**power for power in powers] for degree in values], dtype=object)
+
+    return curve(sorted(nearby)), units, times.astype(object) @ curve(observed) * units / len(degrees)

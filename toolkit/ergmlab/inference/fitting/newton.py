@@ -1,0 +1,125 @@
+"""Newton's method for the concave log-likelihoods of exponential families."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from ergmlab.inference.fitting.data import Floats
+
+_SETTLED, _QUADRATIC = 1e-15, 1e-5
+"""Twice the gain that a step promises: when to stop, and when rounding would mislead a comparison of values."""
+
+
+class Cumulants(NamedTuple):
+    """log Z, and the mean and covariance of the statistics, which are its derivatives."""
+
+    log_z: float
+    mean: Floats
+    covariance: Floats
+
+
+Family: TypeAlias = Callable[[Floats], Cumulants]
+Box: TypeAlias = tuple[Floats, Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    """The family of the tilts of a finite set of statistics, [rows, motifs], each with a log weight."""
+
+    values: Floats
+    log_weights: Floats
+
+    def shares(self, beta: Floats) -> tuple[float, Floats]:
+        """Return log Z and the probability of each row."""
+        exponents = self.log_weights + self.values @ beta
+        top = exponents.max()
+        weights = np.exp(exponents - top)
+        total = weights.sum()
+        return top + math.log(total), weights / total
+
+    def __call__(self, beta: Floats) -> Cumulants:
+        log_z, shares = self.shares(beta)
+        mean = shares @ self.values
+        centred = self.values - mean
+        return Cumulants(log_z, mean, (centred.T * shares) @ centred)
+
+
+def combined(parts: Iterable[tuple[Family, float]]) -> Family:
+    """Return the family of a total over independent graphs, given the number of graphs from each family."""
+    parts = list(parts)
+
+    def total(beta: Floats) -> Cumulants:
+        terms = [[copies * value for value in family(beta)] for family, copies in parts]
+        return Cumulants(*map(sum, zip(*terms, strict=True)))
+
+    return total
+
+
+def maximize(
+    family: Family, observed: Floats, start: Floats, box: Box | None = None, max_steps: int = 200
+) -> tuple[Floats, Cumulants] | None:
+    """Maximise beta . observed - log Z within a box. Return None if the steps do not settle.
+
+    Where no maximum exists they can settle far out, at which the covariance has collapsed: see `least_ratio`.
+    """
+    beta, at = start, family(start)
+    for _ in range(max_steps):
+        gradient = observed - at.mean
+        step = _step(gradient, at.covariance, None if box is None else (box[0] - beta, box[1] - beta))
+        if step is None:
+            return None
+        promised = float(gradient @ step)
+        for _ in range(60):
+            moved = family(beta + step)
+            gain = step @ observed - (moved.log_z - at.log_z)
+            if gain >= 0.1 * (gradient @ step) or (promised < _QUADRATIC and math.isfinite(moved.log_z)):
+                break
+            step = step / 2
+        else:
+            return None
+        beta, at = beta + step, moved
+        if promised < _SETTLED * max(1.0, abs(at.log_z)):
+            return beta, at
+    return None
+
+
+def inverse(covariance: Floats) -> Floats:
+    """Invert a covariance whose entries may differ by many powers of ten."""
+    scales = np.sqrt(np.outer(covariance.diagonal(), covariance.diagonal()))
+    return np.linalg.inv(covariance / scales) / scales
+
+
+def is_singular(covariance: Floats) -> bool:
+    spread = np.sqrt(np.maximum(covariance.diagonal(), 0))
+    if not (np.isfinite(covariance).all() and spread.min() > 1e-150):
+        return True
+    return bool(np.linalg.eigvalsh(covariance / np.outer(spread, spread))[0] < 1e-14)
+
+
+def least_ratio(covariance: Floats, reference: Floats) -> float:
+    """Return the least ratio, over all directions, of one variance to the other."""
+    return float(np.linalg.eigvals(inverse(reference) @ covariance).real.min())
+
+
+def distance(gap: Floats, covariance: Floats) -> float:
+    """Return a gap in standard deviations, in the direction in which it is the most."""
+    return math.inf if is_singular(covariance) else math.sqrt(max(gap @ inverse(covariance) @ gap, 0))
+
+
+def _step(gradient: Floats, covariance: Floats, room: Box | None) -> Floats | None:
+    if is_singular(covariance):
+        return None
+    step = inverse(covariance) @ gradient
+    if room is None or ((room[0] <= step) & (step <= room[1])).all():
+        return step
+    from scipy.optimize import lsq_linear
+
+    spread = np.sqrt(covariance.diagonal())
+    factor = np.linalg.cholesky(covariance / np.outer(spread, spread)).T
+    best = lsq_linear(factor, factor @ (step * spread), (room[0] * spread, room[1] * spread), method="bvls")
+    return np.choose(best.active_mask.astype(int) + 1, [room[0], best.x / spread, room[1]])

@@ -1,0 +1,115 @@
+"""How well a fitted model reproduces its data, and the chains behind a Monte Carlo fit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ergmlab._numerics.arguments import Seed, to_generator
+from ergmlab.errors import InputError
+from ergmlab.exact.census import as_motifs
+from ergmlab.graphs.motifs import MotifLike
+from ergmlab.graphs.sample import GraphSample
+from ergmlab.inference.fitting.data import Data, observe
+from ergmlab.inference.fitting.result import Fit
+from ergmlab.inference.fitting.score import USUAL_MOTIFS, simulated_graphs
+from ergmlab.plots.canvas import axes_or_new, legend_below
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_SIMULATED, _LONGEST_TRACE, _MOST_CHAINS, _LANE = 400, 400, 4, 9
+
+
+def plot_fit(fitted: Fit, motifs: Iterable[MotifLike] | None = None, rng: Seed = None, ax: Axes | None = None) -> Axes:
+    """Draw the motif densities of the data against those of graphs simulated from a fit.
+
+    Each graph is measured in standard deviations from the model's mean at its own size.
+
+    Parameters
+    ----------
+    fitted : Fit
+    motifs : list of motifs, optional
+        Those to show beside the fitted ones. By default edge, star2, triangle and C4.
+    rng : int or numpy.random.Generator, optional
+    ax : matplotlib.axes.Axes, optional
+        A new figure if omitted.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> from ergmlab.inference.fitting.fit import fit
+    >>> ax = plot_fit(fit(nx.florentine_families_graph(), ["edge"]), ["triangle"], rng=0)
+    >>> [label.get_text() for label in ax.get_yticklabels()]
+    ['edge (fitted)', 'triangle']
+    """
+    data, generator = _data_of(fitted), to_generator(rng)
+    shown = tuple(dict.fromkeys([*data.motifs, *as_motifs(USUAL_MOTIFS if motifs is None else motifs)]))
+    values, observed, simulated = observe(data.sample, shown, data.base).values, [], []
+    for n, m in data.sizes.items():
+        size = max(50, _SIMULATED * m // data.n_graphs)
+        graphs = GraphSample(list(islice(simulated_graphs(fitted, n, size, generator), size)))
+        drawn = Data(graphs, shown, data.base).values
+        centre, spread = drawn.mean(axis=0), np.where(np.ptp(drawn, axis=0) > 0, drawn.std(axis=0), 1)
+        observed.append((values[data.of_size(n)] - centre) / spread)
+        simulated.append((drawn - centre) / spread)
+    points, rows = np.concatenate(observed), np.arange(len(shown))
+    low, first, third, high = np.percentile(np.concatenate(simulated), [2.5, 25, 75, 97.5], axis=0)
+    ax = axes_or_new(ax)
+    ax.barh(rows, high - low, 0.5, low, color="#c6dbef", label="95% of simulated graphs")
+    ax.barh(rows, third - first, 0.5, first, color="#6baed6", label="50% of simulated graphs")
+    heights = rows + np.linspace(-0.2, 0.2, len(points) + 2)[1:-1, None]
+    ax.scatter(points, heights, s=max(6, 50 / len(points) ** 0.5), color="#d62728", zorder=3, label="observed graphs")
+    ax.set_yticks(rows, [f"{motif}{' (fitted)' * (motif in data.motifs)}" for motif in shown])
+    ax.use_sticky_edges = False
+    ax.invert_yaxis()
+    ax.set(xlabel="motif density, in standard deviations from the model's mean", title=f"Fit of {_name(fitted)}")
+    return legend_below(ax)
+
+
+def plot_chains(fitted: Fit, ax: Axes | None = None) -> Axes:
+    """Draw the last chains of a Monte Carlo fit, on its largest graphs: a lane for each motif, a colour for each chain.
+
+    Chains that mix look like noise about one level. The arguments and the result are as in `plot_fit`.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> from ergmlab.inference.fitting.fit import fit
+    >>> ax = plot_chains(fit(nx.florentine_families_graph(), ["edge", "triangle"], rng=0))
+    >>> [label.get_text() for label in ax.get_yticklabels()]
+    ['edge', 'triangle']
+    """
+    data = _data_of(fitted)
+    if (traces := fitted._chains) is None:
+        raise InputError(f"a fit by method={fitted.method!r} has no chains; only method='mcmle' does")
+    n = max(data.sizes)
+    centre, spread = traces.mean(axis=(0, 1)), traces.std(axis=(0, 1)) + 1e-300
+    lanes = -_LANE * np.arange(len(centre))
+    steps = np.unique(np.linspace(0, traces.shape[1] - 1, _LONGEST_TRACE).astype(int))
+    ax = axes_or_new(ax)
+    for index, trace in enumerate(traces[:: max(1, len(traces) // _MOST_CHAINS)]):
+        ax.plot(steps, (trace[steps] - centre) / spread + lanes, color=f"C{index}", linewidth=0.5, alpha=0.7)
+    observed = (data.values[data.of_size(n)].mean(axis=0) - centre) / spread + lanes
+    ax.hlines(observed, 0, steps[-1], color="black", linestyle="--", zorder=3, label="observed mean")
+    ax.set_yticks(lanes, data.names)
+    ax.set(xlabel="draw", ylabel=f"density, in lanes {_LANE} standard deviations apart")
+    ax.set_title(f"Chains of {_name(fitted)} on {n} vertices\n{fitted.n_draws:,} draws in all, worth {fitted.ess:,.0f}")
+    return legend_below(ax)
+
+
+def _data_of(fitted: Fit) -> Data:
+    if not isinstance(fitted, Fit):
+        raise InputError(f"this plots the result of fit(), got {type(fitted).__name__}")
+    return fitted._data
+
+
+def _name(fitted: Fit) -> str:
+    return " + ".join(fitted.names)
