@@ -1,27 +1,49 @@
-"""Every claim passes, and every check can fail."""
+"""Every claim passes, and every check can fail. ERGMLAB_HEAVY=1 tests the heavy checks too."""
 
 import dataclasses
+import json
+import math
+import os
 import re
+from pathlib import Path
 
 import pytest
+import sympy
 
-from ergmlab.claims.claim import run_check
-from ergmlab_derivations.ledger import all_claims
+from ergmlab.claims.claim import Check, Claim, Finding, check_claim, run_check
+from ergmlab.cli.main import main
+from ergmlab.exact.count_law import count_law
+from ergmlab.exact.tails import tail_probability
+from ergmlab_derivations import corrections, ledger
+from ergmlab_derivations.maxent import dense_regime
+from ergmlab_derivations.weighted.concentration import log_filling_time
+from support import WEIGHTED
 
-CLAIMS = all_claims()
-QUICK = [
-    pytest.param(check, id=f"{claim.id}-{position}")
+CLAIMS = ledger.all_claims()
+HEAVY = pytest.mark.skipif(not os.environ.get("ERGMLAB_HEAVY"), reason="set ERGMLAB_HEAVY=1 to run the simulations")
+CHECKS = {
+    id(check): pytest.param(check, id=f"{claim.id}-{position}", marks=[HEAVY] if check.heavy else [])
     for claim in CLAIMS
     for position, check in enumerate(claim.checks)
-    if not check.heavy
-]
+}
+NUMBERED = {
+    "maxent:theorem": [f"3.{k}" for k in range(1, 12)],
+    "maxent:test": [f"3.{k}" for k in range(1, 6)],
+    "maxent:corollary": [f"3.{k}" for k in range(1, 6)],
+    "maxent:lemma": ["3.1", "3.2", "3.3", "A.1", "B.1", "B.2", "C.1", "C.2", "C.3", "C.4", "D.1", "D.2"],
+    "weighted:theorem": ["2.1", "3.4", "3.6", "3.9", "3.11", "3.13", "3.14", "3.15", "3.18", "4.4"],
+    "weighted:remark": ["3.3", "3.5", "3.7", "3.8", "3.10", "3.12", "3.16", "3.17", "3.19", "4.5", "4.6"],
+    "weighted:lemma": ["6.1", "6.2"],
+    "weighted:example": ["4.2", "4.3"],
+    "weighted:open-problem": [f"5.{k}" for k in range(1, 6)],
+}
+TRUE = Check(title="true", route="enumeration", claimed=1, test=lambda value: Finding(value == 1, "seen"))
 
 
-@pytest.mark.parametrize("check", QUICK)
+@pytest.mark.parametrize("check", CHECKS.values())
 def test_check_passes_and_its_control_turns_it_red(check):
     evidence = run_check(check)
     assert evidence.passed, evidence.detail
-    assert check.control is not None
     opposite = run_check(dataclasses.replace(check, claimed=check.control, refutes=not check.refutes))
     assert opposite.passed, opposite.detail
 
@@ -32,9 +54,75 @@ def test_ids_are_unique_and_well_formed():
     assert all(re.fullmatch(r"(maxent|weighted):[a-z]+-[\w.-]+", claim_id) for claim_id in ids)
 
 
+def test_every_numbered_result_has_an_entry():
+    wanted = {f"{kind}-{number}" for kind, numbers in NUMBERED.items() for number in numbers}
+    assert not wanted - {claim.id for claim in CLAIMS}
+
+
 @pytest.mark.parametrize("claim", CLAIMS, ids=lambda claim: claim.id)
 def test_verdict_has_the_evidence_it_needs(claim):
     quick = {check.refutes for check in claim.checks if not check.heavy}
     needed = {"holds": {False}, "corrected": {False, True}, "false": {False, True}}.get(claim.verdict, set())
     assert needed <= quick
+    assert quick or not claim.checks
     assert claim.note or claim.verdict == "holds"
+    assert all(check.control is not None for check in claim.checks)
+    assert all(label and sympy.latex(formula) for label, formula in claim.steps().items())
+
+
+def test_the_page_of_corrections_is_fresh():
+    page = (Path(__file__).parents[1] / corrections.PAGE).read_text(encoding="utf-8")
+    assert page == corrections.corrections_page(), "run python -m ergmlab_derivations.corrections"
+    listed = set(re.findall(r"^### `(.+)`", page, re.MULTILINE))
+    assert listed == {claim.id for claim in CLAIMS if claim.verdict in ("corrected", "false")}
+
+
+def test_steps_are_printed_and_typeset(capsys):
+    assert main(["verify", "weighted:rate-poisson"]) == 0
+    assert re.search(r"statement .*step 4 +that is at theta =: log\(x/mu\).*confirmed", capsys.readouterr().out, re.S)
+    (report,) = ledger.verify("weighted:rate-poisson")
+    assert r"$\log{\left(\frac{x}{\mu} \right)}$" in report._repr_html_()
+    assert json.loads(json.dumps(report.to_dict()))["steps"][3]["formula"] == "log(x/mu)"
+
+
+@pytest.mark.parametrize(
+    ("broken", "message"),
+    [
+        ({"checks": (dataclasses.replace(TRUE, test=lambda _: 1 / 0), TRUE)}, "ZeroDivisionError"),
+        ({"checks": (dataclasses.replace(TRUE, test=lambda _: 1 / 0, refutes=True), TRUE)}, "ZeroDivisionError"),
+        ({"checks": (dataclasses.replace(TRUE, test=lambda _: True), TRUE)}, "must return a Finding"),
+        ({"checks": (TRUE,), "steps": lambda: {}["missing"]}, "KeyError"),
+    ],
+)
+def test_a_crash_fails_its_own_check_only(broken, message, monkeypatch, capsys):
+    claims = [
+        Claim(id="maxent:lemma-0", statement="s", **broken),
+        Claim(id="maxent:lemma-1", statement="s", checks=(TRUE,)),
+    ]
+    monkeypatch.setattr(ledger, "all_claims", lambda: claims)
+    assert main(["verify"]) == 1
+    shown = capsys.readouterr().out
+    assert message in shown
+    assert "confirmed" in shown
+    assert "1 passed, 1 failed" in shown
+
+
+def test_what_is_unchecked_never_passes():
+    claim = Claim(id="mine:theorem-1", statement="s", verdict="unchecked")
+    outcomes = [(), (TRUE,), (dataclasses.replace(TRUE, claimed=2),)]
+    assert [check_claim(dataclasses.replace(claim, checks=checks)).passed for checks in outcomes] == [None, None, False]
+
+
+@pytest.mark.parametrize("window", [(-3.0, -1.0), (-2.5, math.inf), (-math.inf, -1.4)])
+def test_the_bound_on_the_dense_multiplier_is_above_the_exact_chance(window, monkeypatch):
+    monkeypatch.setattr(dense_regime, "regime_samples", lambda _m: 3000)
+    setting = dense_regime.SPARSER
+    law, raw = count_law("triangle", setting.model(5)), [end / 5 for end in window]
+    exact = tail_probability(law, 3000, raw, setting.h0(5), "two-sided").bounds[1]
+    assert exact < dense_regime.chance_outside(setting, 5, *window) < 1
+
+
+def test_filling_times_match_the_reference():
+    case = WEIGHTED["counterexample_slow_mixing"]
+    for given, expected in zip(case["inputs"]["rows"], case["expected"]["rows"], strict=True):
+        assert log_filling_time((-1.5, 1.6), given["n"]) == pytest.approx(float(expected["log_expected_steps"]), 1e-12)

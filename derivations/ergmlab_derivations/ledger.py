@@ -13,6 +13,12 @@ from ergmlab import _progress
 from ergmlab.claims.claim import Claim, ClaimReport, check_claim
 from ergmlab.errors import ErgmlabError, InputError
 
+PAPERS = {
+    "maxent": "Maximum entropy based testing in network models: ERGMs and constrained optimization",
+    "weighted": "Weighted Exponential Random graph models: Scope and large network limits",
+}
+"""The title of the paper that each id starts with."""
+
 
 def all_claims() -> list[Claim]:
     """Return the claims of both papers, in the order of their ids."""

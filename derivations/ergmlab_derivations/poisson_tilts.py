@@ -24,9 +24,9 @@ def tilted_moment(order: int) -> sympy.Expr:
     """Return E (Z - h0)^order exp(-lambda (Z - h0)). Each derivative in -lambda brings down one factor."""
     if order == 0:
         return laplace_transform()
-    return (
-        sympy.expand(-tilted_moment(order - 1).diff(lam) / laplace_transform(), power_exp=False) * laplace_transform()
-    )
+    transform = laplace_transform()
+    factor = tilted_moment(order - 1) / transform
+    return sympy.expand(-factor.diff(lam) - factor * transform.diff(lam) / transform) * transform
 
 
 @cache
@@ -41,6 +41,22 @@ def limit_variance() -> sympy.Expr:
     """Return Var(h exp(-lambda h)) / E[h^2 exp(-lambda h)]^2 at the root, where the numerator's mean is 0."""
     second = tilted_moment(2)
     return sympy.simplify(second.subs(lam, 2 * limit_root()) / second.subs(lam, limit_root()) ** 2)
+
+
+def moment_steps() -> dict[str, sympy.Expr]:
+    return {
+        "the Poisson series for E exp(-lambda h), with h = Z - h0, sums to": laplace_transform(),
+        "one derivative in -lambda gives E h exp(-lambda h)": tilted_moment(1),
+        "a second gives E h^2 exp(-lambda h)": tilted_moment(2),
+    }
+
+
+def root_steps() -> dict[str, sympy.Expr]:
+    return dict(list(moment_steps().items())[:2]) | {"this vanishes at lambda° =": limit_root()}
+
+
+def variance_steps() -> dict[str, sympy.Expr]:
+    return root_steps() | moment_steps() | {"its value at 2 lambda°, over its square at lambda°, is": limit_variance()}
 
 
 def moment_series(order: int, mean: mpmath.mpf, centre: mpmath.mpf, tilt: mpmath.mpf) -> mpmath.mpf:

@@ -93,6 +93,10 @@ CLAIMS = (
         id="maxent:lemma-D.1",
         statement="E[X exp(-lambda X)] has at most one root, which minimises the Laplace transform of X.",
         assumptions="X is not always 0, and its Laplace transform is finite on an open interval.",
+        steps=lambda: {
+            "each term of the Laplace transform has the slope": sympy.exp(-lam * x).diff(lam),
+            "and is convex, with the second derivative": sympy.exp(-lam * x).diff(lam, 2),
+        },
         checks=(
             formula_check(
                 "each term falls in lambda at the rate x^2 exp(-lambda x)",

@@ -153,6 +153,7 @@ CLAIMS = (
         statement="In the sparse regime the root of E[h exp(-lambda h)] tends to the Poisson law's, log(mu / h0).",
         assumptions=SPARSE,
         note="The printed proof skips mu = h0, where the result also holds.",
+        steps=poisson_tilts.root_steps,
         checks=(
             *_closed_form_checks(
                 "log(mu / h0)",
@@ -174,6 +175,7 @@ CLAIMS = (
         id="maxent:theorem-3.4",
         statement="In the sparse regime the multiplier tends in probability to log(mu / h0).",
         assumptions=SPARSE,
+        steps=poisson_tilts.root_steps,
         checks=(
             Check(
                 title="for edges, the chance of missing log 2 by 0.1 tends to 0",
@@ -213,6 +215,7 @@ CLAIMS = (
         assumptions=f"{SPARSE} The graphs grow fast enough with n.",
         verdict="corrected",
         note=GROWTH_NOTE,
+        steps=poisson_tilts.variance_steps,
         checks=(
             growth_check("for two-stars with n = m^2.4, which the printed condition allows, the bias vanishes"),
             Check(
@@ -253,6 +256,7 @@ CLAIMS = (
         assumptions=f"{SPARSE} The sample sizes stay in proportion, and the graphs grow fast enough with them.",
         verdict="corrected",
         note=GROWTH_NOTE,
+        steps=poisson_tilts.variance_steps,
         checks=(
             growth_check("for two-stars in graphs of m and 4m vertices with n = m^2.4, the bias vanishes", scale=4),
             Check(
@@ -269,6 +273,7 @@ CLAIMS = (
         statement="The tilted Poisson moments, taken at the estimates of lambda° and mu, are consistent.",
         assumptions=SPARSE,
         note="The moments have closed forms, which are continuous in mu and lambda.",
+        steps=poisson_tilts.moment_steps,
         checks=(
             *(
                 check

@@ -135,7 +135,12 @@ def _cgf_claim(base: _Base) -> Claim:
         digits=20,
     )
     statement = f"The cumulant generating function of the {base.name} base is {base.cgf}."
-    return Claim(id=f"weighted:cgf-{base.name}", statement=statement, checks=(closed_form, quadrature))
+    return Claim(
+        id=f"weighted:cgf-{base.name}",
+        statement=statement,
+        steps=lambda: _derived().cgf_steps(base.name),
+        checks=(closed_form, quadrature),
+    )
 
 
 def _rate_claim(base: _Base) -> Claim:
@@ -155,7 +160,12 @@ def _rate_claim(base: _Base) -> Claim:
             lambda x: _solved_transform(base, x),
             Lazy(lambda: {_derived().x: [Fraction(1, 5), Fraction(3, 4)]}),
         )
-    return Claim(id=f"weighted:rate-{base.name}", statement=statement, checks=(check,))
+    return Claim(
+        id=f"weighted:rate-{base.name}",
+        statement=statement,
+        steps=lambda: _derived().rate_steps(base.name, is_solvable=bool(base.rate)),
+        checks=(check,),
+    )
 
 
 def _solved_transform(base: _Base, x: Any) -> Any:

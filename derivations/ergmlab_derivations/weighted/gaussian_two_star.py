@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import mpmath
@@ -25,6 +25,7 @@ from ergmlab_derivations.weighted.gaussian_spectrum import (
     b1,
     b2,
     derive_log_partition,
+    derive_spectrum,
     integrate_triangle,
     log_partition_by_determinant,
     n,
@@ -46,6 +47,7 @@ def _closed_form(piecewise: sympy.Expr) -> sympy.Expr:
     return piecewise.args[0].expr
 
 
+@cache
 def _derived_coefficient(indices: Indices, order: int) -> sympy.Expr:
     """Return a coefficient of psi_n in powers of 1/n, by differentiating n^-2 log Z_n at 1/n = 0."""
     e = sympy.Symbol("e", positive=True)
@@ -56,6 +58,26 @@ def _derived_coefficient(indices: Indices, order: int) -> sympy.Expr:
 
 def _in_powers(factor: sympy.Expr) -> sympy.Expr:
     return factor if isinstance(factor, sympy.log) else sympy.factor(factor)
+
+
+def _spectrum_steps(indices: Indices) -> dict[str, sympy.Expr]:
+    return {
+        f"the precision matrix has an eigenvalue of multiplicity {dimension} ({indices})": eigenvalue
+        for eigenvalue, dimension, _ in derive_spectrum(indices)
+    }
+
+
+def _partition_steps(indices: Indices) -> dict[str, sympy.Expr]:
+    label = f"one Gaussian integral for each eigenvector gives log Z_n ({indices})"
+    return _spectrum_steps(indices) | {label: derive_log_partition(indices)}
+
+
+def _limit_steps() -> dict[str, sympy.Expr]:
+    return _partition_steps("homomorphism") | {"log Z_n / n^2 tends to": _derived_coefficient("homomorphism", 0)}
+
+
+def _expansion_steps() -> dict[str, sympy.Expr]:
+    return _limit_steps() | {"its coefficient of 1/n is": _derived_coefficient("homomorphism", 1)}
 
 
 def _matches_determinants(indices: Indices, claimed: Indices) -> Finding:
@@ -148,6 +170,7 @@ CLAIMS = (
         verdict="corrected",
         note="(3.18) is Z_n, though it is named psi_n, and it belongs to the two-star sum over all indices. The model "
         "(3.17) sums over distinct indices, and has another Z_n and another domain, with the same limit.",
+        steps=lambda: _limit_steps() | _partition_steps("distinct"),
         checks=(
             formula_check(
                 "(3.18) is Z_n of the model (3.17), with distinct indices",
@@ -181,6 +204,7 @@ CLAIMS = (
         "analytic where it is finite, so the model has no phase transition.",
         assumptions="The two-star sum runs over all indices.",
         note="At beta_2 = 1/4 every Z_n is finite, but psi_n grows like beta_1^2 n, so the limit needs beta_2 < 1/4.",
+        steps=_limit_steps,
         checks=(
             _domain_check(
                 "homomorphism",
@@ -200,6 +224,7 @@ CLAIMS = (
         id="weighted:remark-3.3",
         statement="The base measure sets the law of the weights, and T alone makes the edges depend on each other.",
         note="Descriptive. It is checked on the Gaussian model, where T without its two-star term factors over edges.",
+        steps=partial(_partition_steps, "homomorphism"),
         checks=(
             formula_check(
                 "without the two-star term, log Z_n is C(n, 2) times the cgf at 2 beta_1, and so 0 at beta = 0",
@@ -214,6 +239,7 @@ CLAIMS = (
         statement="With distinct indices, Z_n is finite exactly for -n/4 < beta_2 < n / (4 (n - 2)), except that the "
         "lower end is -3/2 at n = 3. With all indices there is no lower end.",
         assumptions="n >= 3.",
+        steps=lambda: _spectrum_steps("homomorphism") | _spectrum_steps("distinct"),
         checks=tuple(
             _domain_check(own, f"the ends of the domain ({own})", partial(gaussian_two_star_domain, indices=own))
             for own in CONVENTIONS
@@ -223,12 +249,14 @@ CLAIMS = (
         id="weighted:formula-gaussian-expansion",
         statement="psi_n of the Gaussian edge-two-star model is a power series in 1/n, with explicit coefficients.",
         assumptions="beta_2 < 1/4.",
+        steps=_expansion_steps,
         checks=tuple(map(_expansion_check, CONVENTIONS)),
     ),
     Claim(
         id="weighted:formula-gaussian-moments",
         statement="The means and covariances of the edge and two-star densities are derivatives of log Z_n.",
         assumptions="Z_n is finite.",
+        steps=partial(_partition_steps, "homomorphism"),
         checks=_against_the_other("the moments at n = 3 agree with direct integration", _moments_match_integral),
     ),
 )

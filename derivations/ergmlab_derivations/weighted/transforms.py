@@ -71,20 +71,54 @@ _TRANSFORMS = {
 
 
 @cache
+def _transform(name: str) -> Any:
+    return _TRANSFORMS[name]()
+
+
+@cache
 def cgf(name: str) -> Any:
     """Return a base's cgf inside its domain."""
-    transform = _TRANSFORMS[name]()
+    transform = _transform(name)
     total = transform.subs(theta, 0)
     return log(transform / (sympy.limit(transform, theta, 0) if total is sympy.nan else total))
 
 
 @cache
-def rate(name: str) -> Any:
-    """Return theta x - cgf(theta) at the root of cgf'(theta) = x."""
-    slope = sympy.factor(sympy.powsimp(cgf(name).diff(theta)))
+def _slope(name: str) -> Any:
+    return sympy.factor(sympy.powsimp(cgf(name).diff(theta)))
+
+
+@cache
+def _tilt(name: str) -> Any:
+    """Return the root of cgf'(theta) = x."""
+    slope = _slope(name)
     unknown = exp(theta) if slope.has(exp(theta)) else theta
     roots = sympy.solve(slope.subs(unknown, _ROOT) - x, _ROOT)
     if len(roots) > 1:  # a quadratic: the root in the domain is the one that stays finite at the mean
         roots = [root for root in roots if sympy.limit(root, x, mean) == 0]
     (root,) = roots
-    return (theta * x - cgf(name)).subs(theta, root if unknown == theta else log(root))
+    return root if unknown == theta else log(root)
+
+
+def rate(name: str) -> Any:
+    """Return theta x - cgf(theta) at the root of cgf'(theta) = x."""
+    return (theta * x - cgf(name)).subs(theta, _tilt(name))
+
+
+def _tidy(formula: Any) -> Any:
+    return formula.replace(log, lambda argument: log(sympy.powsimp(sympy.together(argument))))
+
+
+def cgf_steps(name: str) -> dict[str, Any]:
+    return {
+        "the integral or sum of exp(theta x) against the base is proportional to": _transform(name),
+        "dividing by its value at 0 and taking the log gives Lambda(theta)": _tidy(cgf(name)),
+    }
+
+
+def rate_steps(name: str, *, is_solvable: bool) -> dict[str, Any]:
+    slope = _slope(name) if is_solvable else cgf(name).diff(theta)
+    steps = cgf_steps(name) | {"theta x - Lambda(theta) is largest where x equals": slope}
+    return (
+        steps | {"that is at theta =": _tilt(name), "where its value is": _tidy(rate(name))} if is_solvable else steps
+    )

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple, get_args
 
 from ergmlab._numerics.arguments import to_choice
 from ergmlab._result import Result
@@ -55,19 +55,38 @@ class Check:
 
 @dataclass(frozen=True, kw_only=True)
 class Claim:
-    """A result, its assumptions and its verdict. `note` holds the correction, or says why nothing can be checked."""
+    """A result, its assumptions and its verdict.
+
+    Parameters
+    ----------
+    id, statement, assumptions : str
+    verdict : {"holds", "corrected", "false", "conjecture", "open", "unchecked"}
+    note : str
+        The correction, or why nothing can be checked.
+    steps : callable, optional
+        Returns the derivation, as a mapping from labels to SymPy expressions. It is called when the claim is checked.
+    checks : tuple of Check
+    """
 
     id: str
     statement: str
     assumptions: str = ""
     verdict: Verdict = "holds"
     note: str = ""
+    steps: Callable[[], Mapping[str, Any]] = dict
     checks: tuple[Check, ...] = ()
 
     def __post_init__(self) -> None:
         to_choice(self.verdict, "verdict", get_args(Verdict))
         if self.verdict == "false" and not any(check.refutes for check in self.checks):
             raise InputError(f"{self.id} is marked false, so it needs a check with refutes=True")
+
+
+class Step(NamedTuple):
+    """One labelled formula of a derivation."""
+
+    label: str
+    formula: Any
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -89,7 +108,10 @@ class Evidence(Result):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class ClaimReport(Result):
-    """A claim after its checks. `passed` says that the evidence supports the verdict; None, that there is none."""
+    """A claim after its checks. `passed` says that the evidence supports the verdict; None, that there is none.
+
+    An unchecked claim never passes, even if checks of its side conditions do.
+    """
 
     id: str
     verdict: Verdict
@@ -98,10 +120,12 @@ class ClaimReport(Result):
     statement: str
     assumptions: str
     note: str
+    steps: tuple[Step, ...]
     evidence: tuple[Evidence, ...]
 
     def _title(self) -> str:
-        outcome = {True: "the evidence agrees", False: "A CHECK FAILED", None: "nothing can be computed"}[self.passed]
+        unsettled = "the evidence does not settle it" if self.evidence else "nothing can be computed"
+        outcome = {True: "the evidence agrees", False: "A CHECK FAILED", None: unsettled}[self.passed]
         return f"{self.id}: {self.verdict} ({outcome})"
 
     def _rows(self) -> list[tuple[str, object]]:
@@ -109,18 +133,32 @@ class ClaimReport(Result):
             ("statement", self.statement),
             ("assumptions", self.assumptions or None),
             ("note", self.note or None),
+            *((f"step {number}", f"{label}: {formula}") for number, (label, formula) in enumerate(self.steps, 1)),
         ]
         for item in self.evidence:
             label = ("refuted" if item.refutes else "confirmed") if item.passed else "FAILED"
             rows.append((label, f"{item.title} [{item.route}]: {item.detail}"))
         return rows
 
+    def _repr_html_(self) -> str:
+        import sympy
+
+        typeset = tuple(Step(label, f"${sympy.latex(formula)}$") for label, formula in self.steps)
+        return Result._repr_html_(replace(self, steps=typeset))
+
+
+def _failure(error: Exception) -> str:
+    return f"could not run: {error}" if isinstance(error, ErgmlabError) else f"crashed: {type(error).__name__}: {error}"
+
 
 def run_check(check: Check) -> Evidence:
+    """Run one check. Whatever it raises is its own failure, so that the other checks still run."""
     try:
         finding = check.test(check.claimed)
-    except ErgmlabError as error:
-        finding = Finding(None, f"the check could not run: {error}")
+        if not isinstance(finding, Finding):
+            raise InputError(f"its test must return a Finding, got {finding!r:.60}")
+    except Exception as error:
+        finding = Finding(None, f"the check {_failure(error)}")
     passed = finding.holds is not None and bool(finding.holds) != check.refutes
     return Evidence(title=check.title, route=check.route, refutes=check.refutes, passed=passed, detail=finding.detail)
 
@@ -138,13 +176,20 @@ def check_claim(claim: Claim, *, full: bool = False) -> ClaimReport:
     True
     """
     evidence = tuple(run_check(check) for check in claim.checks if full or not check.heavy)
+    try:
+        steps = tuple(Step(*step) for step in claim.steps().items())
+    except Exception as error:
+        steps, detail = (), f"it {_failure(error)}"
+        evidence += (Evidence(title="the derivation", route="symbolic", refutes=False, passed=False, detail=detail),)
+    agrees = all(item.passed for item in evidence)
     return ClaimReport(
         id=claim.id,
         verdict=claim.verdict,
-        passed=all(item.passed for item in evidence) if evidence else None,
+        passed=None if agrees and (not evidence or claim.verdict == "unchecked") else agrees,
         route=", ".join(dict.fromkeys(item.route for item in evidence)) or "none",
         statement=claim.statement,
         assumptions=claim.assumptions,
         note=claim.note,
+        steps=steps,
         evidence=evidence,
     )

@@ -16,8 +16,8 @@ from ergmlab.cli import options, output
 def verify(ids: tuple[str, ...], full: bool, as_json: bool) -> int:
     """Check the numbered results of the two papers.
 
-    With IDS, such as maxent:theorem-3.5, show each statement and its evidence. "Passed" means that the evidence
-    supports the verdict, so a false claim passes when its counterexample is reproduced.
+    With IDS, such as maxent:theorem-3.5, show each statement, the steps of its derivation and its evidence. "Passed"
+    means that the evidence supports the verdict, so a false claim passes when its counterexample is reproduced.
     """
     from ergmlab_derivations import ledger
 
@@ -36,5 +36,5 @@ def verify(ids: tuple[str, ...], full: bool, as_json: bool) -> int:
             if ids or report.passed is False:
                 output.print_result(report, as_json=False)
                 click.echo()
-        click.echo(f"{outcomes[True]} passed, {outcomes[False]} failed, {outcomes[None]} with nothing to compute")
+        click.echo(f"{outcomes[True]} passed, {outcomes[False]} failed, {outcomes[None]} that no computation settles")
     return int(outcomes[False] > 0)
