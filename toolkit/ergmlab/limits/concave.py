@@ -94,7 +94,7 @@ def concave_scalar_value(model: Model) -> ConcaveCheck:
 
 
 def _nodes(law: Measure, peak: StationaryPoint) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Return points and log masses that stand for the base. The certified maximiser only says where to cut its tails."""
+    """Return points and log masses that stand for the base. The maximiser only says where to cut its tails."""
     centre, reach = float(peak.u), _DEVIATIONS * math.sqrt(law.cgf_balls(peak.theta, 2)[2])
     low, high = max(float(law.support[0]), centre - reach), min(float(law.support[1]), centre + reach)
     if isinstance(law, Discrete):
@@ -104,7 +104,7 @@ def _nodes(law: Measure, peak: StationaryPoint) -> tuple[NDArray[np.float64], ND
     elif isinstance(law, DiscreteMeasure):
         points, log_widths = np.arange(math.floor(low) - _DEVIATIONS, high + _DEVIATIONS, dtype=float), np.zeros(1)
     else:  # the tanh-sinh rule on two panels, which meet at the mean, where a density may have a corner
-        steps, spacing = np.linspace(-3.2, 3.2, 81, retstep=True)
+        steps, spacing = np.linspace(-3.2, 3.2, 161, retstep=True)
         shares = 1 / (1 + np.exp(-np.pi * np.sinh(steps)))
         middle = float(law.mean) if low < float(law.mean) < high else centre
         points = np.concatenate([low + (middle - low) * shares, high - (high - middle) * shares])

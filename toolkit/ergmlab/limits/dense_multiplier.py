@@ -161,7 +161,7 @@ def dense_multiplier_objective(
     Examples
     --------
     >>> round(dense_multiplier_objective("triangle", ErdosRenyi(50, 0.4), 0.5, -1).value, 6)
-    -0.007786
+    -0.008218
     """
     family, digits, exact = _Family(motif, model, null), to_digits(digits), to_exact(lam, "lam")
     if exact == 0:

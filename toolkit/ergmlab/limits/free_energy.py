@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -10,6 +11,7 @@ from flint import arb, ctx
 
 from ergmlab._numerics.arguments import to_digits
 from ergmlab._numerics.balls import bits_for, float_bounds, to_number
+from ergmlab._numerics.time_limit import time_limit
 from ergmlab._result import Bounds, Result
 from ergmlab.errors import ConvergenceError, LimitError
 from ergmlab.graphs.step_kernel import StepKernel
@@ -17,7 +19,10 @@ from ergmlab.limits.kernel_search import best_kernel
 from ergmlab.limits.rules import scalar_rule
 from ergmlab.limits.scalar import ScalarProblem, ScalarSolution, number, solve
 from ergmlab.limits.upper_bound import upper_bound
-from ergmlab.models.ergm import ERGM, Model, as_ergm
+from ergmlab.models.ergm import Model, as_ergm
+
+_ASIDE_SECONDS = 3
+"""The scalar problem of a divergent model is an aside, which must not hold up the answer."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -97,6 +102,7 @@ def free_energy(model: Model, digits: int | None = None) -> FreeEnergy:
 
     Examples
     --------
+    >>> from ergmlab.models.ergm import ERGM
     >>> limit = free_energy(ERGM({"edge": -2, "star2": 2}))
     >>> limit.status, round(limit.value, 9), [round(u, 6) for u in limit.maximizers]
     ('proved', 0.009835534, [0.021248, 0.978752])
@@ -107,7 +113,8 @@ def free_energy(model: Model, digits: int | None = None) -> FreeEnergy:
     infinity = to_number(arb.pos_inf(), digits)
     divergent: dict[str, Any] = {"value": infinity, "bounds": (infinity, infinity), "status": "infinite"}
     try:
-        solution = solve(problem, digits)
+        with time_limit(_ASIDE_SECONDS) if ruling.status == "infinite" else nullcontext():
+            solution = solve(problem, digits)
         scalar = _scalar_fields(solution, digits)
     except (ConvergenceError, LimitError) as error:
         if ruling.status != "infinite":

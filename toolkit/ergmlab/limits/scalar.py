@@ -114,7 +114,7 @@ def number(ball: arb, digits: int | None) -> Any:
 
 
 def coincidence_bits(problem: ScalarProblem, wanted: int) -> int:
-    """Return the precision at which to stop parting two values. Long inputs can come closer to a tie than short ones."""
+    """Return the precision at which to stop parting two values. Long inputs can come closer to a tie."""
     parameters = [
         p for value in problem.law.__getstate__().values() for p in (value if isinstance(value, tuple) else [value])
     ]

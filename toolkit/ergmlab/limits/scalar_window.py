@@ -1,7 +1,7 @@
 """The window of tilts that holds every stationary point, with the proof that g is monotone beyond it.
 
 Each side is treated as the right one, by reflection. Past a tilt T with mean m, h' lies between two polynomials in u.
-If 2 P' is below the lower one on all of [m, inf), g falls for good; if it is above the upper one, g rises without bound.
+If 2 P' is below the lower one on all of [m, inf), g falls for good; if it is above the upper one, g is unbounded.
 """
 
 from __future__ import annotations
@@ -79,7 +79,7 @@ def explore(balls: Enclosures, side: int) -> Side:
 def _ladder(law: Measure, side: int) -> Iterator[arb]:
     """Yield exact tilts that approach one end of the cgf's domain ever faster. None is a round number."""
     low, high = law.domain_balls()
-    start = arb(0) if low < 0 < high else ((low.max(high - 2) + high.min(low + 2)) / 2).mid()
+    start = arb(0) if low < 0 < high else ((low.max(-2) + high.min(2)) / 2).mid()
     end, outwards = (low, high)[side], 2 * side - 1
     unit = arb(2) ** -(magnitude(law.cgf_balls(start, 2)[2]) // 2)
     reach, last = arb((0.5309, 0.5743)[side]), start
