@@ -60,6 +60,11 @@ def test_zero_and_nearly_zero():
     assert (tiny.value, tiny.is_kink) == (pytest.approx(-16e-60, rel=1e-14), False)
 
 
+def test_a_null_beside_the_complete_graph():
+    limit = dense_multiplier_limit("triangle", ErdosRenyi(9, 0.5), ERGM({"edge": 100}))
+    assert (limit.value, limit.is_kink) == (-200, False)
+
+
 def test_a_positive_multiplier_leaves_the_proved_region():
     far = dense_multiplier_limit("triangle", ErdosRenyi(9, 0.6), 0.3)
     assert (far.status, far.value) == ("approximation", pytest.approx(math.log(3.5) / 0.09))

@@ -176,7 +176,7 @@ def test_independent_edges():
         ({"star2": 1e-200}, Poisson(2)),
         ({"edge": -1e300, "star2": 1e-300}, Gamma(2, 1)),
         ({"triangle": -1e-9}, Normal()),
-        ({"edge": 1e-9, "C4": 0.5}, Quartic()),
+        ({"edge": 1, "C4": 0.5}, Quartic()),
         ({"edge": -5, "K8": 1}, Geometric(0.5)),
     ],
 )
@@ -197,9 +197,18 @@ def test_a_density_is_reported_as_not_rigorous():
     terms = {"edge": 1, "triangle": 1}
     limit = free_energy(ERGM(terms, base=FromDensity(x * (1 - x), x, (0, 1))))
     assert (limit.is_rigorous, limit.value) == (False, free_energy(ERGM(terms, base=Beta(2, 2))).value)
-    # Past the mean 3/2 of this heavy tail h is 0, so g is 6 u - u^2 there.
-    heavy = free_energy(ERGM({"edge": 6, "star2": -1}, base=FromDensity(x**-4, x, (1, sympy.oo))))
-    assert (heavy.scalar_value, heavy.maximizers) == (9, (3,))
+    # Past the mean 3/2 of this heavy tail h is 0, so g is P there.
+    for edge in (6, 3):
+        heavy = free_energy(ERGM({"edge": edge, "star2": -1}, base=FromDensity(x**-4, x, (1, sympy.oo))))
+        assert (heavy.scalar_value, heavy.maximizers) == (edge**2 / 4, (edge / 2,))
+
+
+def test_tails_that_nearly_cancel():
+    half = free_energy(ERGM({"edge": 1, "star2": 0.2499}, base=TruncatedNormal(0, 1, 0, math.inf)))
+    assert half.value == pytest.approx(2500 + math.log(2) / 2, rel=1e-15)
+    # Far out, the quartic law's h' is 4 u^3 + 1/u.
+    (u,) = free_energy(ERGM({"edge": 1, "C4": 0.499}, base=Quartic())).maximizers
+    assert 0.008 * u**3 + 1 / u == pytest.approx(2, rel=1e-3)
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)

@@ -129,6 +129,8 @@ def dense_multiplier_limit(
             is_stationary = any(point.u.overlaps(p0) for point in family.solve(0).points)
             return [arb(0), arb(0), arb(0) if is_stationary else family.smooth_candidate(p0), p0, *peaks]
         smooth = family.smooth_candidate(p0)
+        if not smooth.is_finite():  # p0 is too near an end for this precision
+            return [smooth]
         bracket[:] = low, high = family.bracket(p0, smooth)
         value, before, after = to_ball(low).union(to_ball(high)), family.solve(low), family.solve(high)
         if all(_nearest(solution, p0) is solution.maximizers[0] for solution in (before, after)):
@@ -245,8 +247,6 @@ class _Family:
                 if sign(p0 - peak.u) == side and (side not in ends or sign(ends[side][0] - lam.mid()) == side):
                     ends[side] = lam.mid(), peak
 
-        if not smooth.is_finite():
-            raise ConvergenceError("the null's density is too near 0 or 1 to resolve; pass more digits=")
         first_reach = reach = (abs(smooth) * margin + 16 * smooth.rad() + margin**2).mid()
         for _ in range(_MAX_STEPS):
             if len(ends) < 2:

@@ -12,7 +12,7 @@ from fractions import Fraction
 from itertools import zip_longest
 from typing import Any
 
-from flint import arb
+from flint import arb, arb_poly
 
 from ergmlab._numerics.balls import to_ball
 from ergmlab._numerics.series import magnitude
@@ -45,7 +45,7 @@ def last_mean(law: Measure, side: int) -> Any:
 def explore(balls: Enclosures, side: int) -> Side:
     """Walk outwards on one side until the rest of it is settled. P has degree 2 or more."""
     law, outwards = balls.law, 2 * side - 1
-    field = [coefficient * outwards ** (k + 1) for k, coefficient in enumerate(balls.problem.field)]
+    field = _reflected(balls, outwards)
     end = law.support[side] if law.is_bounded_on(side) else last_mean(law, side)
     grows = not law.is_bounded_on(side) and sign_of(field[-1]) == 1
     tilts = []
@@ -57,6 +57,11 @@ def explore(balls: Enclosures, side: int) -> Side:
             low, high = (theta, law.domain_balls()[side])[::outwards]
             if most < low or least > high:
                 return Side(tilts, diverges=grows)
+            if is_stationary_at_join(balls, side):
+                if polynomial_range(balls.feedback, *(mean, to_ball(end))[::outwards])[1] <= 0:
+                    return Side(tilts, diverges=grows)
+                if rung >= _FAR_RUNG:
+                    raise ConvergenceError("g is stationary just where h turns linear; move a coefficient slightly")
             continue
         tilt, mean = outwards * theta, outwards * mean
         lower, upper = _rate_slope_bounds(law, side, tilt, mean)
@@ -74,6 +79,35 @@ def explore(balls: Enclosures, side: int) -> Side:
     raise ConvergenceError(
         f"the model's growth balances the tail of {law} too finely to bound the objective; move the top coefficient"
     )
+
+
+def is_stationary_at_join(balls: Enclosures, side: int) -> bool:
+    """Tell whether g' is exactly 0 at the mean past which h is linear."""
+    join = last_mean(balls.law, side)
+    return join is not None and compare(shifted(balls.problem.field, join)[0], balls.law.cgf_domain[side]) == 0
+
+
+def screen(balls: Enclosures, low: arb, high: arb) -> int | None:
+    """Extend `Enclosures.screen` to tails in which 2 P' and h' nearly cancel, by subtracting them as polynomials."""
+    law, order, side = balls.law, balls.screen(low, high), int(low > 0)
+    if order is not None or not isinstance(law, Quartic | TruncatedNormal):
+        return order
+    if low * high > 0 and not law.is_bounded_on(side):
+        outwards = 2 * side - 1
+        inner, outer = (low, high)[::outwards]
+        field, means = _reflected(balls, outwards), [outwards * balls.mean(theta) for theta in (inner, outer)]
+        lower, upper = _rate_slope_bounds(law, side, outwards * inner, means[0])
+        for first, second in ((field, lower[-1]), (upper[0], field)):
+            if polynomial_range(arb_poly(_gaps(first, second)), *means)[0] > 0:
+                return 0
+    if isinstance(law, TruncatedNormal):  # truncation lowers the variance
+        steepest = polynomial_range(balls.feedback, balls.mean(low), balls.mean(high))[1]
+        return 1 if steepest * to_ball(law.parent.sd**2) < 1 else None
+    return None
+
+
+def _reflected(balls: Enclosures, outwards: int) -> list[Any]:
+    return [coefficient * outwards ** (k + 1) for k, coefficient in enumerate(balls.problem.field)]
 
 
 def _ladder(law: Measure, side: int) -> Iterator[arb]:
@@ -109,13 +143,17 @@ def _rate_slope_bounds(law: Measure, side: int, tilt: arb, mean: arb) -> tuple[l
 
 
 def _stays_below(first: Sequence[Any], second: Sequence[Any], start: arb, *, strictly: bool = False) -> bool:
-    """Prove that one polynomial is at most another from `start` on. Exact coefficients cancel exactly."""
-    gaps = [
+    """Prove that one polynomial is at most another from `start` on."""
+    terms = shifted(_gaps(first, second), start)
+    return all(term >= 0 for term in terms) and (terms[0] > 0 or not strictly)
+
+
+def _gaps(first: Sequence[Any], second: Sequence[Any]) -> list[arb]:
+    """Subtract the first polynomial from the second. Exact coefficients cancel exactly."""
+    return [
         _ball(b) - _ball(a) if isinstance(a, arb) or isinstance(b, arb) else to_ball(b - a)
         for a, b in zip_longest(first, second, fillvalue=0)
     ]
-    terms = shifted(gaps, start)
-    return all(term >= 0 for term in terms) and (terms[0] > 0 or not strictly)
 
 
 def _ball(value: Any) -> arb:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 from typing import Any, Literal
 
 from flint import arb, ctx
@@ -13,7 +14,7 @@ from ergmlab._numerics.series import Series, magnitude, padded
 from ergmlab.limits.isolation import Cell, Root, Unresolved, find_cells, find_roots, sign
 from ergmlab.limits.scalar_exact import cancels_gaussian, has_root
 from ergmlab.limits.scalar_problem import Enclosures, ScalarProblem, shifted
-from ergmlab.limits.scalar_window import Side, explore, last_mean
+from ergmlab.limits.scalar_window import Side, explore, is_stationary_at_join, last_mean, screen
 from ergmlab.measures.continuous import Normal, TruncatedNormal
 from ergmlab.measures.parameters import compare, sign_of
 
@@ -126,7 +127,9 @@ class Surveyor:
                 with ctx.workprec(min(self._search_bits, ctx.prec)):
                     balls = Enclosures(self._problem)
                     left, right = explore(balls, 0), explore(balls, 1)
-                    return [left, right], find_cells(balls.excess, [*left.tilts[::-1], *right.tilts], balls.screen)
+                    return [left, right], find_cells(
+                        balls.excess, [*left.tilts[::-1], *right.tilts], partial(screen, balls)
+                    )
             except Unresolved:
                 if self._search_bits >= ctx.prec:
                     raise
@@ -172,9 +175,9 @@ class Surveyor:
         points = []
         for root in (root for cell in cells for root in find_roots(expand, cell)):
             position = 2 * side - 1 if start is None else sign(root.ball - start)
-            if not position:
+            if not (position or is_stationary_at_join(balls, side)):
                 raise Unresolved
-            if position == 2 * side - 1:
+            if position != 1 - 2 * side:
                 value = balls.energy(root.ball) + (cgf - theta * root.ball) / 2
                 point = StationaryPoint(theta=theta, u=root.ball, value=value, slope=root.sign * _UNBOUNDED)
                 points.append(_classified(point, root, root.multiplicity == 1))
