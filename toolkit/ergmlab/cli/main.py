@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import click
 
 from ergmlab import _progress
-from ergmlab.cli import counting, critical, limits, simulating, testing, verifying
+from ergmlab.cli import counting, critical, fitting, limits, simulating, testing, verifying
 from ergmlab.cli.output import printable
 from ergmlab.cli.progress import ProgressDisplay
 from ergmlab.errors import ErgmlabError, InputError
@@ -27,6 +27,7 @@ CHECK_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
         limits.phase,
         simulating.sample,
         simulating.study,
+        fitting.fit,
         verifying.verify,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110, "show_default": True},

@@ -1,0 +1,240 @@
+"""What happens to a scalar problem as the coefficient of one power u^k runs over the whole line.
+
+Each tilt is stationary for one coefficient. That curve turns at its folds, where a local maximum is born or dies, and
+the folds cut the tilts into branches. The supremum is convex in the coefficient, with slope u^k, and has a corner
+wherever the global maximiser changes branch.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+from flint import arb, arb_poly, ctx
+
+from ergmlab._numerics.balls import exact_value, to_ball
+from ergmlab._numerics.series import Series, apply, padded
+from ergmlab.errors import ConvergenceError
+from ergmlab.limits.critical_points import has_no_critical_point
+from ergmlab.limits.isolation import Expansion, Unresolved, sign
+from ergmlab.limits.scalar import ScalarProblem, StationaryPoint
+from ergmlab.limits.scalar_exact import is_mirrored
+from ergmlab.limits.scalar_problem import Enclosures, polynomial_range
+from ergmlab.limits.stationary import Surveyor
+from ergmlab.limits.tilt_search import Beyond, TiltSearch, mean_series
+from ergmlab.measures.continuous import Normal
+from ergmlab.measures.parameters import compare, is_infinite
+
+_MAX_STEPS = 400
+_PATIENCE = 6
+
+
+@dataclass(frozen=True)
+class Fold:
+    """A stationary point with slope 1. A local maximum is born there as the coefficient moves in the direction `opens`.
+
+    At a critical point, where the curve does not turn, `opens` is 0.
+    """
+
+    coefficient: arb
+    theta: arb
+    u: arb
+    opens: int
+
+
+@dataclass(frozen=True)
+class Tie:
+    """A coefficient at which the maximiser jumps, with the supremum and the maximisers there, in order."""
+
+    coefficient: arb
+    value: arb
+    means: tuple[arb, ...]
+    thetas: tuple[arb, ...]
+
+    @property
+    def balls(self) -> list[arb]:
+        return [self.coefficient, self.value, *self.means, *self.thetas]
+
+
+@dataclass(frozen=True)
+class _Probe:
+    """The local maximisers at an exact coefficient, by branch, and the branch that is proved highest."""
+
+    at: arb
+    peaks: dict[int, StationaryPoint]
+    branch: int
+
+    @property
+    def best(self) -> StationaryPoint:
+        return self.peaks[self.branch]
+
+
+class CoefficientLine:
+    """The problems that differ from a given one in the coefficient of u^power. Balls are at the current precision."""
+
+    def __init__(self, problem: ScalarProblem, power: int) -> None:
+        self.power, self.law = power, problem.law
+        self.rest = ScalarProblem([(k, c) for k, c in enumerate(problem.coefficients) if k != power], problem.base)
+        self.is_mirrored = (
+            power % 2 == 0 and compare(-self.law.support[0], self.law.support[1]) == 0 and is_mirrored(self.rest)
+        )
+        # With no other term but the edge, the slope of `_fold_condition` is the critical condition over v^2.
+        is_monotone = partial(has_no_critical_point, power) if power > 1 and self.rest.degree < 2 else None
+        self.search = TiltSearch(self.rest, self._fold_condition, self._has_no_fold, is_monotone)
+
+    def at(self, coefficient: Any) -> ScalarProblem:
+        return ScalarProblem([*enumerate(self.rest.coefficients), (self.power, coefficient)], self.rest.base)
+
+    def finite_range(self) -> tuple[Any, Any]:
+        """Return the coefficients past which this term outgrows a tail of the base, so that g is unbounded."""
+        ends: list[Any] = [-math.inf, math.inf]
+        for side, tail in enumerate(self.law.tails):
+            limit, direction = tail.exponential_limit(self.power), (2 * side - 1) ** self.power
+            if self.power >= self.rest.degree and not is_infinite(limit):
+                nearer = min if direction > 0 else max
+                ends[direction > 0] = nearer(ends[direction > 0], direction * limit * Fraction(1, 2))
+        return ends[0], ends[1]
+
+    def folds(self) -> list[Fold]:
+        law, k, degree = self.law, self.power, max(self.power, self.rest.degree)
+        if law.is_constant or degree < 2 or (isinstance(law, Normal) and degree == 2) or compare(*law.cgf_domain) == 0:
+            return []
+        balls, folds = Enclosures(self.rest), []
+        for root in self.search.roots():
+            theta = root.core
+            _, u, variance = law.cgf_balls(theta, 2)
+            opens = root.multiplicity % 2 * root.sign * (1 if k == 1 else sign(u) ** k)
+            if k == 1 or sign(u):
+                folds.append(Fold((theta - balls.field(u)) / (2 * k * u ** (k - 1)), theta, u, opens))
+            elif k == 2:  # u = 0 is stationary for every coefficient, and another branch crosses it
+                folds.append(Fold((1 / variance - balls.feedback(u)) / 4, theta, u, opens=0))
+        return folds
+
+    def ties(self, folds: list[Fold]) -> list[Tie]:
+        """Return every jump of the global maximiser, in order."""
+        turns = [fold for fold in folds if fold.opens]
+        if not turns:
+            return []
+        first = min((fold.coefficient for fold in turns), key=lambda c: abs(c).mid())
+        gaps = [abs(fold.coefficient - first) for fold in turns]
+        step = min([1 + abs(first).mid(), *(gap.mid() for gap in gaps if sign(gap))])
+        start, (low, high) = first + step * 0.3719, map(to_ball, self.finite_range())
+        if not low < start < high:
+            step, near_low, near_high = arb(1), low.max(high.min(0) - 1), high.min(low.max(0) + 1)
+            start = near_low + (near_high - near_low) * 0.6283
+        middle = self._probe(start, turns) if low < start < high else None
+        if middle is None:
+            return []
+        left, right = (list(self._march(middle, step, direction, turns)) for direction in (-1, 1))
+        return [tie for pair in pairwise([*left[::-1], middle, *right]) for tie in self._corners(*pair, step, turns)]
+
+    def _fold_condition(self) -> Expansion:
+        balls, k = Enclosures(self.rest), self.power
+
+        def expand(theta: arb, length: int) -> Series:
+            """Expand u (1 - slope) / v + (k - 1) (2 P' - theta), without its factor u if k is 1."""
+            mean = mean_series(self.law, theta, length + 1)
+            stiffness = arb_poly(apply(lambda v: 1 / v, padded(mean.derivative().coeffs(), length)))
+            stiffness -= balls.feedback(mean.truncate(length))
+            total = stiffness if k == 1 else mean * stiffness + (k - 1) * arb_poly(balls.excess(theta, length))
+            return padded(total.coeffs(), length)
+
+        return expand
+
+    def _has_no_fold(self, far: Beyond) -> bool:
+        balls = Enclosures(self.rest)
+        room = 1 - far.variance * polynomial_range(balls.feedback, *far.means)[1].max(0)
+        if self.power == 1 or not room > 0:
+            return bool(room > 0)
+        inner, outer = (far.outwards * u for u in far.means[:: far.outwards])
+        least, most = (far.outwards * end for end in polynomial_range(balls.field, *far.means)[:: far.outwards])
+        if outer <= 0:
+            return bool(far.outwards * far.theta > most)
+        return bool(inner * room > (self.power - 1) * (far.pull + far.variance * (-least).max(0)))
+
+    def _probe(self, at: arb, turns: list[Fold]) -> _Probe | None:
+        """Return None if g has no maximiser. Of two mirror images, the positive one stands for both."""
+        survey = Surveyor(self.at(exact_value(at))).survey()
+        if survey.unattained is not None:
+            return None
+        peaks = {}
+        for point in survey.points:
+            sides = [sign(point.theta - fold.theta) for fold in turns]
+            if not (point.is_resolved and all(sides)):
+                raise Unresolved
+            if point.is_local_maximum and not (self.is_mirrored and point.u < 0):
+                peaks[sides.count(1)] = point
+        branch = max(peaks, key=lambda index: peaks[index].value.mid())
+        if not all(peaks[branch].value > point.value for index, point in peaks.items() if index != branch):
+            raise Unresolved
+        return _Probe(at.mid(), peaks, branch)
+
+    def _march(self, probe: _Probe, step: arb, direction: int, turns: list[Fold]) -> Iterator[_Probe]:
+        """Move the coefficient until the maximiser is on the branch that wins in the end."""
+        posts = [to_ball(self.law.support[0]), *(fold.u for fold in turns), to_ball(self.law.support[1])]
+        posts = [post if post.is_finite() else arb(sign(post)) * 2**1000 for post in posts]
+        reaches = {
+            branch: max(direction * u.mid() ** self.power for u in (a, b, arb(0).max(a).min(b)))
+            for branch, (a, b) in enumerate(pairwise(posts))
+            if not (self.is_mirrored and b < 0)
+        }
+        winners = [branch for branch, reach in reaches.items() if not any(r > reach for r in reaches.values())]
+        limit, patience = to_ball(self.finite_range()[direction > 0]), _PATIENCE
+        for _ in range(_MAX_STEPS):
+            if winners == [probe.branch] or not patience:
+                return
+            is_cramped = limit.is_finite() and abs(limit - probe.at) < 2 * step
+            patience -= is_cramped or probe.branch in winners
+            following = self._probe(
+                limit - (limit - probe.at) / 7 if is_cramped else probe.at + direction * step, turns
+            )
+            if following is None:
+                return
+            yield (probe := following)
+            step = (7.13 * step).max(step.sqrt() / 3).mid()
+        raise ConvergenceError("the last phase could not be reached; rescale the model")
+
+    def _corners(self, low: _Probe, high: _Probe, scale: arb, turns: list[Fold]) -> list[Tie]:
+        """Close in on the corners between two probes. The tangents at the ends cross nearer to one, quadratically."""
+        if low.branch == high.branch:
+            return []
+        for _ in range(_MAX_STEPS):
+            width = high.at - low.at
+            margin = (abs(low.at) + abs(high.at) + scale) * arb(2) ** (-2 * ctx.prec // 3)
+            if width < 5 * margin:
+                return [self._tie(low, high, len(turns))]
+            slopes = [self._slope(probe) for probe in (low, high)]
+            crossing = low.at + (low.best.value - high.best.value + width * slopes[1]) / (slopes[1] - slopes[0])
+            if not crossing.rad() < width:
+                raise Unresolved
+            # Aim just past the crossing, towards the farther end: an exact tie decides nothing.
+            probe = self._probe(crossing + (margin if 2 * crossing < low.at + high.at else -margin), turns)
+            if probe is None or not low.at < probe.at < high.at:
+                raise Unresolved
+            if probe.branch not in (low.branch, high.branch):
+                return self._corners(low, probe, scale, turns) + self._corners(probe, high, scale, turns)
+            low, high = (probe, high) if probe.branch == low.branch else (low, probe)
+        raise ConvergenceError("the transition could not be bracketed; rescale the model")
+
+    def _slope(self, probe: _Probe) -> arb:
+        return math.prod([probe.best.u] * self.power, start=arb(1))
+
+    def _tie(self, low: _Probe, high: _Probe, n_turns: int) -> Tie:
+        """Along a branch everything is monotone, so the two probes enclose the tie."""
+        branches = sorted((low.branch, high.branch))
+        if not all(branch in probe.peaks for branch in branches for probe in (low, high)):
+            raise Unresolved
+        at = low.at.union(high.at)
+        value = low.best.value + (at - low.at) * self._slope(low).union(self._slope(high))
+        pairs = [(low.peaks[branch], high.peaks[branch]) for branch in branches]
+        means, thetas = [a.u.union(b.u) for a, b in pairs], [a.theta.union(b.theta) for a, b in pairs]
+        if self.is_mirrored:
+            means, thetas = ([*(-x for x in half[::-1] if x > 0), *half] for half in (means, thetas))
+        if low.at < 0 < high.at and sum(branches) == n_turns and is_mirrored(self.rest):
+            at = arb(0)
+        return Tie(at, value, tuple(means), tuple(thetas))

@@ -1,0 +1,38 @@
+"""What all the plots share."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ergmlab.errors import InputError
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from ergmlab.measures.base import Measure
+
+
+def axes_or_new(ax: Axes | None) -> Axes:
+    from matplotlib.axes import Axes
+
+    if ax is None:
+        from matplotlib import pyplot
+
+        return pyplot.subplots(layout="constrained")[1]
+    if not isinstance(ax, Axes):
+        raise InputError(f"ax must be a matplotlib Axes, got {type(ax).__name__}")
+    return ax
+
+
+def legend_below(ax: Axes) -> Axes:
+    """Put the legend under the axis label, where it hides nothing."""
+    from matplotlib.transforms import offset_copy
+
+    if ax.get_legend_handles_labels()[0]:
+        under = offset_copy(ax.transAxes, ax.get_figure(root=True), y=-34, units="points")
+        ax.legend(loc="upper center", bbox_to_anchor=(0.5, 0), bbox_transform=under, ncols=2, frameon=False, fontsize=9)
+    return ax
+
+
+def mean_label(base: Measure | None) -> str:
+    return "edge density $u$" if base is None else "mean weight $u$"
