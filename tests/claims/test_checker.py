@@ -5,11 +5,12 @@ import json
 import math
 
 import mpmath
+import numpy as np
 import pytest
 import sympy
 from hypothesis import given
 from hypothesis import strategies as st
-from sympy import Integral, Interval, Piecewise, Rational, Sum, exp, log, oo, sqrt
+from sympy import Integral, Interval, Piecewise, Rational, Sum, exp, log, oo, sqrt, stats
 
 from ergmlab.claims.checker import check_formula
 from ergmlab.claims.checks import Lazy, formula_check
@@ -17,6 +18,7 @@ from ergmlab.claims.claim import run_check
 from ergmlab.claims.inequalities import check_inequality
 from ergmlab.claims.rates import check_rate
 from ergmlab.errors import InputError
+from ergmlab.measures.continuous import Uniform
 
 x, y = sympy.symbols("x y")
 n, k = sympy.symbols("n k", integer=True)
@@ -162,3 +164,47 @@ def test_inequalities(smaller, larger, where, holds):
 def test_rates(difference, order, holds):
     report = check_rate(difference, order, n, {x: (-2, 2)}, points=3, prove=False, **SLOW)
     assert report.status == ("agrees" if holds else "refuted")
+
+
+def in_singles(value):
+    return mpmath.mpf(float(np.float32(value)))
+
+
+@pytest.mark.parametrize(
+    ("claimed", "reference"),
+    [
+        (lambda x: in_singles(mpmath.exp(x)), exp(x)),
+        (lambda x: np.exp(np.float32(x)) - np.float32(1), exp(x) - 1),
+        (lambda x: Uniform(0, 1).cgf(x, digits=8), log((exp(x) - 1) / x)),
+    ],
+)
+def test_a_side_with_few_digits_refutes_only_gross_errors(claimed, reference):
+    assert check_formula(claimed, reference, {x: (0, 1)}, **SLOW).status == "undecided"
+    assert check_formula(claimed, reference * Rational(21, 20), {x: (0, 1)}, **SLOW).status == "refuted"
+
+
+def test_a_method_of_a_law_is_asked_for_digits():
+    cgf, formula = Uniform(0, 1).cgf, log((exp(x) - 1) / x)
+    assert check_formula(cgf, formula, {x: (0, 5)}, points=8, **SLOW).status == "agrees"
+    assert check_formula(cgf, formula * (1 + Rational(1, 10**30)), {x: (0, 5)}, **SLOW).status == "refuted"
+
+
+def test_a_mean_from_sympy_stats_is_taken_by_its_definition():
+    draw = stats.Exponential("X", 1)
+    mean = stats.Expectation(exp(x * draw))
+    assert check_formula(1 / (1 - x), mean, {x: ["1/2"]}, prove=False, **SLOW).status == "agrees"
+    assert check_formula(1 / (1 - x), mean, {x: [2]}, **SLOW).reference_value == mpmath.inf
+    with pytest.raises(InputError, match="random variable X"):
+        check_formula(draw, 1)
+
+
+@pytest.mark.parametrize(
+    ("claimed", "reference", "where"),
+    [
+        (Piecewise((1, (exp(x) > 1.501) & (exp(x) < 1.502)), (0, True)), 0, {x: (0, 1)}),
+        (sympy.Max(0, Rational(1, 10**6) - (x**2 - Rational(1, 3)) ** 2), 0, {x: (0, 1)}),
+        (abs(x**2 - y), y - x**2, {x: (0, 1), y: (0.999, 2)}),
+    ],
+)
+def test_a_narrow_stretch_behind_a_curved_threshold_is_found(claimed, reference, where):
+    assert check_formula(claimed, reference, where, **SLOW).status == "refuted"

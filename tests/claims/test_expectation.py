@@ -7,7 +7,7 @@ from sympy import Rational, cos, exp, log, oo
 
 from ergmlab.claims.expectation import expectation
 from ergmlab.errors import ConvergenceError, InputError
-from ergmlab.measures.continuous import Beta, Exponential, Laplace, Normal, Quartic
+from ergmlab.measures.continuous import Beta, Exponential, Gamma, Laplace, Normal, Quartic
 from ergmlab.measures.discrete import Binomial, Discrete, Geometric, Poisson
 
 x, t = sympy.symbols("x t", real=True)
@@ -51,3 +51,25 @@ def test_divergence():
         expectation(1 / x, x, Normal(), 20)
     with pytest.raises(InputError, match="symbol t is unbound"):
         expectation(t * x, x, Normal(), 20)
+
+
+def test_laws_with_large_parameters():
+    with mpmath.workdps(40):
+        assert abs(expectation(log(x), x, Gamma(10**6, 1), 20) - mpmath.digamma(10**6)) < 1e-19
+        assert abs(expectation(1 / (1 + x), x, Poisson(10**6), 20) * 10**6 - 1) < 1e-20
+        assert abs(expectation(1 / (1 + x), x, Binomial(10**5, "1/2"), 20) * (10**5 + 1) - 2) < 1e-20
+
+
+def test_the_atom_of_a_truncated_and_tilted_law_counts():
+    law = Exponential(1).truncate(2).tilt(1)  # weight 2 spread evenly on (0, 2), and weight 1 at 2
+    assert float(expectation(cos(x), x, law, 15)) == pytest.approx(float((sympy.sin(2) + cos(2)) / 3), rel=1e-14)
+    mean = expectation(x, x, law, seconds=300)
+    assert mean.is_Float
+    assert float(mean) == pytest.approx(4 / 3, rel=1e-14)
+
+
+def test_conditions_sums_of_exponentials_and_twin_symbols():
+    assert expectation(x > 1, x, Exponential(1), seconds=300) == exp(-1)
+    assert (expectation(sympy.cosh(t * x), x, Normal(), seconds=300) - exp(t**2 / 2)).expand() == 0
+    with pytest.raises(InputError, match="second symbol named x"):
+        expectation(sympy.Symbol("x") ** 2, x, Normal())

@@ -1,48 +1,187 @@
-"""The points at which a formula has a kink, a singularity or a peak, where quadrature must cut its range."""
+"""Where a formula may have a kink, a pole or a peak: at the zeros and turning points of the expressions inside it.
+
+Those of a polynomial are its roots. Those of any other curve are found by a scan for changes of sign.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+from functools import lru_cache
+from itertools import combinations, pairwise
 from typing import Any
 
 import sympy
+from flint import arb, ctx
+from sympy.core.relational import Relational
 
 from ergmlab._numerics.arguments import to_exact, to_sympy
+from ergmlab._numerics.balls import exact_value, to_ball
+from ergmlab._numerics.formulas import EnclosedConstant, ball_function
+from ergmlab.errors import InputError
+
+Curve = Callable[[arb], arb]
 
 _MAX_DEGREE = 40
+_SCAN_BITS = 128
+_CELLS = 96
+
+
+def inner_polynomials(formula: Any, x: sympy.Symbol, max_degree: int) -> list[sympy.Poly]:
+    """Return the polynomials in x inside a formula, and their derivatives."""
+    parts = [part for part in _inner(formula, x) if _is_polynomial(part, x, max_degree)]
+    found = (p for part in dict.fromkeys(parts) for p in (sympy.Poly(part, x), sympy.Poly(part, x).diff(x)))
+    return [p for p in dict.fromkeys(found) if 1 <= p.degree() <= max_degree]
+
+
+def inner_curves(formula: Any, x: sympy.Symbol, max_degree: int) -> list[tuple[sympy.Expr, sympy.Expr]]:
+    """Return the other expressions in x inside a formula, each with its slope."""
+    real, curves = sympy.Dummy(real=True), []
+    for part in dict.fromkeys(_inner(formula, x)):
+        if not _is_polynomial(part, x, max_degree) and not part.has(sympy.Sum, sympy.Integral, sympy.Limit):
+            slope = part.xreplace({x: real}).diff(real).replace(sympy.DiracDelta, lambda *_: sympy.S.Zero)
+            curves.append((part, sympy.S.One if slope.has(sympy.Derivative) else slope.xreplace({real: x})))
+    return curves
+
+
+def _inner(node: Any, x: sympy.Symbol) -> Iterator[sympy.Expr]:
+    """Yield what stands inside a function, a denominator, a root or a condition, and the products in a sum."""
+    if not node.has(x):
+        return
+    if node.is_Add:  # A narrow peak that stands on a background shows only when it is looked at alone.
+        yield from (term for term in node.args if term.is_Mul and sum(factor.has(x) for factor in term.args) > 1)
+    parts = []
+    if isinstance(node, Relational | sympy.Max | sympy.Min | sympy.KroneckerDelta):
+        parts = [left - right for left, right in combinations(node.args, 2)]
+    elif isinstance(node, sympy.floor | sympy.ceiling | sympy.frac):
+        parts = [sympy.sin(sympy.pi * node.args[0])]
+    elif isinstance(node, sympy.Function) or (node.is_Pow and not _is_whole_power(node)):
+        parts = node.args
+    for part in parts:
+        yield from _factors(part, x)
+    for argument in node.args:
+        yield from _inner(argument, x)
+
+
+def _factors(part: Any, x: sympy.Symbol) -> Iterator[sympy.Expr]:
+    """Yield an expression and its factors, without constants and powers, which move no zero and would blur them."""
+    if not isinstance(part, sympy.Expr) or not part.has(x) or part.has(sympy.oo, -sympy.oo):
+        return
+    varying = part.as_independent(x, as_Add=False)[1]
+    if varying.is_Pow and varying.exp.is_Rational:
+        yield from _factors(varying.base, x)
+        return
+    yield varying
+    if varying.is_Mul:
+        for factor in varying.args:
+            yield from _factors(factor, x)
+
+
+def _is_whole_power(power: sympy.Pow) -> bool:
+    return bool(power.exp.is_Integer and power.exp > 0)
+
+
+def _is_polynomial(part: sympy.Expr, x: sympy.Symbol, max_degree: int) -> bool:
+    powers = (power.exp for power in part.atoms(sympy.Pow) if power.has(x))
+    return not part.has(sympy.Piecewise) and bool(part.is_polynomial(x)) and all(p <= max_degree for p in powers)
+
+
+def crossings(curve: Curve, slope: Curve, low: arb, high: arb) -> tuple[list[arb], list[tuple[arb, arb]]]:
+    """Return a curve's turning points, and a bracket around each zero. A curve that winds without end gives none."""
+    with ctx.workprec(_SCAN_BITS):
+        for cells in (_CELLS, 8 * _CELLS):
+            grid = _grid(low, high, cells)
+            brackets = _sign_changes(slope, grid)
+            if len(brackets) <= cells // 8:
+                break
+        else:
+            return [], []
+        turns = [root(slope, *bracket) for bracket in brackets]
+        # Between turning points the curve is monotone, so two close zeros are told apart.
+        return turns, _sign_changes(curve, sorted([*grid, *(turn.mid() for turn in turns)]))
+
+
+def blurred(turn: arb) -> arb:
+    """Return the ball within which another point cannot be told from a turning point that `crossings` found."""
+    return turn * arb(1, 1e-30) + arb(0, 1e-30)
+
+
+def _grid(low: arb, high: arb, cells: int) -> list[arb]:
+    """Spread points over a range, and crowd them towards its ends. An infinite range is covered scale by scale."""
+    if not (low.is_finite() or high.is_finite()):
+        return _grid(low, arb(0), cells) + _grid(arb(0), high, cells)
+    shares = [arb(2 * k + 1) / (2 * cells) for k in range(cells)]
+    if low.is_finite() and high.is_finite():
+        tiny = [arb(8) ** -k for k in range(3, 16)]
+        points = [low + (high - low) * share for share in (*shares, *tiny, *(1 - gap for gap in tiny))]
+    else:
+        gaps = [(9 * (2 * share - 1)).sinh() / 120 + 6 * (2 * share - 1) for share in shares]
+        points = [low + gap.exp() if low.is_finite() else high - gap.exp() for gap in gaps]
+    return sorted(point.mid() for point in points)
+
+
+def _sign_changes(f: Curve, points: Sequence[arb]) -> list[tuple[arb, arb]]:
+    signed = [(point, value > 0) for point in points if (value := f(point)) > 0 or value < 0]
+    return [(left, right) for (left, before), (right, after) in pairwise(signed) if before != after]
+
+
+def root(f: Curve, low: arb, high: arb) -> arb:
+    """Narrow a bracket around a change of sign to the working precision: by secants while they gain, else by halves."""
+    is_rising, tolerance = f(high) > 0, (abs(low) + abs(high)) * arb(2) ** (4 - ctx.prec)
+    (older, before), (point, value), step = (low, f(low)), (high, f(high)), arb.pos_inf()
+    while high - low > tolerance:
+        guess = (point - value * (point - older) / (value - before)).mid()
+        is_gaining = low <= guess <= high and abs(guess - point) < step / 2
+        if is_gaining and abs(guess - point) < tolerance:
+            return guess + arb(0, tolerance.upper())
+        guess = guess if is_gaining else ((low + high) / 2).mid()
+        older, before, point, value, step = point, value, guess, f(guess), abs(guess - point)
+        if not (value > 0 or value < 0):
+            return guess + arb(0, tolerance.upper())
+        low, high = (low, guess) if (value > 0) == is_rising else (guess, high)
+    return low.union(high)
 
 
 def breakpoints(formula: sympy.Expr, x: sympy.Symbol, low: Any, high: Any) -> list[Any]:
-    """Return exact points strictly between low and high, in increasing order."""
-    interval = sympy.Interval.open(to_sympy(low), to_sympy(high))
-    kinks = {node.args[0] for node in formula.atoms(sympy.Abs, sympy.sign, sympy.Heaviside)}
-    kinks |= {node.lhs - node.rhs for node in formula.atoms(sympy.core.relational.Relational)}
-    kinks |= {a - b for node in formula.atoms(sympy.Min, sympy.Max) for a in node.args for b in node.args}
-    kinks |= {node.base for node in formula.atoms(sympy.Pow) if not (node.exp.is_Integer and node.exp > 0)}
-    inner = {argument for node in formula.atoms(sympy.Function, sympy.Pow) for argument in node.args}
-    inner = {part for part in inner if isinstance(part, sympy.Expr) and part.is_rational_function(x)}
-    points = set()
-    for part in kinks | inner | {part.diff(x) for part in inner}:
-        if part.has(x):
-            points |= {
-                root for root in _zeros(part, x, interval) if root.is_real and interval.contains(root) == sympy.true
-            }
-    return [to_exact(point, "a breakpoint") for point in sorted(points)]
+    """Return, for a formula in x alone, exact points strictly between low and high, in increasing order."""
+    points: list[Any] = []
+    for polynomial in inner_polynomials(formula, x, _MAX_DEGREE):
+        for factor, _ in polynomial.factor_list()[1]:
+            roots = sympy.roots(factor) if factor.degree() <= 2 else factor.nroots(n=40, maxsteps=500)
+            points += [to_exact(point, "a breakpoint") for point in roots if point.is_real]
+    peaks: list[Any] = []
+    with ctx.workprec(_SCAN_BITS):
+        for curve, slope in inner_curves(formula, x, _MAX_DEGREE):
+            turns, zeros = crossings(_on_balls(curve, x), _on_balls(slope, x), to_ball(low), to_ball(high))
+            peaks += map(exact_value, turns)
+            points += [_exact_zero(curve, x, *map(exact_value, bracket)) for bracket in zeros]
+        kept = [low, high]
+        for point in points + peaks:  # of two that nearly coincide, the first is the more exact
+            ball = blurred(to_ball(point)) if point in peaks else to_ball(point) * arb(1, 1e-35)
+            if to_ball(low) < ball < to_ball(high) and not any(ball.overlaps(to_ball(other)) for other in kept):
+                kept.append(point)
+        return sorted(kept[2:], key=lambda point: to_ball(point).mid())
 
 
-def _zeros(part: sympy.Expr, x: sympy.Symbol, interval: sympy.Interval) -> list[Any]:
-    polynomial = part.as_numer_denom()[0].as_poly(x)
-    if polynomial is None:
-        if not part.has(sympy.Abs) and len(part.atoms(sympy.Function)) > 1:
-            return []  # solving may take long, and quadrature refuses to converge if there is a kink after all
-        try:
-            solutions = sympy.solveset(part, x, interval)
-        except (NotImplementedError, ValueError, TypeError):
-            return []
-        return list(solutions) if isinstance(solutions, sympy.FiniteSet) else []
-    roots: list[Any] = []
-    for factor, _ in polynomial.factor_list()[1]:
-        if factor.degree() <= 2:
-            roots += sympy.roots(factor)
-        elif factor.degree() <= _MAX_DEGREE:
-            roots += factor.nroots(n=40, maxsteps=500)
-    return roots
+def _on_balls(curve: sympy.Expr, x: sympy.Symbol) -> Curve:
+    try:
+        return ball_function(curve, (x,))
+    except InputError:  # A slope may hold a function that Arb lacks. It then marks nothing.
+        return lambda _point: arb.nan()
+
+
+def _exact_zero(curve: Any, x: sympy.Symbol, low: Fraction, high: Fraction) -> Any:
+    simple = exact_value(_zero(curve, x, low, high)).limit_denominator(10**6)
+    if low < simple < high and curve.subs(x, to_sympy(simple)) == 0:
+        return simple
+    return EnclosedConstant("root", _zero, (curve, x, low, high))
+
+
+def _zero(curve: sympy.Expr, x: sympy.Symbol, low: Fraction, high: Fraction) -> arb:
+    return _zero_at(-(-ctx.prec // 256) * 256, curve, x, low, high)
+
+
+@lru_cache(maxsize=1024)
+def _zero_at(precision: int, curve: sympy.Expr, x: sympy.Symbol, low: Fraction, high: Fraction) -> arb:
+    with ctx.workprec(precision + 64):
+        return root(_on_balls(curve, x), to_ball(low), to_ball(high))

@@ -34,6 +34,8 @@ _FUNCTIONS: dict[Any, Callable[..., arb]] = {
     sympy.Abs: abs,
     sympy.loggamma: arb.lgamma,
     sympy.sign: arb.sgn,
+    sympy.floor: arb.floor,
+    sympy.ceiling: arb.ceil,
     sympy.Max: lambda *balls: reduce(arb.max, balls),
     sympy.Min: lambda *balls: reduce(arb.min, balls),
     sympy.Heaviside: lambda x, _at_zero: (1 + x.sgn()) / 2,

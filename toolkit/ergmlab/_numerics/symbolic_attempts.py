@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -19,7 +20,8 @@ _INTEGRAL_SECONDS = 2
 def attempt(work: Callable[[], Any], seconds: float) -> Any:
     """Return the result of `work`, or None if it fails or runs out of time."""
     try:
-        with time_limit(seconds):
+        with time_limit(seconds), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
             return work()
     except Exception:  # SymPy gives up with errors of any class
         return None

@@ -71,8 +71,13 @@ class Comparison:
         if outcome.kind not in ("different", "close") or not self.functions:
             return outcome
         with ctx.workprec(self.bits):
-            for function in self.functions:
-                function.watch_for_doubles(point)
+            for side, value in zip((self.left, self.right), outcome.values, strict=True):
+                if isinstance(side, Function):
+                    side.watch_for_doubles(point)
+                    side.uses_singles |= 3 < outcome.digits < 12 and _fills_a_single(value)
+            if any(function.uses_singles for function in self.functions):
+                # With seven digits, a little cancellation leaves none, so no difference can be trusted.
+                return Outcome("close", outcome.values, outcome.digits, _shortfall(True))
             if any(function.uses_doubles for function in self.functions):
                 return self._in_doubles(point, outcome, anchor)
             if outcome.kind == "different" and anchor is not None and self._is_cancellation(point, anchor):
@@ -248,7 +253,7 @@ def _with_error(side: Side, new: Value, old: Value) -> Value:
         return new
     if isinstance(old, float):
         return acb("nan")
-    change = size(new - old)
+    change = size(new.mid() - ball(old).mid())
     if change == 0:
         mantissa, exponent = new.real.mid().man_exp()
         length = mantissa.bit_length()
@@ -260,7 +265,13 @@ def _with_error(side: Side, new: Value, old: Value) -> Value:
     return widened(new, 16 * change) if is_noise or change < size(new) * 1e-10 else acb("nan")
 
 
+def _fills_a_single(value: Value | None) -> bool:
+    """Tell whether a value has the mantissa of a number that was rounded to float32."""
+    mantissa, exponent = value.real.mid().man_exp() if isinstance(value, acb) else (0, 0)
+    return 12 < mantissa.bit_length() <= 24 and exponent < 0
+
+
 def _shortfall(uses_doubles: bool) -> str:
     if uses_doubles:
-        return "a side uses double-precision floats; use fractions or mpf values, or ask for fewer digits"
+        return "a side uses single- or double-precision floats; use fractions or mpf values, or ask for fewer digits"
     return "a side does not reach the digits asked for; ask for fewer"

@@ -6,7 +6,7 @@ SymPy's closed forms of sums and integrals are consulted only inside a limit, so
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any
 
@@ -14,13 +14,16 @@ import sympy
 from flint import acb, arb, ctx, fmpq
 from sympy.core.relational import Relational
 
-from ergmlab.claims.landmarks import landmark_polynomials, real_roots
+from ergmlab._numerics.symbolic_attempts import attempt
+from ergmlab.claims.landmarks import Landmarks
+from ergmlab.claims.long_sums import is_smooth, pure_waves, smooth_sum
 from ergmlab.claims.operations import add, by_sympy, compare, is_whole, multiply, negated, operation, power
-from ergmlab.claims.proof import attempt
-from ergmlab.claims.quadrature import END_PRECISION, integrate, peak
+from ergmlab.claims.quadrature import END_PRECISION, between, integrate
 from ergmlab.claims.series import MAX_TERMS, infinite_sum, total_of
 from ergmlab.claims.values import (
+    Compiled,
     Imprecise,
+    Scope,
     Undefined,
     Unresolved,
     Value,
@@ -33,9 +36,6 @@ from ergmlab.claims.values import (
     widened,
 )
 
-Scope = Mapping[sympy.Symbol, Value]
-Compiled = Callable[[Scope], Value]
-
 _CONSTANTS: dict[Any, Callable[[], Value]] = {
     sympy.pi: acb.pi,
     sympy.E: lambda: acb(arb.const_e()),
@@ -44,6 +44,8 @@ _CONSTANTS: dict[Any, Callable[[], Value]] = {
     -sympy.oo: lambda: -math.inf,
 }
 _CLOSED_FORM_SECONDS = 3
+_FEW_TERMS = 1024
+"""Past about this many terms, an integral is the faster route to a sum."""
 _SIGNS = {"<": (-1,), "<=": (-1, 0), "==": (0,), "!=": (-1, 1), ">=": (0, 1), ">": (1,)}
 
 
@@ -134,21 +136,47 @@ def _outermost(node: Any) -> tuple[Any, sympy.Symbol, Compiled, Compiled]:
     return node.func(node.function, *inner) if inner else node.function, variable, compiled(low), compiled(high)
 
 
-def _landmarks(body: Any, variable: sympy.Symbol) -> Callable[[Scope], list[Any]]:
-    polynomials = [[*map(compiled, coefficients)] for coefficients in landmark_polynomials(body, variable)]
-    return lambda scope: [root for p in polynomials for root in real_roots([entry(scope) for entry in p])]
-
-
 def _sum_or_product(node: Any) -> Compiled:
     body, index, low, high = _outermost(node)
     is_sum = isinstance(node, sympy.Sum)
     term = compiled(body)
-    summand = term if is_sum else compiled(sympy.log(body, evaluate=False))
-    landmarks = _landmarks(body, index) if node.limits[-1].has(sympy.oo, -sympy.oo) else lambda _scope: []
+    addend = body if is_sum else sympy.log(body, evaluate=False)
+    landmarks = cache(lambda: Landmarks(body, index, compiled))
+    waves = cache(lambda: pure_waves(addend, index))
+
+    def marks_from(scope: Scope, start: Any, step: int, length: int | float) -> list[Any]:
+        """Return the landmarks as numbers of steps from the start."""
+        with ctx.workprec(END_PRECISION * ctx.prec):
+            ends = sorted([start, start + step * length if length < math.inf else step * length], key=float)
+            marks = landmarks().of_polynomials(scope) + landmarks().of_curves(scope, *ends)
+        return [step * (mark - start) for mark in marks]
+
+    def by_integral(scope: Scope, start: Any, step: int, length: int | float) -> Value:
+        summand, marks = compiled(addend), marks_from(scope, start, step, length)
+        return smooth_sum(lambda k: summand({**scope, index: start + step * k}), length, marks)
 
     def tail(scope: Scope, start: Any, step: int) -> Value:
-        regular_from = max([0, *(float(step * (mark - start)) for mark in landmarks(scope))])
-        return infinite_sum(lambda k: summand({**scope, index: start + step * k}), int(min(regular_from, 1e9)))
+        regular_from = max([0, *map(float, marks_from(scope, start, step, math.inf))])
+
+        def by_terms(part: Any, limit: int = MAX_TERMS) -> Value:
+            summand = compiled(part)
+            return infinite_sum(
+                lambda k: summand({**scope, index: start + step * k}), int(min(regular_from, 1e9)), limit=limit
+            )
+
+        routes = [lambda: by_terms(addend)]
+        if is_smooth(addend, index):
+            routes[:0] = [lambda: by_terms(addend, _FEW_TERMS), lambda: by_integral(scope, start, step, math.inf)]
+        elif waves():
+            routes.append(lambda: acb(add(*(ball(by_terms(wave)) for wave in waves()))))
+        for route in routes[:-1]:
+            try:
+                return route()
+            except Undefined:
+                raise
+            except Unresolved:
+                continue
+        return routes[-1]()
 
     def evaluate(scope: Scope) -> Value:
         first: Any = low(scope)
@@ -163,6 +191,8 @@ def _sum_or_product(node: Any) -> Compiled:
             else:
                 total = total_of([tail(scope, fmpq(0), 1), tail(scope, fmpq(-1), -1)])
             return total if is_sum else operation(sympy.exp, 1)(total)
+        if last - first > MAX_TERMS and is_sum and is_smooth(body, index):
+            return by_integral(scope, first, 1, int(last - first))
         if abs(last - first) > MAX_TERMS:
             raise Unresolved(f"a sum has more than {MAX_TERMS:,} terms")
         # Reversed limits follow SymPy: the sum from a to b is minus the sum from b + 1 to a - 1.
@@ -177,14 +207,8 @@ def _sum_or_product(node: Any) -> Compiled:
 
 def _integral(node: Any) -> Compiled:
     body, variable, low, high = _outermost(node)
-    integrand, landmarks = compiled(body), _landmarks(body, variable)
+    integrand, landmarks = compiled(body), Landmarks(body, variable, compiled)
     own = body.free_symbols
-    # A narrow peak that stands on a background shows only when it is looked at alone.
-    bumps = [
-        compiled(bump)
-        for bump in {bump for total in body.atoms(sympy.Add) for bump in total.atoms(sympy.exp)}
-        if variable in bump.free_symbols <= own and not bump.exp.is_polynomial(variable)
-    ]
     slopes = {wave.args[0].diff(variable) for wave in body.atoms(sympy.sin, sympy.cos, sympy.sinc)} - {0}
     slope = slopes.pop() if len(slopes) == 1 else variable
     frequency = compiled(slope) if slope.free_symbols <= own - {variable} else None
@@ -196,13 +220,10 @@ def _integral(node: Any) -> Compiled:
             if not direction:
                 return fmpq(0)
             first, last = (real_part(end) for end in (start, stop)[::direction])
-            marks = landmarks(scope)
+            marks = landmarks.of_polynomials(scope) + landmarks.of_curves(scope, first, last)
             rate = ball(frequency(scope)) if frequency else acb(0)
             half_period = None if rate.contains(0) else arb.pi() / abs(rate)
-        ends = _between(first, last, marks)
-        for bump in bumps:
-            height = _along(bump, scope, variable)
-            ends = _between(first, last, [*ends[1:-1], *map(peak, [height] * len(ends), ends[:-1], ends[1:])])
+        ends = between(first, last, marks)
         return multiply(fmpq(direction), integrate(_along(integrand, scope, variable), ends, half_period))
 
     return evaluate
@@ -210,17 +231,6 @@ def _integral(node: Any) -> Compiled:
 
 def _along(function: Compiled, scope: Scope, variable: sympy.Symbol) -> Callable[[Value], Value]:
     return lambda x: function({**scope, variable: x})
-
-
-def _between(first: Any, last: Any, marks: list[Any]) -> list[Any]:
-    """Return the ends with the distinct marks between them, in order. The whole line is split at least once."""
-    if not marks and isinstance(first, float) and isinstance(last, float):
-        marks = [fmpq(0)]
-    ends = [first]
-    for mark in sorted(marks, key=lambda mark: arb(mark).mid()):
-        if arb(ends[-1]) < arb(mark) < arb(last):
-            ends.append(mark)
-    return [*ends, last]
 
 
 def _limit(node: Any) -> Compiled:

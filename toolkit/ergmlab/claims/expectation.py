@@ -7,14 +7,16 @@ from typing import Any
 
 import sympy
 from flint import acb, ctx
+from sympy.logic.boolalg import Boolean
 
 from ergmlab._numerics.arguments import Number, to_digits, to_fraction
 from ergmlab._numerics.balls import bits_for
+from ergmlab._numerics.formulas import EnclosedConstant
+from ergmlab._numerics.symbolic_attempts import attempt
 from ergmlab._numerics.time_limit import TimeLimitReached, time_limit
 from ergmlab.claims.checker import check_formula
 from ergmlab.claims.domain import to_end
 from ergmlab.claims.evaluation import value_of
-from ergmlab.claims.proof import attempt
 from ergmlab.claims.series import GUARD_BITS
 from ergmlab.claims.sides import Formula, is_function
 from ergmlab.claims.values import Imprecise, Undefined, Unresolved, Value, size, to_expression, to_mpmath, two_to
@@ -25,6 +27,8 @@ from ergmlab.measures.discrete import Discrete
 
 _FLOAT_DIGITS = 15
 _NUMERIC_SECONDS = 60
+_QUADRATURE_DIGITS = 300
+"""Past this many digits, quadrature takes longer than the search for a closed form."""
 
 
 def expectation(expr: Any, x: sympy.Symbol, law: Measure, digits: Number | None = None, *, seconds: float = 3) -> Any:
@@ -33,6 +37,7 @@ def expectation(expr: Any, x: sympy.Symbol, law: Measure, digits: Number | None 
     Parameters
     ----------
     expr : SymPy expression
+        A condition, such as ``x > 1``, gives its probability.
     x : sympy.Symbol
     law : base measure
     digits : int, optional
@@ -70,25 +75,46 @@ def expectation(expr: Any, x: sympy.Symbol, law: Measure, digits: Number | None 
         raise InputError("expr must be a SymPy expression in x, not a function")
     wanted, limit = to_digits(digits), float(to_fraction(seconds, "seconds"))
     variable = sympy.Dummy(x.name, real=True, integer=True if _is_count(law) else None)
+    if isinstance(expr, Boolean) and not isinstance(expr, sympy.Expr):
+        expr = sympy.Piecewise((1, expr), (0, True))
     body = Formula(expr, "expr").expression.subs(x, variable)
+    if any(symbol.name == x.name for symbol in body.free_symbols - {variable}):
+        raise InputError(f"expr holds a second symbol named {x}, with other assumptions; use one symbol for both")
     definition = _definition(body, variable, law)
     if wanted is not None:
         if definition.free_symbols:
             names = ", ".join(sorted(map(str, definition.free_symbols)))
             raise InputError(f"digits needs a number, but the symbol {names} is unbound; substitute a value for it")
         exact = attempt(lambda: _from_law(body, variable, law), limit) if body.is_polynomial(variable) else None
+        if exact is None and wanted > _QUADRATURE_DIGITS:
+            exact = _closed_form(body, variable, law, limit)
         return to_mpmath(_computed(definition if exact is None else exact, wanted), wanted)
     if isinstance(law, Discrete):
         return definition
-    closed = attempt(lambda: _from_law(body, variable, law), limit)
+    closed = _closed_form(body, variable, law, limit)
+    if definition.free_symbols:
+        return definition if closed is None else closed
+    if closed is not None and not closed.has(EnclosedConstant):
+        return closed
+    return to_expression(_computed(definition if closed is None else closed, _FLOAT_DIGITS)).evalf(_FLOAT_DIGITS)
+
+
+def _closed_form(body: sympy.Expr, x: sympy.Symbol, law: Measure, seconds: float) -> sympy.Expr | None:
+    definition = _definition(body, x, law)
+    closed = attempt(lambda: _from_law(body, x, law), seconds)
+    if closed is None and law.cgf_domain == (-math.inf, math.inf):
+        closed = attempt(lambda: _term_by_term(body, x, law), seconds)
     if closed is not None and (definition.free_symbols or not closed.has(sympy.Sum, sympy.Integral)):
         return closed
-    closed = attempt(lambda: sympy.simplify(definition.doit()), limit)
-    if closed is not None and _is_confirmed(closed, definition):
-        return closed
-    if definition.free_symbols:
-        return definition
-    return to_expression(_computed(definition, _FLOAT_DIGITS)).evalf(_FLOAT_DIGITS)
+    closed = attempt(lambda: sympy.simplify(definition.doit()), seconds)
+    return closed if closed is not None and _is_confirmed(closed, definition) else None
+
+
+def _term_by_term(body: sympy.Expr, x: sympy.Symbol, law: Measure) -> sympy.Expr | None:
+    """Return the mean of a sum of such terms as `_from_law` takes, none of which diverges."""
+    hyperbolic = {node: node.rewrite(sympy.exp) for node in body.atoms(sympy.sinh, sympy.cosh)}
+    means = [_from_law(term, x, law) for term in sympy.Add.make_args(body.xreplace(hyperbolic).expand())]
+    return None if None in means else sympy.Add(*means)
 
 
 def _is_count(law: Measure) -> bool:

@@ -1,30 +1,61 @@
-"""Where a formula may have a kink, a pole or a peak: at the roots and turning points of the polynomials inside it."""
+"""The breakpoints of a formula in one variable, at given values of its other symbols."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import Any
 
 import sympy
-from flint import acb_poly, ctx, fmpq, fmpq_poly
-from sympy.core.relational import Relational
+from flint import acb, acb_poly, arb, ctx, fmpq, fmpq_poly
 
-from ergmlab.claims.values import Value, ball, two_to
+from ergmlab._numerics.breakpoints import Curve, blurred, crossings, inner_curves, inner_polynomials, root
+from ergmlab.claims.values import Compiled, Scope, Unresolved, Value, ball, real_part, two_to
 
 _MAX_DEGREE = 8
 
 
-def landmark_polynomials(expression: sympy.Expr, variable: sympy.Symbol) -> list[tuple[sympy.Expr, ...]]:
-    """Return the coefficients, constant first, of the polynomials in `variable` whose roots are landmarks."""
-    found = []
-    for part in dict.fromkeys(_inner_polynomials(expression, variable)):
-        if part.free_symbols <= expression.free_symbols:
-            polynomial = sympy.Poly(part, variable)
-            found += [p for p in (polynomial, polynomial.diff(variable)) if 1 <= p.degree() <= _MAX_DEGREE]
-    return list(dict.fromkeys(tuple(reversed(polynomial.all_coeffs())) for polynomial in found))
+class Landmarks:
+    """Finds where `body` may have a kink, a pole or a peak. `compiled` turns an expression into a function."""
+
+    def __init__(self, body: Any, variable: sympy.Symbol, compiled: Callable[[Any], Compiled]) -> None:
+        self._variable, self.symbols = variable, body.free_symbols
+        self._polynomials = [
+            [*map(compiled, reversed(polynomial.all_coeffs()))]
+            for polynomial in inner_polynomials(body, variable, _MAX_DEGREE)
+            if polynomial.free_symbols <= self.symbols
+        ]
+        self._curves = [
+            (compiled(curve), compiled(slope))
+            for curve, slope in inner_curves(body, variable, _MAX_DEGREE)
+            if curve.free_symbols <= self.symbols
+        ]
+
+    def of_polynomials(self, scope: Scope) -> list[Any]:
+        return [mark for p in self._polynomials for mark in _real_roots([entry(scope) for entry in p])]
+
+    def of_curves(self, scope: Scope, low: Any, high: Any) -> list[arb]:
+        """Return those in a range that no polynomial locates."""
+        kinks, peaks = [], []
+        for curve, slope in self._curves:
+            height = self._along(curve, scope)
+            turns, zeros = crossings(height, self._along(slope, scope), arb(low), arb(high))
+            peaks += turns
+            kinks += [root(height, *bracket) for bracket in zeros]
+        # A turning point is known to few digits, so one that is also a kink or an end must not cut beside it.
+        known = [*kinks, *map(arb, [low, high, *self.of_polynomials(scope)])] if peaks else []
+        return kinks + [peak.mid() for peak in peaks if not any(map(blurred(peak).overlaps, known))]
+
+    def _along(self, function: Compiled, scope: Scope) -> Curve:
+        def curve(point: arb) -> arb:
+            try:
+                return arb(real_part(function({**scope, self._variable: acb(point)})))
+            except Unresolved:
+                return arb.nan()
+
+        return curve
 
 
-def real_roots(coefficients: list[Value]) -> list[Any]:
+def _real_roots(coefficients: list[Value]) -> list[Any]:
     """Return the real parts of a polynomial's roots: a complex root near the axis makes a peak."""
     while coefficients and ball(coefficients[-1]).contains(0):
         coefficients = coefficients[:-1]
@@ -33,39 +64,10 @@ def real_roots(coefficients: list[Value]) -> list[Any]:
     if all(isinstance(entry, fmpq) for entry in coefficients):
         if len(coefficients) == 2:
             return [-coefficients[0] / coefficients[1]]
-        return [root.real for root, _ in fmpq_poly(coefficients).complex_roots()]
+        return [zero.real for zero, _ in fmpq_poly(coefficients).complex_roots()]
     if len(coefficients) == 2:
         return [(-ball(coefficients[0]) / coefficients[1]).real]
     try:
-        return [root.real for root in acb_poly(coefficients).roots(tol=two_to(-ctx.prec // 16))]
+        return [zero.real for zero in acb_poly(coefficients).roots(tol=two_to(-ctx.prec // 16))]
     except ValueError:  # A multiple root, which the derivative has too.
         return []
-
-
-def _inner_polynomials(node: Any, variable: sympy.Symbol, *, inside: bool = False) -> Iterator[sympy.Expr]:
-    """Yield the polynomials that stand inside a function, a denominator, a root or a condition."""
-    if not node.has(variable):
-        return
-    if isinstance(node, Relational):
-        yield from _inner_polynomials(node.lhs - node.rhs, variable, inside=True)
-    elif isinstance(node, sympy.Max | sympy.Min | sympy.KroneckerDelta):
-        for position, left in enumerate(node.args):
-            for right in node.args[:position]:
-                yield from _inner_polynomials(left - right, variable, inside=True)
-    elif node.is_Pow and node.exp.is_Integer and node.exp > 0:
-        yield from _inner_polynomials(node.base, variable, inside=inside)
-    elif _is_small_polynomial(node, variable):
-        if inside:
-            yield node
-    else:
-        inside = inside or not (node.is_Add or node.is_Mul)
-        for argument in node.args:
-            yield from _inner_polynomials(argument, variable, inside=inside)
-
-
-def _is_small_polynomial(node: Any, variable: sympy.Symbol) -> bool:
-    if not isinstance(node, sympy.Expr) or node.has(sympy.oo, -sympy.oo, sympy.Piecewise):
-        return False
-    return bool(node.is_polynomial(variable)) and all(
-        power.exp <= _MAX_DEGREE for power in node.atoms(sympy.Pow) if power.has(variable)
-    )

@@ -215,6 +215,7 @@ _IN_BALLS: dict[tuple[Any, int], Callable[..., acb]] = {
     (sympy.loggamma, 1): acb.lgamma,
     (sympy.LambertW, 1): acb.lambertw,
     (sympy.harmonic, 1): lambda n: (n + 1).digamma() + arb.const_euler(),
+    (sympy.polygamma, 2): lambda order, z: z.polygamma(order),
     (sympy.binomial, 2): _binomial,
     (sympy.rf, 2): acb.rising,
     (sympy.ff, 2): lambda x, k: (x - k + 1).rising(k),

@@ -4,14 +4,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
-from itertools import count, islice, pairwise, product, zip_longest
+from itertools import chain, count, islice, pairwise, product, zip_longest
 from typing import NamedTuple
 
 import sympy
+from flint import arb, ctx
 
+from ergmlab._numerics.arguments import to_sympy
+from ergmlab._numerics.balls import exact_value
+from ergmlab._numerics.breakpoints import inner_polynomials
 from ergmlab.claims.domain import Axis, Domain, Point
-from ergmlab.claims.landmarks import landmark_polynomials
+from ergmlab.claims.evaluation import compiled, value_of
+from ergmlab.claims.landmarks import Landmarks
+from ergmlab.claims.values import Unresolved, real_part
 from ergmlab.errors import InputError
 
 _SIMPLE = [
@@ -43,7 +50,11 @@ def trials(domain: Domain, formulas: Sequence[sympy.Expr], *, cheap: bool, limit
     ladders = [_ladder(domain, axis, _edge(side, cheap)) for axis in axes for side in (0, 1)]
     ladders += [_ladder(domain, axis, _landmarks(formulas)) for axis in axes]
     ladders += [_ladder(domain, axis, lambda fixed, _point: _simple(fixed)) for axis in axes]
-    corners = [_walk(domain, _corner(axes, sides)) for sides in islice(product((0, 1), repeat=len(axes)), 16)]
+    corners = [
+        _walk(domain, _corner(axes, sides, depth))
+        for depth in ((2, 4) if cheap else (2,))
+        for sides in islice(product((0, 1), repeat=len(axes)), 16)
+    ]
     special = [point for rung in zip_longest(*ladders) for point in rung] + corners
     # Small counts get a fair share of each kind. The outermost rungs come early for that reason.
     outer = [ladder[min(2, len(ladder) - 1)] for ladder in ladders[: 2 * len(axes)] if ladder]
@@ -87,9 +98,9 @@ def _ranked(axes: Sequence[Axis], ranks: Sequence[int]) -> Choice:
     return lambda fixed, _point: next(iter(_simple(fixed)[rank[fixed.symbol] :]), None)
 
 
-def _corner(axes: Sequence[Axis], sides: Sequence[int]) -> Choice:
+def _corner(axes: Sequence[Axis], sides: Sequence[int], depth: int) -> Choice:
     side = {axis.symbol: k for axis, k in zip(axes, sides, strict=True)}
-    return lambda fixed, point: next(iter(_edge(side[fixed.symbol], False)(fixed, point)[:2][::-1]), None)
+    return lambda fixed, point: next(iter(_edge(side[fixed.symbol], False)(fixed, point)[:depth][::-1]), None)
 
 
 def _spread(axes: Sequence[Axis], k: int) -> Choice:
@@ -184,21 +195,44 @@ def _edge(side: int, cheap: bool) -> Callable[[Axis, Point], list[sympy.Expr]]:
 def _landmarks(formulas: Sequence[sympy.Expr]) -> Callable[[Axis, Point], list[sympy.Expr]]:
     """Choose values at and beside the places where a formula switches branch, or where a power or exp peaks."""
     together = sympy.Tuple(*formulas)
+    has_switch = together.has(*_SWITCHES)
 
     @lru_cache
     def roots(symbol: sympy.Symbol) -> list[sympy.Expr]:
-        lines = [line for line in landmark_polynomials(together, symbol) if len(line) == 2]
-        return [-constant / slope for constant, slope in lines]
+        lines = [p.all_coeffs() for p in inner_polynomials(together, symbol, 8) if p.degree() == 1]
+        return [-constant / slope for slope, constant in lines]
+
+    @lru_cache
+    def thresholds(symbol: sympy.Symbol) -> Landmarks:
+        switches = [node for node in together.atoms(*_SWITCHES) if node.free_symbols <= together.free_symbols]
+        # Only the conditions of a Piecewise move its thresholds.
+        deciding = [[pair.cond for pair in node.args] if node.is_Piecewise else [node] for node in switches]
+        return Landmarks(sympy.Tuple(*sympy.ordered(chain(*deciding))), symbol, compiled)
+
+    @lru_cache
+    def numerical(axis: Axis, fixed: tuple[tuple[sympy.Symbol, sympy.Expr], ...]) -> list[sympy.Expr]:
+        """Return the thresholds that are not linear, once every other symbol in them is fixed."""
+        found = thresholds(axis.symbol)
+        if not found.symbols <= {axis.symbol, *dict(fixed)}:
+            return []
+        with suppress(Unresolved), ctx.workprec(128):
+            scope = {symbol: value_of(value) for symbol, value in fixed}
+            low, high = (real_part(value_of(end)) for end in (axis.low, axis.high))
+            marks = found.of_polynomials(scope) + found.of_curves(scope, low, high)
+            return [to_sympy(exact_value(mark).limit_denominator(10**12)) for mark in marks if isinstance(mark, arb)]
+        return []
 
     def values(axis: Axis, point: Point) -> list[sympy.Expr]:
         if axis.values is not None:
             return []
         marks = sorted({mark for root in roots(axis.symbol) if (mark := root.xreplace(point)).is_comparable})
         marks = [mark for mark in marks if mark.is_finite and not mark.has(sympy.Sum, sympy.Integral)]
+        if has_switch and not axis.integer:
+            marks = sorted({*marks, *numerical(axis, tuple(point.items()))})
         if axis.integer:
             near = [sympy.floor(mark) + step for mark in marks for step in (0, 1, -1)]
         else:
-            steps = [sympy.Rational(side, 10**9) for side in (1, -1)] if together.has(*_SWITCHES) else []
+            steps = [sympy.Rational(side, 10**9) for side in (1, -1)] if has_switch else []
             near = [mark + step for mark in marks for step in (0, *steps)]
             inside = [axis.low, *filter(axis.holds, marks), axis.high]
             near += [(left + right) / 2 for left, right in pairwise(inside) if (right - left).is_finite]

@@ -2,25 +2,14 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from typing import Any
 
 import sympy
 
-from ergmlab._numerics.time_limit import TimeLimitReached, time_limit
+from ergmlab._numerics.symbolic_attempts import attempt
 from ergmlab.claims.domain import Axis, Domain, Point
 
 _MAX_CASES = 64
-
-
-def attempt(work: Callable[[], Any], seconds: float) -> Any:
-    """Return the result of symbolic work, or None if it takes too long or SymPy fails, as it may in any way."""
-    with suppress(TimeLimitReached), time_limit(seconds), suppress(Exception), warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        return work()
-    return None
 
 
 def proves(statement: Callable[[Point], bool], domain: Domain, seconds: float) -> bool:

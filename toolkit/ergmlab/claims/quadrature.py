@@ -37,6 +37,17 @@ def integrate(f: Integrand, ends: Sequence[End], half_period: arb | None = None)
     return total_of([_piece(f, low, high, half_period, _SPLITS) for low, high in pairwise(ends)])
 
 
+def between(first: Any, last: Any, marks: Sequence[Any]) -> list[Any]:
+    """Return the ends with the distinct marks between them, in order. The whole line is split at least once."""
+    if not marks and isinstance(first, float) and isinstance(last, float):
+        marks = [fmpq(0)]
+    ends = [first]
+    for mark in sorted(marks, key=lambda mark: arb(mark).mid()):
+        if arb(ends[-1]) < arb(mark) < arb(last):
+            ends.append(mark)
+    return [*ends, last]
+
+
 def peak(f: Integrand, low: End, high: End) -> arb:
     """Locate the largest value of |f| on a piece. Balls never underflow, so a peak is seen from any distance."""
     path = _Path(f, low, high)

@@ -46,8 +46,8 @@ def far_behaviour(f: Callable[[fmpq], acb]) -> float | str:
     raise Unresolved("a sum or an integral converges too slowly, if at all")
 
 
-def infinite_sum(term: Callable[[fmpq], Value], regular_from: int = 0) -> Value:
-    """Return the sum of term(k) over k >= 0. From `regular_from` on, the terms follow one smooth law."""
+def infinite_sum(term: Callable[[fmpq], Value], regular_from: int = 0, *, limit: int = MAX_TERMS) -> Value:
+    """Return the sum of term(k) over k >= 0, from about `limit` terms. From `regular_from` on, they follow one law."""
 
     def sharp(k: int | fmpq) -> acb:
         wanted = ctx.prec - GUARD_BITS // 2
@@ -58,11 +58,11 @@ def infinite_sum(term: Callable[[fmpq], Value], regular_from: int = 0) -> Value:
         return behaviour
     if behaviour == "persists":
         raise Divergent("the terms of a series do not tend to 0")
-    if regular_from > MAX_TERMS:
-        raise Unresolved(f"a series needs more than {MAX_TERMS:,} terms")
+    if regular_from > limit:
+        raise Unresolved(f"a series needs more than {limit:,} terms")
     total, mass, done = acb(0), arb(0), 0
     stop = regular_from + 32
-    while stop <= 2 * MAX_TERMS:
+    while stop <= 2 * limit:
         terms = [sharp(k) for k in range(done, stop)]
         total, mass, done = sum(terms, total), sum(map(size, terms), mass), stop
         tolerance = mass * two_to(GUARD_BITS // 2 - ctx.prec)
@@ -84,11 +84,18 @@ def _is_negligible(term: Callable[[int], acb], start: int, tolerance: arb) -> bo
 
 
 def _slow_tail(term: Callable[[int], acb], start: int) -> acb:
+    """Accelerate from two places. Near a zero of the terms, Levin's transform converges to the partial sum there."""
+
     def precise(k: int) -> acb:
         with ctx.workprec(4 * ctx.prec):
             return term(k)
 
-    return accelerated(map(precise, count(start)), start)
+    later = 3 * start + 1
+    first = accelerated(map(precise, count(start)), start)
+    second = sum(map(term, range(start, later)), accelerated(map(precise, count(later)), later))
+    if not first.overlaps(second):
+        raise Unresolved("a series is too irregular to be accelerated")
+    return first
 
 
 def accelerated(terms: Iterator[acb], start: int) -> acb:

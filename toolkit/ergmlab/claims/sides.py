@@ -20,6 +20,8 @@ from flint import acb, arb, ctx, fmpq
 from sympy.core.function import AppliedUndef
 
 from ergmlab._numerics.arguments import is_sympy, to_fraction, to_sympy
+from ergmlab._numerics.balls import Digits
+from ergmlab._numerics.symbolic_attempts import attempt
 from ergmlab.claims.domain import Domain, Point, Where, to_domain, to_end
 from ergmlab.claims.evaluation import compiled, value_of
 from ergmlab.claims.values import Imprecise, Undefined, Unresolved, Value, ball, from_mpmath, to_mpmath
@@ -28,6 +30,7 @@ from ergmlab.errors import InputError
 LONG_MANTISSA = 44
 """A binary number with more bits than this is taken to be rounded."""
 _DOUBLE_BITS = 53
+_STATS_SECONDS = 10
 _SLOW = (sympy.Sum, sympy.Product, sympy.Integral, sympy.Limit)
 
 
@@ -65,9 +68,12 @@ class Function:
     def __init__(self, function: Callable[..., Any], name: str, domain: Domain) -> None:
         self.name, self._function, self._domain = name, function, domain
         self.shown = f"the function {getattr(function, '__name__', type(function).__name__)}"
-        self.uses_doubles = False
+        self.uses_doubles = self.uses_singles = self._takes_digits = False
         try:
-            inspect.signature(function).bind(*domain.symbols)
+            signature = inspect.signature(function)
+            bound = signature.bind(*domain.symbols).arguments
+            option = signature.parameters.get("digits")  # as in the library's own base.cgf and base.rate
+            self._takes_digits = option is not None and option.default is None and "digits" not in bound
         except TypeError as error:
             names = ", ".join(map(str, domain.symbols)) or "none"
             raise InputError(f"{name} must take one argument for each symbol of where ({names}): {error}") from None
@@ -83,9 +89,10 @@ class Function:
                 for symbol in self._domain.symbols
             ]
             try:
-                result = self._function(*arguments)
+                result = self._function(*arguments, **({"digits": ctx.dps} if self._takes_digits else {}))
             except Exception as error:
-                raise Undefined(f"it raised {type(error).__name__}: {error}") from error
+                hint = "; for whole numbers, give a range or an integer symbol" if "an integer" in str(error) else ""
+                raise Undefined(f"it raised {type(error).__name__}: {error}{hint}") from error
             return self._to_value(result)
 
     def watch_for_doubles(self, point: Point) -> None:
@@ -128,6 +135,8 @@ class Function:
             if result.free_symbols:
                 raise InputError(f"{self.name} returned {result}, which holds an unbound symbol; return a number")
             return Formula(result, self.name).value({})
+        if isinstance(result, Digits) and mpmath.isfinite(result):
+            return ball(from_mpmath(result)) * (1 + arb(0, (arb(10) ** -result.digits / 16).upper()))
         if hasattr(result, "_mpf_") or hasattr(result, "_mpc_"):
             return from_mpmath(mpmath.mpmathify(result))
         if result is None:
@@ -148,12 +157,12 @@ def to_sides(given: dict[str, Any], where: Where) -> tuple[list[Side], Domain]:
 
 def _is_approximate(side: Any) -> bool:
     """Tell whether a side is a long mpf or a constant such as mpmath.pi, whose accuracy must be found by trial."""
-    return isinstance(side, mpmath.mp.constant) or (isinstance(side, mpmath.mpf) and side.bc > _DOUBLE_BITS)
+    return isinstance(side, mpmath.mp.constant | Digits) or (isinstance(side, mpmath.mpf) and side.bc > _DOUBLE_BITS)
 
 
 def _as_function(number: Any) -> Callable[..., Any]:
     def constant(*_point: Any) -> Any:
-        return +number
+        return number if isinstance(number, Digits) else +number
 
     return constant
 
@@ -176,6 +185,9 @@ def _to_expression(given: Any, name: str) -> sympy.Expr:
         return to_end(given, name)
     if not isinstance(given, sympy.Expr) or given.is_Matrix:
         raise InputError(f"{name} must be a scalar expression, got {type(given).__name__}; check one entry or side")
+    given = given.replace(_is_stochastic, _without_chance)
+    if random := [node for node in sympy.preorder_traversal(given) if getattr(node, "pspace", None)]:
+        raise InputError(f"{name} holds the random variable {random[0]}; wrap it in Expectation or Probability")
     if unknown := given.atoms(AppliedUndef):
         raise InputError(f"{name} holds the unbound function {min(map(str, unknown))}; substitute a formula for it")
     if any(len(limit) != 3 for integral in given.atoms(sympy.Integral) for limit in integral.limits):
@@ -183,6 +195,18 @@ def _to_expression(given: Any, name: str) -> sympy.Expr:
     if given.has(sympy.Order):
         raise InputError(f"{name} holds an O() term; use check_rate on the difference")
     return given
+
+
+def _is_stochastic(node: Any) -> bool:
+    return type(node).__module__ == "sympy.stats.symbolic_probability"
+
+
+def _without_chance(node: Any) -> Any:
+    """Write an Expectation, Probability or Variance of `sympy.stats` as the sum or integral that defines it."""
+    written = attempt(lambda: node.rewrite(sympy.Integral), _STATS_SECONDS)
+    if written is None or written.find(_is_stochastic):
+        raise InputError(f"SymPy cannot write {node} as a sum or an integral; write it so, or use expectation")
+    return written
 
 
 def _decimal(number: sympy.Float) -> tuple[sympy.Expr, bool]:

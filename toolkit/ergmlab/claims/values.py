@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
 import mpmath
@@ -14,6 +14,8 @@ from ergmlab._numerics.balls import to_number, with_digits
 
 Value: TypeAlias = "fmpq | acb | float"
 """The only floats are +inf and -inf."""
+Scope: TypeAlias = "Mapping[sympy.Symbol, Value]"
+Compiled: TypeAlias = "Callable[[Scope], Value]"
 
 
 class Unresolved(ArithmeticError):
