@@ -141,3 +141,61 @@ def test_heavy_tails():
 def test_a_bad_density_names_its_fault(expr, support, cause):
     with pytest.raises(InputError, match=cause):
         FromDensity(expr, x, support)
+
+
+def test_a_narrow_bump_inside_a_curved_expression_is_found():
+    law = FromDensity(1 + 10**4 * exp(-(10**8) * (sympy.sin(x) - sympy.Rational(1, 3)) ** 2), x, (0, 1))
+    cuts = [0, *(math.asin(1 / 3) + step for step in (-2e-3, -3e-4, 0, 3e-4, 2e-3)), 1]
+
+    def mass(theta):
+        return mpmath.quad(
+            lambda u: (1 + 1e4 * mpmath.exp(-1e8 * (mpmath.sin(u) - 1 / 3) ** 2)) * mpmath.exp(theta * u), cuts
+        )
+
+    assert law.cgf(1) == pytest.approx(float(mpmath.log(mass(1) / mass(0))), rel=1e-11)
+
+
+def test_a_jump_at_an_irrational_point_keeps_every_digit():
+    law = FromDensity(sympy.Piecewise((1, exp(x) < 2), (3, True)), x, (0, 1))
+    with mpmath.workdps(70):
+        assert abs(law.cgf(1, digits=60) - mpmath.log((3 * mpmath.e - 5) / (3 - 2 * mpmath.log(2)))) < 1e-60
+
+
+def test_a_truncated_and_tilted_law_can_be_truncated_again():
+    law = c.Exponential(1).truncate(2).tilt(1).truncate(1)  # a third spread evenly on (0, 1), and the rest at 1
+    assert law.cgf(1) == pytest.approx(math.log((math.e - 1) / 3 + 2 * math.e / 3), rel=1e-13)
+    assert law.rate(1) == pytest.approx(math.log(3 / 2), rel=1e-13)
+
+
+@pytest.mark.parametrize("theta", [-300, 10**4])
+def test_a_truncated_normal_far_out_matches_its_closed_form(theta):
+    law = c.TruncatedNormal(1, 2, 1, "1.1" if theta < 0 else 3)
+    with mpmath.workdps(120):
+        width, sign = mpmath.mpf(law.b.numerator) / law.b.denominator - 1, 1 if theta < 0 else -1
+
+        def cgf(t):
+            low, high = (sign * (end - 4 * t) / mpmath.sqrt(8) for end in (0, width))
+            return (
+                t
+                + 2 * t * t
+                + mpmath.log(abs(mpmath.erfc(low) - mpmath.erfc(high)) / mpmath.erf(width / mpmath.sqrt(8)))
+            )
+
+        for order in range(4):
+            assert abs(law.cgf(theta, 30, order) / mpmath.diff(cgf, theta, order) - 1) < 1e-30
+
+
+@pytest.mark.parametrize("theta", [-700, 1500])
+def test_the_quartic_law_at_middling_tilts_matches_its_closed_form(theta):
+    t = sympy.Symbol("t")
+    for order in (0, 1):
+        closed = c.Quartic().cgf(t, derivative=order).subs(t, theta).evalf(40)
+        assert abs(sympy.Float(c.Quartic().cgf(theta, 30, order), 40) / closed - 1) < 1e-30
+
+
+def test_exact_atoms_and_ragged_arrays():
+    assert d.Binomial(2, "1/3").exact_atoms() == ([0, 1, 2], [Fraction(4, 9), Fraction(4, 9), Fraction(1, 9)])
+    with pytest.raises(InputError, match="infinitely many"):
+        d.Poisson(1).exact_atoms()
+    with pytest.raises(InputError, match="rows of one length"):
+        c.Normal().cgf([[1, 2], [3]])

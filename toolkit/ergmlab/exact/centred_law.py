@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from ergmlab._numerics.arguments import to_fraction
 from ergmlab._numerics.iid_sum import Chance, Floats
 from ergmlab.errors import LimitError
-from ergmlab.measures.discrete import Bernoulli, Binomial, Discrete, DiscreteMeasure
+from ergmlab.measures.discrete import Discrete, DiscreteMeasure
 
 PRECISION = 128
 MAX_ATOMS = 2_000_000
@@ -118,15 +118,8 @@ def _window(law: DiscreteMeasure, depth: int) -> tuple[int, int]:
 
 
 def _rational_masses(law: DiscreteMeasure) -> list[fmpq] | None:
-    if law.n_atoms == 1:
-        masses: Any = [1]
-    elif isinstance(law, Bernoulli | Binomial) and isinstance(law.p, Fraction):
-        masses = [math.comb(law.k, j) * law.p**j * (1 - law.p) ** (law.k - j) for j in range(law.k + 1)]
-    elif isinstance(law, Discrete) and all(isinstance(mass, int | Fraction) for mass in law.probabilities):
-        masses = law.probabilities
-    else:
-        return None
-    return [to_fmpq(mass) for mass in masses]
+    masses = law.exact_atoms()[1] if law.n_atoms else [None]
+    return [*map(to_fmpq, masses)] if all(isinstance(mass, int | Fraction) for mass in masses) else None
 
 
 def to_fmpq(value: Fraction | int) -> fmpq:

@@ -135,4 +135,4 @@ def _rounded_law(tilted: TiltedTable, bits: int) -> Discrete:
 
 def _normalised(values: list[int], masses: list[Any], total: Any) -> Discrete:
     probabilities = [mass / total for mass in masses] if len(values) > 1 else [Fraction(1)]
-    return Discrete._of_exact(tuple(values), tuple(probabilities))
+    return Discrete.of_exact(tuple(values), tuple(probabilities))

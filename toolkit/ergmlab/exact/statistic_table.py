@@ -146,12 +146,7 @@ def _forms(
 
 @lru_cache(maxsize=64)
 def _atoms(base: Any) -> tuple[list[Any], list[Exact]]:
-    if base is None:
-        return [0, 1], [Fraction(1)] * 2
-    if isinstance(base, Discrete):
-        return list(base.values), list(base.probabilities)
-    values = list(range(base.support[0], base.support[1] + 1))
-    return values, [math.comb(base.k, j) * base.p**j * (1 - base.p) ** (base.k - j) for j in values]
+    return ([0, 1], [Fraction(1)] * 2) if base is None else base.exact_atoms()
 
 
 def over_common_denominator(numbers: Sequence[Any]) -> tuple[list[Any], int]:

@@ -126,7 +126,7 @@ def _formulas(law: Measure, h0: Any) -> tuple[Any, Any]:
 
 
 def _enclose(law: Measure, h0: Exact) -> list[arb]:
-    tilt = arb(0) if compare(h0, law.mean) == 0 else law._rate_series(h0, 2)[1]
+    tilt = arb(0) if compare(h0, law.mean) == 0 else law.rate_series(h0, 2)[1]
     low, high = law.domain_balls()
     # A tail this heavy gives h exp(-lambda° h) no variance.
     if 2 * tilt >= high or 2 * tilt <= low or _is_half_way_to_a_pole(law, h0):

@@ -12,7 +12,7 @@ from flint import arb, ctx
 
 from ergmlab._numerics.arguments import Exact
 from ergmlab._numerics.taylor_table import Floats
-from ergmlab.errors import LimitError
+from ergmlab.errors import InputError, LimitError
 from ergmlab.measures.base import Measure
 from ergmlab.measures.parameters import exact_sum, is_infinite, symbolic, tidy, whole_if_possible
 
@@ -30,6 +30,12 @@ class DiscreteMeasure(Measure):
     def atoms(self, start: int, stop: int) -> list[tuple[Fraction, arb]]:
         """Return the value and probability of the atoms numbered start to stop - 1, at flint's current precision."""
         raise NotImplementedError
+
+    def exact_atoms(self) -> tuple[list[Any], list[Exact]]:
+        """Return all the values and their exact probabilities, if there are finitely many."""
+        if self.n_atoms != 1:
+            raise InputError(f"{self} has infinitely many atoms; truncate it first")
+        return [self.support[0]], [Fraction(1)]
 
     def mass_outside(self, start: int, stop: int) -> arb:
         """Enclose the mass of all other atoms than those of `atoms`, to full relative accuracy."""
@@ -114,4 +120,4 @@ class LogConcaveCounts(DiscreteMeasure):
         if math.ceil(level) > _MAX_TRUNCATED_ATOMS:
             raise LimitError(f"a truncated law holds at most {_MAX_TRUNCATED_ATOMS:,} exact atoms; lower the level")
         masses = [tidy(self.density_formula(symbolic(k))) for k in range(math.ceil(level))]
-        return Discrete._of_exact((*range(len(masses)), whole_if_possible(level)), (*masses, 1 - exact_sum(masses)))
+        return Discrete.of_exact((*range(len(masses)), whole_if_possible(level)), (*masses, 1 - exact_sum(masses)))

@@ -2,7 +2,7 @@
 
 Users call `cgf`, `rate`, `moment`, `density`, `tilt`, `truncate` and `sample`. The layers above also have:
 
-- for proofs, `cgf_balls`, `is_rigorous`, `cgf_domain`, `domain_balls`, `end_masses`, `tails` and `is_constant`;
+- for proofs, `cgf_balls`, `rate_series`, `is_rigorous`, `cgf_domain`, `domain_balls`, `end_masses` and `tails`;
 - for grids, `cgf(array, derivative=k)` and `rate(array)`, which read cached tables, so pass whole arrays;
 - for samplers, `log_density` and `sample_tilted`;
 - for SymPy, `cgf(symbol)` and `density_formula`.
@@ -305,7 +305,8 @@ class Measure:
         """Enclose the cgf's series at flint's current precision. The caller repeats it if too much cancels."""
         return 0, expand(self._compiled_cgf, theta, length)
 
-    def _rate_series(self, x: Exact, length: int) -> Series:
+    def rate_series(self, x: Exact, length: int) -> Series:
+        """Enclose the rate function's Taylor coefficients at an exact x inside the support, other than the mean."""
         if not self._has_rate_formula:
             return transform_series(self, x, length)
         return expand(self._compiled_rate, to_ball(x), length)

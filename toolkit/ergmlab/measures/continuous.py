@@ -14,12 +14,23 @@ from ergmlab._numerics.arguments import Exact, Number, to_exact
 from ergmlab._numerics.taylor_table import Floats
 from ergmlab.measures.base import Measure, Tail
 from ergmlab.measures.cumulants import Anchored
-from ergmlab.measures.parameters import assign, exact_sum, exp, is_infinite, log, symbolic, to_interval, to_positive
+from ergmlab.measures.parameters import (
+    assign,
+    compare,
+    exact_sum,
+    exp,
+    is_infinite,
+    log,
+    symbolic,
+    to_interval,
+    to_positive,
+)
 from ergmlab.measures.special_series import beta_series, quartic_series, truncated_normal_series
 from ergmlab.measures.tilted_draws import draw_quartic, draw_truncated_normal, truncated_exponential
 from ergmlab.measures.with_density import ContinuousMeasure
 
 _REAL_LINE = (-math.inf, math.inf)
+_MAX_EXACT_SHAPE = 2000
 
 
 @dataclass(frozen=True, repr=False)
@@ -237,6 +248,8 @@ class Gamma(ContinuousMeasure):
         import sympy
 
         shape = symbolic(self.shape)
+        if compare(shape, _MAX_EXACT_SHAPE) == 1:  # SymPy would work out every digit of the constant
+            return exp(shape * log(self.decay * x) - self.decay * x - sympy.loggamma(shape, evaluate=False)) / x
         return symbolic(self.decay) ** shape * x ** (shape - 1) * exp(-self.decay * x) / sympy.gamma(shape)
 
     def _log_density(self, x: Floats) -> Any:

@@ -53,6 +53,10 @@ class _Trials(LogConcaveCounts):
     def support(self) -> tuple[Any, Any]:
         return self.k if self.p == 1 else 0, 0 if self.p == 0 else self.k
 
+    def exact_atoms(self) -> tuple[list[Any], list[Exact]]:
+        values = list(range(self.support[0], self.support[1] + 1))
+        return values, [math.comb(self.k, j) * self.p**j * (1 - self.p) ** (self.k - j) for j in values]
+
     def _mass(self, k: int) -> arb:
         log_ways = arb(self.k + 1).lgamma() - arb(k + 1).lgamma() - arb(self.k - k + 1).lgamma()
         return log_ways.exp() * to_ball(self.p) ** k * to_ball(1 - self.p) ** (self.k - k)
@@ -312,6 +316,9 @@ class Discrete(DiscreteMeasure):
         except TypeError:
             raise InputError("this needs a law whose values are rational; give them as fractions") from None
 
+    def exact_atoms(self) -> tuple[list[Any], list[Exact]]:
+        return list(self.values), list(self.probabilities)
+
     def mass_outside(self, start: int, stop: int) -> arb:
         outside = self.probabilities[: max(start, 0)] + self.probabilities[max(start, stop, 0) :]
         return sum(map(to_ball, outside), arb(0))
@@ -357,17 +364,17 @@ class Discrete(DiscreteMeasure):
     def _tilt(self, theta: Exact) -> Measure:
         weights = [p * exp(theta * value) for value, p in self._pairs()]
         total = exact_sum(weights)
-        return self._of_exact(self.values, tuple(tidy(weight / total) for weight in weights))
+        return self.of_exact(self.values, tuple(tidy(weight / total) for weight in weights))
 
     def _truncate(self, level: Exact) -> Measure:
         masses: dict[Any, Any] = defaultdict(int)
         for value, p in self._pairs():
             masses[whole_if_possible(min(max(value, -level), level))] += p
-        return self._of_exact(tuple(masses), tuple(masses.values()))
+        return self.of_exact(tuple(masses), tuple(masses.values()))
 
     @classmethod
-    def _of_exact(cls, values: tuple[Any, ...], probabilities: tuple[Exact, ...]) -> Discrete:
-        """Build a law that is right by construction, where SymPy would be slow to see that it sums to 1."""
+    def of_exact(cls, values: tuple[Any, ...], probabilities: tuple[Exact, ...]) -> Discrete:
+        """Build a law, unchecked, from increasing exact values and positive exact probabilities that sum to 1."""
         law = object.__new__(cls)
         assign(law, values=values, probabilities=probabilities)
         return law

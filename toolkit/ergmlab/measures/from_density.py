@@ -59,6 +59,8 @@ class FromDensity(ContinuousMeasure):
     def __init__(self, expr: Any, x: sympy.Symbol, support: tuple[Any, Any]) -> None:
         if not isinstance(x, sympy.Symbol):
             raise InputError(f"x must be a sympy.Symbol, got {x!r}")
+        if callable(expr) and not is_sympy(expr):
+            raise InputError("the density must be a SymPy expression in x, not a function; pass f(x) for a symbol x")
         if not isinstance(support, tuple | list) or len(support) != 2:
             raise InputError(f"the support must be a pair (a, b), got {support!r}")
         interval = to_interval(*support)
@@ -156,7 +158,7 @@ class FromDensity(ContinuousMeasure):
         total = _total(self)
         return anchor, log_of_derivatives([value / total for value in sums])
 
-    def _rate_series(self, x: Exact, length: int) -> Series:
+    def rate_series(self, x: Exact, length: int) -> Series:
         for side, end in enumerate(self.cgf_domain):
             if is_infinite(end) or compare(0, self._finite_moments(side)) != -1:
                 continue
@@ -171,7 +173,7 @@ class FromDensity(ContinuousMeasure):
                     return padded([to_ball(end * x) - level, to_ball(end)], length)
                 if not beyond < 0:
                     return undefined(length)
-        return super()._rate_series(x, length)
+        return super().rate_series(x, length)
 
 
 def _total(law: FromDensity) -> arb:

@@ -82,9 +82,14 @@ class _ConvexFunction:
 
     def __call__(self, points: Any, digits: Any) -> Any:
         digits = to_digits(digits)
-        if isinstance(points, str) or is_sympy(points) or not hasattr(points, "__len__") or np.shape(points) == ():
+        if isinstance(points, str) or is_sympy(points) or not hasattr(points, "__len__"):
             return self._at_scalar(points, digits)
-        array = np.asarray(points)
+        try:
+            array = np.asarray(points)
+        except ValueError:
+            raise InputError(f"{self.argument} must be an array of real numbers, with rows of one length") from None
+        if array.ndim == 0:
+            return self._at_scalar(points, digits)
         if digits is None and array.dtype.kind in "biuf" and not self.law.is_symbolic:
             return self._on_floats(to_floats(array, self.argument).ravel()).reshape(array.shape)
         values = [self._at_scalar(point, digits) for point in np.asarray(points, dtype=object).ravel()]
@@ -214,7 +219,7 @@ class Rate(_ConvexFunction):
         mean = self._mean_ball()
         if mean is not None and mean.overlaps(to_ball(point)) and point == self.law.mean:
             return self._series_at_mean(length)
-        return self.law._rate_series(point, length)
+        return self.law.rate_series(point, length)
 
     def _mean_ball(self) -> arb | None:
         low, high = self.law.domain_balls()

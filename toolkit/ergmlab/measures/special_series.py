@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import math
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 from flint import acb, arb, arb_poly, arb_series, ctx, fmpq
 
 from ergmlab._numerics.balls import to_ball
-from ergmlab._numerics.series import Series, expand, log_of_derivatives, magnitude, padded
+from ergmlab._numerics.series import Series, expand, log_of_derivatives, magnitude, padded, power_sums, shifted_sums
 from ergmlab.measures.cumulants import Anchored
 from ergmlab.measures.parameters import is_infinite
 
 _MAX_KUMMER_TERMS = 20_000
+_MAX_TRAPEZOID_BITS = 1500
 
 
 def beta_series(a: Any, b: Any, ends: tuple[Any, Any], theta: arb, length: int) -> Anchored:
@@ -39,23 +41,52 @@ def _kummer(a: arb, b: arb, z: arb) -> arb:
 
 def truncated_normal_series(mean: Any, sd: Any, ends: tuple[Any, Any], theta: arb, length: int) -> Anchored:
     """Expand the cgf about the point of the interval that is nearest to the tilted Gaussian's centre."""
+    side = int(theta > 0)
+    if not is_infinite(ends[side]):
+        inwards = (1 - 2 * side) * to_ball(sd)
+        decay = to_ball(ends[side] - mean) / inwards - theta * inwards
+        width = arb.pos_inf() if is_infinite(ends[1 - side]) else to_ball((ends[1] - ends[0]) / sd)
+        if decay > 0 and decay**2 > 16 * (ctx.prec + length**2) and decay * width > 4 * length:
+            moments = [moment * inwards**k for k, moment in enumerate(_edge_moments(decay, width, length))]
+            series, start = log_of_derivatives(moments), to_ball(ends[side] - mean) / inwards
+            whole = _log_gaussian_mass(*_standardised(mean, sd, ends), arb(0), arb(0)) + (arb.pi() / 2).log() / 2
+            return ends[side], [series[0] - start * start / 2 - whole, *series[1:]]
     # Far out, the k-th derivative is a difference of terms that are about (sd theta)^(2k) times as large.
     with ctx.workprec(ctx.prec + 2 * length * max(0, magnitude(theta * to_ball(sd)))):
         scale = to_ball(sd) / arb(2).sqrt()
-        low, high = (to_ball(end) if is_infinite(end) else to_ball(end - mean) / (2 * scale) for end in ends)
+        low, high = _standardised(mean, sd, ends)
         anchor = ends[0] if theta * scale < low else ends[1] if theta * scale > high else mean
         offset = to_ball(mean - anchor)
-
-        def log_mass(shift: Any, centre: arb) -> Any:
-            # Reflect, so that both values of erfc are small rather than near 2.
-            near, far, sign = (low, high, 1) if centre - low < high - centre else (high, low, -1)
-            tail = _erfc(sign * (near - shift)) if near.is_finite() else arb(2)
-            return (tail - _erfc(sign * (far - shift)) if far.is_finite() else tail).log()
-
+        log_mass = partial(_log_gaussian_mass, low, high)
         whole = log_mass(arb(0), arb(0))
         return anchor, expand(
             lambda t: offset * t + (scale * t) * (scale * t) + log_mass(scale * t, scale * theta) - whole, theta, length
         )
+
+
+def _standardised(mean: Any, sd: Any, ends: tuple[Any, Any]) -> list[arb]:
+    return [to_ball(end) if is_infinite(end) else to_ball((end - mean) / sd) / arb(2).sqrt() for end in ends]
+
+
+def _log_gaussian_mass(low: arb, high: arb, shift: Any, centre: arb) -> Any:
+    """Return log(erfc(low - shift) - erfc(high - shift)) for a ball or a series `shift` that lies at `centre`."""
+    # Reflect, so that both values of erfc are small rather than near 2.
+    near, far, sign = (low, high, 1) if centre - low < high - centre else (high, low, -1)
+    tail = _erfc(sign * (near - shift)) if near.is_finite() else arb(2)
+    return (tail - _erfc(sign * (far - shift)) if far.is_finite() else tail).log()
+
+
+def _edge_moments(decay: arb, width: arb, length: int) -> list[arb]:
+    """Return the integrals of y^k exp(-decay y - y^2 / 2) from 0 to `width`, for a large decay."""
+    orders = ((k, arb(k + 1) / 2) for k in (length - 1, length - 2))
+    moments = [arb.fac_ui(k) * arb(2) ** -half * (decay * decay / 2).hypgeom_u(half, 0.5) for k, half in orders]
+    for k in range(length - 2, 0, -1):  # integration by parts
+        moments.append((moments[-2] + decay * moments[-1]) / k)
+    if not width.is_finite():
+        return moments[::-1]
+    beyond = shifted_sums(_edge_moments(decay + width, arb.pos_inf(), length), width)
+    height = (-width * (decay + width / 2)).exp()
+    return [whole - height * part for whole, part in zip(reversed(moments), beyond, strict=True)]
 
 
 def _erfc(argument: Any) -> Any:
@@ -70,8 +101,10 @@ def quartic_series(theta: arb, length: int) -> Series:
     """Expand the cgf of the law with density proportional to exp(-x^4)."""
     peak = theta if theta.is_zero() else (abs(theta) / 4).root(3) * theta.sgn()
     total = arb.gamma_fmpq(fmpq(1, 4)) / 2
-    if peak**4 > 30 * (ctx.prec + 4 * length):
-        series = log_of_derivatives([moment / total for moment in _moments_about_peak(peak, length)])
+    is_sharp = peak**4 > 30 * (ctx.prec + 4 * length)
+    if is_sharp or (peak**4 > 4 * (ctx.prec + 4 * length) and ctx.prec < _MAX_TRAPEZOID_BITS):
+        about_peak = _moments_about_peak if is_sharp else _moments_by_trapezoids
+        series = log_of_derivatives([moment / total for moment in about_peak(peak, length)])
         return [series[0] + 3 * peak**4, series[1] + peak, *series[2:]]
     with ctx.workprec(ctx.prec + length * max(0, magnitude(peak**2) + 2)):
         moments = [_quartic_moment(theta, k) for k in range(3)]
@@ -88,6 +121,24 @@ def _quartic_moment(theta: arb, k: int) -> arb:
         leading = theta**first if first else arb(1)
         total += leading / math.factorial(first) * arb.gamma_fmpq(above) * (theta**4 / 256).hypgeom([above], below)
     return total / 2
+
+
+def _moments_by_trapezoids(peak: arb, length: int) -> list[arb]:
+    """Return the integrals of `_moments_about_peak` by the trapezoid rule, where the power series is long.
+
+    In z = |peak| y, the exponent is below -2 z^2, and below 7.5 b^2 - z^2 within b of the real line, as long as
+    30 b^2 <= peak^4. With |z|^k <= k! exp|z|, these bound the nodes left out and the error of the rule.
+    """
+    depth = 0.7 * (ctx.prec + 4 * length)
+    strip = arb(math.sqrt(depth / 7.5))
+    step = (2 * arb.pi() * strip / (2 * depth + strip)).mid()
+    n_steps = math.ceil((math.sqrt(depth / 2) + 1) / float(step))
+    nodes, reach = [j * step for j in range(-n_steps, n_steps + 1)], n_steps * step
+    exponent = arb_poly([0, 0, -6, -4 / (peak * abs(peak)), -1 / peak**4])
+    sums = power_sums([exponent(z).exp() for z in nodes], nodes, length)
+    aliasing = 10 * (7.5 * strip**2 + strip).exp() / (2 * arb.pi() * strip / step).expm1()
+    error = arb(0, (aliasing + 2 * (reach - 2 * reach**2).exp()).upper())
+    return [(step * total + error * math.factorial(k)) / abs(peak) ** (k + 1) for k, total in enumerate(sums)]
 
 
 def _moments_about_peak(peak: arb, length: int) -> list[arb]:

@@ -17,7 +17,6 @@ from ergmlab._numerics.formulas import EnclosedConstant
 from ergmlab._numerics.quadrature import TiltedIntegral
 from ergmlab._numerics.series import Series, log_of_derivatives, power_sums, shifted_sums
 from ergmlab._numerics.taylor_table import Floats
-from ergmlab.errors import InputError
 from ergmlab.measures.base import Measure, Tail
 from ergmlab.measures.cumulants import Anchored, cgf_series
 from ergmlab.measures.functions import Rate
@@ -47,7 +46,7 @@ class Tilted(ContinuousMeasure):
             return self.base._cgf_formula(symbolic(self.theta))
         return EnclosedConstant("Lambda", _enclose_cgf, (self.base, self.theta, 0))
 
-    @property
+    @cached_property
     def end_masses(self) -> tuple[Exact, Exact]:
         pairs = zip(self.support, self.base.end_masses, strict=True)
         left, right = (
@@ -91,18 +90,13 @@ class Tilted(ContinuousMeasure):
         series = cgf_series(self.base, shifted, length, anchor)
         return anchor, [series[0] - cgf_series(self.base, to_ball(self.theta), 1, anchor)[0], *series[1:]]
 
-    def _rate_series(self, x: Exact, length: int) -> Series:
+    def rate_series(self, x: Exact, length: int) -> Series:
         theta = to_ball(self.theta)
         line = [theta * to_ball(x) - cgf_series(self.base, theta, 1)[0], theta]
         return [term - line[k] if k < 2 else term for k, term in enumerate(Rate(self.base, 0).series(x, length))]
 
     def _tilt(self, theta: Exact) -> Measure:
         return self.base.tilt(self.theta + theta)
-
-    def _truncate(self, level: Exact) -> Measure:
-        if isinstance(self.base, Clipped):
-            raise InputError("truncate the law before tilting it, or tilt it before both truncations")
-        return super()._truncate(level)
 
     def _draw(self, theta: Floats, shape: tuple[int, ...], rng: np.random.Generator) -> Any:
         return self.base._draw(theta + float(self.theta), shape, rng)
@@ -114,7 +108,7 @@ def _enclose_cgf(law: Measure, theta: Exact, order: int) -> arb:
 
 @dataclass(frozen=True, repr=False)
 class Clipped(Measure):
-    """The law of a continuous X clipped to [-level, level], with atoms at the cuts. `Measure.truncate` builds it."""
+    """The law of X clipped to [-level, level], where X has atoms only at its ends. `Measure.truncate` builds it."""
 
     base: Any
     level: Exact
@@ -123,17 +117,20 @@ class Clipped(Measure):
     @cached_property
     def support(self) -> tuple[Any, Any]:
         low, high = self.base.support
-        return -self.level if self._has_atom(0) else low, self.level if self._has_atom(1) else high
+        return -self.level if self._is_cut(0) else low, self.level if self._is_cut(1) else high
 
     def _has_atom(self, side: int) -> bool:
+        return self._is_cut(side) or self.base._has_atom(side)
+
+    def _is_cut(self, side: int) -> bool:
         direction = 2 * side - 1
         return compare(self.base.support[side], direction * self.level) == direction
 
     @cached_property
     def end_masses(self) -> tuple[Exact, Exact]:
         beyond = (self.base.support[0], -self.level), (self.level, self.base.support[1])
-        left, right = (self.base._partial_moment(0, *beyond[side]) if self._has_atom(side) else 0 for side in (0, 1))
-        return left, right
+        left, right = (self.base._partial_moment(0, *beyond[side]) if self._is_cut(side) else 0 for side in (0, 1))
+        return left + self.base.end_masses[0], right + self.base.end_masses[1]
 
     @cached_property
     def _inside(self) -> TiltedIntegral:
@@ -151,7 +148,7 @@ class Clipped(Measure):
 
     def _atom(self, side: int) -> arb:
         ends = (self.level, self.base.support[1]) if side else (self.base.support[0], -self.level)
-        return self.base._integral(*ends).total()
+        return (self.base._integral(*ends).total() if self._is_cut(side) else 0) + to_ball(self.base.end_masses[side])
 
     @cached_property
     def _log_atoms(self) -> list[tuple[float, float]]:
@@ -160,7 +157,7 @@ class Clipped(Measure):
         return [(float(self.support[side]), log_mass) for side, log_mass in zip(sides, log_masses, strict=True)]
 
     def _moment(self, k: int) -> Any:
-        if k == 0 or (k % 2 and self.base._centre == 0):
+        if k == 0 or (k % 2 and self.base.end_masses == (0, 0) and self.base._centre == 0):
             return Fraction(k == 0)
         atoms = sum(mass * end**k for end, mass in zip(self.support, self.end_masses, strict=True))
         return atoms + self.base._partial_moment(k, *self.support)
