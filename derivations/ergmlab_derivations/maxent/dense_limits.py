@@ -11,10 +11,14 @@ import numpy as np
 import sympy
 
 from ergmlab.claims.claim import Check, Claim, Finding
+from ergmlab.graphs.motifs import as_motif
+from ergmlab.inference.multiplier import multiplier
 from ergmlab.limits.dense_multiplier import dense_multiplier_limit, dense_multiplier_objective
 from ergmlab.limits.scalar import ScalarProblem, solve
 from ergmlab.measures.discrete import Bernoulli
-from ergmlab_derivations.evidence import tends_to
+from ergmlab.models.ergm import ERGM
+from ergmlab.sampling.draws import sample_counts
+from ergmlab_derivations.evidence import estimate_agrees, tends_to
 from ergmlab_derivations.maxent.dense_regime import (
     DENSE,
     NULL,
@@ -121,6 +125,14 @@ def _error_settles(power: int) -> Finding:
     return Finding(abs(growth) < 0.25, f"{listed}, which goes like m^{growth:.2f}")
 
 
+@cache
+def _sampled_error(m: int, n: int) -> tuple[float, float]:
+    """Estimate m (lambda_m - lambda°), with its standard error, as the root of a sample already tilted by lambda°."""
+    tilted = ERGM({"edge": math.log(2 / 3) / 2, "triangle": -_limit(SPARSER) / 6}, m)
+    counts = sample_counts(tilted, n, as_motif("triangle"), np.random.default_rng(310))
+    return m**2 * multiplier(counts, Fraction(math.comb(m, 3), 8)), m**2 / (counts.std() * math.sqrt(n))
+
+
 def _is_bounded(factor: float) -> Finding:
     bound = factor * (abs(_limit(SPARSER)) + 1)
     return falls_within(SPARSER, lambda _m: (-bound, bound))
@@ -224,6 +236,14 @@ CLAIMS = (
                 claimed=lambda m: population_root(SPARSER, m),
                 test=lambda centre: falls_within(SPARSER, lambda m: (centre(m) - 1 / m**3, centre(m) + 1 / m**3)),
                 control=lambda _m: _limit(SPARSER),
+            ),
+            Check(
+                title="at m = 32, 200,000 tilted graphs give m (lambda_m - lambda°) the same value",
+                route="simulation",
+                claimed=1.0,
+                test=lambda factor: estimate_agrees(*_sampled_error(32, 200_000), factor * _error_slope(SPARSER), 0.04),
+                control=0.75,
+                heavy=True,
             ),
         ),
     ),

@@ -14,6 +14,9 @@ from numpy.typing import NDArray
 
 from ergmlab.claims.claim import Check, Claim, Finding
 from ergmlab.limits.scalar import ScalarProblem, ScalarSolution, solve
+from ergmlab.measures.continuous import Uniform
+from ergmlab.models.ergm import ERGM
+from ergmlab.sampling.draws import sample
 from ergmlab_derivations.evidence import tends_to
 from ergmlab_derivations.weighted.finite_sizes import COIN
 
@@ -79,6 +82,17 @@ def _mean_density_tends_to_peak(position: int) -> Finding:
     return tends_to(means, _peak(position), 0.001)
 
 
+def _samples_near_the_peak(shift: float) -> Finding:
+    """The largest singular value of x - u, divided by n, bounds the cut distance to the constant u."""
+    model = ERGM({"edge": "-1/2", "triangle": 1}, base=Uniform(0, 1))
+    (peak,) = solve(ScalarProblem.of(model)).maximizers
+    distances = {}
+    for n in (10, 40, 160):
+        gaps = sample(model.with_vertices(n), 20, rng=36).to_numpy() - float(peak.u) - shift
+        distances[f"n = {n}"] = np.linalg.norm(gaps, 2, axis=(1, 2)).max() / n
+    return tends_to(distances, 0, 0.06)
+
+
 def log_filling_time(beta: _Beta, n: int) -> float:
     """Return the log of the mean number of Gibbs steps from the empty graph to 3/4 of all edges."""
     law, up = _chain(beta, n)
@@ -133,6 +147,14 @@ CLAIMS = (
                 claimed=1.0,
                 test=_straying_has_the_rate,
                 control=1.1,
+            ),
+            Check(
+                title="with uniform weights and triangles, 20 draws all near the maximiser in cut distance",
+                route="simulation",
+                claimed=0.0,
+                test=_samples_near_the_peak,
+                control=0.1,
+                heavy=True,
             ),
         ),
     ),
