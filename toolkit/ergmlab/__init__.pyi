@@ -50,9 +50,11 @@ from .inference.studies.sample_size import sample_size as sample_size
 from .inference.studies.study import study as study
 from .inference.two_sample import two_sample_test as two_sample_test
 from .inference.vector_multiplier import vector_multiplier as vector_multiplier
+from .limits.concave import concave_scalar_value as concave_scalar_value
 from .limits.correction import first_order_correction as first_order_correction
 from .limits.critical_points import critical_points as critical_points
 from .limits.dense_multiplier import dense_multiplier_limit as dense_multiplier_limit
+from .limits.dense_multiplier import dense_multiplier_objective as dense_multiplier_objective
 from .limits.free_energy import free_energy as free_energy
 from .limits.multiplier_limit import multiplier_limit as multiplier_limit
 from .limits.phase_diagram import phase_diagram as phase_diagram

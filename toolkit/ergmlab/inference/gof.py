@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmlab._numerics.arguments import Number, Seed, to_choice, to_fraction
-from ergmlab.errors import InputError
 from ergmlab.exact.pvalue import exact_pvalue
 from ergmlab.graphs.motifs import MotifLike, as_motif
 from ergmlab.graphs.sample import GraphSample
