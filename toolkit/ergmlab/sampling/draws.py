@@ -1,83 +1,235 @@
-"""Samples of graphs from a model, and the motif counts of such samples."""
+"""Samples of graphs from a model, and the statistics of such samples.
+
+- `sample` keeps the graphs, `simulate` their counts and densities with diagnostics, `sample_counts` one count.
+- ``choice.sampler_for(model)`` is the cached set-up behind them. Its ``method`` is "direct" or "perfect" for exact
+  independent draws and "gibbs" for thinned chains, and its ``description`` says so in words.
+- `graph_size` is a deterministic cost of one draw. For chains at changing coefficients, see `steps`.
+"""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab._numerics.arguments import Seed, to_choice, to_fraction, to_generator, to_integer
-from ergmlab._numerics.resources import require_memory, thread_map
+from ergmlab._numerics.arguments import Seed, to_fraction, to_generator, to_integer
+from ergmlab._numerics.resources import n_threads, require_memory
+from ergmlab._result import Result
 from ergmlab.errors import InputError
-from ergmlab.graphs.counts import count
 from ergmlab.graphs.edge_table import EdgeTable
-from ergmlab.graphs.motifs import Motif
+from ergmlab.graphs.motifs import Motif, MotifLike, as_motif
+from ergmlab.graphs.readers.raw import offsets_of
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.models.erdos_renyi import ErdosRenyi
+from ergmlab.models.ergm import Model
+from ergmlab.sampling.batches import EDGE, Batch, Floats
+from ergmlab.sampling.choice import sampler_for
+from ergmlab.sampling.diagnostics import effective_sample_size, split_rhat
+from ergmlab.sampling.jobs import Job
+from ergmlab.sampling.sampler import Draws, Keep, Kept, Sampler
 
-_Kept = TypeVar("_Kept")
+_SECONDS_PER_EDGE = 1e-8
+_LEAST_CHAIN = 8
 
-_BATCH_SIZE = 1 << 19
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Simulation(Result):
+    """The statistics of graphs drawn from a model.
+
+    Attributes
+    ----------
+    counts, densities : ndarray [n_samples, len(motifs)]
+        Copies, where a nonzero weight is an edge, and homomorphism densities.
+    method : {"direct", "perfect", "gibbs"}
+        The first two give exact, independent draws; the last, thinned Markov chains.
+    ess : ndarray
+        For each motif, the effective sample size of its count or its density, whichever is less.
+    rhat : ndarray or None
+        For each motif, the split R-hat. None for independent draws, or for chains of fewer than 8 draws.
+    acceptance_rate : float or None
+        The share of the chains' updates that changed a weight.
+    """
+
+    motifs: tuple[str, ...]
+    counts: NDArray[Any]
+    densities: Floats
+    method: str
+    description: str
+    ess: Floats
+    rhat: Floats | None
+    acceptance_rate: float | None
+    notes: tuple[str, ...]
+
+    def _title(self) -> str:
+        return f"Simulation of {len(self.counts):,} graph{'s' * (len(self.counts) > 1)}"
+
+    def _rows(self) -> list[tuple[str, object]]:
+        def means(values: NDArray[Any]) -> list[str]:
+            if len(values) == 1:
+                return [f"{value:.6g}" for value in values[0]]
+            errors = values.astype(float).std(axis=0, ddof=1) / np.sqrt(self.ess)
+            return [f"{mean:.6g} ± {error:.2g}" for mean, error in zip(values.mean(axis=0), errors, strict=True)]
+
+        return [
+            ("motifs", self.motifs),
+            ("mean count ± s.e.", means(self.counts)),
+            ("mean density ± s.e.", means(self.densities)),
+            ("effective sample size", [round(size) for size in self.ess]),
+            ("R-hat", None if self.rhat is None else self.rhat.round(3).tolist()),
+            ("acceptance rate", None if self.acceptance_rate is None else f"{self.acceptance_rate:.3g}"),
+            ("method", f"{self.method}: {self.description}"),
+            *(("note", note) for note in self.notes),
+        ]
 
 
-def sample(model: ErdosRenyi, n_samples: int, method: str = "auto", rng: Seed = None) -> GraphSample:
-    """Draw `n_samples` independent graphs from a model.
+def sample(model: Model, n_samples: int, method: str = "auto", rng: Seed = None) -> GraphSample:
+    """Draw graphs from a model.
+
+    Parameters
+    ----------
+    model : ErdosRenyi or ERGM
+    n_samples : int
+    method : {"auto", "perfect", "gibbs"}
+        "perfect" gives exact independent draws or says why it cannot. "gibbs" runs Markov chains, thinned to three
+        autocorrelation times. "auto" is "perfect" wherever that is quick, and else "gibbs".
+    rng : int or numpy.random.Generator, optional
+
+    Returns
+    -------
+    GraphSample
+        Its `notes` say how it was drawn.
+
+    Raises
+    ------
+    InputError
+        If Z_n is infinite or not known to be finite, or the job is past a limit.
+    ConvergenceError
+        If chains from different starts do not come to agree.
 
     Examples
     --------
-    >>> from ergmlab.models.erdos_renyi import ErdosRenyi
+    >>> from ergmlab.models.ergm import ERGM
     >>> sample(ErdosRenyi(5, 1), 3, rng=0)
     GraphSample(3 graphs, 5 vertices, 30 edges)
+    >>> sample(ERGM({"edge": -0.35, "triangle": 0.25}, 30), 10, rng=0).notes[0][:59]
+    'perfect: exact independent draws, by coupling from the past'
     """
-    to_choice(method, "method", ("auto", "perfect"))
-    n_samples = to_integer(n_samples, "n_samples", minimum=1)
-    tables = _in_batches(model, n_samples, to_generator(rng), lambda table: table, bytes_per_edge=16)
-    edge_counts = np.concatenate([np.diff(table.offsets) for table in tables])
-    return GraphSample.from_edges(
-        EdgeTable(
-            np.full(n_samples, model.n_vertices, dtype=np.int64),
-            np.concatenate([[0], np.cumsum(edge_counts)]),
-            np.concatenate([table.low for table in tables]),
-            np.concatenate([table.high for table in tables]),
-        )
+    n_samples, generator = to_integer(n_samples, "n_samples", minimum=1), to_generator(rng)
+    sampler = sampler_for(model, method)
+    relabels = sampler.method == "gibbs"  # the law is exchangeable, so this removes all memory of which vertex is which
+
+    def keep(batch: Batch, job: Job) -> EdgeTable:
+        return batch.table(job.rng if relabels else None)
+
+    draws = _draw(sampler, n_samples, generator, keep, 2 * sampler.stored_bytes)
+    tables, weights = draws.kept, None
+    if any(table.weights is not None for table in tables):
+        weights = np.concatenate([np.ones(len(t.low)) if t.weights is None else t.weights for t in tables])
+    joined = EdgeTable(
+        np.concatenate([table.n_vertices for table in tables]),
+        offsets_of(np.concatenate([np.diff(table.offsets) for table in tables])),
+        np.concatenate([table.low for table in tables]),
+        np.concatenate([table.high for table in tables]),
+        weights,
+    )
+    return GraphSample.from_edges(joined, notes=[f"{sampler.method}: {sampler.description}", *_stuck_notes(draws)])
+
+
+def simulate(
+    model: Model, n_samples: int, motifs: Iterable[MotifLike], method: str = "auto", rng: Seed = None
+) -> Simulation:
+    """Draw graphs from a model, and keep only the counts and densities of some motifs.
+
+    Parameters
+    ----------
+    model : ErdosRenyi or ERGM
+    n_samples : int
+    motifs : list of motifs
+        Any motifs, in the model or not.
+    method : {"auto", "perfect", "gibbs"}
+        As in `sample`, but chains are thinned to one autocorrelation time: use `ess` for standard errors.
+    rng : int or numpy.random.Generator, optional
+
+    Returns
+    -------
+    Simulation
+
+    Examples
+    --------
+    >>> from ergmlab.models.ergm import ERGM
+    >>> found = simulate(ERGM({"edge": -0.35, "triangle": 0.25}, 30), 2000, ["triangle"], rng=0)
+    >>> found.method, bool(abs(found.counts.mean() - 227.9) < 5)
+    ('perfect', True)
+    """
+    from ergmlab.exact.census import as_motifs
+
+    n_samples, generator = to_integer(n_samples, "n_samples", minimum=1), to_generator(rng)
+    shapes = [as_motif(motifs)] if isinstance(motifs, str | Motif) else list(as_motifs(motifs))
+    if not shapes:
+        raise InputError("give at least one motif, as in ['edge', 'triangle']")
+    sampler = sampler_for(model, method, spaced=False)
+
+    def keep(batch: Batch, _job: Job) -> tuple[NDArray[Any], Floats]:
+        return np.column_stack([batch.count(shape) for shape in shapes]), batch.densities([*shapes, EDGE])
+
+    draws = _draw(sampler, n_samples, generator, keep, 80 * (len(shapes) + 1))
+    counts, densities = map(np.concatenate, zip(*draws.kept, strict=True))
+    ess, rhat = _diagnose(np.column_stack([counts.astype(float), densities]), draws.chains)
+    notes = _stuck_notes(draws)
+    if n_samples > 1:
+        fixed = [shape.name for shape, own in zip(shapes, densities.T, strict=False) if own.min() == own.max()]
+        notes += [f"the density of {name} never varied, so its standard error of 0 bounds nothing" for name in fixed]
+    if rhat is not None and rhat.max() > 1.1:
+        notes.append("R-hat is above 1.1: the chains are short or disagree, so draw more")
+    return Simulation(
+        motifs=tuple(shape.name for shape in shapes),
+        counts=counts,
+        densities=densities[:, :-1].copy(),
+        method=sampler.method,
+        description=sampler.description,
+        ess=ess,
+        rhat=rhat,
+        acceptance_rate=draws.acceptance_rate,
+        notes=tuple(notes),
     )
 
 
-def sample_counts(model: ErdosRenyi, n_samples: int, motif: Motif, rng: np.random.Generator) -> NDArray[Any]:
-    """Return the counts in the graphs that `sample` would draw, without keeping the graphs."""
-    batches = _in_batches(model, n_samples, rng, lambda table: count(motif, GraphSample.from_edges(table)), 0)
-    return np.concatenate(batches)
+def sample_counts(model: Model, n_samples: int, motif: Motif, rng: np.random.Generator) -> NDArray[Any]:
+    """Return the counts in draws like those of `sample`, without keeping the graphs. Exact draws are the same ones."""
+    return np.concatenate(_draw(sampler_for(model), n_samples, rng, lambda batch, _: batch.count(motif), 16).kept)
 
 
-def graph_size(model: ErdosRenyi) -> float:
-    """Return the expected number of vertices and edges, to which the cost of a draw is proportional."""
-    return model.n_vertices + model.n_pairs * float(to_fraction(model.p, "p"))
+def graph_size(model: Model) -> float:
+    """Return the cost of a draw, in units of one vertex or edge of G(n, p). An ERGM's sampler is set up for this."""
+    if isinstance(model, ErdosRenyi):
+        return model.n_vertices + model.n_pairs * float(to_fraction(model.p, "p"))
+    return sampler_for(model).seconds / _SECONDS_PER_EDGE
 
 
-def _in_batches(
-    model: ErdosRenyi, n_samples: int, rng: np.random.Generator, keep: Callable[[EdgeTable], _Kept], bytes_per_edge: int
-) -> list[_Kept]:
-    """Draw batches whose sizes and seeds do not depend on the number of threads."""
-    if not isinstance(model, ErdosRenyi):
-        raise InputError(f"model must be an ErdosRenyi, got {model!r:.60}")
-    from ergmlab.sampling.erdos_renyi import draw_erdos_renyi
+def _draw(sampler: Sampler, n_samples: int, rng: np.random.Generator, keep: Keep[Kept], size: float) -> Draws[Kept]:
+    needed = n_samples * size + min(n_threads(), n_samples) * sampler.working_bytes
+    require_memory(needed, f"drawing {n_samples:,} of these graphs", "draw fewer or smaller ones")
+    return sampler.draw(n_samples, rng, keep)
 
-    p = float(to_fraction(model.p, "p"))
-    edges = model.n_pairs * p
-    require_memory(
-        n_samples * (32 + bytes_per_edge * edges) + 8 * edges,
-        f"{n_samples:,} graphs from {model}",
-        "draw fewer or sparser",
-    )
-    per_batch = math.ceil(_BATCH_SIZE / graph_size(model))
-    sizes = [min(per_batch, n_samples - start) for start in range(0, n_samples, per_batch)]
-    entropy = rng.integers(1 << 63, size=2).tolist()
 
-    def draw(batch: int) -> _Kept:
-        stream = np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=(batch,)))
-        return keep(draw_erdos_renyi(model.n_vertices, p, sizes[batch], stream))
+def _diagnose(values: Floats, chains: NDArray[np.intp] | None) -> tuple[Floats, Floats | None]:
+    """Take columns of counts, of the same motifs' densities, and of the edge density, which stands in for constants."""
+    n_samples, n_motifs = len(values), values.shape[1] // 2
+    if chains is None:
+        return np.full(n_motifs, float(n_samples)), None
+    varies = values.min(axis=0) < values.max(axis=0)
+    if chains.shape[1] < _LEAST_CHAIN:  # too short to measure; draws one autocorrelation time apart are worth this
+        return np.full(n_motifs, max(1.0, 0.75 * n_samples * varies.any())), None
+    traces = values.T[:, chains].transpose(1, 2, 0)
+    sizes, rhats = effective_sample_size(traces) * n_samples / chains.size, split_rhat(traces)
+    least = np.where(varies, sizes, np.inf)[:-1].reshape(2, -1).min(axis=0)
+    return np.where(np.isfinite(least), least, sizes[-1]), rhats[:-1].reshape(2, -1).max(axis=0)
 
-    return thread_map(draw, range(len(sizes)), "Drawing graphs")
+
+def _stuck_notes(draws: Draws[Any]) -> list[str]:
+    if draws.acceptance_rate != 0:
+        return []
+    return ["no weight changed after burn-in: the chains are stuck at one graph, which they reached from every start"]

@@ -1,0 +1,48 @@
+"""The choice of a sampler. It is cached, so that call after call on one model pays for the set-up once."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from ergmlab._numerics.arguments import to_choice, to_fraction
+from ergmlab._numerics.resources import require_memory
+from ergmlab.errors import ConvergenceError
+from ergmlab.models.erdos_renyi import ErdosRenyi
+from ergmlab.models.ergm import Model, as_ergm
+from ergmlab.sampling.direct import EdgeSampler, direct_sampler
+from ergmlab.sampling.perfect import perfect_sampler
+from ergmlab.sampling.sampler import Sampler, Target
+
+_COUPLING_SECONDS = {"auto": 0.002, "perfect": 0.2}
+_SPACING = 3
+
+
+def sampler_for(model: Model, method: str = "auto", *, spaced: bool = True) -> Sampler:
+    """Return a sampler, or refuse a model whose Z_n is not known to be finite or whose chains do not mix.
+
+    Chains are thinned to one autocorrelation time, which gives the most information for the work. If `spaced`, they
+    are thinned to three, which leaves draws that can pass for independent.
+    """
+    method = to_choice(method, "method", ("auto", "perfect", "gibbs"))
+    sampler = _choose(model if isinstance(model, ErdosRenyi) else as_ergm(model), method)
+    return sampler.thinned(_SPACING) if spaced else sampler
+
+
+@lru_cache(maxsize=128)
+def _choose(model: Model, method: str) -> Sampler:
+    if isinstance(model, ErdosRenyi):
+        return EdgeSampler(model.n_vertices, float(to_fraction(model.p, "p")))
+    target = Target.of(model)
+    # With independent pairs, one Gibbs sweep is an exact draw.
+    if (method != "gibbs" or target.has_independent_pairs) and (direct := direct_sampler(target)):
+        return direct
+    require_memory(8 * target.dynamics.state_bytes, f"sampling {model}", "use fewer vertices")
+    if method != "gibbs":
+        try:
+            return perfect_sampler(target, _COUPLING_SECONDS[method])
+        except ConvergenceError:
+            if method == "perfect":
+                raise
+    from ergmlab.sampling.chains import chain_sampler
+
+    return chain_sampler(target)

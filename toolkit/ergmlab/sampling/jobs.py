@@ -1,0 +1,68 @@
+"""Jobs for the cores: each has its own random stream, and Ctrl-C stops them in the middle of a kernel."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextvars import copy_context
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ergmlab._numerics.resources import thread_map
+from ergmlab.errors import LimitError
+
+_Outcome = TypeVar("_Outcome")
+
+_WORTH_A_THREAD = 0.01
+_MAX_SECONDS = 86_400
+
+
+@dataclass(frozen=True)
+class Job:
+    """The job's number, its generator, and the byte that a kernel polls to learn that it must stop."""
+
+    index: int
+    rng: np.random.Generator
+    stop: NDArray[np.uint8]
+
+    def keys(self, size: int) -> NDArray[np.uint64]:
+        """Return starting counters for the kernels' generator."""
+        return self.rng.bit_generator.random_raw(size)
+
+    def require_running(self) -> None:
+        if self.stop[0]:
+            raise CancelledError
+
+
+def run_jobs(
+    work: Callable[[Job], _Outcome], n_jobs: int, rng: np.random.Generator, seconds: float, description: str
+) -> list[_Outcome]:
+    """Run jobs that take about `seconds` in all. Their streams do not depend on the number of threads."""
+    if seconds > _MAX_SECONDS:
+        raise LimitError(
+            f"{description.lower()} would take about {seconds / _MAX_SECONDS:,.1f} days, past the limit of one day; "
+            "use fewer draws, fewer vertices or smaller motifs"
+        )
+    entropy, stop = rng.integers(1 << 63, size=2).tolist(), np.zeros(1, np.uint8)
+
+    def run(index: int) -> _Outcome:
+        job = Job(index, np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=(index,))), stop)
+        job.require_running()
+        return work(job)
+
+    if seconds < _WORTH_A_THREAD:
+        return [run(index) for index in range(n_jobs)]
+    # Only the main thread hears Ctrl-C, so it must stay out of the kernels.
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            return pool.submit(copy_context().run, lambda: thread_map(run, range(n_jobs), description)).result()
+        finally:
+            stop[0] = 1
+
+
+def shares(total: int, size: int) -> list[int]:
+    """Split a total into parts of `size` and a remainder."""
+    return [min(size, total - start) for start in range(0, total, size)]
