@@ -13,6 +13,7 @@ from ergmlab.inference.gof import gof_test
 from ergmlab.inference.two_sample import two_sample_test
 from ergmlab.measures.discrete import Poisson
 from ergmlab.models.erdos_renyi import ErdosRenyi
+from ergmlab.models.ergm import ERGM
 from ergmlab.sampling.draws import sample
 from support import MAXENT, assert_level
 
@@ -82,6 +83,17 @@ def test_level_under_a_model(n, statistic):
     pvalues = [gof_test(x, NULL, motifs=MOTIFS, **options).pvalue for x in draw(NULL, 200, n, rng)]
     assert_level(pvalues)
     assert stats.kstest(np.array(pvalues) - rng.random(200) / 40, "uniform").pvalue > 1e-4
+
+
+@pytest.mark.parametrize("n_vertices", [6, 12])
+def test_level_under_an_ergm_with_exact_or_estimated_means(n_vertices):
+    model, rng = ERGM({"edge": -0.35, "triangle": 0.25}, n_vertices), np.random.default_rng(11)
+    samples = draw(model, 100, 15, rng)
+    results = [gof_test(x, model, motifs=MOTIFS, rng=rng, n_resamples=19) for x in samples]
+    assert_level([result.pvalue for result in results])
+    assert ("separate run" in repr(results[0])) == (n_vertices == 12)
+    assert results[0].h0 == pytest.approx(samples.mean(axis=(0, 1)), rel=0.2)
+    assert gof_test(samples[0] + [0, 4], model, motifs=MOTIFS, rng=1, n_resamples=199).pvalue < 0.05
 
 
 def test_level_of_two_samples_and_of_the_bootstrap():

@@ -21,6 +21,9 @@ from ergmlab.inference.vector_batch import PILOT_SEED, Floats, Ranking, one_samp
 from ergmlab.models.erdos_renyi import ErdosRenyi
 from ergmlab.models.ergm import Model
 from ergmlab.sampling.draws import sample
+from ergmlab.sampling.jobs import shares
+
+_HELD_EDGES = 1 << 23
 
 
 @dataclass(frozen=True)
@@ -77,7 +80,7 @@ class VectorNull:
         return monte_carlo(
             lambda size: tails(self._offsets(self._draw(size, rng))),
             resample_count(n_resamples, work),
-            math.ceil(work),
+            observed.size,
             "greater",
             method="monte-carlo",
             basis=self._marginals[0].basis,
@@ -97,8 +100,11 @@ class VectorNull:
         return self._draw(pilot_samples(self.n_samples), np.random.default_rng(PILOT_SEED))
 
     def _draw(self, size: int, rng: np.random.Generator) -> NDArray[Any]:
-        graphs = sample(self.model, size * self.n_samples, rng=rng)
-        return np.column_stack([count(motif, graphs) for motif in self.motifs])
+        # Not `simulate`, whose chains are thinned too little to stand for independent graphs.
+        edges = min(self._marginals[0].work, (self.model.n_vertices or 1) ** 2)
+        parts = shares(size * self.n_samples, math.ceil(_HELD_EDGES / edges))
+        batches = (sample(self.model, part, rng=rng) for part in parts)
+        return np.vstack([np.column_stack([count(motif, graphs) for motif in self.motifs]) for graphs in batches])
 
     def _offsets(self, counts: NDArray[Any]) -> Floats:
         """Return rows of counts less the means, as samples. The whole part is taken off before any rounding."""
