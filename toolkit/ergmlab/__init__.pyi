@@ -87,3 +87,4 @@ from .plots.studies import plot_power as plot_power
 from .plots.studies import plot_rejection_rates as plot_rejection_rates
 from .sampling.draws import sample as sample
 from .sampling.draws import simulate as simulate
+from .sampling.partition import estimate_log_partition as estimate_log_partition

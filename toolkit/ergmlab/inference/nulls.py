@@ -21,7 +21,8 @@ from ergmlab.measures.base import Measure
 from ergmlab.measures.discrete import DiscreteMeasure
 from ergmlab.models.erdos_renyi import ErdosRenyi
 from ergmlab.models.ergm import ERGM, Model
-from ergmlab.sampling import draws
+from ergmlab.sampling.choice import sampler_for
+from ergmlab.sampling.draws import graph_size, sample_counts
 
 Source = Model | Measure
 
@@ -129,10 +130,10 @@ class _ModelNull(Null):
 
     @cached_property
     def work(self) -> float:
-        return draws.graph_size(self.model)
+        return graph_size(self.model)
 
     def draw(self, size: int, rng: np.random.Generator) -> NDArray[Any]:
-        return draws.sample_counts(self.model, size, self.motif, rng)
+        return sample_counts(self.model, size, self.motif, rng)
 
     def exact_law(self) -> DiscreteMeasure:
         return count_law(self.motif, self.model)
@@ -159,11 +160,11 @@ class _ErgmNull(_ModelNull):
     def mean(self) -> Fraction:
         if self.exact_is_cheap:
             return to_fraction(self.exact_law().mean, "the null's mean")
-        return Fraction(sum(self._pilot.counts[:, 0].tolist()), len(self._pilot.counts))
+        return Fraction(sum(self._pilot.tolist()), len(self._pilot))
 
     @cached_property
     def mean_stderr(self) -> float:
-        counts = () if self.exact_is_cheap else self._pilot.counts[:, 0].astype(float)
+        counts = () if self.exact_is_cheap else self._pilot.astype(float)
         # A count that never varied in the pilot is given the error of one that varied once.
         return math.sqrt(np.var(counts) / len(counts) + 1 / len(counts) ** 2) if len(counts) else 0.0
 
@@ -176,20 +177,20 @@ class _ErgmNull(_ModelNull):
         if self.exact_is_cheap:
             return ()
         return (
-            f"The mean {self.motif} count under {self.name} comes from a separate run of {len(self._pilot.counts):,} "
+            f"The mean {self.motif} count under {self.name} comes from a separate run of {len(self._pilot):,} "
             f"graphs, with standard error {self.mean_stderr:.2g}. That error does not affect a test's level.",
         )
 
     @property
     def basis(self) -> str:
-        if self._pilot.method != "gibbs":
+        if sampler_for(self.model).method != "gibbs":
             return super().basis
         return f"thinned Markov chains for {self.name}; the level is right as far as they mix"
 
     @cached_property
-    def _pilot(self) -> Any:
+    def _pilot(self) -> NDArray[Any]:
         size = int(np.clip(_PILOT_WORK / self.work, *_PILOT_GRAPHS))
-        return draws.simulate(self.model, size, [self.motif], rng=_PILOT_SEED)
+        return self.draw(size, np.random.default_rng(_PILOT_SEED))
 
 
 @lru_cache(maxsize=64)

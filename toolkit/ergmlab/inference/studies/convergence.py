@@ -71,7 +71,7 @@ def convergence(model: Model, sizes: Iterable[int], n_samples: int = 400, rng: S
     --------
     >>> result = convergence(ERGM({"edge": "-1/5", "triangle": "1/2"}), [4, 8])
     >>> [round(size.psi, 6) for size in result.sizes], round(result.limit, 6)
-    ([0.213253, 0.266122], 0.340497)
+    ([0.213253, 0.266122], 0.348511)
     """
     ergm, n_samples = as_ergm(model), to_integer(n_samples, "n_samples", minimum=2)
     models = [ergm.with_vertices(to_integer(n, "each size", minimum=2)) for n in sizes]

@@ -1,0 +1,14 @@
+"""Sphinx settings. The site's root is the project's, so that the README and the notebooks are pages too."""
+
+project = "ergmlab"
+copyright = "The ergmlab developers"
+root_doc = "docs/index"
+include_patterns = ["README.md", "CHANGELOG.md", "docs/*.md", "docs/*.rst", "notebooks/*.ipynb"]
+extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+myst_enable_extensions = ["dollarmath"]
+myst_heading_anchors = 3
+nb_execution_mode = "off"  # the tests run the notebooks
+autodoc_typehints = "none"
+napoleon_use_ivar = True
+html_theme = "furo"
+html_title = "ergmlab"
