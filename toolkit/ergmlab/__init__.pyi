@@ -49,7 +49,7 @@ from .inference.studies.convergence import convergence as convergence
 from .inference.studies.sample_size import sample_size as sample_size
 from .inference.studies.study import study as study
 from .inference.two_sample import two_sample_test as two_sample_test
-from .inference.vector_multiplier import vector_multiplier as vector_multiplier
+from .inference.vector.multiplier import vector_multiplier as vector_multiplier
 from .limits.concave import concave_scalar_value as concave_scalar_value
 from .limits.correction import first_order_correction as first_order_correction
 from .limits.critical_points import critical_points as critical_points
@@ -78,6 +78,8 @@ from .measures.from_density import FromDensity as FromDensity
 from .models.erdos_renyi import ErdosRenyi as ErdosRenyi
 from .models.ergm import ERGM as ERGM
 from .models.finiteness import finiteness as finiteness
+from .plots.fits import plot_chains as plot_chains
+from .plots.fits import plot_fit as plot_fit
 from .plots.kernels import plot_kernel as plot_kernel
 from .plots.objective import plot_objective as plot_objective
 from .plots.phases import plot_phase_diagram as plot_phase_diagram

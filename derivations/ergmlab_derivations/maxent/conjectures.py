@@ -14,8 +14,8 @@ from ergmlab.exact.census import census
 from ergmlab.exact.count_moments import count_moments
 from ergmlab.graphs.motifs import as_motif
 from ergmlab.inference.multiplier import multiplier
-from ergmlab.inference.vector_batch import Floats, one_sample_statistics
-from ergmlab.inference.vector_multiplier import vector_multiplier
+from ergmlab.inference.vector.batch import Floats, one_sample_statistics
+from ergmlab.inference.vector.multiplier import vector_multiplier
 from ergmlab.models.erdos_renyi import ErdosRenyi
 from ergmlab.sampling.draws import sample_counts
 from ergmlab_derivations.evidence import is_standard_normal, rate_agrees

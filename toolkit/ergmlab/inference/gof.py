@@ -82,7 +82,7 @@ def gof_test(
     ('exact', 0.348713, 0.114)
     """
     if motifs is not None:
-        from ergmlab.inference.vector_gof import vector_gof_test
+        from ergmlab.inference.vector.gof import vector_gof_test
 
         return vector_gof_test(
             data, null, motifs, alternative, statistic, method, rng, n_resamples=n_resamples, sizes=sizes

@@ -16,8 +16,8 @@ from ergmlab.inference.observations import Sizes, as_data, observe
 from ergmlab.inference.outcome import CONFIDENCE, INDEPENDENCE, TwoSample
 from ergmlab.inference.permutation import Splits
 from ergmlab.inference.values import Tally, as_values
-from ergmlab.inference.vector_outcome import VectorOutcome
-from ergmlab.inference.vector_two_sample import vector_two_sample_test
+from ergmlab.inference.vector.outcome import VectorOutcome
+from ergmlab.inference.vector.two_sample import vector_two_sample_test
 
 
 def two_sample_test(

@@ -19,6 +19,7 @@ from ergmlab.inference.nulls import Null, Source, as_null
 from ergmlab.inference.studies import theory
 from ergmlab.inference.studies.parts import Checkpoints, Work, run_parts
 from ergmlab.inference.studies.plan import MULTIPLIER, REJECTED, Plan, make_plan
+from ergmlab.sampling.jobs import shares
 
 _PART_WORK = 1e7
 _CALLS_IN_A_PART = 25
@@ -194,7 +195,7 @@ def _simulate(
     per_part = max(1, min(most, int(_PART_WORK / work)))
 
     def split(job: Work, total: int) -> list[tuple[Work, int]]:
-        return [(job, min(per_part, total - start)) for start in range(0, total, per_part)]
+        return [(job, size) for size in shares(total, per_part)]
 
     parts, shared = split(plan.replicates, replicates), 0
     if plan.kind == "shared":

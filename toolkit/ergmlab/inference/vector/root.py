@@ -11,7 +11,7 @@ from flint import arb, arb_mat, ctx, fmpq_mat, fmpz_mat
 from numpy.typing import NDArray
 
 from ergmlab._numerics.hull import exact_product
-from ergmlab.inference.vector_batch import Floats, batch_roots
+from ergmlab.inference.vector.batch import Floats, batch_roots
 
 
 def orthonormal(rows: NDArray[Any]) -> tuple[Floats, NDArray[Any]]:

@@ -17,8 +17,7 @@ from ergmlab.graphs.motifs import Motif
 from ergmlab.inference.calibration import Calibration, Statistic, monte_carlo, resample_count
 from ergmlab.inference.nulls import Null, as_null
 from ergmlab.inference.observations import Observations
-from ergmlab.inference.vector_batch import PILOT_SEED, Floats, Ranking, one_sample_statistics, pilot_samples
-from ergmlab.models.erdos_renyi import ErdosRenyi
+from ergmlab.inference.vector.batch import PILOT_SEED, Floats, Ranking, one_sample_statistics, pilot_samples
 from ergmlab.models.ergm import Model
 from ergmlab.sampling.draws import sample
 from ergmlab.sampling.jobs import shares
@@ -38,26 +37,18 @@ class VectorNull:
         for null, column in zip(self._marginals, columns, strict=True):
             null.require_possible(column)
 
-    @cached_property
+    @property
     def means(self) -> list[Fraction]:
-        """The exact means if they are in reach, and otherwise the pilot's."""
-        if self._exact_means:
-            return self._exact_means
-        return [Fraction(total, len(self._pilot)) for total in self._pilot.sum(axis=0, dtype=object)]
+        return [null.mean for null in self._marginals]
 
     @property
     def margins(self) -> Floats:
         """Two standard errors of each of the `means`."""
-        if self._exact_means:
-            return np.zeros(len(self.motifs))
-        return 2 * self._offsets(self._pilot).mean(axis=1).std(axis=0) / math.sqrt(pilot_samples(self.n_samples))
+        return np.array([2 * null.mean_stderr for null in self._marginals])
 
     @property
     def notes(self) -> tuple[str, ...]:
-        if self._exact_means:
-            return ()
-        errors = ", ".join(f"{margin / 2:.2g}" for margin in self.margins)
-        return (f"h0 is the mean of a separate run of {len(self._pilot):,} graphs, with standard errors {errors}.",)
+        return tuple(note for null in self._marginals for note in null.notes)
 
     def ranking(self, statistic: Statistic) -> Ranking:
         pilot, k = self._offsets(self._pilot), len(self.motifs)
@@ -85,11 +76,6 @@ class VectorNull:
             method="monte-carlo",
             basis=self._marginals[0].basis,
         )
-
-    @cached_property
-    def _exact_means(self) -> list[Fraction] | None:
-        exact = isinstance(self.model, ErdosRenyi) or all(null.exact_is_cheap for null in self._marginals)
-        return [null.mean for null in self._marginals] if exact else None
 
     @property
     def _marginals(self) -> list[Null]:

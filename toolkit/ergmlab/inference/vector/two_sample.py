@@ -15,10 +15,10 @@ from ergmlab.inference.intervals import difference_margins
 from ergmlab.inference.observations import Sizes
 from ergmlab.inference.outcome import CONFIDENCE
 from ergmlab.inference.permutation import Splits
-from ergmlab.inference.vector_batch import PILOT_SEED, Floats, Ranking, batch_roots, hotelling, pilot_samples
-from ergmlab.inference.vector_multiplier import Tilt
-from ergmlab.inference.vector_observations import as_points, as_vector_data, checked_motifs, data_notes, observe_each
-from ergmlab.inference.vector_outcome import VectorOutcome, chi_square
+from ergmlab.inference.vector.batch import PILOT_SEED, Floats, Ranking, batch_roots, hotelling, pilot_samples
+from ergmlab.inference.vector.multiplier import Tilt
+from ergmlab.inference.vector.observations import as_points, as_vector_data, checked_motifs, data_notes, observe_each
+from ergmlab.inference.vector.outcome import VectorOutcome, chi_square
 
 
 def vector_two_sample_test(

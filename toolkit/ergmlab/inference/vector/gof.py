@@ -18,11 +18,11 @@ from ergmlab.inference.intervals import mean_margins
 from ergmlab.inference.nulls import require_model_size
 from ergmlab.inference.observations import Sizes
 from ergmlab.inference.outcome import CONFIDENCE
-from ergmlab.inference.vector_mean_only import calibrate_by_means
-from ergmlab.inference.vector_multiplier import Tilt, as_target
-from ergmlab.inference.vector_null import VectorNull
-from ergmlab.inference.vector_observations import as_points, as_vector_data, checked_motifs, data_notes, observe_each
-from ergmlab.inference.vector_outcome import VectorOutcome, chi_square
+from ergmlab.inference.vector.mean_only import calibrate_by_means
+from ergmlab.inference.vector.multiplier import Tilt, as_target
+from ergmlab.inference.vector.null import VectorNull
+from ergmlab.inference.vector.observations import as_points, as_vector_data, checked_motifs, data_notes, observe_each
+from ergmlab.inference.vector.outcome import VectorOutcome, chi_square
 from ergmlab.measures.base import Measure
 from ergmlab.models.ergm import Model
 

@@ -11,8 +11,8 @@ from ergmlab.errors import InputError
 from ergmlab.inference.calibration import Calibration, Statistic, monte_carlo, resample_count
 from ergmlab.inference.mean_only import MIN_ON_EACH_SIDE, calibrate_by_mean
 from ergmlab.inference.observations import Observations
-from ergmlab.inference.vector_batch import Floats, Ranking, one_sample_statistics
-from ergmlab.inference.vector_multiplier import Tilt
+from ergmlab.inference.vector.batch import Floats, Ranking, one_sample_statistics
+from ergmlab.inference.vector.multiplier import Tilt
 
 
 def calibrate_by_means(

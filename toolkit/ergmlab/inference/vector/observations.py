@@ -18,7 +18,7 @@ from ergmlab.inference.calibration import Statistic
 from ergmlab.inference.observations import Observations, as_data, observe
 from ergmlab.inference.outcome import INDEPENDENCE
 from ergmlab.inference.values import as_values
-from ergmlab.inference.vector_multiplier import exact_table
+from ergmlab.inference.vector.multiplier import exact_table
 
 
 def checked_motifs(motifs: Iterable[MotifLike], alternative: str, statistic: str) -> tuple[Motif, ...]:

@@ -27,8 +27,8 @@ from ergmlab._numerics.hull import (
 )
 from ergmlab.errors import InputError
 from ergmlab.inference.values import as_values
-from ergmlab.inference.vector_batch import Floats
-from ergmlab.inference.vector_root import VectorRoot, orthonormal
+from ergmlab.inference.vector.batch import Floats
+from ergmlab.inference.vector.root import VectorRoot, orthonormal
 
 _ZERO_BITS = 2000
 

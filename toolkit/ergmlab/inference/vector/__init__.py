@@ -1,0 +1,1 @@
+"""The multiplier and the tests for several motifs at once."""
