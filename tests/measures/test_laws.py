@@ -155,10 +155,12 @@ def test_a_narrow_bump_inside_a_curved_expression_is_found():
     assert law.cgf(1) == pytest.approx(float(mpmath.log(mass(1) / mass(0))), rel=1e-11)
 
 
-def test_a_jump_at_an_irrational_point_keeps_every_digit():
-    law = FromDensity(sympy.Piecewise((1, exp(x) < 2), (3, True)), x, (0, 1))
+@pytest.mark.parametrize(("below", "jump"), [(exp(x) < 2, sympy.log(2)), (3 * x**3 < 1, 1 / sympy.cbrt(3))])
+def test_a_jump_at_an_irrational_point_keeps_every_digit(below, jump):
+    law = FromDensity(sympy.Piecewise((1, below), (3, True)), x, (0, 1))
+    closed = sympy.log((3 * sympy.E - 1 - 2 * exp(jump)) / (3 - 2 * jump))
     with mpmath.workdps(70):
-        assert abs(law.cgf(1, digits=60) - mpmath.log((3 * mpmath.e - 5) / (3 - 2 * mpmath.log(2)))) < 1e-60
+        assert abs(law.cgf(1, digits=60) - mpmath.mpf(closed.evalf(70))) < 1e-60
 
 
 def test_a_truncated_and_tilted_law_can_be_truncated_again():

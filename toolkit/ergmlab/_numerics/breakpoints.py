@@ -15,7 +15,7 @@ import sympy
 from flint import arb, ctx
 from sympy.core.relational import Relational
 
-from ergmlab._numerics.arguments import to_exact, to_sympy
+from ergmlab._numerics.arguments import to_exact, to_fraction, to_sympy
 from ergmlab._numerics.balls import exact_value, to_ball
 from ergmlab._numerics.formulas import EnclosedConstant, ball_function
 from ergmlab.errors import InputError
@@ -133,7 +133,10 @@ def root(f: Curve, low: arb, high: arb) -> arb:
         guess = (point - value * (point - older) / (value - before)).mid()
         is_gaining = low <= guess <= high and abs(guess - point) < step / 2
         if is_gaining and abs(guess - point) < tolerance:
-            return guess + arb(0, tolerance.upper())
+            # A secant also stalls where the values at its ends differ by many orders of magnitude.
+            if not f((guess - tolerance).mid()) * f((guess + tolerance).mid()) > 0:
+                return guess + arb(0, 2 * tolerance.upper())
+            is_gaining = False
         guess = guess if is_gaining else ((low + high) / 2).mid()
         older, before, point, value, step = point, value, guess, f(guess), abs(guess - point)
         if not (value > 0 or value < 0):
@@ -147,8 +150,7 @@ def breakpoints(formula: sympy.Expr, x: sympy.Symbol, low: Any, high: Any) -> li
     points: list[Any] = []
     for polynomial in inner_polynomials(formula, x, _MAX_DEGREE):
         for factor, _ in polynomial.factor_list()[1]:
-            roots = sympy.roots(factor) if factor.degree() <= 2 else factor.nroots(n=40, maxsteps=500)
-            points += [to_exact(point, "a breakpoint") for point in roots if point.is_real]
+            points += _exact_roots(factor, x)
     peaks: list[Any] = []
     with ctx.workprec(_SCAN_BITS):
         for curve, slope in inner_curves(formula, x, _MAX_DEGREE):
@@ -170,11 +172,25 @@ def _on_balls(curve: sympy.Expr, x: sympy.Symbol) -> Curve:
         return lambda _point: arb.nan()
 
 
+def _exact_roots(factor: sympy.Poly, x: sympy.Symbol) -> list[Any]:
+    """Return the real roots of an irreducible polynomial, each of which is a change of sign."""
+    if factor.degree() <= 2:
+        return [to_exact(point, "a breakpoint") for point in sympy.roots(factor) if point.is_real]
+    rough = [to_fraction(point, "a breakpoint") for point in factor.nroots(n=40, maxsteps=500) if point.is_real]
+    return [
+        _named_zero(factor.as_expr(), x, point - abs(point) / 10**30, point + abs(point) / 10**30) for point in rough
+    ]
+
+
 def _exact_zero(curve: Any, x: sympy.Symbol, low: Fraction, high: Fraction) -> Any:
     simple = exact_value(_zero(curve, x, low, high)).limit_denominator(10**6)
     if low < simple < high and curve.subs(x, to_sympy(simple)) == 0:
         return simple
-    return EnclosedConstant("root", _zero, (curve, x, low, high))
+    return _named_zero(curve, x, low, high)
+
+
+def _named_zero(*bracketed: Any) -> EnclosedConstant:
+    return EnclosedConstant(f"root_near({float(_zero(*bracketed)):.6g})", _zero, bracketed)
 
 
 def _zero(curve: sympy.Expr, x: sympy.Symbol, low: Fraction, high: Fraction) -> arb:

@@ -77,7 +77,7 @@ class Search:
             if self.seconds_left <= 0:
                 self.untried = len(planned) - position
                 break
-            outcome = self.at(trial.point, 1 if len(planned) == 1 else 1 / 2 if position < 2 else 1 / 8)
+            outcome = self.at(trial.point, max(1 / len(planned), 1 / 2 if position < 2 else 1 / 8))
             if self.refutes(outcome):
                 return self.refutation(trial.point, outcome)
             self.tried.append((trial, outcome))

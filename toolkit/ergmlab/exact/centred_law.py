@@ -118,7 +118,9 @@ def _window(law: DiscreteMeasure, depth: int) -> tuple[int, int]:
 
 
 def _rational_masses(law: DiscreteMeasure) -> list[fmpq] | None:
-    masses = law.exact_atoms()[1] if law.n_atoms else [None]
+    if law.n_atoms is None or not isinstance(law.mean, Fraction):
+        return None
+    masses = law.exact_atoms()[1]
     return [*map(to_fmpq, masses)] if all(isinstance(mass, int | Fraction) for mass in masses) else None
 
 

@@ -294,7 +294,7 @@ class Discrete(DiscreteMeasure):
             total = total.cancel()
         if sign_of(total - 1) != 0:
             if has_symbols(total) or abs(total - 1) > min(rounding, 1e-4):
-                shown = total if has_symbols(total) else f"1 {float(total - 1):+.3g}"
+                shown = total if has_symbols(total) or total == 0 else f"1 {float(total - 1):+.3g}"
                 raise InputError(f"the probabilities must sum to 1, but they sum to {shown}; divide them by their sum")
             masses = {value: mass / total for value, mass in masses.items()}
         values = tuple(sorted(value for value, mass in masses.items() if mass != 0))

@@ -64,8 +64,9 @@ def truncated_normal_series(mean: Any, sd: Any, ends: tuple[Any, Any], theta: ar
         )
 
 
-def _standardised(mean: Any, sd: Any, ends: tuple[Any, Any]) -> list[arb]:
-    return [to_ball(end) if is_infinite(end) else to_ball((end - mean) / sd) / arb(2).sqrt() for end in ends]
+def _standardised(mean: Any, sd: Any, ends: tuple[Any, Any]) -> tuple[arb, arb]:
+    low, high = (to_ball(end) if is_infinite(end) else to_ball((end - mean) / sd) / arb(2).sqrt() for end in ends)
+    return low, high
 
 
 def _log_gaussian_mass(low: arb, high: arb, shift: Any, centre: arb) -> Any:
