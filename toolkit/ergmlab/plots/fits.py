@@ -63,12 +63,12 @@ def plot_fit(fitted: Fit, motifs: Iterable[MotifLike] | None = None, rng: Seed =
     points, rows = np.concatenate(observed), np.arange(len(shown))
     low, first, third, high = np.percentile(np.concatenate(simulated), [2.5, 25, 75, 97.5], axis=0)
     ax = axes_or_new(ax)
+    ax.use_sticky_edges = False
     ax.barh(rows, high - low, 0.5, low, color="#c6dbef", label="95% of simulated graphs")
     ax.barh(rows, third - first, 0.5, first, color="#6baed6", label="50% of simulated graphs")
     heights = rows + np.linspace(-0.2, 0.2, len(points) + 2)[1:-1, None]
     ax.scatter(points, heights, s=max(6, 50 / len(points) ** 0.5), color="#d62728", zorder=3, label="observed graphs")
     ax.set_yticks(rows, [f"{motif}{' (fitted)' * (motif in data.motifs)}" for motif in shown])
-    ax.use_sticky_edges = False
     ax.invert_yaxis()
     ax.set(xlabel="motif density, in standard deviations from the model's mean", title=f"Fit of {_name(fitted)}")
     return legend_below(ax)

@@ -24,7 +24,7 @@ from ergmlab.sampling.jobs import run_jobs, shares
 from ergmlab.sampling.steps import dynamics_for, run_chains
 from ergmlab.sampling.tilts import cumulants
 
-_BURN_IN = 10
+_BURN_IN = 8
 """Sweeps for each unit of autocorrelation time."""
 _SECONDS_BETWEEN_CHECKS = 0.5
 
@@ -108,8 +108,8 @@ class Chains:
         """Yield graphs in the phase, each the end of a chain of its own. `slowness` must be known."""
         phase = self.landscape.phase(beta, self.mean_weight)
         while n_graphs > 0:
-            states = self._independent(min(n_graphs, self.dynamics.batch_size(2 * _BURN_IN * self.slowness)))
-            weights = self._run(states, self.padded(beta), 1, 1, 2 * _BURN_IN)[0][:, 0, self.edge_column]
+            states = self._independent(min(n_graphs, self.dynamics.batch_size(3 * _BURN_IN * self.slowness)))
+            weights = self._run(states, self.padded(beta), 1, 1, 3 * _BURN_IN)[0][:, 0, self.edge_column]
             weights /= self.n * (self.n - 1)
             kept = states[(phase.low <= weights) & (weights <= phase.high)]
             n_graphs -= len(kept)
@@ -162,7 +162,7 @@ def log_partition_in_phase(chains: Chains, draws: Draws, n_sweeps: float) -> tup
     tilt = data.tilt(draws.mean_weight)
     way = end - chains.padded(0 * draws.beta, tilt / 2)
     spread = float((draws.values[draws.inside] @ way).std())
-    nodes, widths = np.polynomial.legendre.leggauss(min(16, 2 + math.ceil(3 * spread)))
+    nodes, widths = np.polynomial.legendre.leggauss(min(16, 2 + math.ceil(spread)))
     log_z, variance = math.comb(chains.n, 2) * cumulants(data.base, tilt)[0], 0.0
     for back, width in zip((nodes + 1) / 2, widths / 2, strict=True):
         point = end - back * way

@@ -70,7 +70,7 @@ def fit_exact(data: Data) -> Fit:
 
 
 def independent_fit(data: Data) -> tuple[Floats, float, float]:
-    """Fit the edge term alone, if there is one. Return all the coefficients, the total log Z and a weight's variance."""
+    """Fit the edge term alone, if there is one. Return the coefficients, the total log Z and a weight's variance."""
     base, tilt = data.base, data.tilt(data.mean_weight) if EDGE in data.motifs else 0.0
     if base is not None and tilt and not float(base.cgf_domain[0]) < tilt < float(base.cgf_domain[1]):
         raise NoEstimateError(

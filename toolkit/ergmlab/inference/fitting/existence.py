@@ -163,7 +163,7 @@ def _degrees(data: Data, n: int) -> NDArray[np.float64]:
     sample = data.sample[data.of_size(n)]
     edges = sample.edges
     first = n * np.repeat(np.arange(len(sample)), np.diff(edges.offsets))
-    return sum(np.bincount(first + end, edges.weights, n * len(sample)) for end in (edges.low, edges.high))  # type: ignore[return-value]
+    return np.add(*(np.bincount(first + end, edges.weights, n * len(sample)) for end in (edges.low, edges.high)))
 
 
 def _has_whole_values(base: DiscreteMeasure) -> bool:
@@ -171,8 +171,10 @@ def _has_whole_values(base: DiscreteMeasure) -> bool:
 
 
 def _degree_block(data: Data, n: int, degrees: NDArray[np.float64], powers: Sequence[int]) -> Block:
-    """A star's statistic is a mean of powers of degrees. The curve of those powers bends one way, so the degrees next
-    to the observed ones and the two ends tell whether the data are on a face of its hull."""
+    """Return points whose hull holds the stars' statistics, which are means of powers of the degrees.
+
+    The curve of those powers bends one way, so its two ends and the degrees next to the observed ones decide.
+    """
     low, high = (0, 1) if data.base is None else data.base.support
     seen, times = np.unique(degrees, return_counts=True)
     observed = [int(degree) for degree in seen]

@@ -65,7 +65,7 @@ def fit(
     >>> import networkx as nx
     >>> fitted = fit(nx.house_graph(), ["edge", "triangle"])
     >>> fitted.method, fitted.statnet.beta.round(4).tolist()
-    ('exact', [3.6285, -1.7768])
+    ('exact', [2.4055, -1.9452])
     """
     chosen = to_choice(method, "method", ("auto", *get_args(Method)))
     generator, seed = seeded(rng)

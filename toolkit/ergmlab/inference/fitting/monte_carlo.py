@@ -34,7 +34,7 @@ from ergmlab.sampling.batches import EDGE
 _MAX_ROUNDS, _MAX_SETBACKS = 100, 8
 _LONGEST_STEP, _LAST_STEP = 2.0, 0.4
 """In standard deviations of one graph's log weight."""
-_PILOT_DRAWS = 200
+_PILOT_DRAWS = 128
 _FINEST, _COARSEST, _SECONDS = 0.01, 0.1, 0.1
 """By default, the Monte Carlo error over the standard error is what about this much sampling gives, in this range."""
 
@@ -84,8 +84,8 @@ class Search:
                     raise self._failure("the chains stopped moving, or left the phase of the data", "use other motifs")
                 beta, pilot, is_near = (beta + previous) / 2, 2 * pilot, False
                 continue
-            previous, beta, is_near = beta, beta + step.change, step.length < 1
-            if step.length > 1.5:
+            previous, beta, is_near = beta, beta + step.change, step.length < 1.5
+            if not is_near:
                 continue
             mc_covariance = self._mc_covariance(step)
             if self.is_pinned(beta):

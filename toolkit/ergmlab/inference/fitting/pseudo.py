@@ -92,7 +92,7 @@ def fit_pseudo(data: Data, rng: np.random.Generator, deadline: float) -> Fit:
             f"no fit: Z_n is not proved finite at the MPLE, {coefficient_text(data, beta)}; use method='auto'", beta
         )
     if not data.is_binary:
-        finer = _Conditionals(*list(vars(family).values())[:3], *_finer(data, family))
+        finer = _Conditionals.of(data, data.sample, _base_rule(data, 2))
         if distance(finer(beta).mean - found[1].mean, curvature) > 0.01:
             raise ConvergenceError(
                 "the conditional laws of these weights are too uneven to integrate; use method='auto'"
@@ -113,12 +113,6 @@ def fit_pseudo(data: Data, rng: np.random.Generator, deadline: float) -> Fit:
     )
 
 
-def _finer(data: Data, family: _Conditionals) -> tuple[Floats, Floats]:
-    nodes, log_masses = _base_rule(data, 2)
-    degrees = np.arange(1, family.powers.shape[1] + 1)
-    return nodes[:, None] ** degrees - data.mean_weight**degrees, log_masses
-
-
 def _base_rule(data: Data, fineness: int) -> tuple[Floats, Floats]:
     """Return nodes and log masses that stand for the base over a wide window about the observed weights."""
     base, (seen, times) = data.base, data.distinct_weights
@@ -133,9 +127,9 @@ def _base_rule(data: Data, fineness: int) -> tuple[Floats, Floats]:
     if not isinstance(base, ContinuousMeasure):
         raise InputError(f"the MPLE needs a base with atoms or a density, but {base} has both; use method='auto'")
     # The tanh-sinh rule bears a pole at an end. Splitting at the mean puts the Laplace law's kink at one.
-    times, step = np.linspace(-3, 3, 120 * fineness**2 + 1, retstep=True)
-    inner = math.pi / 2 * np.sinh(times)
-    shares, widths = 1 / (1 + np.exp(-2 * inner)), step * math.pi / 4 * np.cosh(times) / np.cosh(inner) ** 2
+    grid, step = np.linspace(-3, 3, 120 * fineness**2 + 1, retstep=True)
+    inner = math.pi / 2 * np.sinh(grid)
+    shares, widths = 1 / (1 + np.exp(-2 * inner)), step * math.pi / 4 * np.cosh(grid) / np.cosh(inner) ** 2
     middle = float(base.mean) if low < float(base.mean) < high else (low + high) / 2
     nodes = np.concatenate([low + (middle - low) * shares, high - (high - middle) * shares])
     log_masses = base.log_density(nodes) + np.log(np.outer([middle - low, high - middle], widths)).ravel()

@@ -65,7 +65,7 @@ class Coefficients(Result):
         rows: list[dict[str, Any]] = [
             {"term": name, "estimate": value} for name, value in zip(self.names, self.beta.tolist(), strict=True)
         ]
-        if self.stderr is None:
+        if self.covariance is None or self.stderr is None:
             return rows
         for row, stderr, mc_error, (low, high) in zip(
             rows, self.stderr.tolist(), self.mc_error.tolist(), self.confidence_interval().tolist(), strict=True
@@ -127,6 +127,11 @@ class Fit(Coefficients):
     @classmethod
     def of(cls, data: Data, notes: list[str], **fields: Any) -> Fit:
         return cls(names=tuple(data.names), _data=data, notes=(*notes, *remarks(data)), **fields)
+
+    @property
+    def stderr(self) -> Floats | None:
+        """The statistical standard errors: infinite on a ridge, and None where no valid ones exist."""
+        return np.full(len(self.beta), math.inf) if self.ridge else super().stderr
 
     @cached_property
     def model(self) -> ERGM:

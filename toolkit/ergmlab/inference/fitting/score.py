@@ -27,7 +27,7 @@ from ergmlab.inference.fitting.phases import DegeneracyError
 from ergmlab.inference.fitting.result import Fit
 
 USUAL_MOTIFS = ("edge", "star2", "triangle", "C4")
-_BOOTSTRAP_DRAWS, _CHI2_DRAWS = 400, 10_000
+_BOOTSTRAP_DRAWS, _CHI2_DRAWS = 400, 4000
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -110,10 +110,9 @@ def score_test(
     --------
     >>> import networkx as nx
     >>> from ergmlab.inference.fitting.fit import fit
-    >>> null = fit([nx.barbell_graph(3, 0)] * 5, ["edge"])
-    >>> result = score_test(null, ["triangle"], method="chi2")
-    >>> round(result.statistic, 4), round(result.pvalue, 4)
-    (0.0, 0.0)
+    >>> clustered = fit(nx.ring_of_cliques(4, 5), ["edge"])
+    >>> score_test(clustered, ["triangle"], rng=0, n_resamples=19).pvalue
+    0.05
     """
     method = to_choice(method, "method", ("bootstrap", "chi2"))
     n_resamples = to_integer(n_resamples, "n_resamples", minimum=1)

@@ -1,0 +1,22 @@
+import math
+
+import pytest
+
+
+@pytest.fixture
+def house(tmp_path):
+    (path := tmp_path / "house.edgelist").write_text("a b 2\na c 1\nb d 1\nc d 3\nc e 1\nd e 1\n")
+    return path
+
+
+def test_fit_with_a_test_and_a_picture(run, house, tmp_path):
+    arguments = ["fit", house, "--threshold", 0, "--motif", "edge", "--against", "triangle", "--seed", 1]
+    found = run(*arguments, "--plot", tmp_path / "fit.png", "--json")
+    assert found["statnet"][0]["estimate"] == pytest.approx(math.log(6 / 4))
+    assert (found["method"], found["regime"]["name"], found["test"]["motifs"]) == ("exact", "subcritical", ["triangle"])
+    assert (tmp_path / "fit.png").stat().st_size > 5000
+
+
+def test_weights_need_a_base_or_a_threshold(run, refusal, house):
+    assert "--threshold" in refusal("fit", house)
+    assert "base Poisson" in run("fit", house, "--motif", "edge", "--base", "Poisson(1)")
