@@ -43,7 +43,7 @@ def test_a_picture_is_written_whole_or_not_at_all(run, refusal, tmp_path):
     content = picture.read_bytes()
     assert content.startswith(b"\x89PNG")
     assert "two values" in refusal("phase", "--beta1", "1", "--plot", picture)
-    assert "cannot write" in refusal("limit", *MODEL, "--plot", tmp_path / "missing" / "g.png")
+    assert "does not exist" in refusal("limit", *MODEL, "--plot", tmp_path / "missing" / "g.png")
     assert (list(tmp_path.iterdir()), picture.read_bytes()) == ([picture], content)
 
 

@@ -245,3 +245,9 @@ def test_a_far_jump_on_an_unbounded_base_is_found():
 )
 def test_verdicts(subject, words):
     assert words in transition_distance(subject).verdict
+
+
+def test_mirrored_spinodals_are_separate_curves():
+    spinodals = phase_curves("C4", (-9, 9), (0, 2), Uniform(-1, 1), n_points=30).spinodals
+    assert len(spinodals) == 4
+    assert all((np.diff(curve.beta2) > 0).all() for curve in spinodals)

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from ergmlab._result import show
-from ergmlab.cli import model_options, options, output
+from ergmlab.cli import files, model_options, options, output
 from ergmlab.errors import InputError
 
 if TYPE_CHECKING:
     from ergmlab.models.ergm import ERGM
 
-_FORMATS = ("png", "pdf", "svg")
 _TABLE_POINTS, _PICTURE_POINTS = 9, 500
 _SMALL_NETWORK = (
     "this is the limit as the network grows with the beta coefficients fixed. At {n:,} vertices, log Z / n^2 differs "
@@ -24,21 +22,10 @@ _SMALL_NETWORK = (
 )
 
 
-def _picture_path(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
-    if path is not None and path.suffix[1:].lower() not in _FORMATS:
-        raise InputError(f"the picture's name must end in .png, .pdf or .svg, got {path.name!r}")
-    return path
-
-
-def _picture(text: str) -> Callable[..., Any]:
-    kind = click.Path(dir_okay=False, path_type=Path)
-    return click.option("--plot", "picture", type=kind, callback=_picture_path, help=f"{text} (.png, .pdf or .svg).")
-
-
 @click.command()
 @model_options.takes_model
 @click.option("--digits", type=int, help="The number of correct significant digits.  [default: a float's]")
-@_picture("Draw the objective in this file")
+@files.picture_option("Draw the objective in this file")
 @options.as_json
 def limit(model: ERGM, digits: int | None, picture: Path | None, as_json: bool) -> None:
     """Give a model's limit, and its distance from a transition.
@@ -60,7 +47,7 @@ def limit(model: ERGM, digits: int | None, picture: Path | None, as_json: bool) 
     statnet = model.to_statnet() if model.base is None and model.n_vertices else None
     caution = _SMALL_NETWORK.format(n=model.n_vertices) if model.n_vertices else None
     if picture:
-        _save(picture, lambda ax: plot_objective(model, ax))
+        files.save_picture(picture, lambda ax: plot_objective(model, ax))
     if as_json:
         described = {"beta": beta, "statnet": statnet, "base": model.base, "n_vertices": model.n_vertices}
         extras = {"model": described, "regime": phases, "transition_distance": distance, "caution": caution}
@@ -80,7 +67,7 @@ def limit(model: ERGM, digits: int | None, picture: Path | None, as_json: bool) 
 @model_options.base
 @click.option("--n-vertices", type=int, help="Add statnet's coefficients, for a network of this size, to each row.")
 @click.option("--curve", is_flag=True, help="List the jump at each --beta1, in place of the grid.")
-@_picture("Draw the diagram in this file")
+@files.picture_option("Draw the diagram in this file")
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 @options.as_json
 def phase(
@@ -118,7 +105,7 @@ def phase(
     rows = [{key: row.get(key) for key in widest} for widest in [max(rows, key=len, default={})] for row in rows]
     if picture:
         across, along = (_axis(text, name, _PICTURE_POINTS) for name, text in axes.items())
-        _save(picture, lambda ax: plot_phase_diagram(phase_diagram(motif, across, along, law), ax))
+        files.save_picture(picture, lambda ax: plot_phase_diagram(phase_diagram(motif, across, along, law), ax))
     output.print_notes(
         f"{point._title().lower()}: beta1 = {show(point.beta1)}, beta2 = {show(point.beta2)}, u = {show(point.u)}"
         for point in critical_points(motif, law)
@@ -172,19 +159,3 @@ def _jump_rows(motif: str, beta1: list[Any], base: Any) -> list[dict[str, Any]]:
             rows += jumps or [dict.fromkeys(fields) | {"beta1": shown, "status": "no jump"}]
             advance(1)
     return rows
-
-
-def _save(path: Path, draw: Callable[[Any], object]) -> None:
-    """Write a picture whole, or leave the path as it was."""
-    from tempfile import TemporaryDirectory
-
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(7, 5.6), dpi=150, layout="constrained")
-    try:
-        with TemporaryDirectory(dir=path.parent) as folder:
-            draw(figure.add_subplot())
-            figure.savefig(draft := Path(folder, path.name))
-            draft.replace(path)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None

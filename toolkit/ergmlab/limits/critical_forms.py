@@ -55,7 +55,7 @@ def _lattice_forms(law: Discrete, edges: int) -> list[dict[str, Any]]:
     step, z = reduce(sympy.gcd, offsets), sympy.Dummy("z")
     if offsets[-1] > _MAX_LATTICE_STEPS * step:
         return []
-    total = sum(symbolic(p) * z ** (x / step) for x, p in zip(offsets, law.probabilities, strict=True))
+    total = sympy.Add(*(symbolic(p) * z ** (x / step) for x, p in zip(offsets, law.probabilities, strict=True)))
     u = sympy.cancel(symbolic(law.values[0]) + step * z * total.diff(z) / total)
     variance = sympy.cancel(step * z * u.diff(z))
     third = step * z * variance.diff(z)

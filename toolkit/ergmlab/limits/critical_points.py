@@ -96,7 +96,7 @@ def critical_points(
     if isinstance(base, Bernoulli | Binomial) and base.is_symbolic:
         form = coin_form(base, shape.n_edges)
         ruling = scalar_rule(ERGM({shape: 1}))
-        notes = {"status": ruling.status, "reason": ruling.reason, "caveats": ("for 0 < p < 1",)}
+        notes: dict[str, Any] = {"status": ruling.status, "reason": ruling.reason, "caveats": ("for 0 < p < 1",)}
         return (CriticalPoint(**form, **notes, closed_form=form, is_hidden=False, method="closed form"),)
     return _critical_points(shape, base, digits)
 
@@ -130,7 +130,7 @@ def _critical_points(motif: Motif, base: Measure | None, digits: int | None) -> 
 
     def enclose() -> tuple[list[tuple[Any, list[arb]]], list[arb]]:
         if isinstance(law, Bernoulli | Binomial):
-            candidates = [(coin_form(law, edges), arb(0))]
+            candidates: list[tuple[Any, arb]] = [(coin_form(law, edges), arb(0))]
         else:
             candidates = [(closed_form(law, edges, theta), theta) for theta in _peaks(law, edges, search)]
         rows = [(form, _balls(law, edges, form, theta)) for form, theta in candidates]

@@ -74,7 +74,7 @@ class PhaseCurves(Result):
         return "Phase curves"
 
     def _rows(self) -> list[tuple[str, object]]:
-        points = {"critical point": self.critical_points, "triple point": self.triple_points}
+        points: dict[str, Any] = {"critical point": self.critical_points, "triple point": self.triple_points}
         return [
             ("curves of coexistence", len(self.coexistence)),
             ("spinodals", len(self.spinodals)),
@@ -115,8 +115,8 @@ def phase_curves(
     if first[0] == first[1]:
         raise InputError("beta1 must span a range, such as (-3, 1); for one value of beta1, use transition")
     law, critical, triple = ScalarProblem([], base).law, critical_points(shape, base), triple_points(shape, base)
-    marks = [point.beta2 * (1 + way * _BESIDE) for point in (*critical, *triple) for way in (-1, 1)]
-    slices = np.unique(np.clip([*np.linspace(*second, count), *marks], *second))
+    marks = np.outer([p.beta2 for p in critical] + [p.beta2 for p in triple], [1 - _BESIDE, 1 + _BESIDE]).ravel()
+    slices = np.unique(np.clip([*np.linspace(second[0], second[1], count), *marks], *second))
     slices = slices[(scalar_status_grid(shape, first, slices, base) != "infinite").all(axis=0)]
     pieces: list[dict[Any, list[Any]]] = [{}, {}, {}]
     if critical and len(slices):
@@ -146,7 +146,7 @@ def phase_curves(
 def _trace(nodes: Nodes, window: Floats, slices: Floats) -> list[dict[Any, list[Any]]]:
     """Sort the ties, the folds and the outer folds into curves, as rows of beta1, slice and two tilts.
 
-    A fold stays between two turns of the gain, and the two phases of a tie stay on either side of one peak of it.
+    A fold stays at one end of its branch and between two turns of the gain. A tie's phases keep one peak between them.
     """
     from ergmlab.limits.branches import cross_section
 
@@ -157,9 +157,9 @@ def _trace(nodes: Nodes, window: Floats, slices: Floats) -> list[dict[Any, list[
             start, stop = nodes.theta.searchsorted([low, high])
             peak = start + (beta2 * nodes.gain[start : stop + 1]).argmax()
             ties[peak].append((beta1, index, low, high))
-        for theta, level in zip(thetas, levels, strict=True):
+        for position, (theta, level) in enumerate(zip(thetas, levels, strict=True)):
             if nodes.theta[0] < theta < nodes.theta[-1] and window[0] <= level <= window[1]:
-                key, row = (beta2 > 0, nodes.turns.searchsorted(theta)), (level, index, theta, theta)
+                key, row = (beta2 > 0, position % 2, nodes.turns.searchsorted(theta)), (level, index, theta, theta)
                 folds[key].append(row)
                 if sum(min(ends) < level < max(ends) for ends in pairwise(levels)) <= 1:
                     outer[key].append(row)

@@ -96,7 +96,7 @@ def phase_diagram(motif: MotifLike, beta1: ArrayLike, beta2: ArrayLike, base: Me
     else:
         u, value = np.full(status.shape, math.nan), np.full(status.shape, math.inf)
         for rows, columns in _finite_blocks(status):
-            block = np.ix_(rows, columns)
+            block = np.ix_(rows, np.array(columns))
             u[block], value[block] = _from_table(shape.n_edges, base, first[rows], second[columns])
     left = np.argwhere(np.isnan(value))
     with _progress.task("Solving single points", len(left)) as advance:
@@ -117,7 +117,7 @@ def covering_table(edges: int, base: Measure | None, beta1: Floats, beta2: Float
         return None
     corners = set(product((float(beta1.min()), float(beta1.max())), (float(beta2.min()), float(beta2.max()))))
     if law.is_bounded:
-        means = np.clip([-math.inf, 0, math.inf], *map(float, law.support))
+        means = np.array([-math.inf, 0, math.inf]).clip(float(law.support[0]), float(law.support[1]))
         with np.errstate(over="ignore", invalid="ignore"):
             tilts = np.array([2 * a + 2 * edges * b * means ** (edges - 1) for a, b in corners])
     else:

@@ -56,7 +56,8 @@ def plot_objective(model: Model, ax: Axes | None = None) -> Axes:
     styles = [("global maximum", "#d62728"), ("metastable state", "#ff9f1c"), ("unstable point", "white")]
     for kind, (label, colour) in enumerate(styles):
         if places := [(float(p.u), float(p.value)) for p, k in zip(solution.points, kinds, strict=True) if k == kind]:
-            ax.scatter(*np.transpose(places), s=50, color=colour, edgecolor="black", zorder=3, label=label)
+            across, up = np.transpose(places)
+            ax.scatter(across, up, s=50, color=colour, edgecolor="black", zorder=3, label=label)
     levels = [float(point.value) for point in solution.points]
     if solution.maximizers and (depth := max(levels) - min(levels)) > 1e-12:  # steep sides would flatten the wells
         ax.set_ylim(max(ax.get_ylim()[0], min(levels) - depth), max(levels) + depth / 5)

@@ -37,7 +37,7 @@ def plot_phase_diagram(diagram: PhaseDiagram, ax: Axes | None = None) -> Axes:
     >>> from ergmlab.limits.phase_diagram import phase_diagram
     >>> ax = plot_phase_diagram(phase_diagram("triangle", np.linspace(-2, 1, 50), np.linspace(0, 2, 50)))
     >>> ax.get_legend_handles_labels()[1]
-    ['first-order transition', 'spinodal: a metastable state appears', 'critical point']
+    ['first-order transition', 'spinodal (metastability)', 'critical point']
     """
     from matplotlib import colormaps
 
@@ -49,10 +49,10 @@ def plot_phase_diagram(diagram: PhaseDiagram, ax: Axes | None = None) -> Axes:
     curves = phase_curves(diagram.motif, beta1, beta2, diagram.base)
     u, status = (array[np.ix_(rows, columns)].T for array in (diagram.u, diagram.status))
     ax, finite = axes_or_new(ax), u[np.isfinite(u)]
-    limits = (0, 1) if diagram.base is None or not len(finite) else (finite.min(), finite.max())
+    limits: Any = (0, 1) if diagram.base is None or not len(finite) else (finite.min(), finite.max())
     is_clipped = len(finite) and not (diagram.base is None or diagram.base.is_bounded)
     if is_clipped:  # next to a divergence, a few huge means would take all the colours
-        limits = np.quantile(finite, [0.02, 0.98])
+        limits = np.quantile(finite.astype(float), [0.02, 0.98])
     colours = colormaps["viridis"].with_extremes(bad=_GREY)
     mesh = ax.pcolormesh(beta1, beta2, u, cmap=colours, vmin=limits[0], vmax=limits[1], rasterized=True)
     ax.figure.colorbar(mesh, ax=ax, label=f"limiting {mean_label(diagram.base)}", extend="both" if is_clipped else None)
@@ -76,7 +76,7 @@ def _draw_curves(ax: Axes, curves: PhaseCurves) -> None:
         (curves.coexistence, "first-order transition", {"color": _JUMP, "linewidth": 2.2, "zorder": 3}),
         (
             curves.spinodals,
-            "spinodal: a metastable state appears",
+            "spinodal (metastability)",
             {"color": "black", "linewidth": 1, "linestyle": "--", "path_effects": halo},
         ),
     ]
@@ -85,7 +85,7 @@ def _draw_curves(ax: Axes, curves: PhaseCurves) -> None:
             ax.plot(curve.beta1, curve.beta2, label=None if index else label, **style)
     marks: list[tuple[Any, str, str, str]] = [
         ([p for p in curves.critical_points if not p.is_hidden], "critical point", "o", "white"),
-        ([p for p in curves.critical_points if p.is_hidden], "critical point of a metastable state", "s", "0.6"),
+        ([p for p in curves.critical_points if p.is_hidden], "hidden critical point", "s", "0.6"),
         (curves.triple_points, "triple point", "^", "white"),
     ]
     for points, label, marker, colour in marks:
