@@ -51,7 +51,9 @@ class BitDynamics(Dynamics):
         self._log_odds = log_odds(base)
         self._words = math.ceil(n / 64)
         has_triangle = TRIANGLE in shapes
-        fixed_words = self._words if has_triangle and not searched and self._words <= _MOST_UNROLLED_WORDS else 0
+        fixed_words = (
+            self._words if not searched and self._words <= (_MOST_UNROLLED_WORDS if has_triangle else 2) else 0
+        )
         self._variant = (len(stars) > 1 or not has_triangle, has_triangle, bool(searched), fixed_words)
         self.state_bytes = 8 * n * self._words
         nodes = sum(

@@ -136,6 +136,12 @@ def _searched(rows: Any, i: Any, j: Any, search: Any) -> tuple[float, float]:
     return rising, falling
 
 
+@_inline
+def _has_layout(width: int, n_words: int, by_degree: Any, by_common: Any, cuts: Any) -> bool:
+    """Always true. Testing it tells the compiler the strides, which takes the multiplications out of indexing."""
+    return width == n_words and by_degree.shape[1] == 2 and by_common.shape[1] == 2 and cuts.shape[1] == 2
+
+
 def _compiled(function: Callable[..., Any], *variant: int) -> Any:
     """Give each variant its own name, and so its own symbols and cache files."""
     function.__qualname__ = "_".join([function.__name__, *(str(int(part)) for part in variant)])
@@ -155,6 +161,8 @@ def sweeper(has_stars: bool, has_triangle: bool, has_search: bool, fixed_words: 
         n, n_words = uint64(states.shape[1]), fixed_words or states.shape[2]
         by_degree, by_common = tables
         n_flips = uint64(0)
+        if not _has_layout(states.shape[2], n_words, by_degree, by_common, cuts):
+            return n_flips
         for chain in range(len(states)):
             rows, counter = states[chain], keys[chain]
             _count_degrees(rows, degrees)
@@ -205,6 +213,8 @@ def coupler(has_stars: bool, has_triangle: bool, has_search: bool, fixed_words: 
     ) -> None:
         n, n_words = uint64(bounds.shape[2]), fixed_words or bounds.shape[3]
         by_degree, by_common = tables
+        if not _has_layout(bounds.shape[3], n_words, by_degree, by_common, cuts):
+            return
 
         def parts(rows: Any, side: int, i: Any, j: Any) -> Any:
             old = _bit(rows, i, j)

@@ -19,7 +19,7 @@ from ergmlab.sampling.sampler import Draws, Keep, Kept, Sampler, Target
 
 _GROUPS = 4
 _TRIAL_RECORDS = 1024
-_TRIAL_SECONDS = 8.0
+_TRIAL_SECONDS = 6.0
 _LEAST_TRIAL_STEPS = 256
 _AGREEMENT = 1.05
 _FAILURE = 1.2
@@ -41,7 +41,7 @@ class Walk:
         phases, seconds = find_phases(target), target.dynamics.sweep_seconds
         if len(phases) > 1:  # many chains share the overhead of a jump, and show phases that seldom trade
             return cls(phases, 4 * int(np.clip(_JUMP_SECONDS / seconds / 2, 1, 16)))
-        return cls(phases, 1 if is_attractive(target) else 2)
+        return cls(phases, 1 if target.is_attractive else 2)
 
     @property
     def seconds(self) -> float:
@@ -119,13 +119,6 @@ class ChainSampler(Sampler):
         return Draws([part for own in kept for part in own], chains, float(np.mean(rates)))
 
 
-def is_attractive(target: Target) -> bool:
-    """Tell whether more weight on one pair never lowers another's, so that the two extremes bound every chain."""
-    base = target.model.base
-    is_unsigned = base is None or base.support[0] >= 0
-    return bool(is_unsigned and all(b >= 0 for m, b in zip(target.model.motifs, target.beta, strict=True) if m != EDGE))
-
-
 def chain_sampler(target: Target) -> ChainSampler:
     """Double a trial run until the second halves of all its chains agree, and hold enough independent draws."""
     walk, dynamics = Walk.of(target), target.dynamics
@@ -198,7 +191,7 @@ def _refusal(walk: Walk, rhat: float, rate: float, n_steps: int) -> ConvergenceE
     target = walk.phases.target
     if len(walk.phases) > 1:
         cause = f"It has {walk.phases}, and jumps between them are too rare to give each phase its weight"
-    elif is_attractive(target):
+    elif target.is_attractive:
         cause = "It is near a critical point, or its weights are stuck"
     else:
         cause = "The chains are stuck apart, as under symmetry breaking, where graphs freeze into blocks of vertices"

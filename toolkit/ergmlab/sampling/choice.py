@@ -13,7 +13,8 @@ from ergmlab.sampling.direct import EdgeSampler, direct_sampler
 from ergmlab.sampling.perfect import perfect_sampler
 from ergmlab.sampling.sampler import Sampler, Target
 
-_COUPLING_SECONDS = {"auto": 0.002, "perfect": 0.2}
+_COUPLING_SECONDS = {("auto", False): 5e-5, ("auto", True): 2e-3, ("perfect", False): 0.01, ("perfect", True): 0.05}
+"""By method and attraction. Without attraction the bounds are loose, and can be slow where chains are fast."""
 _SPACING = 3
 
 
@@ -39,7 +40,7 @@ def _choose(model: Model, method: str) -> Sampler:
     require_memory(8 * target.dynamics.state_bytes, f"sampling {model}", "use fewer vertices")
     if method != "gibbs":
         try:
-            return perfect_sampler(target, _COUPLING_SECONDS[method])
+            return perfect_sampler(target, _COUPLING_SECONDS[method, target.is_attractive])
         except ConvergenceError:
             if method == "perfect":
                 raise

@@ -13,7 +13,6 @@ from ergmlab.errors import ConvergenceError
 from ergmlab.exact.partition import log_partition
 from ergmlab.models.ergm import Model
 from ergmlab.sampling.batches import EDGE, Floats
-from ergmlab.sampling.chains import is_attractive
 from ergmlab.sampling.choice import sampler_for
 from ergmlab.sampling.direct import is_gaussian
 from ergmlab.sampling.jobs import Job, run_jobs, shares
@@ -80,7 +79,7 @@ def estimate_log_partition(model: Model, rng: Seed = None) -> PartitionEstimate:
         return PartitionEstimate(value=value, stderr=_ROUNDING * max(1, abs(value)), method="closed form")
     sweep = target.dynamics.sweep_seconds * 1.5
     phases = find_phases(target)
-    typical = None if is_attractive(target) else _typical_exponents(target, generator)
+    typical = None if target.is_attractive else _typical_exponents(target, generator)
     n_steps = 8
     while True:
         n_runs = int(np.clip(_SECONDS / 8 / (n_steps * sweep), _TRIAL_RUNS, _MOST_RUNS / 8))

@@ -57,7 +57,7 @@ def perfect_sampler(target: Target, seconds: float) -> PerfectSampler:
             return PerfectSampler(target, horizon)
         horizon += max(1, horizon // 3) if horizon < 24 else horizon
     cause = _several_phases(target) or "its terms pull too strongly, or it is near a critical point"
-    raise _refusal(target, f"the chains from the two extremes stay apart for {horizon // 2:,} sweeps, as {cause}")
+    raise _refusal(target, f"the bounds from the two extremes stay apart for {horizon // 2:,} sweeps, as {cause}")
 
 
 def _share_coupled(target: Target, horizon: int) -> float:

@@ -63,6 +63,12 @@ class Target:
         return set(self.model.motifs) <= {EDGE}
 
     @property
+    def is_attractive(self) -> bool:
+        """Whether more weight on one pair never lowers another's, so that the two extremes bound every chain."""
+        base, terms = self.model.base, zip(self.model.motifs, self.beta, strict=True)
+        return bool(base is None or base.support[0] >= 0) and all(beta >= 0 for motif, beta in terms if motif != EDGE)
+
+    @property
     def dynamics(self) -> Dynamics:
         return dynamics_for(self.model.motifs, self.n, self.model.base)
 

@@ -40,8 +40,10 @@ class WeightDynamics(Dynamics):
         self._mapped = [motif for motif in motifs if not is_star(motif) and motif not in (TRIANGLE, _CYCLE)]
         self._plans = plan_table(self._mapped)
         self._family, self._law = _conditional_family(base, self._degree)
-        is_metropolis = self._family == kernels.METROPOLIS
-        self.description = "Metropolis sweeps with proposals from the tilted base" if is_metropolis else "Gibbs sweeps"
+        self._proposes = self._family == kernels.METROPOLIS
+        if self._proposes and self._degree <= 2 and not self._mapped:
+            self._family = kernels.QUADRATIC_METROPOLIS
+        self.description = "Metropolis sweeps with proposals from the tilted base" if self._proposes else "Gibbs sweeps"
         self.state_bytes = 8 * n * n
         maps = sum(4 * float(n) ** (size - 2) for size in self._plans[:, MAX_MOTIF_VERTICES + 1].tolist())
         products = n * (0.2 * (TRIANGLE in motifs) + (_CYCLE in motifs))
@@ -116,7 +118,7 @@ class WeightDynamics(Dynamics):
 
     def _noise(self, n_states: int, n_sweeps: int, tilts: Sequence[float], job: Job) -> tuple[Floats, Floats]:
         size = n_states * n_sweeps * self.n_pairs
-        if self._family == kernels.METROPOLIS:
+        if self._proposes:
             near = _proposal_tilts(self.base, tuple(tilts), self.n)
             chosen = near[job.rng.integers(len(near), size=n_sweeps)]
             return chosen, tilted_draws(self.base, np.tile(chosen, n_states), self.n_pairs, job.rng).ravel()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from numba import njit
+from numba import njit, uint64
 
 from ergmlab.graphs.counting.bits import is_raised
 from ergmlab.sampling.stream import STEP, random_word, to_uniform
@@ -14,7 +14,7 @@ _kernel = njit(cache=True, nogil=True, _nrt=False, error_model="numpy")
 _summing = njit(cache=True, nogil=True, _nrt=False, fastmath={"reassoc", "contract"})
 _inline = njit(inline="always")
 
-METROPOLIS, ATOMS, NORMAL, UNIFORM, POISSON, GEOMETRIC, GAMMA = range(7)
+METROPOLIS, QUADRATIC_METROPOLIS, ATOMS, NORMAL, UNIFORM, POISSON, GEOMETRIC, GAMMA = range(8)
 _SIZE = 9
 
 
@@ -89,13 +89,13 @@ def _start_row(x: Any, i: int, walks: Any) -> None:
         walks[k] = _dot(x, i, k)
 
 
-@_kernel
+@_summing
 def _sum_rows(x: Any, degrees: Any) -> None:
-    for j in range(len(x)):
-        degrees[j] = 0
     for i in range(len(x)):
+        total = 0.0
         for j in range(len(x)):
-            degrees[j] += x[i, j]
+            total += x[i, j]
+        degrees[i] = total
 
 
 @_inline
@@ -189,6 +189,33 @@ def _draw_tilted(family: int, first: float, second: float, tilt: float, uniform:
     return noise / (second - tilt)
 
 
+@_inline
+def _accepts(gain: float, uniform: float) -> bool:
+    return uniform < 1 + gain or uniform < math.exp(gain)
+
+
+@_kernel
+def _quadratic_row(
+    x: Any, i: int, degrees: Any, edge: float, star: float, triangle: float, proposals: Any, counter: Any
+) -> int:
+    """Update the pairs (i, j > i) of a model of edges, two-stars and triangles, with no polynomial in memory."""
+    moves, degree = 0, degrees[i]
+    for at in range(len(proposals)):
+        j = uint64(i + 1 + at)
+        old, new = x[i, j], proposals[at]
+        slope = edge + star * (degree + (degrees[j] + new - old))
+        if triangle != 0:
+            slope += triangle * _dot(x, i, i + 1 + at)
+        counter += STEP
+        if _accepts(slope * (new - old), to_uniform(random_word(counter))):
+            x[i, j] = x[j, i] = new
+            degree += new - old
+            degrees[j] += new - old
+            moves += new != old
+    degrees[i] = degree
+    return moves
+
+
 @_kernel
 def sweep(
     states: Any, kept: Any, clock: Any, keys: Any, terms: Any, work: Any, family: int, law: Any, noise: Any, stop: Any
@@ -206,6 +233,11 @@ def sweep(
             _sum_rows(x, work[0])
             tilt = tilts[done - first]
             for i in range(len(x) - 1):
+                if family == QUADRATIC_METROPOLIS and not is_raised(stop):
+                    row, edge, star = draws[used : used + len(x) - 1 - i], terms[0][1], terms[0][2]
+                    moves += _quadratic_row(x, i, work[0], 2 * edge - tilt, 2 * star, 6 * terms[1], row, counter)
+                    used, counter = used + len(row), counter + uint64(len(row)) * STEP
+                    continue
                 if terms[2] != 0:
                     _start_row(x, i, work[1])
                 for j in range(i + 1, len(x)):
@@ -218,7 +250,7 @@ def sweep(
                     used += 1
                     if family == METROPOLIS:
                         gain = _value(poly, new) - _value(poly, old) - tilt * (new - old)
-                        if not (uniform < 1 + gain or uniform < math.exp(gain)):
+                        if not _accepts(gain, uniform):
                             new = old
                     elif family == NORMAL:
                         precision = law[0, 1] - 2 * poly[2]
