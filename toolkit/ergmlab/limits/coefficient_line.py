@@ -85,7 +85,7 @@ class CoefficientLine:
         )
         # With no other term but the edge, the slope of `_fold_condition` is the critical condition over v^2.
         is_monotone = partial(has_no_critical_point, power) if power > 1 and self.rest.degree < 2 else None
-        self.search = TiltSearch(self.rest, self._fold_condition, self._has_no_fold, is_monotone)
+        self.search = TiltSearch(self.rest, power, self._fold_condition, self._has_no_fold, is_monotone)
 
     def at(self, coefficient: Any) -> ScalarProblem:
         return ScalarProblem([*enumerate(self.rest.coefficients), (self.power, coefficient)], self.rest.base)

@@ -126,7 +126,7 @@ def _critical_points(motif: Motif, base: Measure | None, digits: int | None) -> 
         or law.cgf_domain[0] == law.cgf_domain[1]
     ):
         return ()  # |u^(e - 2) v| has no strict local maximum
-    search = TiltSearch(problem, lambda: partial(_condition, law, edges), partial(has_no_critical_point, edges))
+    search = TiltSearch(problem, edges, lambda: partial(_condition, law, edges), partial(has_no_critical_point, edges))
 
     def enclose() -> tuple[list[tuple[Any, list[arb]]], list[arb]]:
         if isinstance(law, Bernoulli | Binomial):

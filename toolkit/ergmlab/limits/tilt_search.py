@@ -45,7 +45,7 @@ Test = Callable[[Beyond], bool]
 
 
 class TiltSearch:
-    """Isolates a function's roots. `expansion()` builds it at the current precision.
+    """Isolates a function's roots. `expansion()` builds it at the current precision, for a free term u^power.
 
     `is_clear` tells that it has no root in a far range of tilts, and `is_monotone` that it has at most one. A side on
     which the base gives no bounds is searched a long way out, and then `caveats` says so.
@@ -54,12 +54,15 @@ class TiltSearch:
     def __init__(
         self,
         problem: ScalarProblem,
+        power: int,
         expansion: Callable[[], Expansion],
         is_clear: Test,
         is_monotone: Test | None = None,
     ) -> None:
         self._problem, self._law, self._expansion = problem, problem.law, expansion
         self._tests = [is_clear] if is_monotone is None else [is_clear, is_monotone]
+        # From u^4 on, P keeps up with the lightest tails, so that no tilt is far enough to be clear.
+        self._last_rung = _LAST_RUNG if problem.law.is_bounded or max(power, problem.degree) < 4 else _FAR_RUNG
         self._cells: list[Cell] | None = None
         self._search_bits = _SEARCH_BITS
         self.caveats: tuple[str, ...] = ()
@@ -104,7 +107,7 @@ class TiltSearch:
                     outwards, theta, (u, u), variance, abs(theta) * variance, -outwards * third / variance**2
                 )
                 is_far = rung >= _FAR_RUNG and (law.is_bounded_on(side) or abs(u) > self._polynomial_reach())
-                if is_far and (self._tests[0](local) or not variance < last_variance or rung >= _LAST_RUNG):
+                if is_far and (self._tests[0](local) or not variance < last_variance or rung >= self._last_rung):
                     return tilts, False
                 last_variance = variance
         raise ConvergenceError(f"the far tilts of {law} could not be bounded; rescale the model")
@@ -115,7 +118,7 @@ class TiltSearch:
         if len(lower) < 3:
             return arb(0)
         lower[2] += 1 / self._law.cgf_balls(next(_ladder(self._law, 1)), 2)[2]
-        return 16 * max((c.upper() / top).root(len(lower) - k).mid() for k, c in enumerate(lower) if c > 0)
+        return 2 * max((c.upper() / top).root(len(lower) - k).mid() for k, c in enumerate(lower) if c > 0)
 
     def _screen(self, low: arb, high: arb) -> int | None:
         sides = [
