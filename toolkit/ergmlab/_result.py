@@ -11,6 +11,8 @@ from fractions import Fraction
 from numbers import Integral
 from typing import Any
 
+_CELL = "text-align:left;vertical-align:baseline;padding:0.3em 0.6em"
+
 
 class Result:
     """Base of the frozen result dataclasses, which are declared with ``repr=False`` and describe themselves in rows."""
@@ -22,9 +24,6 @@ class Result:
         """Return the labelled values of the report. A row whose value is None is left out."""
         raise NotImplementedError
 
-    def _shown_rows(self) -> list[tuple[str, str]]:
-        return [(label, show(value)) for label, value in self._rows() if value is not None]
-
     def to_dict(self) -> dict[str, Any]:
         """Return the public fields as plain Python data. Fractions, mpf values and formulas become strings."""
         fields = dataclasses.fields(self)  # type: ignore[arg-type]
@@ -35,7 +34,7 @@ class Result:
 
     def _text(self, columns: int | None = None) -> str:
         """Return the report, with long values wrapped to a screen of `columns` if that is given."""
-        rows = self._shown_rows()
+        rows = [(label, show(value)) for label, value in self._rows() if value is not None]
         width = max((len(label) for label, _ in rows), default=0)
         lines = [self._title()]
         for label, text in rows:
@@ -49,12 +48,15 @@ class Result:
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:
-        left = 'style="text-align:left"'
         body = "".join(
-            f"<tr><th {left}>{html.escape(label)}</th><td {left}>{html.escape(text)}</td></tr>"
-            for label, text in self._shown_rows()
+            f'<tr><th style="{_CELL};white-space:nowrap">{html.escape(label)}</th>'
+            f'<td style="{_CELL}">{html.escape(_typeset(value))}</td></tr>'
+            for label, value in self._rows()
+            if value is not None
         )
-        return f"<table><caption {left}><b>{html.escape(self._title())}</b></caption>{body}</table>"
+        title = f'<caption style="{_CELL};caption-side:top;color:inherit"><b>{html.escape(self._title())}</b></caption>'
+        # Sphinx pages run MathJax only inside this class.
+        return f'<table class="tex2jax_process">{title}{body}</table>'
 
 
 @dataclasses.dataclass(frozen=True)
@@ -95,6 +97,17 @@ def plain(value: Any) -> Any:
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, tuple | list):
         return [plain(item) for item in value]
+    return show(value)
+
+
+def _typeset(value: object) -> str:
+    """Return a value as a notebook shows it: like `show`, but with formulas in LaTeX."""
+    if isinstance(value, tuple | list):
+        return ", ".join(map(_typeset, value))
+    if hasattr(value, "free_symbols"):
+        from sympy import latex
+
+        return rf"$\displaystyle {latex(value)}$"
     return show(value)
 
 
