@@ -55,6 +55,7 @@ class BitDynamics(Dynamics):
             self._words if not searched and self._words <= (_MOST_UNROLLED_WORDS if has_triangle else 2) else 0
         )
         self._variant = (len(stars) > 1 or not has_triangle, has_triangle, bool(searched), fixed_words)
+        self._is_tabled = [shape.n_vertices for shape in shapes if shape != EDGE] in ([], [3])
         self.state_bytes = 8 * n * self._words
         nodes = sum(
             (n / 4) ** (v - 3) / math.factorial(v - 3) if kind == -1 else (n / 2) ** (v - 3) / (8 if kind == -2 else 1)
@@ -73,12 +74,19 @@ class BitDynamics(Dynamics):
     def advance(
         self, states: States, beta: Floats, tilts: Sequence[float], n_records: int, thin: int, job: Job
     ) -> tuple[States, int]:
-        tables = np.empty((2, self.n, 2))
+        tables = np.zeros((2, self.n, 2))
         tables[:, :, 0] = fields = self._fields(beta)
         tables[0, 1:, 1], tables[1, :, 1] = -fields[0, :-1], -fields[1]
         kept = np.empty((len(states), n_records, self.n, self._words), np.uint64)
-        cuts, degrees = bit_kernels.cut_table(bit_kernels.RELAXATION), np.empty(self.n, np.uint64)
-        sweep, keys = bit_kernels.sweeper(*self._variant), job.keys(len(states))
+        if not self._is_tabled:
+            cuts = bit_kernels.cut_table(bit_kernels.RELAXATION)
+        elif self._variant[0]:  # a two-star's gain is linear in the degrees, so share their sum between the two ends
+            halves = tables[0].repeat(2, axis=0)
+            cuts = bit_kernels.chance_table(halves[:-1] + halves[1:])
+        else:
+            cuts = bit_kernels.chance_table(tables[1])
+        sweep = bit_kernels.sweeper(*self._variant, self._is_tabled)
+        keys, degrees = job.keys(len(states)), np.empty(self.n, np.uint64)
         moves = sweep(states, kept, thin, keys, tuple(tables), self._search(beta), cuts, degrees, job.stop)
         job.require_running()
         return kept, moves

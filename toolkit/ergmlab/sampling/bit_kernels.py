@@ -37,6 +37,12 @@ def cut_table(relaxation: float) -> Any:
     return np.vstack([[0, math.inf], inner, [0, math.inf]])
 
 
+def chance_table(gains: Any) -> Any:
+    """Return the chances that `_cut` inverts, as thresholds for a random word."""
+    odds = np.exp(np.minimum(gains, 40))
+    return (np.minimum(odds * np.minimum(1, (1 + RELAXATION) / (1 + odds)), 1 - 2.0**-53) * 2.0**64).astype(np.uint64)
+
+
 @_kernel
 def _cut(uniform: float, relaxation: float) -> float:
     """Invert the chance min(1, e^x, (1 + relaxation) / (1 + e^-x)) of a move that gains x, which is reversible."""
@@ -149,10 +155,11 @@ def _compiled(function: Callable[..., Any], *variant: int) -> Any:
 
 
 @cache
-def sweeper(has_stars: bool, has_triangle: bool, has_search: bool, fixed_words: int) -> Any:
+def sweeper(has_stars: bool, has_triangle: bool, has_search: bool, fixed_words: int, is_tabled: bool) -> Any:
     """Return the kernel that advances each state, stores it after every `thin` sweeps, and counts the flips.
 
     The tables hold the gain of a flip, by the pair's present value and by a degree or the number of common neighbours.
+    If `is_tabled`, that number or the sum of the two degrees decides alone, and `cuts` is a `chance_table` by it.
     """
 
     def sweep(
@@ -167,23 +174,26 @@ def sweeper(has_stars: bool, has_triangle: bool, has_search: bool, fixed_words: 
             rows, counter = states[chain], keys[chain]
             _count_degrees(rows, degrees)
             for done in range(kept.shape[1] * thin):
-                for shift in range(_ONE, (n >> _ONE) + _ONE):
+                for shift in range(_ONE, n):
                     if is_raised(stop):
                         return n_flips
-                    for i in range(shift if shift + shift == n else n):
-                        j = min(i + shift, i + shift - n)
+                    for i in range(n - shift):
+                        j = i + shift
                         old = _bit(rows, i, j)
-                        gain = by_common[_common(rows, i, j, n_words), old] if has_triangle else 0.0
-                        if has_stars:
-                            stars = by_degree[degrees[i], old] + by_degree[degrees[j], old]
-                            gain = gain + stars if has_triangle else stars
-                        if has_search:
-                            if is_raised(stop):
-                                return n_flips
-                            rising, falling = _searched(rows, i, j, search)
-                            gain += (1 - 2.0 * old) * (rising + falling)
                         counter += STEP
-                        flips = _passes(gain, random_word(counter), cuts, RELAXATION)
+                        if is_tabled:
+                            level = _common(rows, i, j, n_words) if has_triangle else degrees[i] + degrees[j]
+                            flips = uint64(random_word(counter) < cuts[level, old])
+                        else:
+                            gain = by_common[_common(rows, i, j, n_words), old] if has_triangle else 0.0
+                            if has_stars:
+                                gain += by_degree[degrees[i], old] + by_degree[degrees[j], old]
+                            if has_search:
+                                if is_raised(stop):
+                                    return n_flips
+                                rising, falling = _searched(rows, i, j, search)
+                                gain += (1 - 2.0 * old) * (rising + falling)
+                            flips = _passes(gain, random_word(counter), cuts, RELAXATION)
                         _flip(rows, i, j, flips)
                         n_flips += flips
                         if has_stars:
@@ -197,7 +207,7 @@ def sweeper(has_stars: bool, has_triangle: bool, has_search: bool, fixed_words: 
                             copy[i, word] = rows[i, word]
         return n_flips
 
-    return _compiled(sweep, has_stars, has_triangle, has_search, fixed_words)
+    return _compiled(sweep, has_stars, has_triangle, has_search, fixed_words, is_tabled)
 
 
 @cache
@@ -242,11 +252,11 @@ def coupler(has_stars: bool, has_triangle: bool, has_search: bool, fixed_words: 
             have_met = False
             for _ in range(n_sweeps):
                 apart = uint64(0)
-                for shift in range(_ONE, (n >> _ONE) + _ONE):
-                    for i in range(shift if shift + shift == n else n):
+                for shift in range(_ONE, n):
+                    for i in range(n - shift):
                         if is_raised(stop):
                             return
-                        j = min(i + shift, i + shift - n)
+                        j = i + shift
                         counter += STEP
                         word = random_word(counter)
                         old, rising, falling = parts(lower, 0, i, j)

@@ -182,7 +182,9 @@ def simulate(
     if n_samples > 1:
         fixed = [shape.name for shape, own in zip(shapes, densities.T, strict=False) if own.min() == own.max()]
         notes += [f"the density of {name} never varied, so its standard error of 0 bounds nothing" for name in fixed]
-    if rhat is not None and rhat.max() > 1.1:
+    if rhat is None and draws.chains is not None:
+        notes.append("the chains are too short for R-hat, and the effective sample size rests on the trial run")
+    elif rhat is not None and rhat.max() > 1.1:
         notes.append("R-hat is above 1.1: the chains are short or disagree, so draw more")
     return Simulation(
         motifs=tuple(shape.name for shape in shapes),

@@ -17,6 +17,7 @@ from ergmlab.errors import LimitError
 _Outcome = TypeVar("_Outcome")
 
 _WORTH_A_THREAD = 0.01
+_SHORT_JOB = 0.06
 _MAX_SECONDS = 86_400
 
 
@@ -55,7 +56,9 @@ def run_jobs(
 
     if seconds < _WORTH_A_THREAD:
         return [run(index) for index in range(n_jobs)]
-    # Only the main thread hears Ctrl-C, so it must stay out of the kernels.
+    if seconds < n_jobs * _SHORT_JOB:
+        return thread_map(run, range(n_jobs), description)
+    # Only the main thread hears Ctrl-C, so it must stay out of long kernels.
     with ThreadPoolExecutor(1) as pool:
         try:
             return pool.submit(copy_context().run, lambda: thread_map(run, range(n_jobs), description)).result()
