@@ -10,7 +10,7 @@ import click
 
 from ergmlab._result import show
 from ergmlab.cli import files, model_options, options, output
-from ergmlab.errors import InputError
+from ergmlab.errors import ConvergenceError, InputError
 
 if TYPE_CHECKING:
     from ergmlab.models.ergm import ERGM
@@ -41,7 +41,12 @@ def limit(model: ERGM, digits: int | None, picture: Path | None, as_json: bool) 
     from ergmlab.limits.transition_distance import transition_distance
     from ergmlab.plots.objective import plot_objective
 
-    energy, distance = free_energy(model, digits), transition_distance(model, digits)
+    energy = free_energy(model, digits)
+    try:
+        distance = transition_distance(model, digits)
+    except ConvergenceError as error:
+        distance = None
+        output.print_notes([f"the distance to a transition is unknown: {error}"])
     phases = None if energy.status == "infinite" else regime(model, digits)
     beta = {motif.name: float(to_fraction(value, "a coefficient")) for motif, value in model.terms}
     statnet = model.to_statnet() if model.base is None and model.n_vertices else None
@@ -55,7 +60,7 @@ def limit(model: ERGM, digits: int | None, picture: Path | None, as_json: bool) 
         return
     lines = {"beta": _listed(beta), "statnet": statnet and _listed(statnet), "base": model.base, "caution": caution}
     click.echo("\n".join(["Model", *(f"  {label:<7}  {text}" for label, text in lines.items() if text)]))
-    for result in (energy,) if phases is None else (energy, phases, distance):
+    for result in filter(None, (energy, phases, phases and distance)):
         click.echo()
         output.print_result(result, as_json=False)
 
