@@ -186,10 +186,10 @@ class CoefficientLine:
         winners = [branch for branch, reach in reaches.items() if not any(r > reach for r in reaches.values())]
         limit, patience = to_ball(self.finite_range()[direction > 0]), _PATIENCE
         for _ in range(_MAX_STEPS):
-            if winners == [probe.branch] or not patience:
+            if winners == [probe.branch] or patience <= 0:
                 return
             is_cramped = limit.is_finite() and abs(limit - probe.at) < 2 * step
-            patience -= is_cramped or probe.branch in winners
+            patience -= 3 if is_cramped else probe.branch in winners  # next to a divergence, a probe is very slow
             following = self._probe(
                 limit - (limit - probe.at) / 7 if is_cramped else probe.at + direction * step, turns
             )

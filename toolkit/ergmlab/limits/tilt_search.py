@@ -62,7 +62,7 @@ class TiltSearch:
         self._problem, self._law, self._expansion = problem, problem.law, expansion
         self._tests = [is_clear] if is_monotone is None else [is_clear, is_monotone]
         # From u^4 on, P keeps up with the lightest tails, so that no tilt is far enough to be clear.
-        self._last_rung = _LAST_RUNG if problem.law.is_bounded or max(power, problem.degree) < 4 else _FAR_RUNG
+        self._last_rung = _LAST_RUNG if problem.law.is_bounded or max(power, problem.degree) < 4 else _FAR_RUNG - 1
         self._cells: list[Cell] | None = None
         self._search_bits = _SEARCH_BITS
         self.caveats: tuple[str, ...] = ()
@@ -106,7 +106,9 @@ class TiltSearch:
                 local = Beyond(
                     outwards, theta, (u, u), variance, abs(theta) * variance, -outwards * third / variance**2
                 )
-                is_far = rung >= _FAR_RUNG and (law.is_bounded_on(side) or abs(u) > self._polynomial_reach())
+                is_far = rung >= min(_FAR_RUNG, self._last_rung) and (
+                    law.is_bounded_on(side) or abs(u) > self._polynomial_reach()
+                )
                 if is_far and (self._tests[0](local) or not variance < last_variance or rung >= self._last_rung):
                     return tilts, False
                 last_variance = variance
