@@ -40,6 +40,7 @@ from .graphs.sample import GraphSample as GraphSample
 from .graphs.step_kernel import StepKernel as StepKernel
 from .graphs.weighted_motif import WeightedMotif as WeightedMotif
 from .inference.fitting.fit import fit as fit
+from .inference.fitting.score import score_test as score_test
 from .inference.gof import gof_test as gof_test
 from .inference.multiplier import maxent_weights as maxent_weights
 from .inference.multiplier import multiplier as multiplier
@@ -57,9 +58,14 @@ from .limits.dense_multiplier import dense_multiplier_limit as dense_multiplier_
 from .limits.dense_multiplier import dense_multiplier_objective as dense_multiplier_objective
 from .limits.free_energy import free_energy as free_energy
 from .limits.multiplier_limit import multiplier_limit as multiplier_limit
+from .limits.phase_curves import phase_curves as phase_curves
 from .limits.phase_diagram import phase_diagram as phase_diagram
 from .limits.regime import regime as regime
+from .limits.rules import scalar_rule as scalar_rule
 from .limits.transition import transition as transition
+from .limits.transition import transitions as transitions
+from .limits.transition_distance import transition_distance as transition_distance
+from .limits.triple_points import triple_points as triple_points
 from .measures.base import Measure as Measure
 from .measures.continuous import Beta as Beta
 from .measures.continuous import Exponential as Exponential

@@ -95,7 +95,7 @@ def certify_all(enclose: Callable[[], Sequence[arb]], digits: int | None, what: 
     while spare <= max(_SPARE_BITS, 4 * wanted):
         with ctx.workprec(wanted + spare):
             balls = enclose()
-            if all(_is_settled(ball, wanted, as_float=digits is None) for ball in balls):
+            if all(is_settled(ball, wanted, as_float=digits is None) for ball in balls):
                 return [to_number(ball, digits) for ball in balls]
         spare *= 4
     raise ConvergenceError(
@@ -109,7 +109,7 @@ def certify(enclose: Callable[[], arb], digits: int | None, what: str) -> Any:
     return certify_all(lambda: [enclose()], digits, what)[0]
 
 
-def _is_settled(ball: arb, wanted: int, *, as_float: bool) -> bool:
+def is_settled(ball: arb, wanted: int, *, as_float: bool) -> bool:
     if ball.is_nan():
         return False
     if ball.is_exact() or ball.rel_accuracy_bits() >= wanted:

@@ -19,7 +19,7 @@ from typing import Any
 from flint import arb, ctx
 
 from ergmlab._numerics.arguments import is_sympy
-from ergmlab._numerics.balls import _is_settled, bits_for, to_number
+from ergmlab._numerics.balls import bits_for, is_settled, to_number
 from ergmlab.errors import ConvergenceError, LimitError
 from ergmlab.limits.isolation import Unresolved, sign
 from ergmlab.limits.scalar_exact import is_mirrored
@@ -88,7 +88,7 @@ def solve(problem: ScalarProblem, digits: int | None = None) -> ScalarSolution:
                     solution.supremum,
                     *(ball for p in solution.points for ball in (p.theta, p.u, p.value, p.slope)),
                 ]
-                loose = [ball for ball in balls if not _is_settled(ball, wanted, as_float=digits is None)]
+                loose = [ball for ball in balls if not is_settled(ball, wanted, as_float=digits is None)]
                 if not (loose or tie_is_open or any(not point.is_resolved for point in solution.points)):
                     return solution
                 enough = max(enough, _edge_bits(problem, solution))

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from flint import arb, arb_poly, ctx
 
-from ergmlab._numerics.balls import _is_settled, bits_for, to_ball
+from ergmlab._numerics.balls import bits_for, is_settled, to_ball
 from ergmlab._numerics.series import apply, magnitude
 from ergmlab.errors import ConvergenceError
 from ergmlab.limits.isolation import Cell, Expansion, Root, Unresolved, find_cells, find_roots
@@ -144,7 +144,7 @@ def settle(
         try:
             with ctx.workprec(precision):
                 found, balls = enclose()
-                loose = [ball for ball in balls if not _is_settled(ball, wanted, as_float=digits is None)]
+                loose = [ball for ball in balls if not is_settled(ball, wanted, as_float=digits is None)]
                 caveats = () if problem.law.is_rigorous else ("the base is known by quadrature, so nothing is proved",)
                 if not loose:
                     return found, caveats

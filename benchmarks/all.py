@@ -1,0 +1,67 @@
+"""Run the benchmarks, or those named on the command line, and write their tables into docs/benchmarks.md."""
+
+import ast
+import os
+import platform
+import re
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+FOLDER = Path(__file__).parent
+PAGE = FOLDER.parent / "docs" / "benchmarks.md"
+TITLES = {
+    "commands": "Commands",
+    "reading": "Reading graphs",
+    "counts": "Motif counts",
+    "densities": "Weighted densities",
+    "roots": "Multiplier roots",
+    "vector": "Several motifs",
+    "tails": "Tails and critical values",
+    "rates": "Rate functions",
+    "free_energy": "Free energies",
+    "phases": "Phases",
+    "census": "The census",
+    "samplers": "Samplers",
+    "study": "A study",
+    "fitting": "Fitting",
+    "levels": "Sizes of the tests",
+    "interval_coverage": "Coverage of fitted intervals",
+    "random_models": "Free energies against brute force",
+}
+PACKAGES = ("numpy", "scipy", "numba", "networkx", "igraph", "ergmx")
+
+
+def introduction() -> str:
+    versions = ", ".join(f"{name} {version(name)}" for name in PACKAGES)
+    return f"""# Benchmarks
+
+`./run python benchmarks/all.py` writes this page; add a script's name to renew only its section. Install the peers first
+with `./run pip install --group peers`, and Debian's `nauty`.
+
+Each ratio is the peer's time over ergmlab's, measured side by side in one run, on one thread unless the section says
+otherwise. The machine has {os.cpu_count()} {platform.machine()} cores, and runs Python {platform.python_version()} with
+{versions}.
+"""
+
+
+def section(name: str) -> str:
+    script = FOLDER / f"{name}.py"
+    print(f"Running {script.name}", file=sys.stderr)
+    tables = subprocess.run([sys.executable, script], stdout=subprocess.PIPE, text=True, check=True).stdout
+    return f"## {TITLES[name]}\n\n`benchmarks/{name}.py`. {ast.get_docstring(ast.parse(script.read_text()))}\n\n{tables.strip()}\n"
+
+
+def main() -> None:
+    if unknown := set(sys.argv[1:]) - set(TITLES):
+        sys.exit(f"no benchmark called {', '.join(unknown)}; choose from {', '.join(TITLES)}")
+    for name in sys.argv[1:] or TITLES:
+        renewed = section(name)
+        old = re.split(r"\n(?=## )", PAGE.read_text()) if PAGE.exists() else []
+        sections = {text.partition("\n")[0].removeprefix("## "): text for text in [*old, renewed]}
+        PAGE.write_text("\n".join([introduction(), *(sections[title] for title in TITLES.values() if title in sections)]))
+
+
+if __name__ == "__main__":
+    main()
