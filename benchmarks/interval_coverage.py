@@ -1,6 +1,6 @@
 """How often the 95% intervals of a fit cover the truth, with 50 graphs a sample from subcritical models.
 
-`python benchmarks/interval_coverage.py 4000` sets the number of samples. The standard error of a rate is 0.7% at the default.
+`python benchmarks/interval_coverage.py 4000` sets the number of samples, which is 1000 by default.
 """
 
 from timing import print_table  # isort: skip

@@ -284,6 +284,13 @@ def test_exact_and_simulated_agree_on_two_phases():
     assert found[0] == pytest.approx(found[1], abs=0.05)
 
 
+def test_nearly_bipartite_data_freeze_the_chains():
+    graph = nx.bipartite.random_graph(20, 20, 0.7, seed=1)
+    graph.add_edge(0, 1)
+    with pytest.raises(DegeneracyError, match="blocks"):
+        el.fit(graph, TRIANGLE, rng=0, mc_precision=0.05)
+
+
 def test_runs_that_do_not_settle_are_not_fits():
     with pytest.raises(el.ConvergenceError, match="boundary of the convex hull"):
         el.fit(nx.turan_graph(12, 4), TRIANGLE, rng=0)

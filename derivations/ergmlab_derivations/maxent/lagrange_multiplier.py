@@ -54,7 +54,7 @@ def _library_uses(power: int) -> Finding:
 CLAIMS = (
     Claim(
         id="maxent:section-2.2",
-        statement="Under the null, lambda' (R J^-1 R')^-1 lambda / n tends to a chi-square law on q degrees of freedom.",
+        statement="Under the null, lambda' (R J^-1 R')^-1 lambda / n tends to chi-square with q degrees of freedom.",
         assumptions="A regular likelihood with information J for one observation, and q constraints with Jacobian R.",
         verdict="false",
         note="It inverts once too often. (R J^-1 R')^-1 is the covariance of lambda / sqrt(n), so the statistic is "

@@ -16,17 +16,19 @@ from ergmlab.errors import ConvergenceError
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.inference.fitting.data import Data, Floats
 from ergmlab.inference.fitting.newton import Cloud, Cumulants
-from ergmlab.inference.fitting.phases import Landscape, Phase
+from ergmlab.inference.fitting.phases import DegeneracyError, Landscape, Phase, coefficient_text
 from ergmlab.sampling.batches import EDGE
 from ergmlab.sampling.diagnostics import effective_sample_size
 from ergmlab.sampling.dynamics import States
 from ergmlab.sampling.jobs import run_jobs, shares
-from ergmlab.sampling.steps import dynamics_for, run_chains
+from ergmlab.sampling.steps import Trace, dynamics_for, run_chains
 from ergmlab.sampling.tilts import cumulants
 
 _BURN_IN = 8
 """Sweeps for each unit of autocorrelation time."""
 _SECONDS_BETWEEN_CHECKS = 0.5
+_SHARP, _FROZEN = 10, 50
+"""How far a variance must rise along a path to spoil the log-likelihood, and to spoil the estimate."""
 
 
 class OutOfTimeError(ConvergenceError):
@@ -138,38 +140,53 @@ class Chains:
         return run_jobs(lambda job: self.dynamics.independent(tilts, job), 1, self.rng, 0, "Starting chains")[0]
 
     def _run(self, states: States, beta: Floats, length: int, thin: int, burn_in: int) -> tuple[Floats, float]:
-        burn_in, tilts, traces = math.ceil(burn_in * self.slowness), [self.data.tilt(self.mean_weight)], []
+        burn_in, tilts = math.ceil(burn_in * self.slowness), [self.data.tilt(self.mean_weight)]
+        traces: list[Trace] = []
         self._require_time(len(states) * (burn_in + length * thin))
         require_memory(64 * len(states) * length * len(beta), "this many draws", "raise mc_precision=")
         at_once = math.ceil(_SECONDS_BETWEEN_CHECKS / (len(states) * thin * self.dynamics.sweep_seconds))
         for part in shares(length, at_once):
-            options = {"thin": thin, "burn_in": 0 if traces else burn_in, "tilts": tilts}
-            traces.append(run_chains(self.dynamics, beta, states, part, self.rng, **options))  # type: ignore[arg-type]
+            wait = 0 if traces else burn_in
+            traces.append(run_chains(self.dynamics, beta, states, part, self.rng, thin=thin, burn_in=wait, tilts=tilts))
             self._require_time(0)
         return self.n**2 * np.concatenate([trace.densities for trace in traces], axis=1), traces[0].acceptance_rate
 
     def _require_time(self, n_sweeps: float) -> None:
         if time.monotonic() + n_sweeps * self.dynamics.sweep_seconds / 2 > self.deadline:
-            raise OutOfTimeError("the time limit is too short for these chains; raise time_limit=")
+            raise OutOfTimeError("no fit: the time limit is too short for these chains; raise time_limit=")
 
 
 def log_partition_in_phase(chains: Chains, draws: Draws, n_sweeps: float) -> tuple[float, float]:
     """Return log Z_n at `draws.beta` and its variance, by a path from independent weights of the same mean.
 
-    That path runs along the ridge of the likelihood, where the law changes least and meets no transition.
+    That path runs along the ridge of the likelihood, where the law changes least. If it crosses a transition, the
+    variance is infinite.
     """
     data, end = chains.data, chains.padded(draws.beta)
     tilt = data.tilt(draws.mean_weight)
     way = end - chains.padded(0 * draws.beta, tilt / 2)
     spread = float((draws.values[draws.inside] @ way).std())
     nodes, widths = np.polynomial.legendre.leggauss(min(16, 2 + math.ceil(spread)))
-    log_z, variance = math.comb(chains.n, 2) * cumulants(data.base, tilt)[0], 0.0
-    for back, width in zip((nodes + 1) / 2, widths / 2, strict=True):
+    backs, found = (nodes + 1) / 2, []
+    for back, width in zip(backs, widths / 2, strict=True):
         point = end - back * way
         along = chains.draw(point[: len(draws.beta)], n_sweeps * width, point[len(draws.beta) :].sum())
         if along is None:
             raise ConvergenceError("the chains left the phase of the data while the log-likelihood was being found")
         slopes = along.values[along.inside] @ way
-        log_z += width * slopes.mean()
-        variance += width**2 * along.mean_covariance(slopes[:, None])[0, 0]
-    return float(log_z), float(variance)
+        found.append((slopes.mean(), slopes.var(), along.mean_covariance(slopes[:, None])[0, 0]))
+    means, variances, errors = np.transpose(found)
+    # The variance is the mean's slope, and a peak after a dip is a transition, behind which chains lag.
+    secants = (-np.diff(means) - 3 * np.sqrt(errors[1:] + errors[:-1])) / np.diff(backs)
+    calmest = int(variances.argmin())
+    is_dip = variances[-1] > 2 * variances[calmest] > 0
+    peak = max([*variances[:calmest], *secants[:calmest], 0]) / variances[calmest] if is_dip else 0
+    if peak > _FROZEN:
+        raise DegeneracyError(
+            f"no fit: the estimate, {coefficient_text(data, draws.beta)}, is past a sharp transition to graphs that "
+            "split into blocks, as nearly bipartite data call for. Chains freeze there, so neither it nor its errors "
+            "can be trusted; choose other motifs",
+            draws.beta,
+        )
+    log_z = math.comb(chains.n, 2) * cumulants(data.base, tilt)[0] + widths @ means / 2
+    return float(log_z), math.inf if peak > _SHARP else float(widths**2 @ errors / 4)

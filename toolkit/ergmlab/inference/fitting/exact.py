@@ -42,8 +42,7 @@ def fit_exact(data: Data) -> Fit:
         means = {n: np.array([n * (n - 1) * data.mean_weight]) for n in data.sizes}
     else:
         if _is_gaussian(data):
-            if max(data.sizes) > 2:
-                require_inside_bounds(data)
+            require_inside_bounds(data)
             parts, basis = {n: _gaussian(data.motifs, n, data.base) for n in data.sizes}, "Z_n has a closed form"
         else:
             require_inside_table(data)

@@ -92,7 +92,7 @@ def require_inside_bounds(data: Data) -> None:
             )
 
 
-def describe_direction(data: Data, direction: Sequence[Any]) -> tuple[str, str]:
+def _describe_direction(data: Data, direction: Sequence[Any]) -> tuple[str, str]:
     """Return the statistic direction . S, as "X is at its minimum" or the like, and how the coefficients run off."""
     if data.is_binary and len(data.sizes) == 1:
         weights = data.count_map(*data.sizes) @ np.array(direction, dtype=object)
@@ -133,10 +133,10 @@ def _require_interior(data: Data, blocks: Sequence[Block], columns: Sequence[int
         )
     if found.direction is not None:
         direction[list(columns)] = np.array(found.direction, dtype=object) * scale
-        extreme, runs = describe_direction(data, list(direction))
+        extreme, runs = _describe_direction(data, list(direction))
         raise NoEstimateError(
-            f"the MLE does not exist: {why}{extreme}, on the boundary of the convex hull, so the likelihood rises for ever "
-            f"as the coefficients go, {runs}; leave {data.motifs[max(np.flatnonzero(direction))]} out"
+            f"the MLE does not exist: {why}{extreme}, on the boundary of the convex hull, so the likelihood rises "
+            f"for ever along the direction {runs}; leave {data.motifs[max(np.flatnonzero(direction))]} out"
         )
 
 

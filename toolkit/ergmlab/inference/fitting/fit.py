@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Iterable
 from dataclasses import replace
@@ -70,7 +71,8 @@ def fit(
     chosen = to_choice(method, "method", ("auto", *get_args(Method)))
     generator, seed = seeded(rng)
     precision = None if mc_precision is None else min(float(to_level(mc_precision, "mc_precision")), 0.1)
-    if (seconds := to_fraction(time_limit, "time_limit")) <= 0:
+    seconds = to_fraction(time_limit, "time_limit")
+    if seconds <= 0:
         raise InputError(f"time_limit must be a positive number of seconds, got {time_limit}")
     data = observe(graphs, motifs, base)
     require_no_extreme(data)
@@ -84,7 +86,7 @@ def fit(
     from ergmlab.inference.fitting.monte_carlo import fit_monte_carlo
     from ergmlab.inference.fitting.pseudo import fit_pseudo
 
-    deadline = time.monotonic() + float(min(seconds, 10**9))
+    deadline = time.monotonic() + (float(seconds) if seconds < 10**9 else math.inf)
     if chosen == "mple":
         return replace(fit_pseudo(data, generator, deadline), seed=seed)
     return replace(fit_monte_carlo(data, generator, deadline, precision), seed=seed)

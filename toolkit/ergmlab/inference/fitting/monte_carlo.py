@@ -223,19 +223,22 @@ def fit_monte_carlo(data: Data, rng: np.random.Generator, deadline: float, preci
         log_z, variance, mc_covariance = independent_fit(data)[1], 0.0, 0 * mc_covariance
     else:
         log_z, variance, doubt = _log_partition(search, beta)
+        variance += float(np.trace(step.own.covariance @ mc_covariance)) ** 2  # what missing the peak costs
         shift = doubt * inverse(step.mixed.covariance) @ (step.mixed.mean - step.own.mean)
-        variance, mc_covariance = variance + (shift @ search.gap()[0]) ** 2, mc_covariance + np.outer(shift, shift)
+        variance, mc_covariance = variance + float(shift @ search.gap()[0]) ** 2, mc_covariance + np.outer(shift, shift)
+    if not (has_loglik := math.isfinite(variance)):
+        notes.append("There is no log-likelihood: the path to it crosses a transition to graphs split into blocks.")
     return Fit.of(
         data,
         notes + dispersion_notes(data, means, covariance),
         method="mcmle",
-        basis=f"{search.rounds} round{'s' * (search.rounds > 1)} of {search.chains[max(data.sizes)].dynamics.description}"
+        basis=f"{search.chains[max(data.sizes)].dynamics.description}, settled in round {search.rounds}"
         f"; standard errors from the Fisher information{' in the phase of the data' * bool(last.phase.rivals)}",
         beta=beta + 0.0,
         covariance=covariance,
         mc_covariance=mc_covariance,
-        loglik=float(beta @ data.total - log_z + data.base_loglik),
-        loglik_error=math.sqrt(variance),
+        loglik=float(beta @ data.total - log_z + data.base_loglik) if has_loglik else None,
+        loglik_error=math.sqrt(variance) if has_loglik else None,
         ess=ess,
         n_draws=sum(draws.inside.size for draws in search.draws.values()),
         acceptance_rate=last.acceptance_rate,
@@ -255,7 +258,7 @@ def _log_partition(search: Search, beta: Floats) -> tuple[float, float, float]:
         within, error = log_partition_in_phase(chains, draws, m * search.effort / 2)
         require_no_blocks(search.data, draws.beta, n, within + 5 * math.sqrt(error))
         change, rivals = beta - draws.beta, chains.landscape.phase(beta, draws.mean_weight).rivals
-        log_z += m * (within + change @ draws.moments.mean + search.with_rivals(n, rivals)(change).log_z)
+        log_z += m * (within + float(change @ draws.moments.mean) + search.with_rivals(n, rivals)(change).log_z)
         variance += m**2 * (error + draws.mean_covariance((draws.cloud.values @ change)[:, None])[0, 0])
         doubt = max(doubt, 1 + abs(within - chains.landscape.heights(draws.beta)[draws.phase.peak]))
     return log_z, variance, doubt

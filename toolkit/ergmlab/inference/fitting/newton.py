@@ -55,7 +55,7 @@ def combined(parts: Iterable[tuple[Family, float]]) -> Family:
 
     def total(beta: Floats) -> Cumulants:
         terms = [[copies * value for value in family(beta)] for family, copies in parts]
-        return Cumulants(*map(sum, zip(*terms, strict=True)))
+        return Cumulants._make(map(sum, zip(*terms, strict=True)))
 
     return total
 
@@ -108,7 +108,7 @@ def least_ratio(covariance: Floats, reference: Floats) -> float:
 
 def distance(gap: Floats, covariance: Floats) -> float:
     """Return a gap in standard deviations, in the direction in which it is the most."""
-    return math.inf if is_singular(covariance) else math.sqrt(max(gap @ inverse(covariance) @ gap, 0))
+    return math.inf if is_singular(covariance) else math.sqrt(abs(float(gap @ inverse(covariance) @ gap)))
 
 
 def _step(gradient: Floats, covariance: Floats, room: Box | None) -> Floats | None:

@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ergmlab import _progress
 from ergmlab._numerics.resources import require_memory
@@ -32,7 +33,7 @@ class _Conditionals:
     """Each pair's statistics as polynomials in its weight, [pairs, motifs, powers], and a rule for the base."""
 
     terms: Floats
-    copies: Floats
+    copies: NDArray[np.intp]
     observed: Floats
     powers: Floats
     log_masses: Floats
@@ -49,7 +50,7 @@ class _Conditionals:
             observed += np.einsum(
                 "pkm,pm->k", terms, matrix[np.triu_indices(len(matrix), 1)][:, None] ** degrees - centre
             )
-            rows, copies = np.arange(len(terms)), np.ones(len(terms))
+            rows, copies = np.arange(len(terms)), np.ones(len(terms), np.intp)
             if data.is_binary:
                 keys = terms[:, :, 0] @ np.exp(np.arange(len(data.motifs)) / math.pi)
                 _, rows, copies = np.unique(keys, return_index=True, return_counts=True)

@@ -101,7 +101,8 @@ class Fit(Coefficients):
         How the estimate and its errors were obtained.
     loglik, loglik_error : float or None
         The log of the probability of the labelled graphs (of their density, for a continuous base), and its Monte
-        Carlo error. For a plain model this is statnet's. None for the MPLE; for "limit", it uses psi for psi_n.
+        Carlo error. For a plain model this is statnet's. None for the MPLE, or where a note says so. For
+        "limit", it uses psi in place of psi_n.
     seed, ess, n_draws, acceptance_rate
         The seed that repeats a simulated fit, the effective and actual sizes of its last sample, and the share of
         updates that changed a weight.
