@@ -6,12 +6,10 @@ import dataclasses
 import html
 import math
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from numbers import Integral
 from typing import Any
-
-_CELL = "text-align:left;vertical-align:baseline;padding:0.3em 0.6em"
 
 
 class Result:
@@ -48,15 +46,7 @@ class Result:
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:
-        body = "".join(
-            f'<tr><th style="{_CELL};white-space:nowrap">{html.escape(label)}</th>'
-            f'<td style="{_CELL}">{html.escape(_typeset(value))}</td></tr>'
-            for label, value in self._rows()
-            if value is not None
-        )
-        title = f'<caption style="{_CELL};caption-side:top;color:inherit"><b>{html.escape(self._title())}</b></caption>'
-        # Sphinx pages run MathJax only inside this class.
-        return f'<table class="tex2jax_process">{title}{body}</table>'
+        return html_table(self._title(), [row for row in self._rows() if row[1] is not None])
 
 
 @dataclasses.dataclass(frozen=True)
@@ -100,15 +90,33 @@ def plain(value: Any) -> Any:
     return show(value)
 
 
+def html_table(title: str, rows: Iterable[Sequence[Any]], align: str = "left") -> str:
+    """Return a table for a notebook. Each row is a label and then its values, which are aligned as given."""
+    style = "vertical-align:baseline;padding:0.3em 0.6em;text-align"
+    body = "".join(
+        f'<tr><th style="{style}:left;white-space:nowrap">{html.escape(label)}</th>'
+        + "".join(f'<td style="{style}:{align}">{html.escape(_typeset(value))}</td>' for value in values)
+        + "</tr>"
+        for label, *values in rows
+    )
+    caption = f'<caption style="{style}:left;caption-side:top;color:inherit"><b>{html.escape(title)}</b></caption>'
+    # Sphinx pages run MathJax only inside this class.
+    return f'<div class="tex2jax_process" style="overflow-x:auto"><table>{caption}{body}</table></div>'
+
+
+def latex(value: Any) -> str:
+    """Return a number or a formula in LaTeX. A fraction too long to read becomes a decimal of six digits."""
+    import sympy
+
+    exact = sympy.sympify(value, strict=True)
+    return str(sympy.latex(exact.evalf(6) if exact.is_Float or (exact.is_Rational and exact.q >= 10**6) else exact))
+
+
 def _typeset(value: object) -> str:
     """Return a value as a notebook shows it: like `show`, but with formulas in LaTeX."""
     if isinstance(value, tuple | list):
         return ", ".join(map(_typeset, value))
-    if hasattr(value, "free_symbols"):
-        from sympy import latex
-
-        return rf"$\displaystyle {latex(value)}$"
-    return show(value)
+    return rf"$\displaystyle {latex(value)}$" if hasattr(value, "free_symbols") else show(value)
 
 
 def _mpf_text(value: Any) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmlab._numerics.arguments import to_fraction
+from ergmlab._result import html_table
 from ergmlab.errors import InputError
 from ergmlab.graphs.sample import as_sample
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 _ROUNDING = 1e-12
 """The asymmetry of values, relative to the largest, that is taken for rounding."""
 _SIZE_ROUNDING = 1e-9
+_MOST_BLOCKS_SHOWN = 8
 
 
 @dataclass(frozen=True, init=False, eq=False)
@@ -102,6 +104,13 @@ class StepKernel:
     def tolist(self) -> dict[str, Any]:
         """Return the values and sizes as plain lists, as a result's ``to_dict`` shows a kernel."""
         return {"values": self.values.tolist(), "sizes": self.sizes.tolist()}
+
+    def _repr_html_(self) -> str:
+        shown = slice(_MOST_BLOCKS_SHOWN)
+        sizes = [f"{size:.4g}" for size in self.sizes[shown]]
+        rows = [(size, *(f"{x:.6g}" for x in row)) for size, row in zip(sizes, self.values[shown, shown], strict=True)]
+        part = f" (the first {len(sizes)} of {len(self.sizes):,} blocks)" * (len(sizes) < len(self.sizes))
+        return html_table(f"Step kernel{part}", [("block size", *sizes), *rows], "right")
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, StepKernel) and self.tolist() == other.tolist()

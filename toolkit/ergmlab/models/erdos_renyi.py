@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from ergmlab._numerics.arguments import Exact, Number, has_symbols, to_exact, to_fraction, to_integer
+from ergmlab._result import latex
 from ergmlab.errors import InputError, LimitError
 from ergmlab.graphs.edge_table import MAX_VERTICES
 
@@ -36,9 +37,7 @@ class ErdosRenyi:
         return f"ErdosRenyi({self.n_vertices}, {self.p if short else float(self.p)})"
 
     def _repr_latex_(self) -> str:
-        import sympy
-
-        return f"$G({self.n_vertices}, {sympy.latex(sympy.sympify(self.p))})$"
+        return f"$G({self.n_vertices}, {latex(self.p)})$"
 
 
 def to_vertex_count(value: Number) -> int:

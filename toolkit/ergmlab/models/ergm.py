@@ -9,6 +9,7 @@ from fractions import Fraction
 from typing import Any
 
 from ergmlab._numerics.arguments import Exact, Number, has_symbols, to_exact, to_fraction, to_sympy
+from ergmlab._result import latex
 from ergmlab.errors import InputError
 from ergmlab.graphs.motifs import Motif, MotifLike, as_motif
 from ergmlab.graphs.quotients import homomorphism_expansion
@@ -115,12 +116,12 @@ class ERGM:
         return f"ERGM({{{terms}}}{''.join(f', {key}={value}' for key, value in options.items() if value is not None)})"
 
     def _repr_latex_(self) -> str:
-        import sympy
-
-        exponent = sum(to_sympy(beta) * sympy.Symbol(rf"t(\text{{{motif}}})") for motif, beta in self.terms)
+        factors = (rf"\left({latex(beta)}\right)" if to_sympy(beta).is_Add else latex(beta) for _, beta in self.terms)
+        terms = (rf"{factor}\, t(\text{{{motif}}})" for factor, motif in zip(factors, self.motifs, strict=True))
+        exponent = " + ".join(terms).replace("+ -", "-") or "0"
         size = "" if self.n_vertices is None else rf",\quad n = {self.n_vertices}"
         base = "" if self.base is None else rf",\quad \text{{base {self.base}}}"
-        return rf"$\exp\left(n^2 \left[{sympy.latex(exponent)}\right]\right){size}{base}$"
+        return rf"$\exp\left(n^2 \left[{exponent}\right]\right){size}{base}$"
 
 
 Model = ERGM | ErdosRenyi
