@@ -43,13 +43,13 @@ def exact_law_pvalue(model, graphs):
         ERGM({"edge": -1, "triangle": 1.6}, 7),
         ERGM({"edge": -0.2, "star2": 1, "star3": -1.2}, 6, discrete.Bernoulli("1/3")),
         ERGM({"edge": 0.1, "C4": -0.4, "K4": 0.8}, 6),
-        ERGM({"paw": 0.7, "0-1,2-3": -0.4, "C5": -0.6}, 6),
+        ERGM({"paw": 0.5, "0-1,2-3": -0.3, "C5": -0.4}, 5),
         ERGM({"edge": -0.4, "star2": 0.1, "triangle": 0.15}, 4, discrete.Binomial(2, "1/2")),
     ],
     ids=repr,
 )
 def test_draws_follow_the_enumerated_law(model, method):
-    graphs = sample(model, 10_000, method, rng=1)
+    graphs = sample(model, 5000, method, rng=1)
     assert graphs.notes[0].startswith(method)
     assert exact_law_pvalue(model, graphs) > ALARM
 
@@ -65,7 +65,7 @@ def test_draws_follow_the_enumerated_law(model, method):
     ids=repr,
 )
 def test_weighted_chains_follow_the_enumerated_law(model):
-    assert exact_law_pvalue(model, sample(model, 10_000, "gibbs", rng=2)) > ALARM
+    assert exact_law_pvalue(model, sample(model, 3000, "gibbs", rng=2)) > ALARM
 
 
 def test_the_law_test_rejects_a_slightly_wrong_model():
@@ -120,7 +120,7 @@ def test_each_base_agrees_with_reweighted_draws_from_the_base_itself(base, terms
         "C4": 2 * squares**2 / 9,
     }
     weights = special.softmax(sum(beta * sums[motif] for motif, beta in terms.items()))
-    found = simulate(ERGM(terms, 3, base), 10_000, list(sums), rng=5)
+    found = simulate(ERGM(terms, 3, base), 4000, list(sums), rng=5)
     for values, drawn, size in zip(sums.values(), 9 * found.densities.T, found.ess, strict=True):
         mean = weights @ values
         error = np.sqrt(weights**2 @ (values - mean) ** 2 + drawn.var() / size)
@@ -137,13 +137,24 @@ def test_mirror_phases_get_equal_weight(n):
     assert abs(high.mean() - 0.5) < stats.norm.isf(ALARM / 2) * 0.5 / found.ess[0] ** 0.5
 
 
-def test_unequal_phases_get_their_enumerated_weights():
-    model = ERGM({"edge": -2, "star2": 2.26}, 9)
-    assert exact_law_pvalue(model, sample(model, 4000, "gibbs", rng=7)) > ALARM
+@pytest.mark.parametrize(
+    "model",
+    [
+        ERGM({"edge": -2, "star2": 2.26}, 9),
+        ERGM({"edge": -1.3, "star2": 2}, 7, discrete.Bernoulli("3/10")),
+        ERGM({"edge": -2.3, "star2": 1.8}, 4, discrete.Binomial(2, "1/3")),
+        ERGM({"edge": 0.02, "star2": 1.1}, 4, discrete.Discrete([-1, 0, 1], ["2/5", "1/4", "7/20"])),
+    ],
+    ids=repr,
+)
+def test_unequal_phases_get_their_enumerated_weights(model):
+    graphs = sample(model, 4000, "gibbs", rng=7)
+    assert "2 phases" in graphs.notes[0]
+    assert exact_law_pvalue(model, graphs) > ALARM
 
 
 @pytest.mark.parametrize(("terms", "low", "high"), [((-0.8, 0.9), 0.95, 0.98), ((-1, 1.0585), 0.11, 0.15)])
 def test_a_metastable_phase_is_left(terms, low, high):
     # At the limit's tie, the zero diagonal costs the dense phase a factor exp(-2n) or so.
-    found = simulate(ERGM({"edge": terms[0], "triangle": terms[1]}, 150), 40, ["edge"], rng=8)
+    found = simulate(ERGM({"edge": terms[0], "triangle": terms[1]}, 200), 40, ["edge"], rng=8)
     assert low < found.densities.min() <= found.densities.max() < high

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -97,6 +98,13 @@ class BitDynamics(Dynamics):
         bit_kernels.toss_coins(states, chances, job.keys(len(tilts)))
         return states
 
+    def mirrored(self, states: States) -> tuple[States, Floats]:
+        return states ^ self._complete, self._log_odds * (self.n_pairs - 2.0 * BitBatch(states).count(EDGE))
+
+    @cached_property
+    def _complete(self) -> States:
+        return to_bits(~np.eye(self.n, dtype=bool))
+
     def coupling_obstacle(self, beta: Floats) -> str | None:
         return None
 
@@ -105,7 +113,7 @@ class BitDynamics(Dynamics):
         falling = np.minimum(np.diff(fields, prepend=fields[:, :1]), 0).cumsum(axis=1)
         rising = fields[:, :1] + np.maximum(np.diff(fields, prepend=fields[:, :1]), 0).cumsum(axis=1)
         bounds = np.zeros((len(keys), 2, self.n, self._words), np.uint64)
-        bounds[:, 1] = to_bits(~np.eye(self.n, dtype=bool))
+        bounds[:, 1] = self._complete
         tables, degrees = tuple(np.stack([rising, falling], axis=2)), np.empty((2, self.n), np.uint64)
         couple = bit_kernels.coupler(*self._variant)
         couple(bounds, n_sweeps, keys, tables, self._search(beta), bit_kernels.cut_table(0.0), degrees, job.stop)

@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ergmlab._numerics.resources import n_threads, require_memory
 from ergmlab.errors import ConvergenceError
@@ -40,7 +41,7 @@ class Walk:
     def of(cls, target: Target) -> Walk:
         phases, seconds = find_phases(target), target.dynamics.sweep_seconds
         if len(phases) > 1:  # many chains share the overhead of a jump, and show phases that seldom trade
-            return cls(phases, 4 * int(np.clip(_JUMP_SECONDS / seconds / 2, 1, 16)))
+            return cls(phases, 4 * int(np.clip(_JUMP_SECONDS / seconds / 8, 1, 16)))
         return cls(phases, 1 if target.is_attractive else 2)
 
     @property
@@ -146,7 +147,8 @@ def chain_sampler(target: Target) -> ChainSampler:
         traces, moves = zip(*run_jobs(run, _GROUPS, rng, n_chains * n_steps * walk.seconds, "Tuning"), strict=True)
         return np.concatenate(traces), stride, sum(moves) / (n_chains * n_steps * dynamics.n_pairs)
 
-    done = int(2 ** np.clip(math.log2(0.01 / (n_chains * walk.seconds)) // 1, 4, 10))
+    least_seconds = 0.01 if len(walk.phases) == 1 else 0.3  # a light phase takes longer to show how slowly it trades
+    done = int(2 ** np.clip(math.log2(least_seconds / (n_chains * walk.seconds)) // 1, 4, 10))
     history = [extend(done)[:2]]
     while True:
         trace, stride, rate = extend(done)
@@ -158,11 +160,13 @@ def chain_sampler(target: Target) -> ChainSampler:
         if done >= _LEAST_TRIAL_STEPS and 2 * done * n_chains * walk.seconds > _TRIAL_SECONDS:
             raise _refusal(walk, rhat, rate, done)
         history.append((trace, stride))
-    settling = _settling_steps(history, trace)
     thin = max(round(stride * n_chains * length / least), math.ceil(_LEAST_UPDATES / dynamics.n_pairs))
-    if len(walk.phases) > 1:  # a rare phase that the trial saw only being left forgets itself no faster than that
-        thin = max(thin, settling // 2)
-    return ChainSampler(walk, 2 * settling + 8 * thin + 4, thin)
+    settling = _settling_steps(history, trace)
+    burn_in = 2 * int(settling.max()) + 8 * thin + 4
+    if len(walk.phases) > 1:  # a light phase, which the trial saw only being left, forgets itself no faster than that
+        from_extremes = np.arange(n_chains) % 4 < 2
+        thin = max(thin, int(np.quantile(settling[from_extremes], 0.9)))
+    return ChainSampler(walk, burn_in, thin)
 
 
 def _worst(trace: Floats) -> tuple[float, float]:
@@ -172,14 +176,14 @@ def _worst(trace: Floats) -> tuple[float, float]:
     return float(split_rhat(varying).max(initial=1)), float(effective_sample_size(varying).min(initial=size))
 
 
-def _settling_steps(history: list[tuple[Floats, int]], settled: Floats) -> int:
-    """Return when the last chain first came among the values that the chains took at the end."""
+def _settling_steps(history: list[tuple[Floats, int]], settled: Floats) -> NDArray[np.int64]:
+    """Return when each chain first came among the values that the chains took at the end."""
     low, high = np.quantile(settled, [0.005, 0.995], axis=(0, 1))
     times = np.cumsum([stride for trace, stride in history for _ in range(trace.shape[1])])
     early = np.concatenate([trace for trace, _ in history], axis=1)
     inside = ((low <= early) & (early <= high)).all(axis=2)
     inside[:, -1] = True
-    return int(times[inside.argmax(axis=1)].max())
+    return times[inside.argmax(axis=1)]
 
 
 def _working_bytes(walk: Walk) -> float:

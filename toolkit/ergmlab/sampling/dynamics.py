@@ -64,6 +64,10 @@ class Dynamics:
         """Return, for each tilt, a graph whose weights are independent draws from the base at that tilt."""
         raise NotImplementedError
 
+    def mirrored(self, states: States) -> tuple[States, Floats] | None:
+        """Reflect every weight in the middle of the support, if there is one. Give the base's log ratios too."""
+        raise NotImplementedError
+
     def coupling_obstacle(self, beta: Floats) -> str | None:
         """Say why `bounds` does not apply, if it does not."""
         raise NotImplementedError

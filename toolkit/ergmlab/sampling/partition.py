@@ -95,10 +95,11 @@ def estimate_log_partition(model: Model, rng: Seed = None) -> PartitionEstimate:
                 f"annealing towards {target.model} gives weights too uneven for an honest standard error, as near a "
                 "critical point or under symmetry breaking; use fewer vertices, or free_energy for the limit"
             )
+    unseen = 1 / n_runs  # graphs this rare can be missing from the runs, and so from their spread
     start = f"each of {phases}" if len(phases) > 1 else "independent weights"
     return PartitionEstimate(
         value=runs.log_total,
-        stderr=math.hypot(math.sqrt(runs.spread / n_runs), _ROUNDING * max(1, abs(runs.log_total))),
+        stderr=math.hypot(math.sqrt(runs.spread / n_runs), unseen, _ROUNDING * runs.log_total),
         method=f"annealed importance sampling: {n_runs:,} runs of {n_steps:,} sweeps from {start}",
     )
 

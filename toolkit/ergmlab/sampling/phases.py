@@ -21,6 +21,8 @@ from ergmlab.sampling.sampler import Target
 from ergmlab.sampling.steps import is_simple
 from ergmlab.sampling.tilts import cumulants, tilted_draws
 
+_MIRROR_SHARE = 0.4
+
 
 @dataclass(frozen=True)
 class Phases:
@@ -46,8 +48,19 @@ class Phases:
         return self.target.exponent(batch)[:, None] - np.outer(self.total_weight(batch), self.tilts) + masses
 
     def jump(self, states: States, job: Job) -> None:
-        """Take a Metropolis step that proposes a whole new graph, from a phase chosen at random."""
+        """Take a Metropolis step that proposes a whole graph: the mirror image, or a draw from a random phase.
+
+        A draw is seldom accepted if degrees vary much more than under independence. The mirror image keeps them.
+        """
         dynamics = self.target.dynamics
+        if job.rng.random() < _MIRROR_SHARE and (mirror := dynamics.mirrored(states)):
+            old, new = self.target.exponent(dynamics.batch(np.concatenate([states, mirror[0]]))).reshape(2, -1)
+            # Only half the chains try, or at a tie all would change sides in step.
+            accepted = (job.rng.standard_exponential(len(states)) > old - new - mirror[1]) & (
+                job.rng.random(len(states)) < 0.5
+            )
+            states[accepted] = mirror[0][accepted]
+            return
         proposals = dynamics.independent(np.array(self.tilts)[job.rng.integers(len(self), size=len(states))], job)
         excess = self.log_excess(dynamics.batch(np.concatenate([states, proposals])))
         old, new = -np.logaddexp.reduce(-excess, axis=1).reshape(2, -1)

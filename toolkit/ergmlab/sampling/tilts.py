@@ -37,6 +37,13 @@ def tilted_draws(base: Measure, tilts: Floats, size: int, rng: np.random.Generat
     return draws
 
 
+def log_ratios(base: Measure, new: Floats, old: Floats) -> Floats:
+    """Return each row's log density ratio, or -inf if a weight lies where the density is 0 or infinite."""
+    with _precision, np.errstate(invalid="ignore"):
+        ratios = (base.log_density(new) - base.log_density(old)).sum(axis=1)
+    return np.where(np.isfinite(ratios), ratios, -np.inf)
+
+
 def log_odds(base: Measure | None) -> float:
     """Return the log odds of a base on 0 and 1, without rounding a probability that is near either end."""
     if base is None:

@@ -12,17 +12,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmlab.graphs.motifs import MAX_MOTIF_VERTICES, Motif, as_motif
-from ergmlab.measures.atomic import DiscreteMeasure
+from ergmlab.measures.atomic import DiscreteMeasure, LogConcaveCounts
 from ergmlab.measures.base import Measure
 from ergmlab.measures.continuous import Gamma, Normal, Uniform
 from ergmlab.measures.discrete import Geometric, Poisson
+from ergmlab.measures.with_density import ContinuousMeasure
 from ergmlab.models.shapes import is_star
 from ergmlab.sampling import weight_kernels as kernels
 from ergmlab.sampling.batches import TRIANGLE, Floats, WeightBatch, to_matrices
 from ergmlab.sampling.dynamics import Dynamics, States
 from ergmlab.sampling.jobs import Job
 from ergmlab.sampling.rooted import plan_table
-from ergmlab.sampling.tilts import cumulants, tilted_draws
+from ergmlab.sampling.tilts import cumulants, log_ratios, tilted_draws
 
 _CYCLE = as_motif("C4")
 _MOST_ATOMS = 32
@@ -47,7 +48,8 @@ class WeightDynamics(Dynamics):
         self.state_bytes = 8 * n * n
         maps = sum(4 * float(n) ** (size - 2) for size in self._plans[:, MAX_MOTIF_VERTICES + 1].tolist())
         products = n * (0.2 * (TRIANGLE in motifs) + (_CYCLE in motifs))
-        self.sweep_seconds = 1e-9 * (20 + self.n_pairs * (20 + 8 * self._law.shape[1] + products + maps))
+        draw = 100 if self._family == kernels.POISSON else 30 + 10 * self._law.shape[1]
+        self.sweep_seconds = 1e-9 * (20 + self.n_pairs * (draw + products + maps))
 
     def states(self, matrices: NDArray[Any]) -> States:
         return np.array(matrices, float, order="C")
@@ -69,6 +71,15 @@ class WeightDynamics(Dynamics):
 
     def independent(self, tilts: Floats, job: Job) -> States:
         return to_matrices(self.n, tilted_draws(self.base, tilts, self.n_pairs, job.rng))
+
+    def mirrored(self, states: States) -> tuple[States, Floats] | None:
+        low, high = map(float, self.base.support)
+        total = 0.0 if low == -high else low + high
+        # Rounding must not carry an atom off the support in one direction only.
+        if not math.isfinite(total) or (total and not isinstance(self.base, ContinuousMeasure | LogConcaveCounts)):
+            return None
+        weights = states[:, *np.triu_indices(self.n, 1)]
+        return to_matrices(self.n, total - weights), log_ratios(self.base, total - weights, weights)
 
     def coupling_obstacle(self, beta: Floats) -> str | None:
         if self._family != kernels.ATOMS:
