@@ -12,8 +12,7 @@ from hypothesis import strategies as st
 from scipy import optimize, special, stats
 
 import ergmlab as el
-from ergmlab.inference.fitting.existence import NoEstimateError
-from ergmlab.inference.fitting.phases import DegeneracyError
+from ergmlab.errors import DegeneracyError, NoEstimateError
 from support import DATA, WEIGHTED, needs_data
 
 TRIANGLE, STAR = ["edge", "triangle"], ["edge", "star2"]

@@ -34,7 +34,7 @@ def test_simulated_moments_give_the_closed_form():
     p, triples = 80 / 190, math.comb(n, 3)
     variance = triples * (3 * p**4 * (1 - p) ** 2 + p**3 * (1 - p) ** 3)
     expected = (el.count("triangle", graph)[0] - triples * p**3) / math.sqrt(variance)
-    result = score_test(el.fit(graph, ["edge"]), ["triangle"], "chi2", rng=0)
+    result = score_test(el.fit(graph, ["edge"]), ["triangle"], "chi-square", rng=0)
     assert result.z == pytest.approx([expected], abs=0.1, rel=0.06)  # 5 standard errors of the simulation
     assert result.pvalue == pytest.approx(stats.chi2(1).sf(result.statistic))
 

@@ -8,10 +8,12 @@ from .claims.expectation import expectation as expectation
 from .claims.inequalities import check_inequality as check_inequality
 from .claims.rates import check_rate as check_rate
 from .errors import ConvergenceError as ConvergenceError
+from .errors import DegeneracyError as DegeneracyError
 from .errors import ErgmlabError as ErgmlabError
 from .errors import GraphFileError as GraphFileError
 from .errors import InputError as InputError
 from .errors import LimitError as LimitError
+from .errors import NoEstimateError as NoEstimateError
 from .exact.census import census as census
 from .exact.count_law import count_law as count_law
 from .exact.count_moments import count_moments as count_moments

@@ -19,3 +19,15 @@ class LimitError(InputError):
 
 class ConvergenceError(ErgmlabError, ArithmeticError):
     """A computation could not reach the accuracy that it promises, so it gives no number."""
+
+
+class NoEstimateError(InputError):
+    """The data and the motifs have no estimate, or more than one. The message says why."""
+
+
+class DegeneracyError(ConvergenceError):
+    """The best coefficients give a model whose graphs look nothing like the data. `beta` holds them, if known."""
+
+    def __init__(self, message: str, beta: object = None) -> None:
+        super().__init__(message)
+        self.beta = beta

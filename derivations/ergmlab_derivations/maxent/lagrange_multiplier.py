@@ -42,7 +42,11 @@ def _nested_ergms() -> tuple[float, float, float]:
     chances = p ** counts[0] * (1 - p) ** (6 - counts[0])
     score = (counts[1, chosen] - counts[1] @ chances).sum()
     middle = np.linalg.inv(np.cov(counts, aweights=chances, ddof=0))[1, 1]
-    return score**2 / len(chosen), middle, score_test(fit(graphs[chosen], ["edge"]), ["triangle"], "chi2").statistic
+    return (
+        score**2 / len(chosen),
+        middle,
+        score_test(fit(graphs[chosen], ["edge"]), ["triangle"], "chi-square").statistic,
+    )
 
 
 def _library_uses(power: int) -> Finding:

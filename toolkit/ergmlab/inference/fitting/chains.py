@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmlab._numerics.resources import require_memory
-from ergmlab.errors import ConvergenceError
+from ergmlab.errors import ConvergenceError, DegeneracyError
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.inference.fitting.data import Data, Floats
 from ergmlab.inference.fitting.newton import Cloud, Cumulants
-from ergmlab.inference.fitting.phases import DegeneracyError, Landscape, Phase, coefficient_text
+from ergmlab.inference.fitting.phases import Landscape, Phase, coefficient_text
 from ergmlab.sampling.batches import EDGE
 from ergmlab.sampling.diagnostics import effective_sample_size
 from ergmlab.sampling.dynamics import States

@@ -6,8 +6,8 @@ import math
 
 import numpy as np
 
+from ergmlab.errors import NoEstimateError
 from ergmlab.inference.fitting.data import Data, Floats
-from ergmlab.inference.fitting.existence import NoEstimateError
 from ergmlab.inference.fitting.newton import Box
 from ergmlab.sampling.batches import EDGE
 

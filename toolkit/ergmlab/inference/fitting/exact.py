@@ -7,12 +7,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from ergmlab.errors import ConvergenceError, LimitError
+from ergmlab.errors import ConvergenceError, LimitError, NoEstimateError
 from ergmlab.exact.census import MAX_ENUMERATED_VERTICES, MAX_SECONDS
 from ergmlab.exact.statistic_table import statistic_table, table_seconds
 from ergmlab.graphs.motifs import Motif, as_motif
 from ergmlab.inference.fitting.data import Data, Floats, dispersion_notes
-from ergmlab.inference.fitting.existence import NoEstimateError, require_inside_bounds, require_inside_table
+from ergmlab.inference.fitting.existence import require_inside_bounds, require_inside_table
 from ergmlab.inference.fitting.newton import Cloud, Cumulants, Family, combined, inverse, maximize
 from ergmlab.inference.fitting.phases import Landscape, judge_phases
 from ergmlab.inference.fitting.result import Fit

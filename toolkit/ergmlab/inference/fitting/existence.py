@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmlab._numerics.hull import linear_form, locate, whole_offsets
-from ergmlab.errors import InputError
+from ergmlab.errors import NoEstimateError
 from ergmlab.exact.census import census
 from ergmlab.exact.statistic_table import over_common_denominator, statistic_table
 from ergmlab.graphs.motifs import Motif
@@ -31,10 +31,6 @@ from ergmlab.sampling.batches import EDGE
 Exacts = NDArray[np.object_]
 Block = tuple[NDArray[Any], Exacts, Exacts]
 """Integer points, the unit of each column, and the mean statistics of the graphs of one size."""
-
-
-class NoEstimateError(InputError):
-    """The data and the motifs have no estimate, or more than one. The message says why."""
 
 
 def require_no_extreme(data: Data) -> None:

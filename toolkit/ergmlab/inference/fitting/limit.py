@@ -12,9 +12,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ergmlab._result import Result
+from ergmlab.errors import DegeneracyError, NoEstimateError
 from ergmlab.inference.fitting.data import Data, Floats
-from ergmlab.inference.fitting.existence import NoEstimateError
-from ergmlab.inference.fitting.phases import DegeneracyError, coefficient_text, tilt_grid
+from ergmlab.inference.fitting.phases import coefficient_text, tilt_grid
 from ergmlab.inference.fitting.result import Fit
 from ergmlab.limits.rules import scalar_rule
 from ergmlab.limits.scalar import ScalarProblem, solve

@@ -12,7 +12,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ergmlab.errors import ConvergenceError
+from ergmlab.errors import DegeneracyError
 from ergmlab.inference.fitting.data import Data, Floats, expansion, quotients
 from ergmlab.inference.fitting.newton import Cumulants, distance
 from ergmlab.measures.base import Measure
@@ -22,14 +22,6 @@ BARRIER = 6.0
 """A dip of this many units of log weight keeps chains on one side."""
 IMPLAUSIBLE = 4.0
 """Data this many standard deviations from a phase are not in it."""
-
-
-class DegeneracyError(ConvergenceError):
-    """The best coefficients give a model whose graphs look nothing like the data. `beta` holds them."""
-
-    def __init__(self, message: str, beta: Floats | None = None) -> None:
-        super().__init__(message)
-        self.beta = beta
 
 
 @dataclass(frozen=True, eq=False)

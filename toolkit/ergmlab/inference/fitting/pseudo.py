@@ -10,15 +10,14 @@ from numpy.typing import NDArray
 
 from ergmlab import _progress
 from ergmlab._numerics.resources import require_memory
-from ergmlab.errors import ConvergenceError, InputError
+from ergmlab.errors import ConvergenceError, DegeneracyError, InputError, NoEstimateError
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.inference.fitting.chains import Chains, OutOfTimeError
 from ergmlab.inference.fitting.data import Data, Floats
 from ergmlab.inference.fitting.domain import boundary_notes, is_finite, sign_limits
 from ergmlab.inference.fitting.exact import independent_fit
-from ergmlab.inference.fitting.existence import NoEstimateError
 from ergmlab.inference.fitting.newton import Cumulants, distance, inverse, least_ratio, maximize
-from ergmlab.inference.fitting.phases import IMPLAUSIBLE, DegeneracyError, coefficient_text, judge_phases
+from ergmlab.inference.fitting.phases import IMPLAUSIBLE, coefficient_text, judge_phases
 from ergmlab.inference.fitting.result import Fit
 from ergmlab.measures.atomic import DiscreteMeasure
 from ergmlab.measures.with_density import ContinuousMeasure

@@ -12,7 +12,7 @@ import numpy as np
 
 from ergmlab._numerics.arguments import Seed, to_choice, to_integer
 from ergmlab._result import Result
-from ergmlab.errors import ConvergenceError, InputError
+from ergmlab.errors import ConvergenceError, DegeneracyError, InputError, NoEstimateError
 from ergmlab.exact.census import as_motifs
 from ergmlab.graphs.motifs import Motif, MotifLike
 from ergmlab.graphs.sample import GraphSample
@@ -20,10 +20,9 @@ from ergmlab.inference.calibration import monte_carlo, seeded
 from ergmlab.inference.fitting.chains import Chains
 from ergmlab.inference.fitting.data import Data, Floats, observe
 from ergmlab.inference.fitting.exact import enumerated_family, fit_exact, is_enumerable
-from ergmlab.inference.fitting.existence import NoEstimateError, require_inside_bounds, require_no_extreme
+from ergmlab.inference.fitting.existence import require_inside_bounds, require_no_extreme
 from ergmlab.inference.fitting.monte_carlo import Search, phase_notes
 from ergmlab.inference.fitting.newton import combined, distance, inverse, is_singular
-from ergmlab.inference.fitting.phases import DegeneracyError
 from ergmlab.inference.fitting.result import Fit
 
 USUAL_MOTIFS = ("edge", "star2", "triangle", "C4")
@@ -80,7 +79,7 @@ class ScoreTest(Result):
 def score_test(
     fitted: Fit,
     motifs: Iterable[MotifLike] | None = None,
-    method: Literal["bootstrap", "chi2"] = "bootstrap",
+    method: Literal["bootstrap", "chi-square"] = "bootstrap",
     rng: Seed = None,
     *,
     n_resamples: int = 199,
@@ -96,7 +95,7 @@ def score_test(
         A maximum likelihood fit of the null model.
     motifs : list of motifs, optional
         The motifs to add; those already in the model are passed over. By default edge, star2, triangle and C4.
-    method : {"bootstrap", "chi2"}
+    method : {"bootstrap", "chi-square"}
         The parametric bootstrap draws samples like the data from the fit, and refits each. The chi-square law is
         quick, but right only for many graphs.
     rng : int or numpy.random.Generator, optional
@@ -114,7 +113,7 @@ def score_test(
     >>> score_test(clustered, ["triangle"], rng=0, n_resamples=19).pvalue
     0.05
     """
-    method = to_choice(method, "method", ("bootstrap", "chi2"))
+    method = to_choice(method, "method", ("bootstrap", "chi-square"))
     n_resamples = to_integer(n_resamples, "n_resamples", minimum=1)
     generator, seed = seeded(rng)
     if not isinstance(fitted, Fit) or fitted.method not in ("exact", "mcmle"):
@@ -144,9 +143,9 @@ def score_test(
         motifs=tuple(map(str, further)),
         null=" + ".join(data.names),
         z=score / np.sqrt(variance.diagonal()),
-        seed=None if method == "chi2" and is_enumerable(wider) else seed,
+        seed=None if method == "chi-square" and is_enumerable(wider) else seed,
     )
-    if method == "chi2":
+    if method == "chi-square":
         return result
     skipped: list[Exception] = []
     replicates = _replicates(fitted, wider.motifs, n_resamples, generator, skipped)
