@@ -49,6 +49,17 @@ def jobs(folder):
             lambda path=path, reader=reader: simple(reader(path, directed=False)),
             lambda path=path: pd.read_csv(path, sep=" ", header=None),
         )
+    (folder / "many").mkdir()
+    many = [str(folder / "many" / f"g{k}.txt") for k in range(10_000)]
+    for file in many:
+        np.savetxt(file, rng.integers(0, 20, (40, 2)), "%d")
+    yield (
+        "folder of 10,000 edge lists, 40 lines each",
+        lambda: read_graphs(folder / "many"),
+        lambda: [nx.read_edgelist(file) for file in many],
+        lambda: [simple(igraph.Graph.Read_Ncol(file, directed=False)) for file in many],
+        None,
+    )
     small = [nx.gnp_random_graph(10, 0.5, seed) for seed in range(5000)]
     (folder / "small.g6").write_bytes(b"".join(nx.to_graph6_bytes(graph, header=False) for graph in small))
     g6 = folder / "small.g6"

@@ -29,6 +29,7 @@ WRITERS = {
     "arcs.graphml": lambda path: nx.write_graphml(nx.DiGraph(GRAPH), path),
     "arcs.gml": lambda path: nx.write_gml(nx.MultiDiGraph(GRAPH), path),
     "ig.graphml": lambda path: igraph.Graph.Weighted_Adjacency(MATRIX, "undirected").write_graphml(path),
+    "ig.graphmlz": lambda path: igraph.Graph.Weighted_Adjacency(MATRIX, "undirected").write_graphmlz(path),
     "ig.gml": lambda path: igraph.Graph.Weighted_Adjacency(MATRIX, "undirected").write_gml(path),
     "ig.net": lambda path: igraph.Graph.Weighted_Adjacency(MATRIX, "undirected").write_pajek(path),
     "dense.npy": lambda path: np.save(path, MATRIX.astype(np.uint8)),
@@ -188,6 +189,7 @@ MARKET = "%%MatrixMarket matrix coordinate real general\n"
         ("a.npy", npy_header((90000, 90000)), "too short"),
         ("a.npy", pickle.dumps(MATRIX), "not a readable"),
         ("a.pkl", pickle.dumps(MATRIX), "never loaded"),
+        ("a.lgl", "# a\nb 2\n", "not read"),
         ("a.rda", b"RDX2", "write.csv"),
     ],
 )

@@ -1,6 +1,8 @@
 """Edge lists, matrices and long tables, as people and programs save them."""
 
+import csv
 import gzip
+import io
 
 import networkx as nx
 import numpy as np
@@ -10,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ergmlab.errors import ErgmlabError, GraphFileError, LimitError
+from ergmlab.graphs.readers.cells import split_cells
 from ergmlab.graphs.reading import read_graphs
 
 
@@ -95,6 +98,9 @@ def test_an_edge_list_reads_the_same_however_it_was_saved(read, content):
         ("", "1,2.0\n2,3.0\n3,1.0\n3,9.0\n"),
         ("# FromNodeId\tToNodeId\n", "1\t2\n2\t3\n3\t1\n3\t9\n"),
         ("# weight source target\n", "1 1 2\n1 2 3\n1 3 1\n1 3 9\n"),
+        ("% sym unweighted\n% 4 9 9\n", "1 2 1 1200\n2 3 1 1201\n3 1 1 1202\n3 9 1 1203\n"),
+        ("# Directed graph: both ways\n", "1 2\n2 3\n3 1\n3 9\n2 1\n3 2\n1 3\n9 3\n"),
+        ("", '"1" 1 2\n"2" 2 3\n"3" 3 1\n"4" 3 9\n'),
         ("person,friend\n", "1,2\n2,3\n3,1\n3,9\n"),
         ("Friends in year 3\n", "1 2\n2 3\n3 1\n3 9\n"),
         ("My friends\ni j\n", "1 2\n2 3\n3 1\n3 9\n"),
@@ -112,6 +118,7 @@ def test_numeric_labels_are_names(read, top, body, copies):
         ["NA", "a#1", "007", "7"],
         ["Ann Lee", "Bob Ray", "Zoë", "Room #1"],
         ["#go", "#stop", "x", "y"],
+        ["a;b", "c;d", "e", "f"],
         ["v1", "v2", "v3", "v4"],
         ["by", "from", "to", "at"],
         ["1.1", "1.10", "1e1", "10"],
@@ -165,6 +172,7 @@ def test_matrices_from_pandas(read, n, labels, style, title):
         (",d,c,b,a\na,0,1,1,0\nb,0,1,0,1\nc,0,0,1,1\nd,0,0,0,0\n", {}),
         (",source,target,c,d\nsource,0,1,1,0\ntarget,1,0,1,0\nc,1,1,0,0\nd,0,0,0,0\n", {}),
         ("d,c,b,a,name,remark\n0,1,1,0,a,x\n0,1,0,1,b,\n0,0,1,1,c,y\n0,0,0,0,d,z\n", {}),
+        (",X,a,b,c,d\n1,a,0,1,1,0\n2,b,1,0,1,0\n3,c,1,1,0,0\n4,d,0,0,0,0\n", {}),
         ("a 0 1 1 0\nb 1 0 1 0\nc 1 1 0 0\nd 0 0 0 0\n", {}),
         ("NA 1 1 0\n1 NA 1 0\n1 1 NA 0\n0 0 0 NA\n", {}),
         ("1 1 1 0\n1 1 1 0\n1 1 1 0\n0 0 0 1\n", {}),
@@ -185,6 +193,15 @@ def test_a_triangle_and_an_isolate_as_a_matrix(read, content, options):
     [
         ("0 1 1\n1 0 1\n1 1 0\n", "line 1.*--format"),
         ("1 2 3\n2 3 1\n3 1 2\n", "line 1.*--format"),
+        ("0 1 2\n2 0 3\n1 2 0\n", "line 1.*--format"),
+        (",1,2,3\n1,5,2,3\n2,1,7,4\n3,4,6,9\n", "line 2.*--format"),
+        (",7,2\n1,2,3\n2,3,1\n3,4,1\n4,5,1\n5,6,1\n", "line 1"),
+        ("0,1,2\n" + "1,2,0.5\n" * 10, "line 1.*default header"),
+        ("% bip unweighted\n1 1\n1 2\n", "line 1.*bipartite"),
+        ("% asym unweighted\n1 2\n2 3\n", "line 2.*asymmetric"),
+        ("# Directed graph: votes\n1 2\n2 3\n", "line 2.*asymmetric"),
+        ("#run.py\n# GMT Sat Jan  2\n# \na 1\nb {}\n", "line 2.*adjacency list"),
+        ('a,"b\nb"\nc,d\n"d"e,f\n', "line 4.*quotation"),
         ("0 1 1 0\n1 0 NA 0\n1 1 0 0\n0 0 0 0\n", r"line 2, column 3 \('NA'\)"),
         ("0,1,1,0\n1,0,,0\n1,1,0,0\n0,0,0,0\n", "line 2, column 3"),
         ("0 1 1 0\n1 0 1\n1 1 0 0\n0 0 0 0\n", "line 2"),
@@ -232,6 +249,35 @@ def test_a_triangle_and_an_isolate_as_a_matrix(read, content, options):
 def test_what_is_broken_or_ambiguous_is_refused_by_name(read, content, message):
     with pytest.raises(GraphFileError, match=f"g.csv.*{message}"):
         read(content)
+
+
+def test_three_rows_of_three_are_read_if_only_one_reading_is_valid(read):
+    as_edges, as_matrix = "1 2 5\n2 3 1\n3 4 2\n", "0 1 2\n1 0 3\n2 3 0\n"
+    assert edges(read(as_edges)) == {"1-2": 5, "2-3": 1, "3-4": 2}
+    assert edges(read(as_matrix)) == {"0-1": 1, "0-2": 2, "1-2": 3}
+    for text in (as_edges, as_matrix):
+        with pytest.raises(GraphFileError, match="--format"):
+            read(text, symmetrize="either")
+
+
+def test_only_the_column_after_the_ends_is_a_weight_by_default(read):
+    assert edges(read('"","X","from","to"\n"1",1,"a","b"\n"2",2,"b","c"\n')) == {"a-b": 1, "b-c": 1}
+    assert edges(read("from,to,colour,year\na,b,red,1999\n")) == {"a-b": 1}
+    assert edges(read("from,to,key,calls\na,b,0,3\n")) == {"a-b": 3}
+
+
+WORDS = st.builds(str.__add__, st.sampled_from(["", "x" * 7, "x" * 30]), st.text('ab é,;"\n', max_size=4))
+
+
+@given(st.lists(st.lists(WORDS, min_size=2, max_size=2), max_size=12), st.sampled_from(",; "), st.booleans())
+def test_cells_are_those_that_the_csv_module_wrote(rows, separator, quote_all):
+    stream, expected = io.StringIO(), []
+    writer = csv.writer(stream, delimiter=separator, lineterminator="\n", quoting=int(quote_all))
+    for row in rows:
+        expected.append((stream.getvalue().count("\n") + 1, ["id", *(f"{word}z".strip() for word in row)]))
+        writer.writerow(["id", *(f"{word}z" for word in row)])
+    cells = split_cells(stream.getvalue(), separator, "text")
+    assert list(zip(cells.lines, np.array(cells.words, object)[cells.codes].tolist(), strict=True)) == expected
 
 
 def test_the_format_settles_three_rows_of_three(read):

@@ -16,7 +16,7 @@ from ergmlab.errors import InputError
 from ergmlab.graphs.edge_table import EdgeTable
 from ergmlab.graphs.readers.assembly import assemble
 from ergmlab.graphs.readers.objects import from_objects
-from ergmlab.graphs.readers.raw import offsets_of, positions_within
+from ergmlab.graphs.readers.raw import offsets_of, positions_within, rows_of
 from ergmlab.graphs.readers.request import Request
 
 if TYPE_CHECKING:
@@ -133,13 +133,11 @@ class GraphSample:
         chosen = self._positions(key)
         table = self.edges
         sizes, lengths = table.n_vertices[chosen], table.offsets[chosen + 1] - table.offsets[chosen]
-        rows = np.repeat(table.offsets[chosen], lengths) + positions_within(lengths)
+        rows = rows_of(table.offsets[chosen], lengths)
         weights = None if table.weights is None or (table.weights[rows] == 1).all() else table.weights[rows]
         selected = EdgeTable(sizes, offsets_of(lengths), table.low[rows], table.high[rows], weights)
         names = [str(i) if self._names is None else self._names[i] for i in chosen.tolist()]
-        labels = self._labels
-        if labels is not None:
-            labels = labels[np.repeat(self._first_vertices[chosen], sizes) + positions_within(sizes)]
+        labels = None if self._labels is None else self._labels[rows_of(self._first_vertices[chosen], sizes)]
         return GraphSample.from_edges(selected, names, self.notes, labels)
 
     def _positions(self, key: Any) -> NDArray[np.int64]:

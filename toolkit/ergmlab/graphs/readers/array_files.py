@@ -48,7 +48,7 @@ def read_arrays(data: bytes, place: str, stem: str, axis: int | None, request: R
         return
     variables = _load_npz(data, place) if data.startswith(b"PK") else _load_mat(data, place)
     found = sorted((name for name, value in variables.items() if _holds_graphs(value)), key=natural_key)
-    chosen = ["graphs"] if "graphs" in found or np.shape(variables.get("graphs"))[1:] == (1, 1) else found
+    chosen = ["graphs"] if "graphs" in found or np.shape(variables.get("graphs", ()))[1:] == (1, 1) else found
     if not chosen:
         shapes = some((f"{name} {np.shape(value)}" for name, value in variables.items()), 10)
         raise GraphFileError(f"{place}: no variable is a square matrix or a stack of them ({shapes})")
@@ -57,11 +57,11 @@ def read_arrays(data: bytes, place: str, stem: str, axis: int | None, request: R
     for name in chosen:
         own_axis = 0 if axis is None and name == "graphs" and data.startswith(b"PK") else axis
         for part in _graphs_in(variables[name], f"{place}, variable {name}", own_axis, request):
-            names = variables.get("names")
+            names = variables.get("names", np.empty(0))
             if len(chosen) > 1 and variables[name].dtype != object:
                 yield replace(part, names=numbered(f"{stem}_{name}", len(part.n_vertices)))
-            elif np.shape(names) == part.n_vertices.shape and variables["names"].dtype.kind == "U":
-                yield replace(part, names=variables["names"].tolist())
+            elif np.shape(names) == part.n_vertices.shape and names.dtype.kind == "U":
+                yield replace(part, names=names.tolist())
             else:
                 yield part
 

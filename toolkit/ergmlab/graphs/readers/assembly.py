@@ -25,12 +25,14 @@ from ergmlab.graphs.readers.raw import (
 from ergmlab.graphs.readers.request import Request, check_size, option, some
 from ergmlab.graphs.readers.rules import simplify
 
-_DIGITS = re.compile(r"[0-9]+")
+_DIGITS = re.compile(r"([0-9]+)")
 
 
 def natural_key(text: str) -> tuple[str, str]:
     """Order text as people do: g2 comes before g10."""
-    return _DIGITS.sub(lambda digits: digits[0].zfill(20), text.casefold()), text
+    parts = _DIGITS.split(text.casefold())
+    parts[1::2] = [digits.zfill(20) for digits in parts[1::2]]
+    return "".join(parts), text
 
 
 def assemble(parts: Sequence[RawGraphs], request: Request) -> tuple[EdgeTable, list[str] | None, NDArray[Any] | None]:
@@ -43,13 +45,8 @@ def assemble(parts: Sequence[RawGraphs], request: Request) -> tuple[EdgeTable, l
     tables = [simplify(join(list(run)), request) for _, run in runs]
     table = tables[0]
     if len(tables) > 1:
-        table = EdgeTable(
-            np.concatenate([each.n_vertices for each in tables]),
-            joined_offsets(tables),
-            np.concatenate([each.low for each in tables]),
-            np.concatenate([each.high for each in tables]),
-            joined_weights(tables),
-        )
+        sizes, low, high = map(np.concatenate, zip(*((t.n_vertices, t.low, t.high) for t in tables), strict=True))
+        table = EdgeTable(sizes, joined_offsets(tables), low, high, joined_weights(tables))
     if len(table.n_vertices) and (least := table.n_vertices.min()) < (most := table.n_vertices.max()):
         request.note(f"The graphs differ in size, from {least:,} to {most:,} vertices")
 

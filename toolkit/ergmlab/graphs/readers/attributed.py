@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab.graphs.readers.raw import RawGraphs, label_array
+from ergmlab.graphs.readers.raw import Kind, RawGraphs, label_array
 from ergmlab.graphs.readers.request import Request, option, some
 
 
@@ -20,22 +20,21 @@ class Listing:
     """One graph. Each attribute maps the position of an edge to its value."""
 
     vertices: list[Hashable] = field(default_factory=list)
-    labels: Sequence[Hashable] | None = None
+    labels: list[Hashable] = field(default_factory=list)
     """What to call the vertices, if the ids that the edges use are not the labels."""
     sources: list[Hashable] = field(default_factory=list)
     targets: list[Hashable] = field(default_factory=list)
     directed: list[bool] = field(default_factory=list)
-    attributes: dict[str, dict[int, Any]] = field(default_factory=dict)
+    attributes: dict[str, dict[int, Any]] = field(default_factory=lambda: defaultdict(dict))
     lines: list[int] = field(default_factory=list)
+    line_of: Callable[[int], int] = int
+    """Turns an entry of `lines` into a line number, where counting lines is left until an error needs one."""
 
     def add_edge(self, source: Hashable, target: Hashable, directed: bool, line: int) -> None:
         self.sources.append(source)
         self.targets.append(target)
         self.directed.append(directed)
         self.lines.append(line)
-
-    def set_on_last_edge(self, name: str, value: Any) -> None:
-        self.attributes.setdefault(name, {})[len(self.sources) - 1] = value
 
 
 def to_float(value: Any) -> float:
@@ -70,11 +69,11 @@ def attribute_weights(
 
 def from_listing(graph: Listing, place: str, request: Request) -> RawGraphs:
     def where(edge: int) -> str:
-        line = f", line {graph.lines[edge]}" if graph.lines else ""
+        line = f", line {graph.line_of(graph.lines[edge])}" if graph.lines else ""
         return f"{place}{line}, edge ({graph.sources[edge]!r}, {graph.targets[edge]!r})"
 
     n, n_edges = len(graph.vertices), len(graph.sources)
-    labels = graph.labels if graph.labels and len(set(graph.labels)) == n else graph.vertices
+    labels = graph.labels if len(set(graph.labels)) == n else graph.vertices
     order = request.vertex_orders.setdefault(frozenset(labels), labels)
     position = dict(zip(order, range(n), strict=False))
     if len(position) < n:
@@ -98,14 +97,6 @@ def from_listing(graph: Listing, place: str, request: Request) -> RawGraphs:
         edges = np.concatenate([np.arange(n_edges), mutual])
         source, target = np.concatenate([source, target[mutual]]), np.concatenate([target, source[mutual]])
         weights, locate = None if weights is None else weights[edges], lambda row: where(edges[row])
-    return RawGraphs(
-        n_vertices=np.array([n]),
-        offsets=np.array([0, len(source)]),
-        source=source,
-        target=target,
-        weights=weights,
-        kind="directed" if directed else "undirected",
-        place=place,
-        where=locate,
-        labels=label_array(order),
-    )
+    sizes, offsets = np.array([n]), np.array([0, len(source)])
+    kind: Kind = "directed" if directed else "undirected"
+    return RawGraphs(sizes, offsets, source, target, weights, kind, place, locate, labels=label_array(order))

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import re
-from array import array
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import count
@@ -18,9 +15,13 @@ from ergmlab._numerics.resources import require_memory
 from ergmlab.errors import GraphFileError
 
 _SAMPLE_LINES = 80
-_QUOTED = re.compile(r'"[^"]*"')
+_QUOTED = re.compile(r'"[^"\n]*"')
+_QUOTED_CELL = re.compile(r'"((?:[^"]++|"")*+)"')
+_FIRST_BYTES = np.array([(1 << 8 * k) - 1 for k in range(9)], np.uint64)
+_COMPARED_BYTES = 32
 _COMMENT_LINES = re.compile(r"(?:[ \t]*(?:[#%].*)?\n)*+")
 _DECIMAL_COMMA = re.compile(r"(?<!\S)[-+]?[\d.]+,\d+([eE][-+]?\d+)?(?!\S)")
+_PLAIN_COMMA = re.compile(r"(?<!\d),|,(?!\d)")
 _SPACED_NUMBERS = re.compile(r"\s*\d+ +\d+(\s|$)")
 _HASH_LABEL = re.compile(r"^[ \t]*(?!#\s)[^\s,;]++[ \t]*+[,;]?[ \t]*+\"?#\w", re.MULTILINE)
 _EXCEL_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])")
@@ -61,45 +62,84 @@ def with_separator(text: str) -> tuple[str, str]:
     if "}" in text:
         # networkx ends each line with a dictionary, which is one cell.
         text = _DICTIONARY.sub(lambda found: '"' + found[0].replace('"', '""') + '"', text)
-    if hint := re.match(r'"?sep=(.)"?[,;\t]*(?=\n)', text):
+    if hint := re.match(r'"?sep=([,;:| \t])"?[,;\t]*(?=\n)', text):
         return text[hint.end() :], hint[1]
-    start = text[: 1 << 20].lstrip().split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES]
-    lines = [bare for line in start if (bare := _QUOTED.sub("q", line).strip())]
-    scores = {mark: sum(mark in line for line in lines) for mark in "\t;,| "}
+    start = "\n".join(text[: 1 << 20].lstrip().split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES])
+    lines = list(filter(None, map(str.strip, _QUOTED.sub("q", start).split("\n"))))
+    scores = {mark: sum(mark in line for line in lines) if mark in start else 0 for mark in "\t;,| "}
     if scores["\t"] and any(map(_SPACED_NUMBERS.match, lines)):
         scores["\t"] = 0
+    if scores[","] and all(map(_PLAIN_COMMA.search, lines)):  # A tab or semicolon that some lines lack is in a label.
+        scores |= {mark: 0 for mark in "\t;" if scores[mark] < len(lines)}
     if scores[","] and scores[" "]:
         scores[","] = sum("," in (_DECIMAL_COMMA.sub("", line) if " " in line else line) for line in lines)
     return text, next((mark for mark, score in scores.items() if 2 * score > max(scores.values())), " ")
 
 
 def split_cells(text: str, separator: str, place: str) -> Cells:
+    """Cut the text with array operations, so that Python meets each distinct word about once."""
     if separator == " ":
         text = text.replace("\t", " ").replace("\N{NO-BREAK SPACE}", " ")
-    elif '" ' in text:
-        text = re.sub(rf'" +(?={re.escape(separator)})', '"', text)
-    stream = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="\n")
-    rows = (line.rstrip(" \n") + "\n" for line in stream) if " \n" in text or text.endswith(" ") else stream
-    index: defaultdict[str, int] = defaultdict(count(1).__next__, {"": 0})
-    flat, lengths, lines = array("i"), array("i"), array("i", [0])
-    try:
-        reader = csv.reader(rows, delimiter=separator, skipinitialspace=True, strict=True)
-        for row in reader:
-            flat.extend(map(index.__getitem__, row))
-            lengths.append(len(row))
-            lines.append(reader.line_num)
-    except (csv.Error, ValueError) as error:
-        raise GraphFileError(
-            f"{place}, line {lines[-1] + 1}: cannot be cut into cells ({error}); look for a stray quotation mark"
-        ) from None
+    if quoted := '"' in text:
+        # Inside quotes, a separator and a line end are written as CR and NUL, which `read_text` never returns.
+        opening = r'[ \n]"' if separator == " " else rf'[{separator}\n] *+"'
+        divided = rf'({opening})((?:[^"{separator}\n]++|"")*+[{separator}\n](?:[^"]++|"")*+")'
+        masks = str.maketrans(separator + "\n", "\r\0")
+        text = re.sub(divided, lambda cell: cell[1] + cell[2].translate(masks), "\n" + text)[1:]
+    require_memory(4 * len(text) + 60 * (text.count(separator) + text.count("\n")), f"reading {place}", "split it")
+    data = np.frombuffer(text.encode() + b"\n" + bytes(_COMPARED_BYTES), np.uint8)
+    body = data[:-_COMPARED_BYTES]
+    ends = np.flatnonzero((body == ord(separator)) | (body == ord("\n")))
+    lengths = ends.copy()
+    lengths[1:] -= ends[:-1] + 1
+    last_cells = np.flatnonzero(body[ends] == ord("\n"))
+    lines = np.arange(1, len(last_cells) + 1)
+    if "\0" in text:
+        lines[1:] += np.searchsorted(np.flatnonzero(body == 0), ends[last_cells[:-1]])
 
-    sizes, cells, words = np.asarray(lengths), np.asarray(flat), list(index)
-    if any(word != word.strip() for word in words):
-        index = defaultdict(count().__next__)
-        cells, words = np.array([index[word.strip()] for word in words], np.int32)[cells], list(index)
-    width = int(sizes.max(initial=0))
+    twins = _twins(data, ends - lengths, lengths)
+    is_own = twins == np.arange(len(twins))
+    spellings = body[np.repeat(is_own, lengths + 1)].tobytes().decode().replace(separator, "\n").split("\n")[:-1]
+    words = list(map(str.strip, spellings))
+    for k, word in enumerate(words if quoted else ()):
+        if word[:1] != '"':
+            continue
+        if not (inside := _QUOTED_CELL.fullmatch(word)):
+            line = lines[np.searchsorted(last_cells, (twins == np.flatnonzero(is_own)[k]).argmax())]
+            raise GraphFileError(f"{place}, line {line}: cannot be cut into cells; look for a stray quotation mark")
+        words[k] = inside[1].replace('""', '"').replace("\r", separator).replace("\0", "\n").strip()
+    index: defaultdict[str, int] = defaultdict(count(1).__next__, {"": 0})
+    cells = np.zeros(len(twins), np.int32)
+    cells[is_own] = np.fromiter(map(index.__getitem__, words), np.int32, len(words))
+    cells, sizes = cells[twins], last_cells + 1
+    if separator == " ":  # A run of spaces is one separator.
+        cells, sizes = cells[lengths > 0], np.cumsum(lengths > 0, dtype=np.intp)[last_cells]
+    sizes[1:] -= sizes[:-1].copy()
+
+    width = int(sizes.max())
     require_memory(24 * len(sizes) * width, f"reading {place}", "look for a line far longer than the others")
     codes = np.zeros((len(sizes), width), np.int32)
     codes[np.arange(width) < sizes[:, None]] = cells
-    filled, columns = codes.any(axis=1), np.flatnonzero(codes.any(axis=0))
-    return Cells(codes[filled][:, columns], words, np.asarray(lines)[:-1][filled] + 1, sizes[filled], columns)
+    by_column: Any = codes.T.astype(bool, order="C")  # Sweeps along long rows are far quicker.
+    filled, columns = np.flatnonzero(by_column.any(axis=0)), np.flatnonzero(by_column.any(axis=1))
+    return Cells(codes.take(filled, 0).take(columns, 1), list(index), lines[filled], sizes[filled], columns)
+
+
+def _twins(data: NDArray[np.uint8], starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[Any]:
+    """Point each cell to one with the same bytes, found by hashing. A long or unlucky cell points to itself."""
+    eights = np.ndarray((len(data) - 7,), "<u8", data, strides=(1,))
+    reach = range(0, min(lengths.max() + 1, _COMPARED_BYTES), 8)
+    parts = [eights[starts + at] & _FIRST_BYTES.take(lengths - at, mode="clip") for at in reach]
+    slots = np.zeros(len(starts), np.uint64)
+    for part in parts:
+        slots ^= part ^ (slots >> 32)
+        slots *= 0x9E3779B97F4A7C15
+    bits = len(starts).bit_length() + 1
+    slots >>= 64 - bits
+    own, owners = np.arange(len(starts), dtype=np.int32), np.empty(1 << bits, np.int32)
+    owners[slots.view(np.int64)] = own
+    twins = owners[slots.view(np.int64)]
+    same = lengths < _COMPARED_BYTES
+    for part in parts:
+        same &= part == part.take(twins)
+    return np.where(same, twins, own)

@@ -36,7 +36,7 @@ class Columns:
 def find_columns(table: Table, format: str | None, request: Request) -> Columns:
     """`format` is "edgelist", "long", or None if the user has not said."""
     first_row, has_header = rows_above_data(table, format is not None)
-    names = table.row(first_row - 1) if has_header else _commented_header(table)
+    names = table.row(first_row - 1) if has_header else implied_header(table)
     if first_row > has_header:
         request.note("Title rows were skipped", table.place)
     width = table.width_of(slice(first_row, None))
@@ -69,8 +69,24 @@ def find_columns(table: Table, format: str | None, request: Request) -> Columns:
     return Columns(first_row=first_row, names=names, source=ends[0], target=ends[1], graph=graph, others=others)
 
 
-def _commented_header(table: Table) -> list[str]:
-    """numpy.savetxt writes its header as a comment."""
+def konect_kind(table: Table) -> str | None:
+    """KONECT's first line says "sym", "asym" or "bip", and then what the weights are."""
+    found = re.fullmatch(r"(a?sym|bip)\s+\w+", table.comments[0]) if table.comments else None
+    return found[1] if found else None
+
+
+def implied_header(table: Table) -> list[str]:
+    """Name the columns of a table with no header row. numpy.savetxt and SNAP write theirs as a comment."""
+    if konect_kind(table) == "bip":
+        raise GraphFileError(
+            f"{table.place}, line 1: each side of this bipartite graph numbers its vertices from 1; "
+            "give the two sides different labels, and remove this line"
+        )
+    # R quotes its row names, and not its numbers.
+    if re.match(r'"1"[ \t,;][^"\n]+\n"2"[ \t,;]', table.text) and (table.width == 3 or table.n_rows > table.width):
+        return [""] * table.width
+    if konect_kind(table):
+        return ["source", "target", "weight", "time"][: table.width]
     names = re.split(r"[\s,;|]+", table.comments[-1]) if table.comments else []
     return names if len(names) == table.width and (named_ends(names) or paired_ends(names)) else []
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ergmlab.errors import GraphFileError
 from ergmlab.graphs.readers.attributed import attribute_weights
-from ergmlab.graphs.readers.columns import NEVER_WEIGHTS, Columns
+from ergmlab.graphs.readers.columns import NEVER_WEIGHTS, Columns, konect_kind
 from ergmlab.graphs.readers.raw import RawGraphs, offsets_of
 from ergmlab.graphs.readers.request import Request, option
 from ergmlab.graphs.readers.table import Table, ranks
@@ -27,7 +27,7 @@ def read_edge_list(table: Table, columns: Columns, request: Request) -> RawGraph
     _check_widths(table, columns, rows)
     everything = slice(columns.first_row, None) if len(rows) == table.n_rows - columns.first_row else rows
     labels, ends = table.labels(everything, [columns.source, columns.target])
-    if labels.dtype == object and (alike := look_alikes(labels)):
+    if labels.dtype == object and (alike := look_alikes(labels.tolist())):
         request.note(f"The labels {alike}", table.place)
     is_edge = (ends[:, 0] >= 0) & (ends[:, 1] >= 0)
     names, sizes, offsets = None, np.array([len(labels)]), np.array([0, np.count_nonzero(is_edge)])
@@ -49,22 +49,13 @@ def read_edge_list(table: Table, columns: Columns, request: Request) -> RawGraph
         unreadable = weights is not None and not np.isfinite(weights[edge])
         return table.at(rows[edge], weight_column if unreadable else None)
 
-    return RawGraphs(
-        n_vertices=sizes,
-        offsets=offsets,
-        source=ends[:, 0],
-        target=ends[:, 1],
-        weights=weights,
-        kind="listed",
-        place=table.place,
-        where=where,
-        names=names,
-        labels=labels,
-    )
+    return RawGraphs(sizes, offsets, ends[:, 0], ends[:, 1], weights, "listed", table.place, where, names, labels)
 
 
 def says_directed(table: Table, columns: Columns) -> bool:
-    """Gephi has a column that says which edges are directed."""
+    """KONECT and SNAP say so in their first comment, and Gephi in a column."""
+    if konect_kind(table) == "asym" or "".join(table.comments[:1]).startswith("Directed graph"):
+        return True
     kinds = [column for column in columns.others if columns.names and simplified(columns.names[column]) == "type"]
     return bool(kinds) and "directed" in map(str.casefold, table.words_below(max(columns.first_row - 1, 0), kinds))
 
@@ -86,12 +77,18 @@ def _check_widths(table: Table, columns: Columns, rows: NDArray[Any]) -> None:
 
 def _check_lone(table: Table, columns: Columns, rows: NDArray[Any]) -> None:
     """A row that lacks an end lists a lone vertex, or with a graph id alone a graph, and has no weight."""
-    weights = [c for c in columns.others if not columns.names or simplified(columns.names[c]) not in NEVER_WEIGHTS][:1]
+    weights = [c for c, name in enumerate(columns.names) if simplified(name) == "weight"] or _third(columns)
     broken = table.filled[rows, columns.target] | np.nan_to_num(table.values[rows][:, weights]).any(axis=1)
     if broken.any():
         raise GraphFileError(
             f"{table.at(rows[broken.argmax()])}: this edge lacks an end; fill it in or remove the line"
         )
+
+
+def _third(columns: Columns) -> list[int]:
+    """Return the column that follows the two ends, if there is one, passing over ids and types."""
+    after = [c for c in columns.others if c > max(columns.source, columns.target)]
+    return [c for c in after if not columns.names or simplified(columns.names[c]) not in NEVER_WEIGHTS][:1]
 
 
 def _graph_ids(table: Table, rows: NDArray[Any], column: int) -> tuple[list[str], NDArray[Any]]:
@@ -133,7 +130,7 @@ def _weights(
     ]
     chosen = request.weight_among(numeric, table.place)
     if chosen is None:
-        chosen = next((name for name in numeric if simplified(name) not in NEVER_WEIGHTS), None)
+        chosen = next((name for name in numeric if named[name] in _third(columns)), None)
         if not columns.names and named and chosen != next(iter(named)):
             raise GraphFileError(
                 f"{table.at(rows[0], columns.others[0])}: not a number; set {option('weight', 'none')} to "

@@ -40,9 +40,8 @@ def to_path(path: Any) -> Path:
 
 def read_paths(paths: Any, format: str | None, request: Request) -> list[RawGraphs]:
     found: list[tuple[Path, RawGraphs]] = []
-    given = [
-        to_path(path) for path in (paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths])
-    ]
+    is_list = isinstance(paths, Iterable) and not isinstance(paths, str)
+    given = list(map(to_path, paths if is_list else [paths]))
     if not given:
         raise InputError("the list of paths is empty; give a file, a folder or a glob")
     with _progress.task("Reading graphs") as advance:

@@ -39,7 +39,7 @@ _EDGE_LIST_EXTENSIONS = (".edgelist", ".edges", ".edge", ".el", ".ncol")
 EXTENSIONS: dict[str, str | None] = {
     **dict.fromkeys((".csv", ".tsv", ".txt", ".tab", ".ssv", ".dat", ".adj", *_EDGE_LIST_EXTENSIONS)),
     **{f".{name}": name for name in ("graphml", "gml", "pajek", "graph6", "sparse6", "mtx", "npy", "npz", "mat")},
-    ".xml": "graphml",
+    **dict.fromkeys((".xml", ".graphmlz"), "graphml"),
     ".net": "pajek",
     ".paj": "pajek",
     ".g6": "graph6",
@@ -48,11 +48,12 @@ EXTENSIONS: dict[str, str | None] = {
 }
 """The format that each extension stands for; None where the content decides."""
 
+_NOT_READ = "this format is not read; export GraphML or an edge list"
 _EXPORT_FIRST = {
     **dict.fromkeys((".rda", ".rdata", ".rds"), "R's own files are not read; save the matrix with write.csv"),
     **dict.fromkeys((".xls", ".xlsx", ".ods"), "workbooks are not read; save the sheet as CSV"),
     **dict.fromkeys((".pkl", ".pickle", ".gpickle", ".pt"), "pickles are never loaded; save the graphs as GraphML"),
-    **dict.fromkeys((".gexf", ".dot", ".gv", ".json", ".adjlist"), "this format is not read; export GraphML or CSV"),
+    **dict.fromkeys((".gexf", ".gdf", ".dot", ".gv", ".json", ".adjlist", ".lgl", ".sif", ".dl"), _NOT_READ),
     ".zip": "archives are not read; unpack it and give the folder",
 }
 _SIGNATURES = {
@@ -61,6 +62,7 @@ _SIGNATURES = {
     "pajek": r"^\*vertices\s+\d",
     "gml": r"^\s*graph\s*\[",
     "graph6": r"\A\s*>>(graph|sparse)6<<",
+    "adjlist": r"\A#.*\n# GMT ",
 }
 _TABLES_ABOUT_GRAPHS = ("participants", "subjects", "groups", "labels", "metadata", "covariates", "nodes", "vertices")
 
@@ -100,6 +102,8 @@ def _read_text_file(path: Path, format: str | None, request: Request, neighbours
     if format is None:
         signed = (name for name, pattern in _SIGNATURES.items() if re.search(pattern, text[:1000], re.I | re.M))
         format = next(signed, None)
+    if format == "adjlist":
+        raise GraphFileError(f"{path}, line 2: this is how networkx starts an adjacency list; {_NOT_READ}")
     if format in _TEXT_READERS:
         return list(_TEXT_READERS[format](text, str(path), request))
     table = Table(text, path)

@@ -5,52 +5,54 @@ from __future__ import annotations
 import html
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from ergmlab.errors import GraphFileError
 from ergmlab.graphs.readers.attributed import Listing, from_listing
 from ergmlab.graphs.readers.raw import RawGraphs
 from ergmlab.graphs.readers.request import Request
 
-_ITEM = re.compile(r'(\s*+)(?:#.*|(\])|(\w++)(\s*+)("[^"]*"|\[|[^\s\[\]"]+)|(\S+))')
+_TOKEN = re.compile(r'\s*+([^\s\[\]"#][^\s\[\]"]*+|"[^"]*+"|#.*|\S)')
 
 
 def read_gml(text: str, place: str, request: Request) -> Iterator[RawGraphs]:
-    graph, labels, directed = Listing(), list[str](), False
-    blocks: list[str] = []
+    def line_of(token: int) -> int:
+        return 1 + text.count("\n", 0, next(islice(_TOKEN.finditer(text), token, None)).start(1))
+
+    text = text.rstrip()
+    graph = Listing(line_of=line_of)
+    blocks: list[tuple[str, int, dict[str, str]]] = []  # Each open block's name and start, and its parent's fields.
     fields: dict[str, str] = {}
-    line = opened = 1
-    for item in _ITEM.finditer(text.rstrip()):
-        space, closes, key, gap, value, stray = item.groups()
-        line += space.count("\n")
-        if stray or (closes and not blocks):
-            raise GraphFileError(
-                f"{place}, line {line}: expected a GML key and its value, got {item[0].strip()[:30]!r}"
-            )
-        if value == "[":
-            blocks.append(key.lower())
-            if len(blocks) == 2:
-                fields, opened = {}, line
-        elif key and len(blocks) == 2:
-            fields[key] = html.unescape(value[1:-1]) if value[0] == '"' else value
-        elif key == "directed" and blocks == ["graph"]:
-            directed = value != "0"
-        elif closes:
+    tokens = enumerate(_TOKEN.findall(text))
+    for at, key in tokens:
+        if key == "]" and blocks:
+            name, opened, outer = blocks.pop()
             try:
-                if blocks == ["graph", "edge"]:
+                if name == "edge" and len(blocks) == 1:
                     graph.add_edge(fields.pop("source"), fields.pop("target"), False, opened)
-                    for name in fields.keys() - {"id", "key"}:
-                        graph.set_on_last_edge(name, fields[name])
-                elif blocks == ["graph", "node"]:
+                    for field, value in fields.items():
+                        if field not in ("id", "key"):
+                            graph.attributes[field][len(graph.sources) - 1] = value
+                elif name == "node" and len(blocks) == 1:
                     graph.vertices.append(fields["id"])
-                    labels.append(fields.get("label") or fields.get("name") or fields["id"])
+                    graph.labels.append(fields.get("label") or fields.get("name") or fields["id"])
             except KeyError as missing:
-                raise GraphFileError(f"{place}, line {opened}: this {blocks[1]} lacks its {missing}") from None
-            if blocks == ["graph"]:
-                graph.labels, graph.directed = labels, [directed]
-                yield from_listing(graph, place, request)
-                graph, labels, directed = Listing(), [], False
-            blocks.pop()
-        if key:
-            line += gap.count("\n") + value.count("\n")
+                raise GraphFileError(f"{place}, line {line_of(opened)}: this {name} lacks its {missing}") from None
+            if not blocks:
+                if name == "graph":
+                    graph.directed = [fields.get("directed", "0") != "0"]
+                    yield from_listing(graph, place, request)
+                graph = Listing(line_of=line_of)
+            fields = outer
+        elif key[0] != "#":
+            _, value = next(tokens, (0, "]"))
+            if value in ("]", '"') or not (key.isidentifier() or key.isalnum()):
+                raise GraphFileError(f"{place}, line {line_of(at)}: expected a GML key and its value, got {key[:30]!r}")
+            if value == "[":
+                blocks.append((key.lower(), at, fields))
+                fields = {}
+            else:
+                fields[key] = html.unescape(value[1:-1]) if value[0] == '"' else value
     if blocks:
-        raise GraphFileError(f"{place}, line {line}: the file ends inside a {blocks[-1]!r} block; it may be cut short")
+        name, opened, _ = blocks[-1]
+        raise GraphFileError(f"{place}, line {line_of(opened)}: this {name!r} block never ends; it may be cut short")

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ergmlab._numerics.resources import require_memory
 from ergmlab.errors import GraphFileError
-from ergmlab.graphs.readers.raw import RawGraphs, offsets_of, positions_within
+from ergmlab.graphs.readers.raw import RawGraphs, offsets_of, rows_of
 from ergmlab.graphs.readers.request import Request, check_size
 
 _HEADER = re.compile(r">>(?:graph|sparse)6<<")
@@ -34,7 +34,7 @@ def read_graph6(text: str, place: str, request: Request) -> list[RawGraphs]:
     for (prefix, length), graphs in alike.items():
         codes = np.frombuffer("".join([texts[graph] for graph in graphs]).encode("ascii", "replace"), np.uint8)
         codes = codes.reshape(-1, length)[:, len(prefix) :] - 63
-        invalid = (codes > 63).any(axis=1) | (not prefix)
+        invalid: Any = (codes > 63).any(axis=1) | (not prefix)
         if not text.isascii():
             invalid |= [not texts[graph].isascii() for graph in graphs]
         at = f"{place}, line {lines[graphs[invalid.argmax()]]}"
@@ -45,28 +45,16 @@ def read_graph6(text: str, place: str, request: Request) -> list[RawGraphs]:
             n = 64 * n + ord(character) - 63
         check_size(n, at)
         require_memory(30 * codes.size + 60 * np.bitwise_count(codes).sum(), f"reading {place}", "split the file")
-        bits = np.unpackbits(codes[:, :, None] << 2, axis=2, count=6).reshape(len(graphs), 6 * codes.shape[1])
+        bits = np.unpackbits(codes[..., None] << np.uint8(2), axis=2, count=6).reshape(len(graphs), 6 * codes.shape[1])
         row, low, high = _sparse6(bits, n) if prefix[0] == ":" else _graph6(bits, n, at)
         sizes[graphs], lengths[graphs] = n, np.bincount(row, minlength=len(graphs))
         decoded.append((graphs, low, high))
     offsets = offsets_of(lengths)
     source, target = np.empty((2, offsets[-1]), np.int32)
     for graphs, low, high in decoded:
-        rows = (
-            np.repeat(offsets[graphs], lengths[graphs]) + positions_within(lengths[graphs]) if len(decoded) > 1 else ...
-        )
+        rows = rows_of(offsets[graphs], lengths[graphs]) if len(decoded) > 1 else ...
         source[rows], target[rows] = low, high
-    raw = RawGraphs(
-        n_vertices=sizes,
-        offsets=offsets,
-        source=source,
-        target=target,
-        weights=None,
-        kind="undirected",
-        place=place,
-        where=lambda _: place,
-    )
-    return [raw] if texts else []
+    return [RawGraphs(sizes, offsets, source, target, None, "undirected", place, lambda _: place)] if texts else []
 
 
 def _size_of(line: str) -> str:

@@ -73,6 +73,8 @@ def rows_above_data(table: Table, sure_of_format: bool) -> tuple[int, bool]:
         words = table.row(row)
         if _is_default_header(table, row, words, numeric):
             return row + 1, True
+        if words == ["0", "1", "2"] and not (row or sure_of_format) and _fractional_weights(table):
+            raise _header_or_edge(table, row, "start pandas' default header", "save with header=False")
         regular = len(words) == table.width
         numbers = np.isfinite(table.values[row, : len(words)])
         if numbers.all() or (regular and (numbers & numeric[: len(words)]).any()):
@@ -98,10 +100,16 @@ def _is_default_header(table: Table, row: int, words: list[str], numeric: NDArra
     """pandas and R leave the corner above their row names blank, and pandas numbers its columns from 0."""
     if len(words) != table.width:
         return False
+    counted = [str(column) for column in range(len(words))]
     if words[0] == "":
-        return len(words) > 2
-    counted = words == [str(column) for column in range(len(words))]
-    return counted and not numeric[:2].any() and not table.words_below(row, [0, 1]).intersection(words)
+        return len(words) > 2 and (words[1:] == counted[:-1] or not np.isfinite(table.values[row]).any())
+    return words == counted and not numeric[:2].any() and not table.words_below(row, [0, 1]).intersection(words)
+
+
+def _fractional_weights(table: Table) -> bool:
+    """Tell whether the first row has a whole weight, above ten or more rows that nearly all have another kind."""
+    below = table.values[1:, 2]
+    return bool(table.separator != " " and len(below) >= 10 and np.mean(below != np.floor(below)) > 0.9)
 
 
 def _shape(word: str) -> str:

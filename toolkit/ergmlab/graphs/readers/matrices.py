@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmlab._numerics.resources import require_memory
-from ergmlab.graphs.readers.raw import RawGraphs, label_array
+from ergmlab.graphs.readers.raw import Kind, RawGraphs, label_array, offsets_of
 from ergmlab.graphs.readers.request import Request, check_size, option, some
 
 Cell = Callable[[int, int, int], str]
@@ -49,11 +49,12 @@ def from_stack(stack: NDArray[Any], place: str, request: Request, cell: Cell | N
     n_graphs, n = stack.shape[:2]
     require_memory(3 * stack.size + 32 * n_graphs, f"converting {place}", "use sparse matrices")
     present = np.ascontiguousarray(stack != 0)
-    binary = stack.dtype == bool or np.count_nonzero(stack == 1) == np.count_nonzero(present)
+    n_cells = int(np.count_nonzero(present))
+    binary = stack.dtype == bool or np.count_nonzero(stack == 1) == n_cells
     symmetric = request.symmetrize != "sum" and is_symmetric(present if binary else stack)
     if symmetric:
         present &= ~np.tri(n, k=-1, dtype=bool)
-    require_memory(np.count_nonzero(present) * (32 if symmetric else 100), f"converting {place}", "use fewer graphs")
+    require_memory(n_cells * (16 if symmetric else 100), f"converting {place}", "use fewer graphs")
     cells = np.flatnonzero(present)
     offsets = np.searchsorted(cells, np.arange(n_graphs + 1) * n * n)
     weights = None if binary else stack.reshape(-1)[cells]
@@ -68,32 +69,20 @@ def from_stack(stack: NDArray[Any], place: str, request: Request, cell: Cell | N
             return cell(graph, row[entry], column[entry])
         return f"{place}, {f'graph {graph}, ' * (n_graphs > 1)}cell [{row[entry]}, {column[entry]}]"
 
-    return RawGraphs(
-        n_vertices=np.full(n_graphs, n),
-        offsets=offsets,
-        source=row,
-        target=column,
-        weights=weights,
-        kind="sorted" if symmetric else "directed",
-        place=place,
-        where=where,
-    )
+    kind: Kind = "sorted" if symmetric else "directed"
+    return RawGraphs(np.full(n_graphs, n), offsets, row, column, weights, kind, place, where)
 
 
 def from_sparse(matrix: Any, place: str, request: Request, first_index: int = 0) -> RawGraphs:
     """Take a SciPy matrix in coordinate form. A cell that it holds twice is a duplicate edge."""
     check_square(matrix.shape, place, request)
-    row, column, weights = matrix.row, matrix.col, real_array(matrix.data, place, request)
-    return RawGraphs(
-        n_vertices=np.array(matrix.shape[:1]),
-        offsets=np.array([0, len(row)]),
-        source=row,
-        target=column,
-        weights=None if (weights == 1).all() else weights,
-        kind="directed",
-        place=place,
-        where=lambda entry: f"{place}, cell [{row[entry] + first_index}, {column[entry] + first_index}]",
-    )
+    row, column, values = matrix.row, matrix.col, real_array(matrix.data, place, request)
+    weights = None if (values == 1).all() else values
+
+    def where(entry: int) -> str:
+        return f"{place}, cell [{row[entry] + first_index}, {column[entry] + first_index}]"
+
+    return RawGraphs(np.array(matrix.shape[:1]), offsets_of([len(row)]), row, column, weights, "directed", place, where)
 
 
 def from_labelled(

@@ -48,12 +48,12 @@ def find_layout(table: Table) -> Layout | None:
 
 
 def _layout_by_labels(table: Table) -> Layout | None:
-    """Find a matrix whose row labels are not in the first column, or which has columns of remarks beside it."""
+    """Find a matrix whose row labels are not in the first column, or which has row numbers or remarks beside it."""
     has_numbers = np.isfinite(table.values)
     top = int(has_numbers.any(axis=1).argmax())
     if not top:
         return None
-    across = np.flatnonzero(has_numbers.any(axis=0)).tolist()
+    across = np.flatnonzero(has_numbers.any(axis=0) & table.filled[top - 1]).tolist()
     columns = [table.cells.words[code] for code in table.cells.codes[top - 1, across]]
     for column in np.flatnonzero(~has_numbers.any(axis=0)).tolist():
         if sorted(map(str, rows := table.column(slice(top, None), column))) == sorted(columns):

@@ -27,8 +27,9 @@ _MAX_NESTING = 4
 
 
 def from_objects(graphs: Any, place: str, request: Request, depth: int = 0) -> Iterator[RawGraphs]:
-    if isinstance(getattr(graphs, "edges", None), EdgeTable):
-        yield _from_sample(graphs, place)
+    if isinstance(table := getattr(graphs, "edges", None), EdgeTable):
+        arrays = table.n_vertices, table.offsets, table.low, table.high, table.weights
+        yield RawGraphs(*arrays, "sorted", place, lambda _: place, graphs._names, graphs._labels)
     elif hasattr(graphs, "is_multigraph"):
         yield from_listing(_networkx_listing(graphs), place, request)
     elif hasattr(graphs, "get_edgelist"):
@@ -65,15 +66,11 @@ def _from_list(items: list[Any], place: str, request: Request, depth: int) -> It
     is_row = isinstance(first, list | tuple) or (isinstance(first, np.ndarray) and first.ndim == 1)
     if is_row and first is not None and len(first) and isinstance(first[0], Number | np.bool_ | None):
         yield _from_array(items, place, request)
-    elif type(first) is np.ndarray and first.ndim == 2 and all(_alike(item, first) for item in items):
+    elif all(type(x) is np.ndarray and x.ndim == 2 for x in items) and len({(x.shape, x.dtype) for x in items}) == 1:
         yield from_stack(real_array(items, place, request), place, request)
     else:
         for position, item in enumerate(items):
             yield from from_objects(item, f"{place}[{position}]", request, depth + 1)
-
-
-def _alike(item: Any, first: Any) -> bool:
-    return type(item) is np.ndarray and item.shape == first.shape and item.dtype == first.dtype
 
 
 def _from_array(array: Any, place: str, request: Request) -> RawGraphs:
@@ -91,29 +88,13 @@ def _from_array(array: Any, place: str, request: Request) -> RawGraphs:
     return from_stack(values, place, request)
 
 
-def _from_sample(sample: Any, place: str) -> RawGraphs:
-    table = sample.edges
-    return RawGraphs(
-        n_vertices=table.n_vertices,
-        offsets=table.offsets,
-        source=table.low,
-        target=table.high,
-        weights=table.weights,
-        kind="sorted",
-        place=place,
-        where=lambda _: place,
-        names=sample._names,
-        labels=sample._labels,
-    )
-
-
 def _networkx_listing(graph: Any) -> Listing:
     listing = Listing(vertices=list(graph), directed=[graph.is_directed()])
     for position, (source, target, data) in enumerate(graph.edges(data=True)):
         listing.sources.append(source)
         listing.targets.append(target)
         for name in data:
-            listing.attributes.setdefault(str(name), {})[position] = data[name]
+            listing.attributes[str(name)][position] = data[name]
     return listing
 
 
@@ -121,7 +102,7 @@ def _igraph_listing(graph: Any) -> Listing:
     edges = graph.get_edgelist()
     return Listing(
         vertices=list(range(graph.vcount())),
-        labels=graph.vs["name"] if "name" in graph.vertex_attributes() else None,
+        labels=graph.vs["name"] if "name" in graph.vertex_attributes() else [],
         sources=[edge[0] for edge in edges],
         targets=[edge[1] for edge in edges],
         directed=[graph.is_directed()],

@@ -51,10 +51,10 @@ def read_pajek(text: str, place: str, request: Request) -> Iterator[RawGraphs]:
                 matrix_row += 1
                 for source, target, weight in _edges(section, words, matrix_row, len(labels)):
                     graph.add_edge(source, target, not section.startswith("*edges"), line)
-                    graph.set_on_last_edge("weight", weight)
+                    graph.attributes["weight"][len(graph.sources) - 1] = weight
+        except InputError:
+            raise
         except ValueError as error:
-            if isinstance(error, InputError):
-                raise
             raise GraphFileError(f"{place}, line {line}: {error}") from None
 
 

@@ -14,7 +14,7 @@ Kind = Literal["sorted", "undirected", "directed", "listed"]
 list, which does not say whether it is directed, and whose vertices are only those that it mentions."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class RawGraphs:
     """Several graphs, end to end. Graph g owns rows ``offsets[g]:offsets[g + 1]``, on vertices counted from 0."""
 
@@ -41,6 +41,17 @@ def positions_within(lengths: NDArray[Any]) -> NDArray[np.int64]:
     """Count from 0 within each of several runs."""
     offsets = offsets_of(lengths)
     return np.arange(offsets[-1]) - np.repeat(offsets[:-1], lengths)
+
+
+def rows_of(starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[np.int64]:
+    """List the rows of several runs."""
+    return np.repeat(starts, lengths) + positions_within(lengths)
+
+
+def blocks(costs: NDArray[Any], target: int) -> list[slice]:
+    """Cut a list into runs whose costs add up to less than `target`, apart from the last item of each."""
+    starts = np.flatnonzero(np.diff((np.cumsum(costs) - costs) // target, prepend=-1)).tolist()
+    return list(map(slice, starts, [*starts[1:], len(costs)]))
 
 
 def label_array(labels: Sequence[Hashable]) -> NDArray[Any]:
@@ -73,13 +84,6 @@ def join(parts: Sequence[RawGraphs]) -> RawGraphs:
         part = int(np.searchsorted(starts, row, side="right")) - 1
         return parts[part].where(row - starts[part])
 
-    return RawGraphs(
-        n_vertices=np.concatenate([part.n_vertices for part in parts]),
-        offsets=joined_offsets(parts),
-        source=np.concatenate([part.source for part in parts]),
-        target=np.concatenate([part.target for part in parts]),
-        weights=joined_weights(parts),
-        kind=parts[0].kind,
-        place=parts[0].place,
-        where=where,
-    )
+    sizes, source, target = map(np.concatenate, zip(*((p.n_vertices, p.source, p.target) for p in parts), strict=True))
+    offsets, weights = joined_offsets(parts), joined_weights(parts)
+    return RawGraphs(sizes, offsets, source, target, weights, parts[0].kind, parts[0].place, where)

@@ -6,6 +6,7 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
+from fractions import Fraction
 from typing import Any
 
 from ergmlab._numerics.arguments import Number, to_choice, to_fraction, to_integer
@@ -13,6 +14,7 @@ from ergmlab.errors import InputError, LimitError
 from ergmlab.graphs.edge_table import MAX_VERTICES
 
 SYMMETRIZE = ("either", "both", "mean", "sum", "upper", "lower")
+_LARGEST = Fraction(sys.float_info.max)
 
 
 def option(name: str, value: str | None = None) -> str:
@@ -45,7 +47,7 @@ class Request:
     ) -> None:
         self.error = error
         self.vertex_list: list[Any] | None = None
-        if isinstance(n_vertices, Iterable) and not isinstance(n_vertices, str) and getattr(n_vertices, "ndim", 1):
+        if isinstance(n_vertices, Iterable) and not isinstance(n_vertices, str) and getattr(n_vertices, "ndim", True):
             self.vertex_list = [str(label) for label in n_vertices]
             n_vertices = len(self.vertex_list)
             if len(set(self.vertex_list)) < n_vertices:
@@ -55,7 +57,8 @@ class Request:
         self.unweighted = weight is False or str(weight) == "none"
         self.weight = None if weight is None or self.unweighted else "weight" if weight is True else str(weight)
         self.symmetrize = None if symmetrize is None else to_choice(symmetrize, "symmetrize", SYMMETRIZE)
-        self.threshold = None if threshold is None else _to_float(threshold)
+        cut = None if threshold is None else to_fraction(threshold, "threshold")
+        self.threshold = None if cut is None else float(max(-_LARGEST, min(cut, _LARGEST)))
         self.vertex_orders: dict[frozenset[Hashable], Sequence[Hashable]] = {}
         self._places: dict[str, dict[str, None]] = {}
         self._tallies: Counter[str] = Counter()
@@ -83,8 +86,3 @@ class Request:
             known = f"one of {some(map(repr, names), 20)}" if names else "nothing, as the edges carry no named numbers"
             raise self.error(f"{place}: there is no weight called {wanted!r}; set {option('weight')} to {known}")
         return alike
-
-
-def _to_float(threshold: Number) -> float:
-    largest = int(sys.float_info.max)
-    return float(max(-largest, min(to_fraction(threshold, "threshold"), largest)))

@@ -28,22 +28,23 @@ class Table:
         self.place = str(path)
         bare, self.comments = without_comments(text)
         self.has_comments = len(bare) < len(text)
-        self._text, self.separator = with_separator(bare)
+        self.text, self.separator = with_separator(bare)
         self._head: Cells | None = None
         values = self._plain_values()
         self.values = self._numbers(self.cells) if values is None else values
         self.n_rows = len(self.values)
+        self.width = self.width_of(slice(None))
 
     @cached_property
     def cells(self) -> Cells:
-        return split_cells(self._text, self.separator, self.place)
+        return split_cells(self.text, self.separator, self.place)
 
     def _numbers(self, cells: Cells) -> NDArray[np.float64]:
         return to_numbers(cells.words, self.separator)[cells.codes]
 
     def _plain_values(self) -> NDArray[np.float64] | None:
         """Read a long file in which, below any header, every cell is a number and none has a leading zero."""
-        text = self._text
+        text = self.text
         end = len(text) - len(text.lstrip("\n")) if text.startswith("\n") else 0
         for reach in (0, 0, _HEAD_CHARACTERS):
             end = text.find("\n", end + reach) + 1
@@ -69,7 +70,7 @@ class Table:
     def row(self, row: int) -> list[str]:
         """Return a row's text, up to its last filled cell."""
         cells = self._holding(row)
-        return [cells.words[code] for code in np.trim_zeros(cells.codes[row], "b").tolist()]
+        return [cells.words[code] for code in cells.codes[row, : self.extents[row]].tolist()]
 
     def line(self, row: int) -> int:
         return int(self._holding(row).lines[row])
@@ -96,10 +97,6 @@ class Table:
         short = np.flatnonzero(~self.filled[:, -1:])
         extents[short] -= self.filled[short, ::-1].argmax(axis=1) if len(short) else 0
         return extents
-
-    @cached_property
-    def width(self) -> int:
-        return self.width_of(slice(None))
 
     def width_of(self, rows: slice) -> int:
         """Return the most common reach of some rows, the widest among equals. Rows of one cell count last."""
@@ -134,8 +131,9 @@ class Table:
         """Return the words of some columns below a row, leaving out copies of that row and a body of plain numbers."""
         cells = self._head or self.cells
         below = cells.codes[row + 1 :]
-        used = np.bincount(below[(below != cells.codes[row]).any(axis=1)][:, columns].ravel(), minlength=1)
-        return {cells.words[code] for code in np.flatnonzero(used).tolist()} - {""}
+        copies = np.flatnonzero(below[:, 0] == cells.codes[row, 0])
+        below = np.delete(below, copies[(below[copies] == cells.codes[row]).all(axis=1)], axis=0)
+        return {cells.words[code] for code in np.flatnonzero(np.bincount(below[:, columns].ravel())).tolist()} - {""}
 
     def labels(self, rows: Any, columns: Sequence[int]) -> tuple[NDArray[Any], NDArray[Any]]:
         """Return the sorted labels in some cells, and each cell's position among them, or -1 for a blank."""
@@ -148,10 +146,12 @@ class Table:
         cells = self.cells
         codes = cells.codes[rows][:, columns]
         used = np.flatnonzero(np.bincount(codes.ravel())[1:]) + 1
-        labels = to_labels([cells.words[code] for code in used.tolist()])
-        position = np.full(len(cells.words), -1, np.int32)
+        words = [cells.words[code] for code in used.tolist()]
+        labels, position = to_labels(words), np.full(len(cells.words), -1, np.int32)
         if labels.dtype == object:
-            order = sorted(range(len(labels)), key=list(map(natural_key, labels)).__getitem__)
+            padded = natural_key("\0".join(words))[0].split("\0")  # One call for all the labels is far quicker.
+            keys = list(map("\0".join, zip(padded, words, strict=True)))
+            order = np.array(sorted(range(len(keys)), key=keys.__getitem__))
             labels, position[used[order]] = labels[order], np.arange(len(labels))
         else:
             labels, position[used] = ranks(labels)

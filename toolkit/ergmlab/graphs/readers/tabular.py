@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmlab.errors import GraphFileError
-from ergmlab.graphs.readers.columns import Columns, find_columns
+from ergmlab.graphs.readers.columns import Columns, find_columns, implied_header
 from ergmlab.graphs.readers.edge_list import read_edge_list, says_directed
-from ergmlab.graphs.readers.headers import named_header
+from ergmlab.graphs.readers.headers import named_ends, named_header
 from ergmlab.graphs.readers.matrix_table import Layout, find_layout, read_matrix
 from ergmlab.graphs.readers.raw import RawGraphs
 from ergmlab.graphs.readers.request import Request, option
@@ -27,8 +27,9 @@ def read_table(table: Table, format: str | None, suggests_edges: bool, request: 
     if not table.n_rows:
         table = Table("source,target", Path(table.place))
     table.refuse_total()
+    suggests_edges = suggests_edges or named_ends(implied_header(table)) is not None
     layout = find_layout(table) if format in ("matrix", None) else None
-    if layout and (format == "matrix" or _is_matrix(table, layout, suggests_edges)):
+    if layout and (format == "matrix" or _is_matrix(table, layout, suggests_edges, request)):
         return read_matrix(table, layout, request)
     if format == "matrix":
         raise GraphFileError(_not_square(table))
@@ -45,8 +46,8 @@ def _check_columns_are_clear(table: Table, columns: Columns) -> None:
     """Without names, the columns might be those of a broken matrix or of a long table."""
     if columns.graph is not None or not columns.others:
         return
-    rows = slice(columns.first_row, None)
-    numeric = 2 * np.isfinite(table.values[rows, :4]).sum(axis=0) > table.filled[rows, :4].sum(axis=0)
+    rows, used = slice(columns.first_row, None), [columns.source, columns.target, *columns.others[:2]]
+    numeric = 2 * np.isfinite(table.values[rows, used]).sum(axis=0) > table.filled[rows, used].sum(axis=0)
     choose = f'set {option("format")} to "edgelist" (source, target, weight) or "long" (graph, source, target, weight)'
     if len(columns.others) > 1 and numeric[1:3].all():
         raise GraphFileError(f"{_not_square(table)}, or {choose}")
@@ -58,8 +59,10 @@ def _check_columns_are_clear(table: Table, columns: Columns) -> None:
 
 def _check_no_label_is_missing(table: Table, columns: Columns, labels: NDArray[Any]) -> None:
     """Among numbered vertices, NA is more likely a missing end than a name."""
+    if MISSING.isdisjoint("\0".join(labels).casefold().split("\0")):
+        return
     present = [label for label in labels if label.casefold() not in MISSING]
-    if 0 < len(present) < len(labels) and to_labels(present).dtype != object:
+    if present and to_labels(present).dtype != object:
         rows, ends = slice(columns.first_row, None), [columns.source, columns.target]
         row, end = np.argwhere(table.is_missing(rows, ends) & table.filled[rows][:, ends])[0]
         raise GraphFileError(
@@ -75,7 +78,7 @@ def _not_square(table: Table) -> str:
     return f"{table.place}: {table.n_rows} rows of {table.width} cells are not a square matrix of numbers; correct it"
 
 
-def _is_matrix(table: Table, layout: Layout, suggests_edges: bool) -> bool:
+def _is_matrix(table: Table, layout: Layout, suggests_edges: bool, request: Request) -> bool:
     values, n = layout.values, len(layout.values)
     worded = any(isinstance(label, str) for label in [*(layout.rows or ()), *(layout.columns or ())])
     if layout.labels_agree and (worded or n > 3):
@@ -98,6 +101,14 @@ def _is_matrix(table: Table, layout: Layout, suggests_edges: bool) -> bool:
         ambiguous = n == 3 or (hollow and symmetric)
     else:
         ambiguous = layout.labels_agree or (hollow and (symmetric or labelled))
+    if ambiguous and n == 3 and request.symmetrize is None:
+        # With no rule for merging, one of the two readings may be an error, and then the other is meant.
+        edges = [(frozenset(row[:2]), row[2]) for row in values.tolist() if row[0] != row[1]]
+        n_pairs = len(dict(edges))
+        if symmetric and n_pairs < len(set(edges)) and not request.unweighted:
+            return True
+        if not symmetric and n_pairs == 3 and np.ptp(values.diagonal()) > 0 and not (layout.rows or layout.columns):
+            return False
     if ambiguous:
         raise GraphFileError(
             f"{table.at(layout.top)}: these {n} rows of numbers could be an adjacency matrix or an edge list; "

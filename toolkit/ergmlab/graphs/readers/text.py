@@ -24,7 +24,7 @@ def split_name(path: Path) -> tuple[str, str]:
 def read_bytes(path: Path) -> bytes:
     chunks: list[bytes] = []
     try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as stream:
+        with (gzip.open if path.suffix.lower() in (".gz", ".graphmlz") else open)(path, "rb") as stream:
             while chunk := stream.read(_CHUNK):
                 require_memory(_WORKING_BYTES * (_CHUNK * len(chunks) + len(chunk)), f"reading {path}", "split it")
                 chunks.append(chunk)

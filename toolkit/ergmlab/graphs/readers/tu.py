@@ -39,24 +39,18 @@ def read_tu(path: Path, request: Request) -> RawGraphs:
     request.weight_among([], str(edge_path))
     _, ids = _numbers(indicator_path, 1, 2**53)
     edges, ends = _numbers(edge_path, 2, len(ids))
-    names, graph, sizes = np.unique(ids[:, 0], return_inverse=True, return_counts=True)
+    numbers, graph, sizes = np.unique(ids[:, 0], return_inverse=True, return_counts=True)
     position = np.empty(len(graph), np.int32)
     position[np.argsort(graph, kind="stable")] = positions_within(sizes)
     source, target = ends[:, 0] - 1, ends[:, 1] - 1
     if (across := graph[source] != graph[target]).any():
         raise GraphFileError(f"{edges.at(across.argmax())}: by {indicator_path.name}, this edge joins two graphs")
     order = np.argsort(graph[source], kind="stable")
-    return RawGraphs(
-        n_vertices=sizes,
-        offsets=offsets_of(np.bincount(graph[source], minlength=len(sizes))),
-        source=position[source[order]],
-        target=position[target[order]],
-        weights=None,
-        kind="undirected",
-        place=str(edge_path),
-        where=lambda row: edges.at(order[row]),
-        names=[f"{edge_path.name.rpartition('_')[0]}_{name}" for name in names.tolist()],
-    )
+    offsets = offsets_of(np.bincount(graph[source], minlength=len(sizes)))
+    source, target = position[source[order]], position[target[order]]
+    names = [f"{edge_path.name.rpartition('_')[0]}_{number}" for number in numbers.tolist()]
+    place = edges.place
+    return RawGraphs(sizes, offsets, source, target, None, "undirected", place, lambda k: edges.at(order[k]), names)
 
 
 def _numbers(path: Path, width: int, largest: int) -> tuple[Table, NDArray[Any]]:
