@@ -18,6 +18,7 @@ from ergmlab.graphs.counting import closed_forms, plans
 from ergmlab.graphs.counting.general import Counting, Recipe, general_count
 from ergmlab.graphs.counts import count
 from ergmlab.graphs.motifs import Motif, as_motif
+from ergmlab.graphs.quotients import quotients
 from ergmlab.graphs.sample import GraphSample
 from support import DATA, needs_data
 
@@ -68,11 +69,11 @@ def test_every_plan_gives_the_same_count(bitsets):
     for motif in [*ATLAS[3:52], *ATLAS[52:208:3], *ATLAS[208::50], *map(as_motif, ["P8", "C8", "K3,5"])]:
         recipes = [Recipe(0, plan) for plan in plans.direct_plans(motif)]
         if motif.is_connected:
-            recipes += [Recipe(0, plan, (), plans.quotients(motif, plan.pinned)) for plan in plans.forest_plans(motif)]
+            recipes += [Recipe(0, plan, (), quotients(motif, plan.pinned)) for plan in plans.forest_plans(motif)]
         else:
             halves = plans.split(motif)
             factors = tuple(plans.induced(motif, half) for half in halves)
-            recipes = [Recipe(0, None, factors, plans.quotients(motif, *halves))]
+            recipes = [Recipe(0, None, factors, quotients(motif, *halves))]
         expected = by_igraph(motif, graphs)
         for recipe in recipes:
             schedule = {}

@@ -183,3 +183,16 @@ def test_expansion_counts_homomorphisms(motif):
 def test_bad_input(call, error, words):
     with pytest.raises(error, match=words):
         call(random_matrix(4, 0, low=0.1))
+
+
+@pytest.mark.parametrize("motif", ["edge", "star2", "C4", "K4", "0-1,2"])
+def test_an_array_of_many_small_graphs_follows_the_rules_of_a_sample(motif):
+    stack = np.array([random_matrix(5, seed, 0.7) for seed in range(70)])
+    expected = density(motif, GraphSample(stack))
+    np.testing.assert_allclose(density(motif, stack), expected, atol=1e-14)
+    np.testing.assert_allclose(density(motif, stack + np.eye(5)), expected, atol=1e-14)
+    for cells, value in (((-1, 0, 1), 9), ((-1, [0, 1], [1, 0]), np.inf)):
+        broken = stack.copy()
+        broken[cells] = value
+        with pytest.raises(InputError, match="graph 69"):
+            density(motif, broken)

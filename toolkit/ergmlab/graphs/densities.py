@@ -18,6 +18,8 @@ from ergmlab.graphs.edge_table import EdgeTable
 from ergmlab.graphs.motifs import Motif, MotifLike
 from ergmlab.graphs.node_weights import flat_node_weights, to_row
 from ergmlab.graphs.quotients import homomorphism_expansion
+from ergmlab.graphs.readers.matrices import is_symmetric
+from ergmlab.graphs.readers.raw import blocks, rows_of
 from ergmlab.graphs.sample import GraphSample, as_sample
 from ergmlab.graphs.step_kernel import StepKernel
 from ergmlab.graphs.weighted_motif import WeightedMotif, as_weighted_motif
@@ -65,6 +67,14 @@ def density(motif: MotifLike | WeightedMotif, graphs: Any, node_weights: Any = N
         _require_powers(alpha, whole.node_exponents, "node", "node_weights")
         _require_powers(graphs.values, powers, "edge", "the kernel's values")
         return float(_multiply(parts, lambda part: _in_kernel(part, graphs, alpha))[0])
+    if (
+        node_weights is None
+        and set(powers) == {1}
+        and len(whole.node_exponents) <= 4
+        and whole in parts
+        and _is_ready(graphs)
+    ):
+        return _multiply(parts, lambda part: _in_stack(part, graphs))
     sample = as_sample(graphs)
     if not sample.n_vertices.all():
         raise InputError(f"graph {sample.names[sample.n_vertices.argmin()]} has no vertices, so it has no density")
@@ -91,6 +101,20 @@ def _in_kernel(motif: WeightedMotif, kernel: StepKernel, node_weights: Array) ->
     return contract(matrices | {(vertex,): measures[id(vector)] for vertex, vector in vectors.items()})
 
 
+def _is_ready(stack: Any) -> bool:
+    """Tell whether this is an array of many small graphs that conversion to a sample would leave as they are."""
+    if type(stack) is not np.ndarray or stack.ndim != 3 or not 0 < stack.shape[1] == stack.shape[2] <= 64 < len(stack):
+        return False
+    is_hollow = stack.dtype == float and not stack.diagonal(axis1=1, axis2=2).any()
+    return is_hollow and is_symmetric(stack) and bool(np.isfinite(stack).all())
+
+
+def _in_stack(motif: WeightedMotif, stack: Array) -> Array:
+    work = np.errstate(over="ignore", invalid="ignore")(lambda block: contract(dict.fromkeys(motif.pairs, block)))
+    sums = thread_map(work, np.array_split(stack, 1 + stack.size // _BATCH_CELLS), "Densities")
+    return np.concatenate(sums) / stack.shape[1] ** len(motif.node_exponents)
+
+
 def _in_sample(motif: WeightedMotif, sample: GraphSample, node_weights: Array | None) -> Array:
     table, size = sample.edges, len(motif.node_exponents)
     n = table.n_vertices.astype(float)
@@ -98,9 +122,8 @@ def _in_sample(motif: WeightedMotif, sample: GraphSample, node_weights: Array | 
         totals = np.diff(table.offsets).astype(float)
         if table.weights is not None:
             has_edges = totals > 0
-            totals[has_edges] = np.add.reduceat(
-                table.weights ** motif.edge_exponents[0][1], table.offsets[:-1][has_edges]
-            )
+            raised = table.weights ** motif.edge_exponents[0][1]
+            totals[has_edges] = np.add.reduceat(raised, table.offsets[:-1][has_edges])
         return 2 * totals / n**2
     is_dense, operations = choose_dense(motif, n, 2.0 * np.diff(table.offsets))
     if node_weights is None and table.weights is None and operations.sum() > _WORTH_COUNTING:
@@ -114,13 +137,10 @@ def _in_sample(motif: WeightedMotif, sample: GraphSample, node_weights: Array | 
     require_sparse_work(operations[~is_dense])
     first_vertex = np.cumsum(table.n_vertices) - table.n_vertices
 
+    @np.errstate(over="ignore", invalid="ignore")  # each thread has its own setting
     def work(batch: NDArray[np.int64]) -> Array:
-        alpha, sizes = None, table.n_vertices[batch]
-        if node_weights is not None:
-            shifts = first_vertex[batch] - np.cumsum(sizes) + sizes
-            alpha = node_weights[np.repeat(shifts, sizes) + np.arange(sizes.sum())]
-        with np.errstate(over="ignore", invalid="ignore"):  # each thread has its own setting
-            return (_dense_sums if is_dense[batch[0]] else _sparse_sums)(motif, sample, batch, alpha)
+        alpha = None if node_weights is None else node_weights[rows_of(first_vertex[batch], table.n_vertices[batch])]
+        return (_dense_sums if is_dense[batch[0]] else _sparse_sums)(motif, sample, batch, alpha)
 
     batches = list(_batches(table, is_dense))
     sums = np.empty(len(sample))
@@ -136,7 +156,7 @@ def _batches(table: EdgeTable, is_dense: NDArray[np.bool_]) -> Iterator[NDArray[
     cells = np.where(is_dense, n * n, n + np.diff(table.offsets))
     for group in np.unique(groups):
         members = np.flatnonzero(groups == group)
-        yield from np.split(members, 1 + np.flatnonzero(np.diff(np.cumsum(cells[members]) // _BATCH_CELLS)))
+        yield from (members[block] for block in blocks(cells[members], _BATCH_CELLS))
 
 
 def _dense_sums(

@@ -109,10 +109,7 @@ class Motif:
     @cached_property
     def component(self) -> frozenset[int]:
         """The vertices that vertex 0 can reach."""
-        reached = {0}
-        for _ in range(self.n_vertices):
-            reached.update(*(edge for edge in self.edges if not reached.isdisjoint(edge)))
-        return frozenset(reached)
+        return next(frozenset(part) for part in connected_parts(range(self.n_vertices), self.edges) if 0 in part)
 
     @property
     def is_connected(self) -> bool:
@@ -231,6 +228,15 @@ def _parse(text: str) -> tuple[int, Edges]:
         f"unknown motif {text[:60]!r}; use {', '.join(_NAMED)}, a name like star2, P4, C4, K4 or K2,3, "
         "or edges like 0-1,1-2,2-0"
     )
+
+
+def connected_parts(vertices: Iterable[int], pairs: Iterable[tuple[int, ...]]) -> list[set[int]]:
+    """Return the vertices of each connected component of a small graph."""
+    parts = [{vertex} for vertex in vertices]
+    for pair in pairs:
+        joined = set(pair).union(*(part for part in parts if not part.isdisjoint(pair)))
+        parts = [part for part in parts if part.isdisjoint(pair)] + [joined]
+    return parts
 
 
 def _numbered(labels: Iterable[Hashable], pairs: Iterable[tuple[Hashable, Hashable]]) -> tuple[int, Edges]:

@@ -19,23 +19,24 @@ def homomorphism_expansion(motif: MotifLike) -> dict[Motif, int]:
     >>> homomorphism_expansion("C4")
     {Motif('C4'): 8, Motif('star2'): 4, Motif('edge'): 2}
     """
-    return dict(_expansion(as_motif(motif)))
+    motif = as_motif(motif)
+    ways = {motif: 1, **quotients(motif)}
+    return {q: ways[q] * q.automorphisms for q in sorted(ways, key=lambda q: (-q.n_vertices, -q.n_edges))}
 
 
-@lru_cache(maxsize=1024)
-def _expansion(motif: Motif) -> tuple[tuple[Motif, int], ...]:
+@lru_cache(maxsize=4096)
+def quotients(motif: Motif, *apart: frozenset[int]) -> Counter[Motif]:
+    """Count the ways to merge vertices into each smaller motif, never two that are adjacent or in one set `apart`."""
     partitions: list[tuple[int, ...]] = [()]
     for vertex in range(motif.n_vertices):
-        earlier = [i for i, j in motif.edges if j == vertex]
+        barred = [i for group in (*motif.edges, *apart) if vertex in group for i in group if i < vertex]
         partitions = [
             (*parts, part)
             for parts in partitions
-            for part in range(max(parts, default=-1) + 2)
-            if all(parts[i] != part for i in earlier)
+            for part in set(range(max(parts, default=-1) + 2)) - {parts[i] for i in barred}
         ]
-    quotients = Counter(
+    return Counter(
         Motif(max(parts) + 1, tuple({(min(parts[i], parts[j]), max(parts[i], parts[j])) for i, j in motif.edges}))
         for parts in partitions
+        if max(parts) + 1 < motif.n_vertices
     )
-    largest_first = sorted(quotients, key=lambda quotient: (-quotient.n_vertices, -quotient.n_edges))
-    return tuple((quotient, quotients[quotient] * quotient.automorphisms) for quotient in largest_first)

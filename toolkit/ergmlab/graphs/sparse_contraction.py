@@ -6,7 +6,6 @@ Each row of a sparse matrix then stands for one choice of the fixed vertices, an
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,7 +13,8 @@ from scipy.sparse import csr_array
 
 from ergmlab import _progress
 from ergmlab.graphs.contraction import Array
-from ergmlab.graphs.weighted_motif import connected_parts
+from ergmlab.graphs.motifs import connected_parts
+from ergmlab.graphs.readers.raw import blocks
 
 Matrices: TypeAlias = dict[tuple[int, ...], csr_array]
 """A symmetric matrix for each edge (i, j) of the motif. A clique may have an acyclic one, to count each copy once."""
@@ -47,9 +47,9 @@ def rooted_sums(matrices: Matrices, weights: Weights, n: int) -> Array:
     root = max(weights, key=lambda vertex: len(_neighbours(matrices, vertex)))
     own = _times(weights[root], np.ones(n))
     roots = np.flatnonzero(own)
-    blocks = list(_blocks((np.diff(adjacency.indptr)[roots] + 1.0) ** 2))
-    with _progress.task("Summing over vertices", len(blocks)) as advance:
-        for block in blocks:
+    runs = blocks((np.diff(adjacency.indptr)[roots] + 1.0) ** 2, _BLOCK_ENTRIES)
+    with _progress.task("Summing over vertices", len(runs)) as advance:
+        for block in runs:
             sums[roots[block]] += own[roots[block]] * _fix(matrices, weights, {}, root, roots[block])
             advance(1)
     return sums
@@ -94,7 +94,7 @@ def _row_sums(matrices: Matrices, weights: Weights, reach: dict[int, csr_array])
         [(parent, matrix)] = links[leaf].items()
         twins = [other for other in leaves if reach[other] is reach[leaf] and links[other].get(parent) is matrix]
         walks = np.concatenate([[0], np.cumsum(degrees[reach[leaf].indices])])[reach[leaf].indptr]
-        for block in _blocks(np.diff(walks)):
+        for block in blocks(np.diff(walks), _BLOCK_ENTRIES):
             message = reach[leaf][block] @ matrix
             message.data **= len(twins)
             rest = {vertex: rows[block] for vertex, rows in reach.items() if vertex not in twins}
@@ -106,7 +106,7 @@ def _row_sums(matrices: Matrices, weights: Weights, reach: dict[int, csr_array])
     choices = reach.pop(vertex).tocoo()
     lengths = sum((np.diff(rows.indptr) for rows in reach.values()), np.zeros(len(sums)))
     values = np.empty(choices.nnz)
-    for block in _blocks(lengths[choices.row] + degrees[choices.col]):
+    for block in blocks(lengths[choices.row] + degrees[choices.col], _BLOCK_ENTRIES):
         repeated = {other: rows[choices.row[block]] for other, rows in reach.items()}
         values[block] = _fix(matrices, weights, repeated, vertex, choices.col[block])
     return sums * np.bincount(choices.row, choices.data * values, len(sums))
@@ -122,12 +122,6 @@ def _restricted(rows: csr_array, earlier: csr_array | None, weight: Array | None
     weighted.data *= weight[rows.indices]
     weighted.eliminate_zeros()
     return weighted
-
-
-def _blocks(costs: Any) -> Iterator[slice]:
-    """Cut a list into runs whose costs add to a bounded number of entries, apart from the last item of each."""
-    starts = np.flatnonzero(np.diff((np.cumsum(costs) - costs) // _BLOCK_ENTRIES, prepend=-1)).tolist()
-    return map(slice, starts, [*starts[1:], len(costs)])
 
 
 def _neighbours(matrices: Matrices, vertex: int) -> dict[int, csr_array]:

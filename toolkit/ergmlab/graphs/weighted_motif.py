@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
 from ergmlab._numerics.arguments import Number, to_fraction
 from ergmlab.errors import InputError
-from ergmlab.graphs.motifs import Motif, MotifLike, as_motif
+from ergmlab.graphs.motifs import Motif, MotifLike, as_motif, connected_parts
 
 
 @dataclass(frozen=True, init=False)
@@ -94,12 +94,3 @@ def as_weighted_motif(motif: WeightedMotif | MotifLike) -> WeightedMotif:
         return WeightedMotif(motif)
     plain = as_motif(motif)
     return WeightedMotif(dict.fromkeys(plain.edges, 1), dict.fromkeys(range(plain.n_vertices), 1))
-
-
-def connected_parts(vertices: Iterable[int], pairs: Iterable[tuple[int, ...]]) -> list[set[int]]:
-    """Return the vertices of each connected component of a small graph."""
-    parts = [{vertex} for vertex in vertices]
-    for pair in pairs:
-        joined = set(pair).union(*(part for part in parts if not part.isdisjoint(pair)))
-        parts = [part for part in parts if part.isdisjoint(pair)] + [joined]
-    return parts

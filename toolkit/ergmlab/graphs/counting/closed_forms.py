@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +13,7 @@ from ergmlab._numerics.resources import thread_map
 from ergmlab.graphs.counting import bitsets, lists
 from ergmlab.graphs.edge_table import EdgeTable
 from ergmlab.graphs.motifs import Motif
+from ergmlab.graphs.readers.raw import blocks
 
 _BLOCK = 1 << 17  # vertices and edges in one job: enough to hide Python, few enough to stay in the processor's cache
 
@@ -66,13 +66,6 @@ def closed_form(motif: Motif, table: EdgeTable, graphs: NDArray[np.int64]) -> ND
             counts = counts if total < 1 << 63 else counts.astype(object)
             counts[large] = total
     return counts
-
-
-def blocks(sizes: NDArray[np.int64], target: int) -> list[slice]:
-    """Cut a list of sizes into runs that each add up to about `target`, or more if one size is past it."""
-    ends = np.cumsum(sizes)
-    cuts = np.searchsorted(ends, np.arange(target, ends[-1], target), side="right")
-    return [slice(*run) for run in pairwise(sorted({0, *cuts.tolist(), len(sizes)}))]
 
 
 def _is_star(motif: Motif) -> bool:

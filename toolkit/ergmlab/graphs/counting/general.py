@@ -16,12 +16,14 @@ from ergmlab import _progress
 from ergmlab._numerics.resources import n_threads, require_memory, thread_map
 from ergmlab.errors import LimitError
 from ergmlab.graphs.counting import plans, search
-from ergmlab.graphs.counting.closed_forms import blocks, closed_form, has_closed_form
+from ergmlab.graphs.counting.closed_forms import closed_form, has_closed_form
 from ergmlab.graphs.counting.hosts import add_neighbours, hosts_of
 from ergmlab.graphs.counting.lists import share_of
 from ergmlab.graphs.counting.plans import Plan
 from ergmlab.graphs.edge_table import EdgeTable
 from ergmlab.graphs.motifs import MAX_MOTIF_VERTICES, Motif
+from ergmlab.graphs.quotients import quotients
+from ergmlab.graphs.readers.raw import blocks
 
 _MAX_DAYS = 2
 _BLOCK = 1 << 20  # vertices and edges that are laid out and planned together
@@ -126,10 +128,10 @@ class Counting:
         if not motif.is_connected:
             halves = plans.split(motif)
             factors = tuple(plans.induced(motif, half) for half in halves)
-            return Recipe(50.0 * len(self._graphs), None, factors, plans.quotients(motif, *halves))
+            return Recipe(50.0 * len(self._graphs), None, factors, quotients(motif, *halves))
         forest = self._best_of(motif, plans.forest_plans(motif))
         if forest.plan and 2 * forest.cost < direct.cost:
-            return replace(forest, quotients=plans.quotients(motif, forest.plan.pinned))
+            return replace(forest, quotients=quotients(motif, forest.plan.pinned))
         return direct
 
     def _direct(self, motif: Motif) -> Recipe:

@@ -7,8 +7,7 @@ maps in which some do coincide are copies of smaller motifs, the quotients, and 
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
@@ -78,25 +77,6 @@ def split(motif: Motif) -> tuple[frozenset[int], frozenset[int]]:
 def induced(motif: Motif, vertices: Collection[int]) -> Motif:
     number = {vertex: position for position, vertex in enumerate(vertices)}
     return Motif(len(number), tuple((number[i], number[j]) for i, j in motif.edges if i in number and j in number))
-
-
-@lru_cache(maxsize=4096)
-def quotients(motif: Motif, *apart: frozenset[int]) -> Counter[Motif]:
-    """Count the ways to merge vertices into each smaller motif, never two that are adjacent or in one set `apart`."""
-    barred = [near.union(*(group for group in apart if v in group)) for v, near in enumerate(_neighbours(motif))]
-
-    def merges(labels: tuple[int, ...], size: int) -> Iterator[tuple[int, frozenset[tuple[int, int]]]]:
-        if len(labels) < motif.n_vertices:
-            taken = {labels[other] for other in barred[len(labels)] if other < len(labels)}
-            for label in set(range(size + 1)) - taken:
-                yield from merges((*labels, label), max(size, label + 1))
-        elif size < motif.n_vertices:
-            yield size, frozenset((min(labels[i], labels[j]), max(labels[i], labels[j])) for i, j in motif.edges)
-
-    found: Counter[Motif] = Counter()
-    for (size, edges), ways in Counter(merges((), 0)).items():
-        found[Motif(size, tuple(edges))] += ways
-    return found
 
 
 def _plan(motif: Motif, pinned: tuple[int, ...], pendants: tuple[tuple[int, int], ...]) -> Plan:
