@@ -27,11 +27,11 @@ CASES = [
     *(
         (ERGM(terms, n), None, sweeps, goal)
         for terms in (TRIANGLE, TWO_STAR)
-        for n, sweeps, goal in [(30, 8000, 40), (100, 1500, 100), (500, 100, 100)]
+        for n, sweeps, goal in [(30, 8000, 40), (100, 1500, 100), (500, 80, 100)]
     ),
     (ERGM({"edge": 0.5, "star2": -0.2}, 50, Poisson(1)), "Poisson", 3000, 20),
     (ERGM({"edge": -0.5, "star2": 0.8}, 50, Uniform(0, 1)), "Unif(0, 1)", 3000, 20),
-    (ERGM({"edge": 0.2, "star2": 0.1}, 50, Normal()), "StdNormal", 6000, 20),
+    (ERGM({"edge": 0.2, "star2": 0.1}, 50, Normal()), "StdNormal", 4000, 20),
 ]
 
 

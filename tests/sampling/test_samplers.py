@@ -113,6 +113,7 @@ def test_a_seed_gives_one_sample_on_any_number_of_threads(monkeypatch, model, me
         (ERGM({"star2": 0.3}, 10, Normal()), "auto", el.InputError, "is infinite"),
         (ERGM({"star2": 0.001}, 10, Poisson(1)), "gibbs", el.InputError, "is infinite"),
         (ERGM({"edge": 0.5}, 10, Exponential(1)), "auto", el.InputError, "is infinite"),
+        (ERGM({"edge": 0.5, "triangle": -1}, 5, Exponential(1)), "auto", el.InputError, "not known to be finite"),
         (ERGM(EDGE_TRIANGLE), "auto", el.InputError, "n_vertices"),
         (ERGM({"triangle": sympy.Symbol("b")}, 5), "auto", el.InputError, "symbols"),
         (ERGM(EDGE_TRIANGLE, 5), "exact", el.InputError, "method"),

@@ -65,7 +65,10 @@ class BitBatch(Batch):
 
     @cached_property
     def _degrees(self) -> NDArray[np.intp]:
-        return sum(np.bitwise_count(words).astype(np.intp) for words in self.stack.transpose(2, 0, 1))  # type: ignore[return-value]
+        degrees = np.zeros(self.stack.shape[:2], np.intp)
+        for words in np.bitwise_count(self.stack).transpose(2, 0, 1):  # faster than a sum over the short last axis
+            degrees += words
+        return degrees
 
     def table(self, relabel: np.random.Generator | None = None) -> EdgeTable:
         from ergmlab.sampling.bit_kernels import list_edges
@@ -97,7 +100,8 @@ class BitBatch(Batch):
         if motif.n_vertices > 4 and not is_star(motif) and motif.degrees[-1] < motif.n_vertices - 1:
             return super().density(motif)
         terms = homomorphism_expansion(motif).items()
-        return sum(ways / self._n**motif.n_vertices * self.count(shape).astype(float) for shape, ways in terms)
+        parts = [ways / self._n**motif.n_vertices * self.count(shape).astype(float) for shape, ways in terms]
+        return np.sum(parts, axis=0)
 
 
 class WeightBatch(Batch):

@@ -13,7 +13,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import njit, uint64
+from numba import int64, njit, uint64
 
 from ergmlab.graphs.counting.bits import is_raised, lowest_bit, popcount
 from ergmlab.sampling.stream import STEP, random_word, to_uniform
@@ -84,14 +84,14 @@ def _count_degrees(rows: Any, degrees: Any) -> None:
 
 @_kernel
 def _three_paths(rows: Any, i: Any, j: Any) -> int:
-    total, old = 0, np.int64(_bit(rows, i, j))
+    total, old = 0, int64(_bit(rows, i, j))
     for word in range(rows.shape[1]):
         left = rows[i, word]
         while left:
             k = uint64(64 * word + lowest_bit(left))
             left &= left - _ONE
             if k != j:
-                total += np.int64(_common(rows, k, j, rows.shape[1])) - old
+                total += int64(_common(rows, k, j, rows.shape[1])) - old
     return total
 
 
@@ -304,7 +304,7 @@ def count_triangles(stack: Any, counts: Any) -> None:
                     left &= left - _ONE
                     total += popcount((below ^ left) & rows[j, word])
                     if n_words > 1:
-                        total += np.int64(_common(rows, i, j, word))
+                        total += int64(_common(rows, i, j, word))
         counts[graph] = total
 
 

@@ -24,7 +24,7 @@ _TRIAL_SECONDS = 6.0
 _LEAST_TRIAL_STEPS = 256
 _AGREEMENT = 1.05
 _FAILURE = 1.2
-_LEAST_UPDATES = 256
+_LEAST_SECONDS = 1e-6
 """Between draws. On the smallest graphs, more thinning than the trial asks for is all but free."""
 _JUMP_SECONDS = 2e-4
 _TWO_STAR = as_motif("star2")
@@ -160,7 +160,7 @@ def chain_sampler(target: Target) -> ChainSampler:
         if done >= _LEAST_TRIAL_STEPS and 2 * done * n_chains * walk.seconds > _TRIAL_SECONDS:
             raise _refusal(walk, rhat, rate, done)
         history.append((trace, stride))
-    thin = max(round(stride * n_chains * length / least), math.ceil(_LEAST_UPDATES / dynamics.n_pairs))
+    thin = max(round(stride * n_chains * length / least), math.ceil(_LEAST_SECONDS / walk.seconds))
     settling = _settling_steps(history, trace)
     burn_in = 2 * int(settling.max()) + 8 * thin + 4
     if len(walk.phases) > 1:  # a light phase, which the trial saw only being left, forgets itself no faster than that

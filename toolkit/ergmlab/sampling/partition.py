@@ -22,9 +22,10 @@ from ergmlab.sampling.steps import dynamics_for
 
 _ROUNDING = 1e-12
 _TRIAL_RUNS, _LEAST_RUNS, _MOST_RUNS = 64, 128, 16_384
+_AMPLE_RUNS = 4096
 _SECONDS, _MOST_SECONDS = 0.5, 30.0
 _STEP_SECONDS = 1e-4
-_EVEN, _TOO_UNEVEN = 0.6, 4.0
+_EVEN, _TOO_UNEVEN = 0.4, 1.5
 """Bounds on the variance of one run's weight over its squared mean: to end the trials, and to give any answer."""
 
 
@@ -80,7 +81,8 @@ def estimate_log_partition(model: Model, rng: Seed = None) -> PartitionEstimate:
     sweep = target.dynamics.sweep_seconds * 1.5
     phases = find_phases(target)
     typical = None if target.is_attractive else _typical_exponents(target, generator)
-    n_steps = 8
+    # Where sweeps are cheap, a slow schedule costs little, and finds the modes that a small graph's phases miss.
+    n_steps = int(np.clip(_SECONDS / (_AMPLE_RUNS * sweep), 8, 64))
     while True:
         n_runs = int(np.clip(_SECONDS / 8 / (n_steps * sweep), _TRIAL_RUNS, _MOST_RUNS / 8))
         if _anneal(phases, n_runs, n_steps, generator).is_sound(_EVEN, typical):
@@ -105,11 +107,11 @@ def estimate_log_partition(model: Model, rng: Seed = None) -> PartitionEstimate:
 
 
 class _Runs:
-    """The log weights and last exponents [phases, runs]. A run that ends outside its own phase has weight 0."""
+    """The log weights and last exponents [first phases, runs]."""
 
     def __init__(self, log_weights: Floats, exponents: Floats) -> None:
         top = log_weights.max()
-        weights = np.exp(log_weights - top) if np.isfinite(top) else np.eye(*log_weights.shape)
+        weights = np.exp(log_weights - top)
         total = weights.mean(axis=1).sum()
         self.log_total, self._weights, self._exponents = float(top + math.log(total)), weights / total, exponents
         self.spread = float(self._weights.var(axis=1, ddof=1).sum())
@@ -131,23 +133,27 @@ def _typical_exponents(target: Target, rng: np.random.Generator) -> Floats:
 
 
 def _anneal(phases: Phases, n_runs: int, n_steps: int, rng: np.random.Generator) -> _Runs:
+    """Pass through the laws sum_k q_k^(1 - t) model^t, where q_k is phase k. A run follows one term, drawn anew."""
     target = phases.target
     terms = {EDGE: 0.0} | dict(zip(target.model.motifs, target.beta, strict=True))
     dynamics, beta = dynamics_for(tuple(terms), target.n, target.model.base), np.array(list(terms.values()))
+    is_edge = np.eye(len(beta))[0]
     sizes = shares(n_runs, min(dynamics.batch_size(1), math.ceil(n_runs / 2)))
-    borders = dynamics.n_pairs * np.array(phases.valleys)
 
     def run(job: Job) -> tuple[Floats, Floats]:
-        phase, part = divmod(job.index, len(sizes))
-        tilt = phases.tilts[phase]
-        start = tilt / 2 * np.eye(len(beta))[0]
-        states = dynamics.independent(np.full(sizes[part], tilt), job)
-        log_weights = phases.log_excess(batch := dynamics.batch(states))[:, phase]
-        for step in range(1, n_steps):
-            dynamics.advance(states, start + (beta - start) * (step / n_steps), (tilt,), 1, 1, job)
-            log_weights += phases.log_excess(batch := dynamics.batch(states))[:, phase]
-        is_home = np.searchsorted(borders, phases.total_weight(batch)) == phase
-        return np.where(is_home, log_weights / n_steps, -np.inf), target.exponent(batch)
+        first, part = divmod(job.index, len(sizes))
+        states = dynamics.independent(np.full(sizes[part], phases.tilts[first]), job)
+        log_weights = np.full(sizes[part], -math.log(len(phases)))
+        for step in range(1, n_steps + 1):
+            excess, share = phases.log_excess(batch := dynamics.batch(states)), step / n_steps
+            odds = (share - 1) * excess
+            log_weights += np.logaddexp.reduce(odds, axis=1) - np.logaddexp.reduce(odds - excess / n_steps, axis=1)
+            labels = (odds + job.rng.gumbel(size=odds.shape)).argmax(axis=1)
+            for label in np.unique(labels) if step < n_steps else ():
+                own, tilt = states[labels == label], phases.tilts[label]
+                dynamics.advance(own, (1 - share) * tilt / 2 * is_edge + share * beta, (tilt,), 1, 1, job)
+                states[labels == label] = own
+        return log_weights, target.exponent(batch)
 
     seconds = len(phases) * n_steps * (n_runs * dynamics.sweep_seconds + len(sizes) * _STEP_SECONDS)
     found = run_jobs(run, len(phases) * len(sizes), rng, seconds, "Annealing")

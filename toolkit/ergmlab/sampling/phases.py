@@ -6,7 +6,6 @@ import math
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -26,12 +25,11 @@ _MIRROR_SHARE = 0.4
 
 @dataclass(frozen=True)
 class Phases:
-    """The tilt and mean weight of each phase in increasing order, and the means at the valleys between them."""
+    """The tilt and mean weight of each phase in increasing order."""
 
     target: Target
     tilts: tuple[float, ...]
     means: tuple[float, ...]
-    valleys: tuple[float, ...]
 
     def __len__(self) -> int:
         return len(self.tilts)
@@ -39,13 +37,11 @@ class Phases:
     def __str__(self) -> str:
         return f"{len(self)} phases, with mean weights near {' and '.join(f'{mean:.3g}' for mean in self.means)}"
 
-    def total_weight(self, batch: Batch) -> Floats:
-        return batch.density(EDGE) * (self.target.n**2 / 2)
-
     def log_excess(self, batch: Batch) -> Floats:
         """Return, for [graphs, phases], the log of the model's weight over the graph's probability in the phase."""
         masses = [self.target.dynamics.n_pairs * cumulants(self.target.model.base, tilt)[0] for tilt in self.tilts]
-        return self.target.exponent(batch)[:, None] - np.outer(self.total_weight(batch), self.tilts) + masses
+        totals = batch.density(EDGE) * (self.target.n**2 / 2)
+        return self.target.exponent(batch)[:, None] - np.outer(totals, self.tilts) + masses
 
     def jump(self, states: States, job: Job) -> None:
         """Take a Metropolis step that proposes a whole graph: the mirror image, or a draw from a random phase.
@@ -77,7 +73,8 @@ class Phases:
             if kind > 1 and len(self) > 2 and turn % 2:
                 states.append(dynamics.independent(np.array([self.tilts[1 + chain % (len(self) - 2)]]), job))
                 continue
-            parts = job.rng.integers(2 + turn % (most_parts - 1) if kind == 2 else 2, size=n, dtype=np.int8)
+            # The blocks are uneven, so that chains in which no vertex can change its block disagree with the others.
+            parts = ((most_parts if kind == 2 and turn % 2 else 2) * (np.arange(n) / n) ** 1.4).astype(np.int8)
             is_high = parts[:, None] != parts if kind == 2 else parts[:, None] == parts
             matrix = np.where(is_high if kind > 1 else np.full((n, n), kind == 1), high, low)
             np.fill_diagonal(matrix, 0)
@@ -114,6 +111,4 @@ def find_phases(target: Target) -> Phases:
         )
     peaks = solution.local_maximizers
     means = tuple(float(point.u) for point in peaks)
-    others = [float(point.u) for point in solution.points if not point.is_local_maximum]
-    valleys = (next((u for u in others if a <= u <= b), (a + b) / 2) for a, b in pairwise(means))
-    return Phases(target, tuple(float(point.theta) for point in peaks), means, tuple(valleys))
+    return Phases(target, tuple(float(point.theta) for point in peaks), means)
