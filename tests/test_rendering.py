@@ -42,3 +42,16 @@ def test_a_kernel_is_a_table_of_bounded_size():
     large = el.StepKernel(np.ones((50, 50)))
     assert len(cells(large)) == 9
     assert "8 of 50" in large._repr_html_()
+
+
+def test_coefficients_have_a_cell_for_each_figure():
+    fitted = el.fit(np.ones((4, 4)) - np.eye(4)[::-1] - np.eye(4), ["edge"])
+    heading, row = cells(fitted.statnet)
+    assert (heading[1], row[:2]) == ("estimate", ["edges", f"{np.log(4 / 2):.6f}"])
+    assert row in cells(fitted)
+
+
+def test_a_discrete_law_is_a_table_of_bounded_size():
+    assert cells(el.Discrete([0, 3], [1 - p, p]))[1:] == [["$0$", "$1 - p$"], ["$3$", "$p$"]]
+    rows = cells(el.count_law("edge", el.ErdosRenyi(8, "1/2")))
+    assert (len(rows), rows[-2:]) == (14, [["...", "..."], ["$28$", r"$3.72529 \cdot 10^{-9}$"]])

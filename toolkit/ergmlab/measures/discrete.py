@@ -17,6 +17,7 @@ from ergmlab._numerics.arguments import Exact, Number, has_symbols, to_exact, to
 from ergmlab._numerics.balls import certify_all, to_ball
 from ergmlab._numerics.series import log_of_derivatives, power_sums
 from ergmlab._numerics.taylor_table import Floats
+from ergmlab._result import html_table, latex
 from ergmlab.errors import InputError
 from ergmlab.measures.atomic import DiscreteMeasure, LogConcaveCounts
 from ergmlab.measures.base import Measure, Tail
@@ -299,6 +300,13 @@ class Discrete(DiscreteMeasure):
             masses = {value: mass / total for value, mass in masses.items()}
         values = tuple(sorted(value for value, mass in masses.items() if mass != 0))
         assign(self, values=values, probabilities=tuple(tidy(masses[value]) for value in values))
+
+    def _repr_html_(self) -> str:
+        atoms = list(zip(self.values, self.probabilities, strict=True))
+        rows = [(f"${latex(value)}$", f"${latex(mass)}$") for value, mass in atoms[:11] + atoms[11:][-1:]]
+        if len(rows) < len(atoms):
+            rows.insert(-1, ("...", "..."))
+        return html_table("Discrete law", [("value", "probability"), *rows])
 
     @property
     def support(self) -> tuple[Any, Any]:

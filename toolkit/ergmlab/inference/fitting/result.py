@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import math
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from ergmlab._numerics.arguments import Number, to_level
-from ergmlab._result import Result, plain
+from ergmlab._result import Result, html_table, plain
 from ergmlab.errors import ErgmlabError, InputError
 from ergmlab.inference.fitting.data import Data, Floats, quotients, remarks
 from ergmlab.inference.fitting.newton import Box
@@ -78,16 +77,24 @@ class Coefficients(Result):
     def _title(self) -> str:
         return "Coefficients"
 
-    def _rows(self) -> list[tuple[str, object]]:
+    def _columns(self) -> list[list[str]]:
         headings = {"stderr": "std. error", "mc_error": "MC error", "low": "2.5%", "high": "97.5%", "pvalue": "p"}
         formats = {"estimate": ".6f", "stderr": ".6f", "mc_error": ".2g", "z": ".2f", "pvalue": ".2g"}
         rows = self.table()
-        columns = [
+        return [
             [headings.get(key, key), *(_cell(row[key], formats.get(key, ".4f")) for row in rows)]
             for key in list(rows[0])[1:]
         ]
-        lines = zip(*([cell.rjust(max(map(len, column))) for cell in column] for column in columns), strict=True)
-        return list(zip(("", *self.names), map("  ".join, lines), strict=True))
+
+    def _rows(self) -> list[tuple[str, object]]:
+        padded = ([cell.rjust(max(map(len, column))) for cell in column] for column in self._columns())
+        return list(zip(("", *self.names), map("  ".join, zip(*padded, strict=True)), strict=True))
+
+    def _html(self, title: str) -> str:
+        return html_table(title, zip(("", *self.names), *self._columns(), strict=True), "right")
+
+    def _repr_html_(self) -> str:
+        return self._html(self._title())
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -231,8 +238,8 @@ class Fit(Coefficients):
         return f"{title}\n{self._table_text()}\n{rest}"
 
     def _repr_html_(self) -> str:
-        tables = f'<tr><td colspan="2"><pre style="text-align:left">{html.escape(self._table_text())}</pre></td></tr>'
-        return super()._repr_html_().replace("</caption>", f"</caption>{tables}", 1)
+        tables = "".join(table._html(heading) for heading, table in self._tables().items())
+        return Result._repr_html_(self).replace("</caption>", f'</caption><tr><td colspan="2">{tables}</td></tr>', 1)
 
 
 def _nearest_jumps(found: TransitionDistance) -> str:
