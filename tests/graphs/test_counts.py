@@ -71,7 +71,7 @@ def test_every_plan_gives_the_same_count(bitsets):
         if motif.is_connected:
             recipes += [Recipe(0, plan, (), quotients(motif, plan.pinned)) for plan in plans.forest_plans(motif)]
         else:
-            halves = plans.split(motif)
+            halves = motif.component, frozenset(range(motif.n_vertices)) - motif.component
             factors = tuple(plans.induced(motif, half) for half in halves)
             recipes = [Recipe(0, None, factors, quotients(motif, *halves))]
         expected = by_igraph(motif, graphs)

@@ -126,7 +126,7 @@ class Counting:
         if direct.cost < _PLANNING_COST + self._pass_cost * 2 ** (motif.n_vertices - 3):
             return direct
         if not motif.is_connected:
-            halves = plans.split(motif)
+            halves = motif.component, frozenset(range(motif.n_vertices)) - motif.component
             factors = tuple(plans.induced(motif, half) for half in halves)
             return Recipe(50.0 * len(self._graphs), None, factors, quotients(motif, *halves))
         forest = self._best_of(motif, plans.forest_plans(motif))

@@ -69,11 +69,6 @@ def forest_plans(motif: Motif) -> tuple[Plan, ...]:
     return tuple(plans)
 
 
-def split(motif: Motif) -> tuple[frozenset[int], frozenset[int]]:
-    """Return the vertices of one component of a disconnected motif, and all the others."""
-    return motif.component, frozenset(range(motif.n_vertices)) - motif.component
-
-
 def induced(motif: Motif, vertices: Collection[int]) -> Motif:
     number = {vertex: position for position, vertex in enumerate(vertices)}
     return Motif(len(number), tuple((number[i], number[j]) for i, j in motif.edges if i in number and j in number))

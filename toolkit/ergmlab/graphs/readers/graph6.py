@@ -15,7 +15,7 @@ from ergmlab.graphs.readers.raw import RawGraphs, offsets_of, rows_of
 from ergmlab.graphs.readers.request import Request, check_size
 
 _HEADER = re.compile(r">>(?:graph|sparse)6<<")
-_SIZE = re.compile(r":?(?:~~[?-~]{6}|~[?-}][?-~]{2}|[?-}])")
+_SIZE = re.compile(r":?(?:~~[?-~]{6}|~[?-}][?-~]{2}|[?-}])|")
 
 Edges = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
 """For each edge: its line among those decoded, and its two ends."""
@@ -23,20 +23,19 @@ Edges = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
 
 def read_graph6(text: str, place: str, request: Request) -> list[RawGraphs]:
     request.weight_among([], place)
+    text = text if text.isascii() else re.sub(r"[^\0-~]", lambda odd: " " if odd[0].isspace() else "!", text)
     texts = [line.strip() for line in _HEADER.sub("", text).split("\n")]
     lines = [number for number, line in enumerate(texts, 1) if line and line[0] != "#"]
     texts = [texts[number - 1] for number in lines]
     alike: defaultdict[tuple[str, int], list[int]] = defaultdict(list)
     for graph, line in enumerate(texts):
-        alike[line[0] if "?" <= line[0] < "~" else _size_of(line), len(line)].append(graph)
+        alike[line[0] if "?" <= line[0] < "~" else _SIZE.findall(line[:9])[0], len(line)].append(graph)
     sizes, lengths = np.zeros(len(texts), np.int64), np.zeros(len(texts), np.int64)
     decoded = []
     for (prefix, length), graphs in alike.items():
-        codes = np.frombuffer("".join([texts[graph] for graph in graphs]).encode("ascii", "replace"), np.uint8)
+        codes = np.frombuffer("".join([texts[graph] for graph in graphs]).encode(), np.uint8)
         codes = codes.reshape(-1, length)[:, len(prefix) :] - 63
         invalid: Any = (codes > 63).any(axis=1) | (not prefix)
-        if not text.isascii():
-            invalid |= [not texts[graph].isascii() for graph in graphs]
         at = f"{place}, line {lines[graphs[invalid.argmax()]]}"
         if invalid.any():
             raise GraphFileError(f"{at}: this is not graph6 or sparse6, whose characters run from ? to ~")
@@ -55,11 +54,6 @@ def read_graph6(text: str, place: str, request: Request) -> list[RawGraphs]:
         rows = rows_of(offsets[graphs], lengths[graphs]) if len(decoded) > 1 else ...
         source[rows], target[rows] = low, high
     return [RawGraphs(sizes, offsets, source, target, None, "undirected", place, lambda _: place)] if texts else []
-
-
-def _size_of(line: str) -> str:
-    found = _SIZE.match(line)
-    return found[0] if found else ""
 
 
 def _graph6(bits: NDArray[np.uint8], n: int, at: str) -> Edges:
