@@ -14,6 +14,8 @@ from ergmlab.errors import InputError, LimitError
 from ergmlab.graphs.edge_table import MAX_VERTICES
 
 SYMMETRIZE = ("either", "both", "mean", "sum", "upper", "lower")
+THRESHOLDED = "Only weights strictly above"
+"""How the note starts that marks a sample as read with a threshold. Notes follow graphs into every selection."""
 _LARGEST = Fraction(sys.float_info.max)
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ergmlab.graphs.edge_table import EdgeTable
 from ergmlab.graphs.readers.raw import RawGraphs, offsets_of
-from ergmlab.graphs.readers.request import Request, option
+from ergmlab.graphs.readers.request import THRESHOLDED, Request, option
 
 TOLERANCE = 1e-9
 """Two weights of one pair that differ by less than this share of the larger are the same weight, rounded."""
@@ -37,7 +37,7 @@ def simplify(raw: RawGraphs, request: Request) -> EdgeTable:
         request.tally("Pairs of weight 0, which are not edges", len(kept) - np.count_nonzero(kept))
         if threshold is not None:
             above = weights.astype(np.float32) > threshold if _is_single(raw) else weights > threshold
-            request.note(f"Only weights strictly above {threshold:g} were kept")
+            request.note(f"{THRESHOLDED} {threshold:g} were kept")
             request.tally("Edges dropped by the threshold", np.count_nonzero(kept & ~above))
             kept &= above
         offsets, low, high, weights = _select(kept, offsets, low, high, weights)

@@ -18,7 +18,7 @@ from ergmlab.graphs.counts import count
 from ergmlab.graphs.densities import density
 from ergmlab.graphs.motifs import Motif, MotifLike
 from ergmlab.graphs.quotients import homomorphism_expansion
-from ergmlab.graphs.readers.request import option
+from ergmlab.graphs.readers.request import THRESHOLDED, option
 from ergmlab.graphs.sample import GraphSample, as_sample
 from ergmlab.measures.atomic import DiscreteMeasure
 from ergmlab.measures.base import Measure
@@ -26,8 +26,6 @@ from ergmlab.models.ergm import ERGM
 from ergmlab.sampling.steps import is_simple
 
 Floats: TypeAlias = NDArray[np.float64]
-
-_THRESHOLDED = "Only weights strictly above"
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +138,7 @@ def expansion(motifs: tuple[Motif, ...]) -> NDArray[np.object_]:
 def observe(graphs: Any, motifs: Iterable[MotifLike], base: Measure | None) -> Data:
     """Check that the base can give these graphs, and that the motifs make a model."""
     sample = as_sample(graphs)
-    if base is None and sample.is_weighted and any(note.startswith(_THRESHOLDED) for note in sample.notes):
+    if base is None and sample.is_weighted and any(note.startswith(THRESHOLDED) for note in sample.notes):
         notes = [*sample.notes, "Each weight that was kept counts as an edge."]
         sample = GraphSample.from_edges(replace(sample.edges, weights=None), sample.names, notes)
     data = Data(sample, as_motifs(motifs), base)
