@@ -235,3 +235,25 @@ def test_bad_input():
     ):
         with pytest.raises(InputError):
             call()
+
+
+@pytest.mark.parametrize("size", [10**5, 10**300])
+def test_level_atoms_are_told_apart_however_close_the_maxima(size):
+    # g is 0 at both ends, and a maximum lies exp(-|theta|) / 2 above its end.
+    sparse = free_energy(ERGM({"edge": -size, "triangle": size}), digits=20)
+    dense = free_energy(ERGM({"edge": -2 * size, "star2": 3 * size, "star3": -size}, base=Binomial(1, "1/2")))
+    assert (len(sparse.maximizers), sparse.caveats, dense.maximizers, dense.caveats) == (1, (), (1,), ())
+    with mpmath.workdps(400):
+        assert abs(2 * sparse.value / mpmath.exp(-2 * size) - 1) < 1e-19
+
+
+def test_a_kernel_search_where_the_cgf_ends_at_zero():
+    x = sympy.Symbol("x")
+    limit = free_energy(ERGM({"edge": -1, "triangle": -3}, base=FromDensity(1 / (1 + x) ** 3, x, (0, sympy.oo))))
+    theta, u = limit.thetas[0], limit.maximizers[0]
+    mass, first = (
+        mpmath.quad(lambda y, k=k: 2 * y**k * mpmath.exp(theta * y) / (1 + y) ** 3, [0, 1, 40]) for k in (0, 1)
+    )
+    assert (u, theta) == (pytest.approx(first / mass), pytest.approx(-2 - 18 * u**2))
+    assert limit.scalar_value == pytest.approx(-u - 3 * u**3 - (theta * u - math.log(mass)) / 2)
+    assert limit.status == "lower_bound"

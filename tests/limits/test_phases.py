@@ -18,7 +18,7 @@ from ergmlab.limits.phase_curves import phase_curves
 from ergmlab.limits.phase_diagram import phase_diagram
 from ergmlab.limits.regime import regime
 from ergmlab.limits.scalar import ScalarProblem, solve
-from ergmlab.limits.tilt_search import _beyond
+from ergmlab.limits.tilt_search import far_bounds
 from ergmlab.limits.transition import transition, transitions
 from ergmlab.limits.transition_distance import transition_distance
 from ergmlab.limits.triple_points import triple_points
@@ -102,12 +102,15 @@ def test_a_hidden_critical_point_is_not_the_maximiser():
     assert [point.is_hidden for point in points] == beaten == [False, True]
 
 
-@pytest.mark.parametrize("law", [SPINS, Binomial(4, 0.3), Uniform(-1, 2), Beta(0.5, 3), TruncatedNormal(1, 1, 0, 3)])
+@pytest.mark.parametrize(
+    "law",
+    [SPINS, Binomial(4, 0.3), Uniform(-1, 2), Beta(0.5, 3), Beta(0.2, 40), Beta(30, 90), TruncatedNormal(1, 1, 0, 3)],
+)
 @pytest.mark.parametrize("side", [0, 1])
 def test_bounds_on_far_tilts_hold_farther_out(law, side):
     outwards = 2 * side - 1
     with ctx.workprec(200):
-        far = _beyond(law, side, arb(400 * outwards))
+        far = far_bounds(law, side, arb(400 * outwards))
         for tilt in (401, 500, 4000):
             _, _, variance, third = law.cgf_balls(arb(tilt * outwards), 3)
             assert not variance > far.variance
@@ -251,3 +254,55 @@ def test_mirrored_spinodals_are_separate_curves():
     spinodals = phase_curves("C4", (-9, 9), (0, 2), Uniform(-1, 1), n_points=30).spinodals
     assert len(spinodals) == 4
     assert all((np.diff(curve.beta2) > 0).all() for curve in spinodals)
+
+
+@pytest.mark.parametrize(
+    ("values", "weights", "beta1"),
+    [([-1, 0, 0.8, 1.14], [81, 100, 484, 4], -0.02), ([-1, 0, 0.6, 1.1], [121, 64, 169, 4], 0.46)],
+)
+def test_a_maximiser_that_changes_sides_and_returns(values, weights, beta1):
+    base = Discrete(values, [Fraction(weight, sum(weights)) for weight in weights])
+    tilted = np.exp(np.outer(theta := np.linspace(-40, 40, 4001), values)) * weights
+    u, grid = tilted @ values / tilted.sum(axis=1), np.linspace(1, 8, 351)
+    best = u[(beta1 * u + grid[:, None] * u**2 - (theta * u - np.log(tilted.sum(axis=1))) / 2).argmax(axis=1)]
+    jumps = grid[:-1][np.abs(np.diff(best)) > 0.5] + 0.01
+    found = transitions("star2", beta1, base=base)
+    assert (len(jumps), found.caveats) == (2, ())
+    assert [jump.beta2 for jump in found] == pytest.approx(jumps, abs=0.011)
+
+
+def test_an_empty_answer_says_whether_it_is_a_proof():
+    half_line = TruncatedNormal(0, 1, 0, math.inf)
+    proved = [critical_points(motif, base) for motif in ("star2", "C4") for base in (half_line, Laplace(0, 1))]
+    proved += [transitions("star2", -1, base=base) for base in (half_line, Poisson(1), Exponential(1), Uniform(-1, 1))]
+    assert {repr(found) for found in proved} == {"()"}
+    searched = critical_points("K4", Quartic())
+    assert (searched, "not proved" in repr(searched)) == ((), True)
+    with pytest.raises(InputError, match=r"no transition was found.*not proved"):
+        transition("C4", 0.3, base=Quartic())
+
+
+def test_a_critical_point_next_to_the_pole_of_a_cgf():
+    (point,) = critical_points("triangle", Laplace(1000, 1))
+    u = np.linspace(300, 400, 100_001)
+    variance = 1 + (u - 1000) ** 2 + np.hypot(1, u - 1000)
+    assert point.u == pytest.approx(u[(u * variance).argmax()], abs=1e-3)
+    assert point.beta2 == pytest.approx(1 / (12 * (u * variance).max()))
+
+
+def test_critical_points_of_narrow_bases():
+    (point,) = critical_points("star2", TruncatedNormal(0.4, 0.05, 0, 1))
+    assert (point.u, point.theta, point.beta2) == (0.5, 40, pytest.approx(100, rel=1e-15))
+    (point,) = critical_points("triangle", Beta(50, 200))
+    x = np.linspace(0, 1, 2001)[1:-1]
+    weights = np.exp(np.outer(point.theta + np.array([-0.1, 0, 0.1]), x) + 49 * np.log(x) + 199 * np.log1p(-x))
+    u, square = (weights @ x**k / weights.sum(axis=1) for k in (1, 2))
+    gains = 12 * point.beta2 * u * (square - u**2)
+    assert (gains.argmax(), gains[1]) == (1, pytest.approx(1, rel=1e-9))
+
+
+def test_the_value_at_a_far_transition_keeps_its_digits():
+    jump = transition("triangle", -100_000, digits=20)
+    with mpmath.workdps(40):
+        assert_digits(jump.value, mpmath.exp(-200_000) / 2, 19)
+    assert jump.caveats == ()

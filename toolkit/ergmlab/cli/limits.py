@@ -111,10 +111,12 @@ def phase(
     if picture:
         across, along = (_axis(text, name, _PICTURE_POINTS) for name, text in axes.items())
         files.save_picture(picture, lambda ax: plot_phase_diagram(phase_diagram(motif, across, along, law), ax))
+    points = critical_points(motif, law)
     output.print_notes(
         f"{point._title().lower()}: beta1 = {show(point.beta1)}, beta2 = {show(point.beta2)}, u = {show(point.u)}"
-        for point in critical_points(motif, law)
+        for point in points
     )
+    output.print_notes(f"in the search for critical points, {caveat}" for caveat in points.caveats)
     if rows:
         (output.print_json if as_json else output.print_csv if as_csv else output.print_table)(rows)
 
@@ -160,7 +162,10 @@ def _jump_rows(motif: str, beta1: list[Any], base: Any) -> list[dict[str, Any]]:
     fields, rows = ("beta1", "beta2", "u_low", "u_high", "value", "status"), []
     with _progress.task("Transitions", len(beta1)) as advance:
         for exact, shown in zip(beta1, to_floats(beta1, "--beta1").tolist(), strict=True):
-            jumps = [{name: getattr(jump, name) for name in fields} for jump in transitions(motif, exact, base=base)]
-            rows += jumps or [dict.fromkeys(fields) | {"beta1": shown, "status": "no jump"}]
+            found = transitions(motif, exact, base=base)
+            jumps = [{name: getattr(jump, name) for name in fields} for jump in found]
+            rows += jumps or [
+                dict.fromkeys(fields) | {"beta1": shown, "status": "none found" if found.caveats else "no jump"}
+            ]
             advance(1)
     return rows

@@ -16,10 +16,9 @@ from numpy.typing import NDArray
 
 from ergmlab._numerics.balls import to_ball
 from ergmlab.graphs.motifs import Motif
+from ergmlab.limits.mean_table import Floats
 from ergmlab.models.ergm import ERGM
-from ergmlab.models.growth import Growth
-
-Floats = NDArray[np.float64]
+from ergmlab.models.growth import law_of
 
 _TINY = 1e-150
 
@@ -46,7 +45,7 @@ class BlockObjective:
     """
 
     def __init__(self, model: ERGM, blocks: int) -> None:
-        self.law, self.blocks = Growth.of(model).law, blocks
+        self.law, self.blocks = law_of(model.base), blocks
         self.rows, self.columns = np.triu_indices(blocks)
         self.n_cells = len(self.rows)
         self._is_counting = model.base is None

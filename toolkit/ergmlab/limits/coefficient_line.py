@@ -11,7 +11,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import partial
+from functools import partial, reduce
 from itertools import pairwise
 from typing import Any
 
@@ -22,16 +22,18 @@ from ergmlab._numerics.series import Series, apply, padded
 from ergmlab.errors import ConvergenceError
 from ergmlab.limits.critical_points import has_no_critical_point
 from ergmlab.limits.isolation import Expansion, Unresolved, sign
+from ergmlab.limits.rules import tail_polynomial
 from ergmlab.limits.scalar import ScalarProblem, StationaryPoint
 from ergmlab.limits.scalar_exact import is_mirrored
-from ergmlab.limits.scalar_problem import Enclosures, polynomial_range
+from ergmlab.limits.scalar_problem import Enclosures, mean_series, polynomial_range, raised
 from ergmlab.limits.stationary import Surveyor
-from ergmlab.limits.tilt_search import Beyond, TiltSearch, mean_series
+from ergmlab.limits.tilt_search import Beyond, TiltSearch
 from ergmlab.measures.continuous import Normal
-from ergmlab.measures.parameters import compare, is_infinite
+from ergmlab.measures.parameters import compare, is_infinite, sign_of
 
 _MAX_STEPS = 400
 _PATIENCE = 6
+_MAX_RECHECKS = 150
 
 
 @dataclass(frozen=True)
@@ -80,12 +82,21 @@ class CoefficientLine:
     def __init__(self, problem: ScalarProblem, power: int) -> None:
         self.power, self.law = power, problem.law
         self.rest = ScalarProblem([(k, c) for k, c in enumerate(problem.coefficients) if k != power], problem.base)
-        self.is_mirrored = (
-            power % 2 == 0 and compare(-self.law.support[0], self.law.support[1]) == 0 and is_mirrored(self.rest)
-        )
+        is_centred = power % 2 == 0 and compare(-self.law.support[0], self.law.support[1]) == 0
+        self.is_mirrored = is_centred and is_mirrored(self.rest)
+        # An even power ties u with -u, and so the maximiser can change sides, unless the rest favours one side.
+        odd_signs = set(map(sign_of, self.rest.coefficients[1::2])) - {0}
+        is_biased = is_centred and len(odd_signs) == 1 and is_mirrored(ScalarProblem([], problem.base))
+        self._side = (odd_signs.pop() or 0) if is_biased else int(self.is_mirrored)
+        self._rechecks, self._gaps = 0, list[str]()
         # With no other term but the edge, the slope of `_fold_condition` is the critical condition over v^2.
         is_monotone = partial(has_no_critical_point, power) if power > 1 and self.rest.degree < 2 else None
-        self.search = TiltSearch(self.rest, power, self._fold_condition, self._has_no_fold, is_monotone)
+        self._search = TiltSearch(self.rest, power, self._fold_condition, self._has_no_fold, is_monotone)
+
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        """Why the folds and ties that were found are not proved to be all."""
+        return (*self._search.caveats, *dict.fromkeys(self._gaps))
 
     def at(self, coefficient: Any) -> ScalarProblem:
         return ScalarProblem([*enumerate(self.rest.coefficients), (self.power, coefficient)], self.rest.base)
@@ -101,11 +112,14 @@ class CoefficientLine:
         return ends[0], ends[1]
 
     def folds(self) -> list[Fold]:
-        law, k, degree = self.law, self.power, max(self.power, self.rest.degree)
-        if law.is_constant or degree < 2 or (isinstance(law, Normal) and degree == 2) or compare(*law.cgf_domain) == 0:
+        """Return the folds in order of u. Those outside `finite_range` may be left out."""
+        law, k = self.law, self.power
+        if law.is_constant or compare(*law.cgf_domain) == 0 or all(map(self._is_concave, self.finite_range())):
+            return []
+        if isinstance(law, Normal) and max(k, self.rest.degree) == 2:
             return []
         balls, folds = Enclosures(self.rest), []
-        for root in self.search.roots():
+        for root in self._search.roots():
             theta = root.core
             _, u, variance = law.cgf_balls(theta, 2)
             opens = root.multiplicity % 2 * root.sign * (1 if k == 1 else sign(u) ** k)
@@ -127,11 +141,19 @@ class CoefficientLine:
         if not low < start < high:
             step, near_low, near_high = arb(1), low.max(high.min(0) - 1), high.min(low.max(0) + 1)
             start = near_low + (near_high - near_low) * 0.6283
+        self._rechecks, self._gaps = 0, []
         middle = self._probe(start, turns) if low < start < high else None
         if middle is None:
             return []
         left, right = (list(self._march(middle, step, direction, turns)) for direction in (-1, 1))
         return [tie for pair in pairwise([*left[::-1], middle, *right]) for tie in self._corners(*pair, step, turns)]
+
+    def _is_concave(self, coefficient: Any) -> bool:
+        """Prove term by term that g is concave at a coefficient, which may be infinite."""
+        law, terms = self.law, dict(enumerate(self.rest.coefficients)) | {self.power: coefficient}
+        room = {2: tail_polynomial(law).get(2, 0) * Fraction(1, 2)}  # truncation lowers a Gaussian's variance
+        ways = [way for way, end in zip((-1, 1), law.support, strict=True) if compare(end, 0) == way]
+        return all(compare(c, room.get(k, 0)) in (0, -(way**k)) for k, c in terms.items() for way in ways if k > 1)
 
     def _fold_condition(self) -> Expansion:
         balls, k = Enclosures(self.rest), self.power
@@ -174,22 +196,32 @@ class CoefficientLine:
             raise Unresolved
         return _Probe(at.mid(), peaks, branch)
 
+    def _span(self, branch: int, turns: list[Fold]) -> list[arb]:
+        """Return the means at the ends of a branch, with a huge one for an open end."""
+        low, high = (
+            arb(math.copysign(2.0**1000, end)) if is_infinite(end) else to_ball(end) for end in self.law.support
+        )
+        return [low, *(fold.u for fold in turns), high][branch : branch + 2]
+
     def _march(self, probe: _Probe, step: arb, direction: int, turns: list[Fold]) -> Iterator[_Probe]:
-        """Move the coefficient until the maximiser is on the branch that wins in the end."""
-        posts = [to_ball(self.law.support[0]), *(fold.u for fold in turns), to_ball(self.law.support[1])]
-        posts = [post if post.is_finite() else arb(sign(post)) * 2**1000 for post in posts]
+        """Move the coefficient until u^power, which is monotone in it, is past all that other branches can reach."""
+        spans = [self._span(branch, turns) for branch in range(len(turns) + 1)]
         reaches = {
-            branch: max(direction * u.mid() ** self.power for u in (a, b, arb(0).max(a).min(b)))
-            for branch, (a, b) in enumerate(pairwise(posts))
-            if not (self.is_mirrored and b < 0)
+            branch: max((direction * raised(u, self.power)).mid() for u in (a, b, arb(0).max(a).min(b)))
+            for branch, (a, b) in enumerate(spans)
+            if not (self._side * a < 0 and self._side * b < 0)
         }
         winners = [branch for branch, reach in reaches.items() if not any(r > reach for r in reaches.values())]
         limit, patience = to_ball(self.finite_range()[direction > 0]), _PATIENCE
         for _ in range(_MAX_STEPS):
-            if winners == [probe.branch] or patience <= 0:
+            if all(direction * self._slope(probe) > r for branch, r in reaches.items() if branch != probe.branch):
+                return
+            if patience <= 0:
+                self._gaps.append(f"no jump was sought past {float(probe.at):.6g} in the coefficient of u^{self.power}")
                 return
             is_cramped = limit.is_finite() and abs(limit - probe.at) < 2 * step
-            patience -= 3 if is_cramped else probe.branch in winners  # next to a divergence, a probe is very slow
+            # Next to a divergence, a probe is slow. Between two ends that are equally far from 0, no probe is the last.
+            patience -= 3 if is_cramped else len(winners) > 1 and probe.branch in winners
             following = self._probe(
                 limit - (limit - probe.at) / 7 if is_cramped else probe.at + direction * step, turns
             )
@@ -199,17 +231,47 @@ class CoefficientLine:
             step = (7.13 * step).max(step.sqrt() / 3).mid()
         raise ConvergenceError("the last phase could not be reached; rescale the model")
 
+    def _stays(self, low: _Probe, high: _Probe, turns: list[Fold]) -> bool:
+        """Prove that between two probes on one branch, the maximiser does not visit the other side of 0 and return.
+
+        The supremum is above its tangents. That over the other side is convex too, and so below its chord.
+        """
+        (a, b), u, slopes = self._span(low.branch, turns), high.best.u, (self._slope(low), self._slope(high))
+        is_signed = [compare(end, 0) for end in self.law.support] == [-1, 1]
+        if self.power % 2 or self._side or a < -u < b or not (is_signed and slopes[0] < slopes[1]):
+            return True
+        at_zero = -self.law.rate_series(Fraction(0), 1)[0] / 2
+        first, last = (
+            reduce(arb.max, [peak.value for peak in probe.peaks.values() if not peak.u * u > 0], at_zero)
+            for probe in (low, high)
+        )
+        shift = self._crossing(low, high) - low.at
+        return bool(low.best.value + shift * slopes[0] > first + (last - first) * shift / (high.at - low.at))
+
+    def _crossing(self, low: _Probe, high: _Probe) -> arb:
+        """Return the coefficient at which the tangents to the supremum at two probes cross."""
+        rise = low.best.value - high.best.value + (high.at - low.at) * self._slope(high)
+        return low.at + rise / (self._slope(high) - self._slope(low))
+
     def _corners(self, low: _Probe, high: _Probe, scale: arb, turns: list[Fold]) -> list[Tie]:
         """Close in on the corners between two probes. The tangents at the ends cross nearer to one, quadratically."""
         if low.branch == high.branch:
-            return []
+            if self._stays(low, high, turns):
+                return []
+            self._rechecks += 1
+            if self._rechecks > _MAX_RECHECKS:
+                self._gaps.append("u and -u so nearly tie that a pair of jumps between them is not ruled out")
+                return []
+            middle = self._probe(low.at + (high.at - low.at) * 0.4871, turns)
+            if middle is None:
+                raise Unresolved
+            return self._corners(low, middle, scale, turns) + self._corners(middle, high, scale, turns)
         for _ in range(_MAX_STEPS):
             width = high.at - low.at
             margin = (abs(low.at) + abs(high.at) + scale) * arb(2) ** (-2 * ctx.prec // 3)
             if width < 5 * margin:
                 return [self._tie(low, high, len(turns))]
-            slopes = [self._slope(probe) for probe in (low, high)]
-            crossing = low.at + (low.best.value - high.best.value + width * slopes[1]) / (slopes[1] - slopes[0])
+            crossing = self._crossing(low, high)
             if not crossing.rad() < width:
                 raise Unresolved
             # Aim just past the crossing, towards the farther end: an exact tie decides nothing.
@@ -222,7 +284,7 @@ class CoefficientLine:
         raise ConvergenceError("the transition could not be bracketed; rescale the model")
 
     def _slope(self, probe: _Probe) -> arb:
-        return math.prod([probe.best.u] * self.power, start=arb(1))
+        return raised(probe.best.u, self.power)
 
     def _tie(self, low: _Probe, high: _Probe, n_turns: int) -> Tie:
         """Along a branch everything is monotone, so the two probes enclose the tie."""
@@ -230,9 +292,9 @@ class CoefficientLine:
         if not all(branch in probe.peaks for branch in branches for probe in (low, high)):
             raise Unresolved
         at = low.at.union(high.at)
-        value = low.best.value + (at - low.at) * self._slope(low).union(self._slope(high))
         pairs = [(low.peaks[branch], high.peaks[branch]) for branch in branches]
         means, thetas = [a.u.union(b.u) for a, b in pairs], [a.theta.union(b.theta) for a, b in pairs]
+        value = min((a.value + (at - low.at) * raised(a.u.union(b.u), self.power) for a, b in pairs), key=arb.rad)
         if self.is_mirrored:
             means, thetas = ([*(-x for x in half[::-1] if x > 0), *half] for half in (means, thetas))
         if low.at < 0 < high.at and sum(branches) == n_turns and is_mirrored(self.rest):

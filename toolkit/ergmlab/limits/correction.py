@@ -17,6 +17,7 @@ from ergmlab.errors import ConvergenceError, InputError
 from ergmlab.graphs.motifs import Motif
 from ergmlab.limits.rules import scalar_rule
 from ergmlab.limits.scalar import ScalarProblem, ScalarSolution, number, solve
+from ergmlab.limits.scalar_problem import raised
 from ergmlab.models.ergm import ERGM, Model, as_ergm
 
 _SPARE_DIGITS = (8, 60, 400)
@@ -116,19 +117,15 @@ def correction_formula(terms: Iterable[tuple[Motif, Any]], u: Any, v: Any, cgf: 
     for motif, beta in terms:
         e = motif.n_edges
         near = [{i + j - vertex for i, j in motif.edges if vertex in (i, j)} for vertex in range(motif.n_vertices)]
-        wedges += sum(math.comb(degree, 2) * beta * _power(u, e - 2) for degree in motif.degrees)
+        wedges += sum(math.comb(degree, 2) * beta * raised(u, e - 2) for degree in motif.degrees)
         for i, j in combinations(range(motif.n_vertices), 2):
             common = near[i] & near[j]
             if j in near[i]:
-                triangles += sum(beta * _power(u, e - 3) for third in common if third > j)
+                triangles += sum(beta * raised(u, e - 3) for third in common if third > j)
             else:  # u^(e - 2c) (u^2 + v)^c - u^e, expanded so that nothing cancels
                 c = len(common)
-                merged += sum(math.comb(c, k) * beta * _power(u, e - 2 * k) * v**k for k in range(1, c + 1))
+                merged += sum(math.comb(c, k) * beta * raised(u, e - 2 * k) * v**k for k in range(1, c + 1))
     return -cgf / 2 + merged - log(1 - 2 * v * wedges) / 2 - v * wedges + 3 * triangles * triangles * v**3
-
-
-def _power(u: Any, exponent: int) -> Any:
-    return math.prod([u] * exponent)  # Arb's own power of a ball around 0 is NaN
 
 
 def _enclose(model: ERGM, theta: arb, u: arb) -> arb:

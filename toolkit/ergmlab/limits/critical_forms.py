@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from fractions import Fraction
 from functools import lru_cache, reduce
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 from flint import arb
 
 from ergmlab._numerics.balls import to_ball
+from ergmlab.limits.scalar_problem import raised
 from ergmlab.measures.base import Measure
 from ergmlab.measures.discrete import Bernoulli, Binomial, Discrete
 from ergmlab.measures.parameters import log, sign_of, symbolic
@@ -20,7 +20,7 @@ _MAX_LATTICE_STEPS = 6
 def spinodal(edges: int, theta: Any, u: Any, variance: Any) -> tuple[Any, Any]:
     """Return the beta1 and beta2 at which a tilt is stationary with slope 1, in balls or in SymPy."""
     beta1 = theta / 2 - u / (2 * (edges - 1) * variance)
-    return beta1, 1 / (2 * edges * (edges - 1) * math.prod([u] * (edges - 2)) * variance)
+    return beta1, 1 / (2 * edges * (edges - 1) * raised(u, edges - 2) * variance)
 
 
 def coin_form(law: Bernoulli | Binomial, edges: int) -> dict[str, Any]:

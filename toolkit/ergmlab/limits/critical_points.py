@@ -18,10 +18,11 @@ from ergmlab.graphs.motifs import Motif, MotifLike, as_motif
 from ergmlab.limits.critical_forms import closed_form, coin_form, spinodal
 from ergmlab.limits.isolation import Unresolved, sign
 from ergmlab.limits.rules import scalar_rule
-from ergmlab.limits.scalar import ScalarProblem, number, solve
-from ergmlab.limits.tilt_search import Beyond, TiltSearch, mean_series, settle
+from ergmlab.limits.scalar import ScalarProblem, number, settle, solve
+from ergmlab.limits.scalar_problem import mean_series
+from ergmlab.limits.tilt_search import Beyond, Findings, TiltSearch
 from ergmlab.measures.base import Measure
-from ergmlab.measures.continuous import Gamma, Normal
+from ergmlab.measures.continuous import Gamma, Laplace, Normal, Quartic, TruncatedNormal
 from ergmlab.measures.discrete import Bernoulli, Binomial, Geometric, Poisson
 from ergmlab.models.ergm import ERGM
 
@@ -70,7 +71,7 @@ class CriticalPoint(Result):
 
 def critical_points(
     motif: MotifLike, base: Measure | None = None, digits: int | None = None
-) -> tuple[CriticalPoint, ...]:
+) -> Findings[CriticalPoint]:
     """Return every critical point of beta1 u + beta2 u^e - h(u)/2, in order of u. There may be none, or several.
 
     Parameters
@@ -85,6 +86,7 @@ def critical_points(
     Returns
     -------
     tuple of CriticalPoint
+        Its `caveats` are empty if it is proved that there are no others.
 
     Examples
     --------
@@ -97,7 +99,7 @@ def critical_points(
         form = coin_form(base, shape.n_edges)
         ruling = scalar_rule(ERGM({shape: 1}))
         notes: dict[str, Any] = {"status": ruling.status, "reason": ruling.reason, "caveats": ("for 0 < p < 1",)}
-        return (CriticalPoint(**form, **notes, closed_form=form, is_hidden=False, method="closed form"),)
+        return Findings([CriticalPoint(**form, **notes, closed_form=form, is_hidden=False, method="closed form")])
     return _critical_points(shape, base, digits)
 
 
@@ -117,16 +119,21 @@ def has_no_critical_point(edges: int, far: Beyond) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _critical_points(motif: Motif, base: Measure | None, digits: int | None) -> tuple[CriticalPoint, ...]:
+def _critical_points(motif: Motif, base: Measure | None, digits: int | None) -> Findings[CriticalPoint]:
     problem, edges = ScalarProblem([], base), motif.n_edges
     law = problem.law
-    if (
-        law.is_constant
-        or isinstance(law, Poisson | Geometric | Gamma | Normal)
-        or law.cgf_domain[0] == law.cgf_domain[1]
-    ):
-        return ()  # |u^(e - 2) v| has no strict local maximum
-    search = TiltSearch(problem, edges, lambda: partial(_condition, law, edges), partial(has_no_critical_point, edges))
+    is_monotone = isinstance(law, Poisson | Geometric | Gamma | Normal) or (
+        edges == 2 and isinstance(law, TruncatedNormal) and not law.is_bounded
+    )
+    if is_monotone or law.is_constant or law.cgf_domain[0] == law.cgf_domain[1]:
+        return Findings()  # |u^(e - 2) v| has no strict local maximum
+
+    def is_last(side: int, theta: arb) -> bool:
+        return edges == 2 or sign(law.cgf_balls(theta, 1)[1]) == 2 * side - 1
+
+    spreads = isinstance(law, Laplace | TruncatedNormal)  # outwards on an open side, the variance never falls
+    condition, is_clear = partial(_condition, law, edges), partial(has_no_critical_point, edges)
+    search = TiltSearch(problem, edges, lambda: condition, is_clear, is_last=is_last if spreads else None)
 
     def enclose() -> tuple[list[tuple[Any, list[arb]]], list[arb]]:
         if isinstance(law, Bernoulli | Binomial):
@@ -155,7 +162,7 @@ def _critical_points(motif: Motif, base: Measure | None, digits: int | None) -> 
                 method="closed form" if form else "every root of the critical condition isolated in ball arithmetic",
             )
         )
-    return tuple(points)
+    return Findings(points, search.caveats)
 
 
 def _condition(law: Measure, edges: int, theta: arb, length: int) -> Series:
@@ -168,6 +175,10 @@ def _condition(law: Measure, edges: int, theta: arb, length: int) -> Series:
 
 def _peaks(law: Measure, edges: int, search: TiltSearch) -> list[arb]:
     """Return the tilts at which |u^(e - 2) v| has a local maximum."""
+    if edges == 2 and isinstance(law, Quartic):  # the GHS inequality: v is greatest where the tilted law is symmetric
+        return [arb(0)]
+    if edges == 2 and isinstance(law, TruncatedNormal):  # likewise
+        return [to_ball(((law.a + law.b) / 2 - law.parent.mean) / law.parent.sd**2)]
     peaks = []
     for root in search.roots():
         side = 1 if edges == 2 else sign(law.cgf_balls(root.core, 1)[1])

@@ -7,8 +7,10 @@ then cut a cell into pieces on which the one before it is monotone, down to the 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import TypeVar
 
 from flint import arb, arb_poly, ctx
 
@@ -18,6 +20,8 @@ from ergmlab.errors import ConvergenceError
 Expansion = Callable[[arb, int], Series]
 """Encloses that many Taylor coefficients of a function, at every point of a ball."""
 
+_Found = TypeVar("_Found")
+_SEARCH_BITS = 100
 _MAX_CELLS = 4000
 _MAX_ORDER = 12
 _SPLIT = 0.4871  # off centre, since roots like round numbers
@@ -47,6 +51,16 @@ class Root:
     core: arb
     multiplicity: int
     sign: int
+
+
+def at_least_precision(search: Callable[[], _Found]) -> _Found:
+    """Run a search at no more of the working precision than it needs."""
+    bits = _SEARCH_BITS
+    while bits < ctx.prec:
+        with suppress(Unresolved), ctx.workprec(bits):
+            return search()
+        bits *= 3
+    return search()
 
 
 def find_cells(expand: Expansion, points: Sequence[arb], screen: Callable[[arb, arb], int | None]) -> list[Cell]:

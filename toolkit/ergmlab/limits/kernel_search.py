@@ -11,7 +11,8 @@ from flint import arb, ctx
 
 from ergmlab._numerics.balls import bits_for, to_ball
 from ergmlab.graphs.step_kernel import StepKernel
-from ergmlab.limits.block_objective import BlockObjective, Floats
+from ergmlab.limits.block_objective import BlockObjective
+from ergmlab.limits.mean_table import Floats
 from ergmlab.models.ergm import Model, as_ergm
 from ergmlab.models.growth import Growth
 
@@ -83,7 +84,7 @@ def _starts(objective: BlockObjective, edge: float) -> tuple[Floats, float]:
     """Return states to climb from, and the tilt that moves the mean by about one standard deviation."""
     law, rng = objective.law, np.random.default_rng(0)
     low, high = map(float, law.cgf_domain)
-    inside = 0 if low < 0 < high else (max(low, high - 2) + min(high, low + 2)) / 2
+    inside = 0 if low < 0 < high else (max(low, -2) + min(high, 2)) / 2
     unit = 1 / math.sqrt(law.cgf(inside, derivative=2))
     count = min(_STARTS, max(_MIN_STARTS, _TERMS_IN_A_BATCH // objective.n_monomials))
     tilts = rng.normal(size=(count, objective.n_cells)) * rng.choice([1, 3, 6], size=(count, 1)) * unit

@@ -19,10 +19,10 @@ from ergmlab.limits.critical_points import CriticalPoint, critical_points, famil
 from ergmlab.limits.mean_table import Floats
 from ergmlab.limits.phase_diagram import covering_table, to_axis
 from ergmlab.limits.rules import scalar_status_grid
-from ergmlab.limits.scalar import ScalarProblem
 from ergmlab.limits.transition import Transition
 from ergmlab.limits.triple_points import triple_points
 from ergmlab.measures.base import Measure
+from ergmlab.models.growth import law_of
 
 if TYPE_CHECKING:
     from ergmlab.limits.branches import Nodes
@@ -114,7 +114,7 @@ def phase_curves(
     first, second = (np.array([x.min(), x.max()]) for x in (to_axis(beta1, "beta1"), to_axis(beta2, "beta2")))
     if first[0] == first[1]:
         raise InputError("beta1 must span a range, such as (-3, 1); for one value of beta1, use transition")
-    law, critical, triple = ScalarProblem([], base).law, critical_points(shape, base), triple_points(shape, base)
+    law, critical, triple = law_of(base), critical_points(shape, base), triple_points(shape, base)
     marks = np.outer([p.beta2 for p in critical] + [p.beta2 for p in triple], [1 - _BESIDE, 1 + _BESIDE]).ravel()
     slices = np.unique(np.clip([*np.linspace(second[0], second[1], count), *marks], *second))
     slices = slices[(scalar_status_grid(shape, first, slices, base) != "infinite").all(axis=0)]

@@ -23,6 +23,7 @@ from ergmlab.limits.rules import scalar_status_grid
 from ergmlab.limits.scalar import ScalarProblem, number, solve
 from ergmlab.limits.scalar_window import last_mean
 from ergmlab.measures.base import Measure
+from ergmlab.models.growth import law_of
 
 _LARGEST_TILT = 1e12
 _LARGEST_POWER = 1e250
@@ -112,7 +113,7 @@ def covering_table(edges: int, base: Measure | None, beta1: Floats, beta2: Float
 
     The stationarity equation is linear in the coefficients, so the corners of the rectangle bound its roots.
     """
-    law = ScalarProblem([], base).law
+    law = law_of(base)
     if any(last_mean(law, side) is not None for side in (0, 1)):
         return None
     corners = set(product((float(beta1.min()), float(beta1.max())), (float(beta2.min()), float(beta2.max()))))
@@ -145,9 +146,8 @@ def to_axis(coefficients: ArrayLike, name: str) -> Floats:
 def _certified(edges: int, base: Measure | None, beta1: float, beta2: float) -> tuple[float, float]:
     solution = solve(ScalarProblem([(1, beta1), (edges, beta2)], base))
     try:
-        return number(solution.maximizers[0].u, None) if solution.maximizers else math.nan, number(
-            solution.supremum, None
-        )
+        u = number(solution.maximizers[0].u, None) if solution.maximizers else math.nan
+        return u, number(solution.supremum, None)
     except LimitError:
         raise LimitError(
             f"at ({beta1:g}, {beta2:g}) the limit is finite but too large for a float; narrow the grid"
@@ -181,4 +181,4 @@ def _from_table(edges: int, base: Measure | None, beta1: Floats, beta2: Floats) 
         thread_map(work, np.array_split(rows, math.ceil(len(rows) * len(beta1) / _POINTS_PER_JOB)), "Phase diagram")
     if base is None:
         value += math.log(2) / 2
-    return u.clip(*map(float, ScalarProblem([], base).law.support), out=u).T, value.T
+    return u.clip(*map(float, law_of(base).support), out=u).T, value.T

@@ -3,7 +3,6 @@
 - ``ScalarProblem.of(model)``, or ``ScalarProblem([(edge count, exact coefficient), ...], base)``, is a frozen problem.
 - ``solve(problem, digits=None)`` returns a `ScalarSolution`: every `StationaryPoint` in order of u, the global
   maximisers among them, and the supremum. All are balls, good for a float or for `digits` digits; `number` reads one.
-- ``local_maximizers(model)`` returns the points at which a sampler can be trapped. Solutions are cached.
 
 Stationary points solve theta = 2 P'(u) with u = cgf'(theta), so the search runs over theta and never inverts the cgf.
 """
@@ -11,28 +10,31 @@ Stationary points solve theta = 2 P'(u) with u = cgf'(theta), so the search runs
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 from flint import arb, ctx
 
 from ergmlab._numerics.arguments import is_sympy
 from ergmlab._numerics.balls import bits_for, is_settled, to_number
+from ergmlab._numerics.series import magnitude
 from ergmlab.errors import ConvergenceError, LimitError
 from ergmlab.limits.isolation import Unresolved, sign
-from ergmlab.limits.scalar_exact import is_mirrored
+from ergmlab.limits.scalar_exact import has_level_ends, is_mirrored
 from ergmlab.limits.scalar_problem import ScalarProblem
 from ergmlab.limits.stationary import StationaryPoint, Survey, Surveyor
-from ergmlab.models.ergm import Model
 
-__all__ = ["ScalarProblem", "ScalarSolution", "StationaryPoint", "local_maximizers", "number", "solve"]
+__all__ = ["ScalarProblem", "ScalarSolution", "StationaryPoint", "coincidence_bits", "number", "settle", "solve"]
 
+_Found = TypeVar("_Found")
 _GUARD_BITS = 40
 _COINCIDENCE_BITS = 1200  # past the smallest float
 _QUADRATURE_BITS = 200
-_MAX_SPARE_BITS = 1 << 16
+_MAX_SPARE_BITS = 1 << 14
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,11 +52,6 @@ class ScalarSolution(Survey):
     @property
     def is_infinite(self) -> bool:
         return not self.supremum.is_finite()
-
-    @property
-    def local_maximizers(self) -> tuple[StationaryPoint, ...]:
-        """Every local maximiser, the global ones included."""
-        return tuple(point for point in self.points if point.is_local_maximum)
 
     @property
     def caveats(self) -> tuple[str, ...]:
@@ -77,32 +74,49 @@ def solve(problem: ScalarProblem, digits: int | None = None) -> ScalarSolution:
     >>> [(point.kind, round(number(point.u, None), 4)) for point in solution.points]
     [('maximum', 0.1303), ('minimum', 0.6742), ('maximum', 0.9763)]
     """
-    surveyor, wanted = Surveyor(problem), bits_for(digits)
-    precision, enough = wanted + _GUARD_BITS, coincidence_bits(problem, wanted)
-    limit = 2 * enough + _MAX_SPARE_BITS if problem.law.is_rigorous else 4 * enough
+    surveyor = Surveyor(problem)
+
+    def enclose() -> tuple[tuple[ScalarSolution, bool], list[arb]]:
+        solution, _ = found = _ranked(problem, surveyor.survey())
+        return found, [solution.supremum, *(ball for p in solution.points for ball in (p.theta, p.u, p.value, p.slope))]
+
+    (solution, _), places = _refine(enclose, problem, digits, bits_for(digits) + _GUARD_BITS, lambda found: found[1])
+    return replace(solution, coincidence_digits=places)
+
+
+def settle(
+    enclose: Callable[[], tuple[_Found, Sequence[arb]]], problem: ScalarProblem, digits: int | None
+) -> tuple[_Found, tuple[str, ...]]:
+    """Return what `enclose` finds once the balls behind it are tight, with caveats. Ties keep 2/3 of the precision."""
+    found, places = _refine(enclose, problem, digits, 3 * (bits_for(digits) + 24) // 2, lambda _found: True)
+    caveats = () if problem.law.is_rigorous else ("the base is known by quadrature, so nothing is proved",)
+    return found, caveats + (f"a value shown as 0 holds 0 at {places} digits, but is not proved exact",) * bool(places)
+
+
+def _refine(
+    enclose: Callable[[], tuple[_Found, Sequence[arb]]],
+    problem: ScalarProblem,
+    digits: int | None,
+    precision: int,
+    is_decided: Callable[[_Found], bool],
+) -> tuple[_Found, int | None]:
+    """Raise the precision until all is decided, or a coincidence has held long enough: then say to how many digits."""
+    wanted, spare = bits_for(digits), _MAX_SPARE_BITS * problem.law.is_rigorous
+    enough = coincidence_bits(problem, wanted)
+    limit = 4 * (enough + spare)
     while precision <= limit:
-        try:
-            with ctx.workprec(precision):
-                solution, tie_is_open = _ranked(problem, surveyor.survey())
-                balls = [
-                    solution.supremum,
-                    *(ball for p in solution.points for ball in (p.theta, p.u, p.value, p.slope)),
-                ]
-                loose = [ball for ball in balls if not is_settled(ball, wanted, as_float=digits is None)]
-                if not (loose or tie_is_open or any(not point.is_resolved for point in solution.points)):
-                    return solution
-                enough = max(enough, _edge_bits(problem, solution))
-                if precision >= enough and all(ball.contains(0) and ball.rad() < arb(2) ** -wanted for ball in loose):
-                    return replace(solution, coincidence_digits=int((precision - _GUARD_BITS) * math.log10(2)))
-        except Unresolved:
-            pass
+        with suppress(Unresolved), ctx.workprec(precision):
+            found, balls = enclose()
+            loose = [ball for ball in balls if not is_settled(ball, wanted, as_float=digits is None)]
+            if not loose and is_decided(found):
+                return found, None
+            # Beside an atom, heights differ by as little as the smallest mean or slope.
+            depth = max((-magnitude(ball) for ball in balls if sign(ball)), default=0)
+            enough = max(enough, min(3 * (depth + wanted), spare))
+            if precision >= enough and all(ball.contains(0) and ball.rad() < arb(2) ** -wanted for ball in loose):
+                return found, int((precision - _GUARD_BITS) * math.log10(2))
         precision = min(3 * precision, enough) if precision < enough else 2 * precision
     raise ConvergenceError(f"the stationary points could not be certified in {limit:,} bits; rescale the model")
-
-
-def local_maximizers(model: Model) -> tuple[StationaryPoint, ...]:
-    """Return the local maximisers of a model's scalar problem. ``float(point.u)`` and so on are right to a float."""
-    return solve(ScalarProblem.of(model)).local_maximizers
 
 
 def number(ball: arb, digits: int | None) -> Any:
@@ -130,23 +144,20 @@ def _bit_length(value: Any) -> int:
     return max(abs(value.numerator), value.denominator).bit_length() if isinstance(value, Fraction | int) else 0
 
 
-def _edge_bits(problem: ScalarProblem, solution: ScalarSolution) -> int:
-    """Beside an atom, heights differ by as little as the tilted variance, which falls like exp(-|theta|)."""
-    slopes = [abs(point.slope) for point in solution.local_maximizers if sign(point.slope)]
-    depth = max((-float(slope.log()) for slope in slopes), default=0) if problem.law.is_rigorous else 0
-    return int(min(max(3 * depth, 0), _MAX_SPARE_BITS))
-
-
 def _ranked(problem: ScalarProblem, survey: Survey) -> tuple[ScalarSolution, bool]:
-    """Pick the highest points, and tell whether a tie among them is still open."""
+    """Pick the highest points, and tell whether every tie and multiple root is proved."""
+    is_resolved = all(point.is_resolved for point in survey.points)
     if survey.unattained is not None:
-        return ScalarSolution(**vars(survey), supremum=survey.unattained, maximizers=()), False
+        return ScalarSolution(**vars(survey), supremum=survey.unattained, maximizers=()), is_resolved
     peaks = [index for index, point in enumerate(survey.points) if point.is_local_maximum]
     best = [i for i in peaks if not any(survey.points[j].value > survey.points[i].value for j in peaks)]
     supremum = survey.points[best[0]].value
     for point in survey.points:
         if not point.value < supremum:
             supremum = supremum.max(point.value)
+    lifts = {survey.points[index].theta > 0: lift for index in best if (lift := survey.points[index].lift) is not None}
+    if len(best) == len(lifts) == 2 and (order := sign(lifts[True] - lifts[False])) and has_level_ends(problem):
+        best = [best[order > 0]]
     is_decided = len(best) == 1 or (len(best) == 2 and sum(best) == len(survey.points) - 1 and is_mirrored(problem))
     maximizers = tuple(survey.points[index] for index in best)
-    return ScalarSolution(**vars(survey), supremum=supremum, maximizers=maximizers), not is_decided
+    return ScalarSolution(**vars(survey), supremum=supremum, maximizers=maximizers), is_decided and is_resolved

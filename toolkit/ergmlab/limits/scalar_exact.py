@@ -1,16 +1,19 @@
-"""Coincidences in a scalar problem that no ball can prove: symmetry, flatness, and roots at rational points."""
+"""Coincidences in a scalar problem that no ball can prove: symmetry, flatness, rational roots and level atoms."""
 
 from __future__ import annotations
 
 from fractions import Fraction
 from typing import Any
 
+from flint import arb, arb_poly
+
 from ergmlab._numerics.arguments import Exact, is_sympy
+from ergmlab._numerics.balls import to_ball
 from ergmlab.limits.scalar_problem import ScalarProblem, shifted
 from ergmlab.measures.base import Measure
 from ergmlab.measures.continuous import Beta, Laplace, Normal, Quartic, TruncatedNormal, Uniform
 from ergmlab.measures.discrete import Bernoulli, Binomial, Discrete
-from ergmlab.measures.parameters import sign_of, symbolic, tidy
+from ergmlab.measures.parameters import log, sign_of, symbolic, tidy
 
 
 def is_mirrored(problem: ScalarProblem) -> bool:
@@ -42,6 +45,31 @@ def has_root(problem: ScalarProblem, u: Exact, multiplicity: int) -> bool:
     x = sympy.Dummy(real=True)
     slope = sum(symbolic(c) * x**k for k, c in enumerate(problem.field)) - problem.law._rate_formula(x).diff(x)
     return _all_zero(*(slope.diff(x, k).subs(x, symbolic(u)) for k in range(multiplicity)))
+
+
+def beside_atom(problem: ScalarProblem, theta: arb, side: int) -> tuple[arb, arb]:
+    """Return g at the atom that ends the support, and how much higher it is at a tilt, with no cancellation."""
+    law, end = problem.law, problem.law.support[side]
+    copies, ((atom, mass), *others) = _atoms(law, side)
+    level, *rest = map(to_ball, shifted(problem.coefficients, end))
+    gap = law.cgf_balls(theta, 1, origin=end)[1]
+    odds = sum((to_ball(p / mass) * (theta * to_ball(x - atom)).exp() for x, p in others), arb(0))
+    level += 0 if problem.base is None else copies * to_ball(mass).log() / 2
+    return level, arb_poly([0, *rest])(gap) + (copies * odds.log1p() - theta * gap) / 2
+
+
+def has_level_ends(problem: ScalarProblem) -> bool:
+    """Prove that g takes one value at the atoms that end the support."""
+    (copies, left), (_, right) = (_atoms(problem.law, side) for side in (0, 1))
+    low, high = (shifted(problem.coefficients, end)[0] for end in problem.law.support)
+    return _all_zero(2 * (high - low) + copies * log(right[0][1] / left[0][1]))
+
+
+def _atoms(law: Any, side: int) -> tuple[int, list[tuple[Any, Any]]]:
+    """Write a law as a sum of copies of one whose values and masses are listed, from one end inwards."""
+    if isinstance(law, Discrete):
+        return 1, list(zip(law.values, law.probabilities, strict=True))[:: 1 - 2 * side]
+    return law.k, [(0, 1 - law.p), (1, law.p)][:: 1 - 2 * side]
 
 
 def _is_symmetric(law: Measure) -> bool:

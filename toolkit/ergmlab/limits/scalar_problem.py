@@ -16,11 +16,9 @@ from ergmlab._numerics.balls import to_ball
 from ergmlab._numerics.series import Series, padded
 from ergmlab.errors import InputError
 from ergmlab.measures.base import Measure
-from ergmlab.measures.discrete import Bernoulli
-from ergmlab.measures.parameters import sign_of, tidy
+from ergmlab.measures.parameters import tidy
 from ergmlab.models.ergm import Model, as_ergm
-
-_FAIR_COIN = Bernoulli(Fraction(1, 2))
+from ergmlab.models.growth import law_of, polynomial
 
 
 @dataclass(frozen=True, init=False)
@@ -39,13 +37,10 @@ class ScalarProblem:
     base: Measure | None
 
     def __init__(self, terms: Iterable[tuple[int, Any]], base: Measure | None = None) -> None:
-        sums: dict[int, Exact] = {}
-        for edges, coefficient in terms:
-            sums[edges] = sums.get(edges, 0) + tidy(coefficient)
-        if has_symbols(*sums.values()) or (base is not None and base.is_symbolic):
+        sums = polynomial((edges, tidy(coefficient)) for edges, coefficient in terms)
+        if has_symbols(*sums.values()) or law_of(base).is_symbolic:
             raise InputError("a limit needs numbers, but the model holds symbols; substitute values for them")
-        kept = {edges: tidy(total) for edges, total in sums.items() if sign_of(total) != 0}
-        dense = tuple(kept.get(edges, Fraction(0)) for edges in range(max(kept, default=0) + 1))
+        dense = tuple(tidy(sums.get(edges, Fraction(0))) for edges in range(max(sums, default=0) + 1))
         object.__setattr__(self, "coefficients", dense)
         object.__setattr__(self, "base", base)
 
@@ -57,7 +52,7 @@ class ScalarProblem:
     @property
     def law(self) -> Measure:
         """The base as a probability measure."""
-        return _FAIR_COIN if self.base is None else self.base
+        return law_of(self.base)
 
     @property
     def degree(self) -> int:
@@ -76,6 +71,15 @@ def shifted(coefficients: Sequence[Any], centre: Any) -> list[Any]:
         for k in reversed(range(start, len(moved) - 1)):
             moved[k] += centre * moved[k + 1]
     return moved
+
+
+def raised(u: Any, exponent: int) -> Any:
+    return math.prod([u] * exponent)  # Arb's own power of a ball around 0 is NaN
+
+
+def mean_series(law: Measure, theta: arb, length: int) -> arb_poly:
+    """Return that many Taylor coefficients of the tilted mean."""
+    return arb_poly([cumulant / math.factorial(k) for k, cumulant in enumerate(law.cgf_balls(theta, length)[1:])])
 
 
 class Enclosures:
@@ -97,20 +101,10 @@ class Enclosures:
 
     def excess(self, theta: arb, length: int) -> Series:
         """Expand 2 P'(u) - theta in theta. It has the sign of g', and its own slope is 2 v P'' - 1."""
-        cumulants = self.law.cgf_balls(theta, length)[1:]
-        mean = arb_poly([cumulant / math.factorial(k) for k, cumulant in enumerate(cumulants)])
-        total = arb_poly([])
+        mean, total = mean_series(self.law, theta, length), arb_poly([])
         for coefficient in reversed(self.field.coeffs()):
             total = (total * mean).truncate(length) + coefficient
         return padded((total - arb_poly([theta, 1])).coeffs(), length)
-
-    def screen(self, low: arb, high: arb) -> int | None:
-        """Return 0 if `excess` has no zero between two tilts, or 1 if it falls, from the means at those two alone."""
-        means = self.mean(low), self.mean(high)
-        least, most = polynomial_range(self.field, *means)
-        if least > high or most < low:
-            return 0
-        return 1 if polynomial_range(self.feedback, *means)[1] <= 0 else None
 
     def objective(self, theta: arb, u: arb, cgf: arb) -> arb:
         """Enclose g at the mean u of a tilt, given the cgf of `law` there."""

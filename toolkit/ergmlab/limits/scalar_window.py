@@ -49,7 +49,7 @@ def explore(balls: Enclosures, side: int) -> Side:
     end = law.support[side] if law.is_bounded_on(side) else last_mean(law, side)
     grows = not law.is_bounded_on(side) and sign_of(field[-1]) == 1
     tilts = []
-    for rung, theta in enumerate(_ladder(law, side)):
+    for rung, theta in enumerate(tilt_ladder(law, side)):
         tilts.append(theta)
         mean = balls.mean(theta)
         if end is not None:
@@ -88,10 +88,17 @@ def is_stationary_at_join(balls: Enclosures, side: int) -> bool:
 
 
 def screen(balls: Enclosures, low: arb, high: arb) -> int | None:
-    """Extend `Enclosures.screen` to tails in which 2 P' and h' nearly cancel, by subtracting them as polynomials."""
-    law, order, side = balls.law, balls.screen(low, high), int(low > 0)
-    if order is not None or not isinstance(law, Quartic | TruncatedNormal):
-        return order
+    """Return 0 if `Enclosures.excess` has no zero between two tilts, or 1 if it is monotone, from those two alone."""
+    law, side, ends = balls.law, int(low > 0), (balls.mean(low), balls.mean(high))
+    least, most = polynomial_range(balls.field, *ends)
+    if least > high or most < low:
+        return 0
+    flattest, steepest = polynomial_range(balls.feedback, *ends)
+    if steepest <= 0:
+        return 1
+    if not isinstance(law, Quartic | TruncatedNormal):
+        return None
+    # In these tails 2 P' and h' can nearly cancel, so subtract them as polynomials.
     if low * high > 0 and not law.is_bounded_on(side):
         outwards = 2 * side - 1
         inner, outer = (low, high)[::outwards]
@@ -100,17 +107,18 @@ def screen(balls: Enclosures, low: arb, high: arb) -> int | None:
         for first, second in ((field, lower[-1]), (upper[0], field)):
             if polynomial_range(arb_poly(_gaps(first, second)), *means)[0] > 0:
                 return 0
-    if isinstance(law, TruncatedNormal):  # truncation lowers the variance
-        steepest = polynomial_range(balls.feedback, balls.mean(low), balls.mean(high))[1]
+    if isinstance(law, TruncatedNormal) and law.is_bounded:  # truncation lowers the variance
         return 1 if steepest * to_ball(law.parent.sd**2) < 1 else None
-    return None
+    # Otherwise the variance is monotone on each side of the tilt 0.
+    variances = [law.cgf_balls(theta, 2)[2] for theta in (low, high, arb(0).max(low).min(high).mid())]
+    return 1 if all(steepest * v < 1 for v in variances) or all(flattest * v > 1 for v in variances) else None
 
 
 def _reflected(balls: Enclosures, outwards: int) -> list[Any]:
     return [coefficient * outwards ** (k + 1) for k, coefficient in enumerate(balls.problem.field)]
 
 
-def _ladder(law: Measure, side: int) -> Iterator[arb]:
+def tilt_ladder(law: Measure, side: int) -> Iterator[arb]:
     """Yield exact tilts that approach one end of the cgf's domain ever faster. None is a round number."""
     low, high = law.domain_balls()
     start = arb(0) if low < 0 < high else ((low.max(-2) + high.min(2)) / 2).mid()

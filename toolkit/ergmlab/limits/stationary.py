@@ -7,19 +7,20 @@ from fractions import Fraction
 from functools import partial
 from typing import Any, Literal
 
-from flint import arb, ctx
+from flint import arb
 
 from ergmlab._numerics.balls import exact_value, to_ball
 from ergmlab._numerics.series import Series, magnitude, padded
-from ergmlab.limits.isolation import Cell, Root, Unresolved, find_cells, find_roots, sign
-from ergmlab.limits.scalar_exact import cancels_gaussian, has_root
+from ergmlab.limits.isolation import Cell, Root, Unresolved, at_least_precision, find_cells, find_roots, sign
+from ergmlab.limits.scalar_exact import beside_atom, cancels_gaussian, has_root
 from ergmlab.limits.scalar_problem import Enclosures, ScalarProblem, shifted
 from ergmlab.limits.scalar_window import Side, explore, is_stationary_at_join, last_mean, screen
 from ergmlab.measures.continuous import Normal, TruncatedNormal
+from ergmlab.measures.discrete import Bernoulli, Binomial, Discrete
 from ergmlab.measures.parameters import compare, sign_of
 
 _NOT_ATTAINED = "the supremum is approached as |u| grows, but not attained"
-_SEARCH_BITS = 100
+_BESIDE_ATOM = 2.0**-20
 _SMALL_DENOMINATOR = 10**6
 
 
@@ -28,7 +29,8 @@ class StationaryPoint:
     """Balls around the tilt, the mean u, g(u) and the slope 2 v P''(u) of the mean-field map.
 
     A point of `multiplicity` above 1 has slope 1. Unless `is_resolved`, its ball may instead hold several roots, or
-    none if the multiplicity is even. The slope is infinite where h is linear.
+    none if the multiplicity is even. The slope is infinite where h is linear. Next to an atom that ends the support,
+    `lift` is the height above g at that atom.
     """
 
     theta: arb
@@ -38,6 +40,7 @@ class StationaryPoint:
     is_local_maximum: bool = True
     multiplicity: int = 1
     is_resolved: bool = True
+    lift: arb | None = None
 
     @property
     def kind(self) -> Literal["maximum", "minimum", "degenerate"]:
@@ -57,6 +60,11 @@ class Survey:
     is_rigorous: bool = True
     remark: str = ""
 
+    @property
+    def local_maximizers(self) -> tuple[StationaryPoint, ...]:
+        """Every local maximiser, the global ones included."""
+        return tuple(point for point in self.points if point.is_local_maximum)
+
 
 _UNBOUNDED = arb.pos_inf()
 
@@ -67,7 +75,6 @@ class Surveyor:
     def __init__(self, problem: ScalarProblem) -> None:
         self._problem, self._law = problem, problem.law
         self._layout: tuple[list[Side], list[Cell]] | None = None
-        self._search_bits = _SEARCH_BITS
 
     def survey(self) -> Survey:
         balls, law = Enclosures(self._problem), self._law
@@ -108,7 +115,7 @@ class Surveyor:
             falls = self._problem.degree % 2 == 0 and sign_of(self._problem.coefficients[-1]) == -1
             points = self._linear_points(balls, 1, None)
             return Survey(points=tuple(points), unattained=None if falls else _UNBOUNDED)
-        sides, cells = self._layout = self._layout or self._lay_out()
+        sides, cells = self._layout = self._layout or at_least_precision(self._lay_out)
         inner = [self._root_point(balls, root) for cell in cells for root in find_roots(balls.excess, cell)]
         left, right = (
             [] if (start := last_mean(law, side)) is None else self._linear_points(balls, side, to_ball(start))
@@ -121,19 +128,9 @@ class Surveyor:
         )
 
     def _lay_out(self) -> tuple[list[Side], list[Cell]]:
-        """Isolate the roots, at no more precision than that needs."""
-        while True:
-            try:
-                with ctx.workprec(min(self._search_bits, ctx.prec)):
-                    balls = Enclosures(self._problem)
-                    left, right = explore(balls, 0), explore(balls, 1)
-                    return [left, right], find_cells(
-                        balls.excess, [*left.tilts[::-1], *right.tilts], partial(screen, balls)
-                    )
-            except Unresolved:
-                if self._search_bits >= ctx.prec:
-                    raise
-                self._search_bits *= 3
+        balls = Enclosures(self._problem)
+        left, right = explore(balls, 0), explore(balls, 1)
+        return [left, right], find_cells(balls.excess, [*left.tilts[::-1], *right.tilts], partial(screen, balls))
 
     def _root_point(self, balls: Enclosures, root: Root) -> StationaryPoint:
         problem, law = self._problem, self._law
@@ -152,7 +149,12 @@ class Surveyor:
         cgf, u, variance = self._law.cgf_balls(theta, 2)
         if theta.is_zero():
             u = to_ball(self._law.mean)
-        slope = balls.feedback(u) * variance
+        slope, side = balls.feedback(u) * variance, int(theta > 0)
+        if isinstance(self._law, Bernoulli | Binomial | Discrete):
+            ends = [to_ball(end) for end in self._law.support]
+            if abs(u - ends[side]) < _BESIDE_ATOM * (ends[1] - ends[0]):
+                level, lift = beside_atom(self._problem, theta, side)
+                return StationaryPoint(theta=theta, u=u, value=level + lift, slope=slope, lift=lift)
         return StationaryPoint(theta=theta, u=u, value=balls.objective(theta, u, cgf), slope=slope)
 
     def _exact_point(self, theta: Any, u: Any, slope: arb) -> StationaryPoint:

@@ -3,26 +3,26 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from flint import arb, arb_poly, ctx
+from flint import arb, ctx
 
-from ergmlab._numerics.balls import bits_for, is_settled, to_ball
-from ergmlab._numerics.series import apply, magnitude
+from ergmlab._numerics.balls import exact_value, to_ball
+from ergmlab._numerics.series import apply
 from ergmlab.errors import ConvergenceError
-from ergmlab.limits.isolation import Cell, Expansion, Root, Unresolved, find_cells, find_roots
+from ergmlab.limits.isolation import Cell, Expansion, Root, at_least_precision, find_cells, find_roots
+from ergmlab.limits.rules import tail_polynomial
 from ergmlab.limits.scalar import ScalarProblem, coincidence_bits
-from ergmlab.limits.scalar_window import _ladder
+from ergmlab.limits.scalar_window import tilt_ladder
 from ergmlab.measures.base import Measure
 from ergmlab.measures.continuous import Beta, TruncatedNormal, Uniform
 from ergmlab.measures.discrete import Bernoulli, Binomial, Discrete
+from ergmlab.models.growth import polynomial
 
-_Found = TypeVar("_Found")
-_SEARCH_BITS = 100
+_Item = TypeVar("_Item")
 _FAR_RUNG, _LAST_RUNG = 4, 7
-_MAX_SPARE_BITS = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -44,11 +44,26 @@ class Beyond:
 Test = Callable[[Beyond], bool]
 
 
+class Findings(tuple[_Item, ...]):
+    """All that a search found. Unless `caveats` is empty, it is not proved that there is nothing more."""
+
+    caveats: tuple[str, ...]
+
+    def __new__(cls, items: Iterable[_Item] = (), caveats: tuple[str, ...] = ()) -> Findings[_Item]:
+        found = super().__new__(cls, items)
+        found.caveats = caveats
+        return found
+
+    def __repr__(self) -> str:
+        return f"(), but {'; '.join(self.caveats)}" if self.caveats and not self else super().__repr__()
+
+
 class TiltSearch:
     """Isolates a function's roots. `expansion()` builds it at the current precision, for a free term u^power.
 
-    `is_clear` tells that it has no root in a far range of tilts, and `is_monotone` that it has at most one. A side on
-    which the base gives no bounds is searched a long way out, and then `caveats` says so.
+    `is_clear` tells that it has no root in a far range of tilts, and `is_monotone` that it has at most one. On a side
+    where the base gives no bounds, `is_last(side, theta)` tells that no root lies farther out. Without it, that side is
+    searched a long way out, and `caveats` says so.
     """
 
     def __init__(
@@ -58,25 +73,18 @@ class TiltSearch:
         expansion: Callable[[], Expansion],
         is_clear: Test,
         is_monotone: Test | None = None,
+        is_last: Callable[[int, arb], bool] | None = None,
     ) -> None:
-        self._problem, self._law, self._expansion = problem, problem.law, expansion
+        self._problem, self._law, self._expansion, self._is_last = problem, problem.law, expansion, is_last
         self._tests = [is_clear] if is_monotone is None else [is_clear, is_monotone]
         # From u^4 on, P keeps up with the lightest tails, so that no tilt is far enough to be clear.
         self._last_rung = _LAST_RUNG if problem.law.is_bounded or max(power, problem.degree) < 4 else _FAR_RUNG - 1
         self._cells: list[Cell] | None = None
-        self._search_bits = _SEARCH_BITS
         self.caveats: tuple[str, ...] = ()
 
     def roots(self) -> list[Root]:
         """Return the roots in order. A multiple one has held up to the precision at which ties are accepted."""
-        while self._cells is None:
-            try:
-                with ctx.workprec(min(self._search_bits, ctx.prec)):
-                    self._cells = self._find_cells()
-            except Unresolved:
-                if self._search_bits >= ctx.prec:
-                    raise
-                self._search_bits *= 3
+        self._cells = at_least_precision(self._find_cells) if self._cells is None else self._cells
         roots = []
         for cell in self._cells:
             found = find_roots(self._expansion(), cell)
@@ -95,10 +103,13 @@ class TiltSearch:
 
     def _walk(self, side: int) -> tuple[list[arb], bool]:
         law, tilts, last_variance = self._law, [], arb.pos_inf()
-        for rung, theta in enumerate(_ladder(law, side)):
+        for rung, theta in enumerate(tilt_ladder(law, side)):
             tilts.append(theta)
             if _has_bounds(law, side):
-                if (bounds := _beyond(law, side, theta)) and self._tests[0](bounds):
+                if (bounds := far_bounds(law, side, theta)) and self._tests[0](bounds):
+                    return tilts, True
+            elif self._is_last:
+                if self._is_last(side, theta):
                     return tilts, True
             elif rung >= _FAR_RUNG - 1:
                 _, u, variance, third = law.cgf_balls(theta, 3)
@@ -115,49 +126,20 @@ class TiltSearch:
         raise ConvergenceError(f"the far tilts of {law} could not be bounded; rescale the model")
 
     def _polynomial_reach(self) -> arb:
-        """Return a mean past which the top term of P outweighs the others, and a quadratic h."""
-        *lower, top = (abs(to_ball(coefficient)) for coefficient in self._problem.coefficients)
-        if len(lower) < 3:
+        """Return a mean past which the top term of 2 P - h outweighs the others. An unknown h is taken as quadratic."""
+        if self._problem.degree < 3:
             return arb(0)
-        lower[2] += 1 / self._law.cgf_balls(next(_ladder(self._law, 1)), 2)[2]
-        return 2 * max((c.upper() / top).root(len(lower) - k).mid() for k, c in enumerate(lower) if c > 0)
+        law, energy = self._law, [(k, 2 * c) for k, c in enumerate(self._problem.coefficients)]
+        decay = tail_polynomial(law) or {2: exact_value(2 / law.cgf_balls(next(tilt_ladder(law, 1)), 2)[2])}
+        sizes = {k: abs(to_ball(c)) for k, c in polynomial([*energy, *((k, -c) for k, c in decay.items())]).items()}
+        top = max(sizes, default=0)
+        return 2 * max(((c / sizes[top]).root(top - k).mid() for k, c in sizes.items() if k < top), default=arb(0))
 
     def _screen(self, low: arb, high: arb) -> int | None:
         sides = [
-            _beyond(self._law, side, theta) for side, theta in ((0, high), (1, low)) if _has_bounds(self._law, side)
+            far_bounds(self._law, side, theta) for side, theta in ((0, high), (1, low)) if _has_bounds(self._law, side)
         ]
         return next((order for order, test in enumerate(self._tests) if any(b and test(b) for b in sides)), None)
-
-
-def mean_series(law: Measure, theta: arb, length: int) -> arb_poly:
-    """Return that many Taylor coefficients of the tilted mean."""
-    return arb_poly([cumulant / math.factorial(k) for k, cumulant in enumerate(law.cgf_balls(theta, length)[1:])])
-
-
-def settle(
-    enclose: Callable[[], tuple[_Found, Sequence[arb]]], problem: ScalarProblem, digits: int | None
-) -> tuple[_Found, tuple[str, ...]]:
-    """Raise the precision until the balls behind an answer are tight, or are zeros as far as `solve` would look."""
-    wanted = bits_for(digits)
-    precision, enough = 3 * (wanted + 24) // 2, coincidence_bits(problem, wanted)
-    while precision <= 4 * enough + _MAX_SPARE_BITS * problem.law.is_rigorous:
-        try:
-            with ctx.workprec(precision):
-                found, balls = enclose()
-                loose = [ball for ball in balls if not is_settled(ball, wanted, as_float=digits is None)]
-                caveats = () if problem.law.is_rigorous else ("the base is known by quadrature, so nothing is proved",)
-                if not loose:
-                    return found, caveats
-                # Beside an atom, a height can be as small as the smallest mean.
-                depth = max((-magnitude(ball) for ball in balls if ball.rel_accuracy_bits() > 0), default=0)
-                enough = max(enough, min(3 * (depth + wanted), _MAX_SPARE_BITS) * problem.law.is_rigorous)
-                places = enough // 6
-                if precision >= enough and all(ball.contains(0) and abs(ball) < arb(10) ** -places for ball in loose):
-                    return found, (*caveats, f"a value shown as 0 is proved only to be below 1e-{places}")
-        except Unresolved:
-            pass
-        precision = min(3 * precision, enough) if precision < enough else 2 * precision
-    raise ConvergenceError(f"the phases could not be told apart in {precision // 2:,} bits; rescale the model")
 
 
 def _has_bounds(law: Measure, side: int) -> bool:
@@ -166,10 +148,10 @@ def _has_bounds(law: Measure, side: int) -> bool:
     )
 
 
-def _beyond(law: Any, side: int, theta: arb) -> Beyond | None:
+def far_bounds(law: Any, side: int, theta: arb) -> Beyond | None:
     """Bound the cumulants of Y, the distance to an end of the support. None if the tilt is not yet far enough."""
     outwards, end = 2 * side - 1, law.support[side]
-    cumulants = [value * (-outwards) ** k for k, value in enumerate(law.cgf_balls(theta, 4, origin=end))]
+    cumulants = [value * (-outwards) ** k for k, value in enumerate(law.cgf_balls(theta, 3, origin=end))]
     gap, tilt = cumulants[1], outwards * theta
     means = (to_ball(end) - outwards * gap, to_ball(end))[::outwards]
     if isinstance(law, Bernoulli | Binomial | Discrete):
@@ -180,18 +162,19 @@ def _beyond(law: Any, side: int, theta: arb) -> Beyond | None:
         return Beyond(
             outwards, theta, means, variance, variance * abs(theta).max(2 / step), (step - 3 * gap) / variance
         )
-    moments = apply(lambda series: series.exp(), [arb(0), *(cumulants[k] / math.factorial(k) for k in range(1, 5))])
-    ratios = [(k + 1) * moments[k + 1] / moments[k] for k in range(4)]
-    if isinstance(law, TruncatedNormal):
-        rate = tilt - outwards * to_ball((end - law.parent.mean) / law.parent.sd**2)
-        scaled = [(rate * ratios[k]).union(k + 1) for k in range(3)]
-    else:
+    moments = apply(lambda series: series.exp(), [arb(0), *(cumulants[k] / math.factorial(k) for k in range(1, 4))])
+    ratios = [(k + 1) * moments[k + 1] / moments[k] for k in range(3)]
+    if not isinstance(law, TruncatedNormal):
         far, near = (to_ball(law.a), to_ball(law.b))[::outwards] if isinstance(law, Beta) else (arb(1), arb(1))
-        rate, width = tilt, to_ball(law.support[1] - law.support[0])
-        scaled = [
-            (k + near) / (1 - ratios[k + 1] / width).union(1 + (k + near + far) / (rate * width)) for k in range(3)
-        ]
-    first, second, third = scaled
+        width = to_ball(law.support[1] - law.support[0])
+        room = 1 - ratios[2] / width
+        if not (tilt > 0 and room > 0 and width > 2 * gap):
+            return None
+        pull = gap if far >= 1 else gap * (1 + near * (1 - room) / room) / room
+        skew = 2 * (width - 2 * gap) / ((near + far + 2) / tilt + width) / pull
+        return Beyond(outwards, theta, means, pull / tilt, pull, skew)
+    rate = tilt - outwards * to_ball((end - law.parent.mean) / law.parent.sd**2)
+    first, second, third = ((rate * ratios[k]).union(k + 1) for k in range(3))
     spread, lean = first * (second - first), first * (second * (third - 3 * first) + 2 * first**2)
     if not (rate > 0 and spread > 0 and lean > 0):
         return None

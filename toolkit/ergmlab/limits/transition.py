@@ -15,8 +15,8 @@ from ergmlab.graphs.motifs import Motif, MotifLike
 from ergmlab.limits.coefficient_line import CoefficientLine, Tie
 from ergmlab.limits.critical_points import critical_points, family_motif
 from ergmlab.limits.rules import scalar_rule
-from ergmlab.limits.scalar import ScalarProblem, number
-from ergmlab.limits.tilt_search import settle
+from ergmlab.limits.scalar import ScalarProblem, number, settle
+from ergmlab.limits.tilt_search import Findings
 from ergmlab.measures.base import Measure
 from ergmlab.models.ergm import ERGM
 
@@ -100,7 +100,7 @@ def transition(
     if found:
         listed = show([float(getattr(jump, free)) for jump in found])
         raise InputError(f"there are several transitions at {place}, at {free} = {listed}; transitions() gives each")
-    raise InputError(_why_none(family_motif(motif, base), beta1, beta2, base, place))
+    raise InputError(_why_none(family_motif(motif, base), beta1, beta2, base, place, found.caveats))
 
 
 def transitions(
@@ -109,8 +109,10 @@ def transitions(
     beta2: Number | None = None,
     base: Measure | None = None,
     digits: int | None = None,
-) -> tuple[Transition, ...]:
+) -> Findings[Transition]:
     """Return every jump along the line on which one coefficient is fixed, in order. See `transition`.
+
+    The tuple's `caveats` are empty if it is proved that there are no others.
 
     Examples
     --------
@@ -125,16 +127,15 @@ def transitions(
         return ties, [ball for tie in ties for ball in tie.balls]
 
     ties, caveats = settle(enclose, line.rest, digits)
-    caveats += line.search.caveats
+    caveats += line.caveats
     if line.is_mirrored:
         caveats += ("by symmetry, the phases u and -u also tie at every larger beta2",)
     with ctx.workprec(2 * bits_for(digits)):
         given = to_ball(fixed)
     method = "bracketed by two certified global maxima"
-    return tuple(
-        describe(shape, base, (given, tie.coefficient)[:: 1 if beta2 is None else -1], tie, digits, caveats, method)
-        for tie in ties
-    )
+    way = 1 if beta2 is None else -1
+    found = [describe(shape, base, (given, tie.coefficient)[::way], tie, digits, caveats, method) for tie in ties]
+    return Findings(found, line.caveats)
 
 
 def describe(
@@ -173,20 +174,26 @@ def _line(motif: Motif, beta1: Number, beta2: Number, base: Measure | None) -> t
     return CoefficientLine(ScalarProblem([(motif.n_edges, fixed)], base), 1), fixed
 
 
-def _why_none(motif: Motif, beta1: Number, beta2: Number, base: Measure | None, place: str) -> str:
+def _why_none(
+    motif: Motif, beta1: Number, beta2: Number, base: Measure | None, place: str, gaps: tuple[str, ...]
+) -> str:
     line, fixed = _line(motif, beta1, beta2, base)
     if beta1 is None and (ruling := scalar_rule(ERGM({motif: fixed}, base=base))).status == "infinite":
         return f"there is no transition at {place}, where the model is divergent: {ruling.reason}"
-    ends = [(point.beta1, point.beta2) for point in critical_points(motif, base) if not point.is_hidden]
-    if not ends:
-        return f"there is no transition at {place}: with the base {base}, the family has no critical point"
-    listed = " and ".join(f"({show(end)})" for end in ends)
-    if line.is_mirrored:
+    points = critical_points(motif, base)
+    listed = " and ".join(f"({show((point.beta1, point.beta2))})" for point in points if not point.is_hidden)
+    if listed and line.is_mirrored:
         return (
             f"there is no single transition at {place}: by symmetry that line is itself the curve of coexistence, "
             f"from the critical point {listed} on; give beta2 instead"
         )
+    opening = (
+        f"no transition was found at {place} ({'; '.join(gaps)})" if gaps else f"there is no transition at {place}"
+    )
+    if not listed:
+        known = "no critical point was found" if points.caveats else "the family has no critical point"
+        return f"{opening}: with the base {base}, {known}{' but hidden ones' if points else ''}"
     return (
-        f"there is no transition at {place}: that line misses the curve of coexistence, which starts at the critical "
+        f"{opening}: that line misses the curve of coexistence, which starts at the critical "
         f"point (beta1, beta2) = {listed}; choose a coefficient on the curve, which phase_curves traces"
     )

@@ -16,8 +16,7 @@ from ergmlab.limits.coefficient_line import CoefficientLine
 from ergmlab.limits.isolation import sign
 from ergmlab.limits.regime import regime
 from ergmlab.limits.rules import scalar_rule
-from ergmlab.limits.scalar import ScalarProblem, ScalarSolution, number, solve
-from ergmlab.limits.tilt_search import settle
+from ergmlab.limits.scalar import ScalarProblem, ScalarSolution, number, settle, solve
 from ergmlab.models.ergm import ERGM, Model, as_ergm
 
 _JUMP = "jump"
@@ -69,7 +68,8 @@ class TransitionDistance(Result):
     verdict : str
         One sentence on whether the model is degenerate in the limit.
     distances : dict
-        For each motif, the least change of its coefficient alone that makes the maximiser jump; +inf if none does.
+        For each motif, the least change of its coefficient alone that makes the maximiser jump; +inf if none does,
+        which is proved unless there are `caveats`.
     boundaries : tuple of Boundary
         For each motif and in each direction, the nearest boundary of each kind.
     metastable : tuple
@@ -90,7 +90,11 @@ class TransitionDistance(Result):
     def _rows(self) -> list[tuple[str, object]]:
         return [
             ("verdict", self.verdict),
-            *((name, "no jump in either direction") for name, far in self.distances.items() if far == math.inf),
+            *(
+                (name, f"no jump {'found ' * bool(self.caveats)}in either direction")
+                for name, far in self.distances.items()
+                if far == math.inf
+            ),
             *(boundary._rows()[0] for boundary in self.boundaries),
             *(("caveat", caveat) for caveat in self.caveats),
             ("method", self.method),
@@ -194,7 +198,7 @@ def _boundaries(model: ERGM, motif: Motif, digits: int | None) -> tuple[list[Bou
             )
         )
     jumps = [number(e.shift.neg(exact=True) if e.shift < 0 else e.shift, digits) for e, _ in rows if e.kind == _JUMP]
-    return boundaries, min(jumps, default=math.inf), (*caveats, *line.search.caveats)
+    return boundaries, min(jumps, default=math.inf), (*caveats, *line.caveats)
 
 
 def _nearest(line: CoefficientLine, coefficient: Any) -> list[_Event]:

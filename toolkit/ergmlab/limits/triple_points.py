@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from functools import lru_cache, partial, reduce
 from itertools import pairwise, product
@@ -20,10 +19,10 @@ from ergmlab.limits.isolation import Unresolved
 from ergmlab.limits.mean_table import Floats
 from ergmlab.limits.phase_diagram import covering_table
 from ergmlab.limits.rules import scalar_status_grid
-from ergmlab.limits.scalar import ScalarProblem, StationaryPoint
+from ergmlab.limits.scalar import ScalarProblem, StationaryPoint, settle
 from ergmlab.limits.scalar_exact import is_mirrored
+from ergmlab.limits.scalar_problem import raised
 from ergmlab.limits.stationary import Surveyor
-from ergmlab.limits.tilt_search import settle
 from ergmlab.limits.transition import Transition, describe
 from ergmlab.measures.base import Measure
 
@@ -100,11 +99,10 @@ def _enclose(edges: int, base: Measure | None, seed: _Seed) -> tuple[tuple[arb, 
 
     def peaks(beta1: arb, beta2: arb) -> list[StationaryPoint]:
         survey = Surveyor(ScalarProblem([(1, exact_value(beta1)), (edges, exact_value(beta2))], base)).survey()
-        maxima = [point for point in survey.points if point.is_local_maximum]
-        return [min(maxima, key=lambda point: abs(point.theta - theta).mid()) for theta in seed[2]]
+        return [min(survey.local_maximizers, key=lambda point: abs(point.theta - theta).mid()) for theta in seed[2]]
 
     def newton(found: list[StationaryPoint], means: list[arb]) -> list[arb]:
-        powers = [math.prod([u] * edges, start=arb(1)) for u in means]
+        powers = [raised(u, edges) for u in means]
         (a, b, r), (c, d, s) = (
             (means[i] - means[0], powers[i] - powers[0], found[0].value - found[i].value) for i in (1, 2)
         )
@@ -128,10 +126,9 @@ def _enclose(edges: int, base: Measure | None, seed: _Seed) -> tuple[tuple[arb, 
     if not all(abs(step) < 0.9 * radius for step in steps):
         raise Unresolved
     beta1, beta2 = (x + step for x, step in zip(centre, steps, strict=True))
-    value = found[0].value + steps[0] * means[0] + steps[1] * math.prod([means[0]] * edges)
+    value = found[0].value + steps[0] * means[0] + steps[1] * raised(means[0], edges)
     if beta1.contains(0) and means[1].contains(0) and edges % 2 == 0 and is_mirrored(ScalarProblem([(edges, 1)], base)):
-        beta1 = value = means[1] = thetas[1] = arb(
-            0
-        )  # the solution in the box is unique, so it is its own mirror image
+        # The solution in the box is unique, so it is its own mirror image.
+        beta1 = value = means[1] = thetas[1] = arb(0)
     tie = Tie(beta2, value, tuple(means), tuple(thetas))
     return (beta1, tie), [beta1, *tie.balls]

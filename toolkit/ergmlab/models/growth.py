@@ -22,6 +22,11 @@ Polynomial = dict[int, Exact]
 _FAIR_COIN = Bernoulli(Fraction(1, 2))
 
 
+def law_of(base: Measure | None) -> Measure:
+    """Return a base as a probability measure."""
+    return _FAIR_COIN if base is None else base
+
+
 def polynomial(terms: Iterable[tuple[int, Any]]) -> Polynomial:
     """Add up pairs of a power and a coefficient, and drop the powers that cancel."""
     sums: Polynomial = {}
@@ -42,7 +47,7 @@ class Growth:
     def of(cls, model: ERGM) -> Growth:
         edge = next((beta for motif, beta in model.terms if motif.n_edges == 1), Fraction(0))
         terms = tuple((motif, beta) for motif, beta in model.terms if motif.n_edges > 1 and sign_of(beta) != 0)
-        return cls(edge, terms, _FAIR_COIN if model.base is None else model.base)
+        return cls(edge, terms, law_of(model.base))
 
     @cached_property
     def weight_sign(self) -> int:
