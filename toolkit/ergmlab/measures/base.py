@@ -263,7 +263,7 @@ class Measure:
         """
         shape = tuple(to_integer(length, "size", minimum=0) for length in _flat(size))
         require_memory(32 * math.prod(shape), "this sample", "draw it in parts")
-        return self._checked_draw(np.zeros(()), shape, rng)
+        return self.draw_tilted(np.zeros(()), shape, rng)
 
     def sample_tilted(self, theta: ArrayLike, rng: Seed = None) -> NDArray[Any]:
         """Return one draw from the tilted law for each entry of `theta`."""
@@ -271,9 +271,10 @@ class Measure:
         tilts = to_floats(theta, "theta")
         if not (((float(self.cgf_domain[0]) < tilts) & (tilts < float(self.cgf_domain[1]))) | (tilts == 0)).all():
             raise self._outside_domain()
-        return self._checked_draw(tilts, tilts.shape, rng)
+        return self.draw_tilted(tilts, tilts.shape, rng)
 
-    def _checked_draw(self, theta: NDArray[np.float64], shape: tuple[int, ...], rng: Seed) -> NDArray[Any]:
+    def draw_tilted(self, theta: NDArray[np.float64], shape: tuple[int, ...], rng: Seed) -> NDArray[Any]:
+        """Draw an array at tilts that are known to lie in `cgf_domain`: one for each entry, or one for all."""
         self._require_numbers()
         generator = to_generator(rng)
         try:

@@ -33,7 +33,7 @@ def tilted_draws(base: Measure, tilts: Floats, size: int, rng: np.random.Generat
     for tilt in np.unique(tilts):
         rows = tilts == tilt
         with _precision:
-            draws[rows] = base._checked_draw(np.array(tilt), (rows.sum(), size), rng)  # one tilt is twice as fast
+            draws[rows] = base.draw_tilted(np.array(tilt), (rows.sum(), size), rng)  # one tilt is twice as fast
     return draws
 
 

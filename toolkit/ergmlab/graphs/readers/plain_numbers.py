@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import chain
 
 import numpy as np
@@ -40,11 +41,17 @@ def _load(rows: bytes, separator: str, integers: list[bool]) -> NDArray[np.float
     return structured_to_unstructured(values.ravel(), np.float64) if mixed else values.astype(np.float64, copy=False)
 
 
-def _is_plain(body: bytes, separator: str) -> bool:
-    """Refuse words, and also 007, +7 and 7e1, which as labels are not the numbers that they spell."""
+@cache
+def _outlines(separator: str) -> bytes:
+    """Return the table that keeps of each byte only its part in a number's spelling."""
     shapes = {"0": "0", ".": ".", "+": "+", "-": "-", "e": "e", "E": "e"}
     shapes |= dict.fromkeys("123456789", "1") | dict.fromkeys(" \t\n" + separator, " ")
-    outline = body.translate("".join(shapes.get(chr(byte), "x") for byte in range(256)).encode())
+    return "".join(shapes.get(chr(byte), "x") for byte in range(256)).encode()
+
+
+def _is_plain(body: bytes, separator: str) -> bool:
+    """Refuse words, and also 007, +7 and 7e1, which as labels are not the numbers that they spell."""
+    outline = body.translate(_outlines(separator))
     if b"x" in outline or (b"+" in outline and b" +" in outline):
         return False
     if b"e" in outline and (b"e0" in outline or b"e1" in outline):
