@@ -58,6 +58,8 @@ def test_zero_and_nearly_zero():
     assert dense_multiplier_limit("triangle", ERGM({"edge": -2, "star2": 2}), 0.3).value == 0
     tiny = dense_multiplier_limit("triangle", ErdosRenyi(9, "1/2"), Fraction(1, 2) + Fraction(1, 10**60))
     assert (tiny.value, tiny.is_kink) == (pytest.approx(-16e-60, rel=1e-14), False)
+    tinier = dense_multiplier_limit("triangle", ErdosRenyi(9, "1/2"), Fraction(1, 2) + Fraction(1, 10**400), 10)
+    assert (str(tinier.value), str(tinier.minimum)) == ("-1.6e-399", "-1.0e-800")
 
 
 def test_a_null_beside_the_complete_graph():

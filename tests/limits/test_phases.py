@@ -305,4 +305,4 @@ def test_the_value_at_a_far_transition_keeps_its_digits():
     jump = transition("triangle", -100_000, digits=20)
     with mpmath.workdps(40):
         assert_digits(jump.value, mpmath.exp(-200_000) / 2, 19)
-    assert jump.caveats == ()
+    assert jump.caveats == transition("triangle", -1e300).caveats == ()

@@ -82,12 +82,13 @@ class CoefficientLine:
     def __init__(self, problem: ScalarProblem, power: int) -> None:
         self.power, self.law = power, problem.law
         self.rest = ScalarProblem([(k, c) for k, c in enumerate(problem.coefficients) if k != power], problem.base)
-        is_centred = power % 2 == 0 and compare(-self.law.support[0], self.law.support[1]) == 0
+        self._is_centred = is_centred = power % 2 == 0 and compare(-self.law.support[0], self.law.support[1]) == 0
         self.is_mirrored = is_centred and is_mirrored(self.rest)
         # An even power ties u with -u, and so the maximiser can change sides, unless the rest favours one side.
         odd_signs = set(map(sign_of, self.rest.coefficients[1::2])) - {0}
         is_biased = is_centred and len(odd_signs) == 1 and is_mirrored(ScalarProblem([], problem.base))
         self._side = (odd_signs.pop() or 0) if is_biased else int(self.is_mirrored)
+        self._can_cross = not (power % 2 or self._side) and [compare(end, 0) for end in self.law.support] == [-1, 1]
         self._rechecks, self._gaps = 0, list[str]()
         # With no other term but the edge, the slope of `_fold_condition` is the critical condition over v^2.
         is_monotone = partial(has_no_critical_point, power) if power > 1 and self.rest.degree < 2 else None
@@ -196,35 +197,28 @@ class CoefficientLine:
             raise Unresolved
         return _Probe(at.mid(), peaks, branch)
 
-    def _span(self, branch: int, turns: list[Fold]) -> list[arb]:
-        """Return the means at the ends of a branch, with a huge one for an open end."""
-        low, high = (
-            arb(math.copysign(2.0**1000, end)) if is_infinite(end) else to_ball(end) for end in self.law.support
-        )
-        return [low, *(fold.u for fold in turns), high][branch : branch + 2]
-
     def _march(self, probe: _Probe, step: arb, direction: int, turns: list[Fold]) -> Iterator[_Probe]:
         """Move the coefficient until u^power, which is monotone in it, is past all that other branches can reach."""
-        spans = [self._span(branch, turns) for branch in range(len(turns) + 1)]
-        reaches = {
-            branch: max((direction * raised(u, self.power)).mid() for u in (a, b, arb(0).max(a).min(b)))
-            for branch, (a, b) in enumerate(spans)
-            if not (self._side * a < 0 and self._side * b < 0)
-        }
-        winners = [branch for branch, reach in reaches.items() if not any(r > reach for r in reaches.values())]
-        limit, patience = to_ball(self.finite_range()[direction > 0]), _PATIENCE
+        limit, patience, is_odd = to_ball(self.finite_range()[direction > 0]), _PATIENCE, self.power % 2
         for _ in range(_MAX_STEPS):
-            if all(direction * self._slope(probe) > r for branch, r in reaches.items() if branch != probe.branch):
+            u = probe.best.u
+            side = 1 if is_odd else sign(u) or self._side or 1
+            own = [index for index, fold in enumerate(turns) if is_odd or sign(fold.u) == side]
+            is_last = all((index < probe.branch) == (direction * side > 0) for index in own)
+            if direction > 0:
+                is_clear = abs(u) > -side * to_ball(self.law.support[side < 0])
+            else:
+                is_clear = all(abs(fold.u) > abs(u) for fold in turns if sign(fold.u) != side)
+            if is_last and (is_clear or not self._can_cross):
                 return
             if patience <= 0:
                 self._gaps.append(f"no jump was sought past {float(probe.at):.6g} in the coefficient of u^{self.power}")
                 return
             is_cramped = limit.is_finite() and abs(limit - probe.at) < 2 * step
-            # Next to a divergence, a probe is slow. Between two ends that are equally far from 0, no probe is the last.
-            patience -= 3 if is_cramped else len(winners) > 1 and probe.branch in winners
-            following = self._probe(
-                limit - (limit - probe.at) / 7 if is_cramped else probe.at + direction * step, turns
-            )
+            # Next to a divergence, a probe is slow. Between two ends that are equally far from 0, none is ever clear.
+            patience -= 3 if is_cramped else is_last and self._is_centred and direction > 0
+            at = limit - (limit - probe.at) / 7 if is_cramped else probe.at + direction * step
+            following = self._probe(at, turns)
             if following is None:
                 return
             yield (probe := following)
@@ -236,9 +230,8 @@ class CoefficientLine:
 
         The supremum is above its tangents. That over the other side is convex too, and so below its chord.
         """
-        (a, b), u, slopes = self._span(low.branch, turns), high.best.u, (self._slope(low), self._slope(high))
-        is_signed = [compare(end, 0) for end in self.law.support] == [-1, 1]
-        if self.power % 2 or self._side or a < -u < b or not (is_signed and slopes[0] < slopes[1]):
+        u, slope = high.best.u, self._slope(low)
+        if not (self._can_cross and slope < self._slope(high)) or all(abs(fold.u) > abs(u) for fold in turns):
             return True
         at_zero = -self.law.rate_series(Fraction(0), 1)[0] / 2
         first, last = (
@@ -246,7 +239,7 @@ class CoefficientLine:
             for probe in (low, high)
         )
         shift = self._crossing(low, high) - low.at
-        return bool(low.best.value + shift * slopes[0] > first + (last - first) * shift / (high.at - low.at))
+        return bool(low.best.value + shift * slope > first + (last - first) * shift / (high.at - low.at))
 
     def _crossing(self, low: _Probe, high: _Probe) -> arb:
         """Return the coefficient at which the tangents to the supremum at two probes cross."""

@@ -8,19 +8,17 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
-from flint import arb, ctx
+from flint import arb
 
 from ergmlab._numerics.arguments import to_digits
-from ergmlab._numerics.balls import bits_for, to_ball
+from ergmlab._numerics.balls import to_ball
 from ergmlab._result import Result
-from ergmlab.errors import ConvergenceError, InputError
+from ergmlab.errors import InputError
 from ergmlab.graphs.motifs import Motif
 from ergmlab.limits.rules import scalar_rule
-from ergmlab.limits.scalar import ScalarProblem, ScalarSolution, number, solve
+from ergmlab.limits.scalar import ScalarProblem, ScalarSolution, current_digits, number, settle, solve
 from ergmlab.limits.scalar_problem import raised
 from ergmlab.models.ergm import ERGM, Model, as_ergm
-
-_SPARE_DIGITS = (8, 60, 400)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -87,27 +85,19 @@ def first_order_correction(model: Model, digits: int | None = None) -> Correctio
         raise _refusal(f"the limit is infinite: {ruling.reason}")
     if ruling.status == "lower_bound":
         raise _refusal(f"symmetry breaking is not ruled out, since {ruling.reason}")
-    wanted = bits_for(digits)
-    for spare in _SPARE_DIGITS:
-        solution = solve(ScalarProblem.of(ergm), (digits or 17) + spare)
-        _require_one_peak(solution)
-        if not ruling.constant_limit:
-            raise _refusal(f"graphs are not proved to approach a constant kernel: {ruling.reason}")
-        point = solution.maximizers[0]
-        with ctx.workprec(bits_for((digits or 17) + spare) + 32):
-            value = _enclose(ergm, point.theta, point.u)
-        is_zero = spare == _SPARE_DIGITS[-1] and value.contains(0) and value.rad() < arb(2) ** -wanted
-        if value.is_zero() or value.rel_accuracy_bits() >= wanted or is_zero:
-            trap = "g has another local maximum, which matters until n^2 times the gap in height is large"
-            return Correction(
-                value=number(value, digits),
-                psi=number(solution.supremum, digits),
-                u=number(point.u, digits),
-                slope=number(point.slope, digits),
-                caveats=solution.caveats + (trap,) * (len(solution.local_maximizers) > 1),
-            )
-    raise ConvergenceError(
-        "the correction could not be certified: the fluctuations of the degrees are all but unstable"
+    problem = ScalarProblem.of(ergm)
+    solution = solve(problem, digits)
+    _require_one_peak(solution)
+    if not ruling.constant_limit:
+        raise _refusal(f"graphs are not proved to approach a constant kernel: {ruling.reason}")
+    value, caveats = settle(lambda: (ball := _enclose(ergm, problem), [ball]), problem, digits)
+    trap = "g has another local maximum, which matters until n^2 times the gap in height is large"
+    return Correction(
+        value=number(value, digits),
+        psi=number(solution.supremum, digits),
+        u=number(solution.maximizers[0].u, digits),
+        slope=number(solution.maximizers[0].slope, digits),
+        caveats=solution.caveats + (trap,) * (len(solution.local_maximizers) > 1) + caveats,
     )
 
 
@@ -128,11 +118,12 @@ def correction_formula(terms: Iterable[tuple[Motif, Any]], u: Any, v: Any, cgf: 
     return -cgf / 2 + merged - log(1 - 2 * v * wedges) / 2 - v * wedges + 3 * triangles * triangles * v**3
 
 
-def _enclose(model: ERGM, theta: arb, u: arb) -> arb:
-    cgf, _, variance = ScalarProblem.of(model).law.cgf_balls(theta, 2)
-    if model.base is None:
-        cgf = theta.exp().log1p()
-    return correction_formula([(motif, to_ball(beta)) for motif, beta in model.terms], u, variance, cgf, arb.log)
+def _enclose(model: ERGM, problem: ScalarProblem) -> arb:
+    peak = solve(problem, current_digits()).maximizers[0]
+    cgf, _, variance = problem.law.cgf_balls(peak.theta, 2)
+    cgf = peak.theta.exp().log1p() if model.base is None else cgf
+    terms = [(motif, to_ball(beta)) for motif, beta in model.terms]
+    return correction_formula(terms, peak.u, variance, cgf, arb.log)
 
 
 def _require_one_peak(solution: ScalarSolution) -> None:

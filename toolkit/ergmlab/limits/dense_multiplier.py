@@ -1,12 +1,11 @@
 """The limit of the dense multiplier: the minimiser of g in (3.12) of "Maximum entropy based testing in network models".
 
 With L the scalar objective, g(lambda) = lambda p0^e / a + max_u [L(u) - lambda u^e / a] - max_u L(u). It is convex, and
-falls exactly where the inner maximiser exceeds p0, so two certified solutions bracket its minimiser.
+falls exactly where the inner maximiser exceeds p0, so it is least where that maximiser passes p0 or jumps it.
 """
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Literal
@@ -14,13 +13,22 @@ from typing import Any, Literal
 from flint import arb, ctx
 
 from ergmlab._numerics.arguments import Exact, Number, has_symbols, to_digits, to_exact
-from ergmlab._numerics.balls import bits_for, certify, certify_all, exact_value, to_ball, to_number
+from ergmlab._numerics.balls import bits_for, certify, exact_value, to_ball, to_number
 from ergmlab._result import Result
-from ergmlab.errors import ConvergenceError, InputError
+from ergmlab.errors import InputError
 from ergmlab.graphs.motifs import MotifLike, as_motif
-from ergmlab.limits.isolation import sign
+from ergmlab.limits.coefficient_line import CoefficientLine
+from ergmlab.limits.isolation import Unresolved
 from ergmlab.limits.rules import scalar_rule
-from ergmlab.limits.scalar import ScalarProblem, ScalarSolution, StationaryPoint, coincidence_bits, solve
+from ergmlab.limits.scalar import (
+    ScalarProblem,
+    ScalarSolution,
+    coincidence_bits,
+    current_digits,
+    number,
+    settle,
+    solve,
+)
 from ergmlab.limits.scalar_problem import Enclosures
 from ergmlab.measures.discrete import Bernoulli
 from ergmlab.measures.parameters import compare
@@ -28,7 +36,6 @@ from ergmlab.models.erdos_renyi import ErdosRenyi
 from ergmlab.models.ergm import ERGM, Model, as_ergm
 
 Status = Literal["proved", "approximation"]
-_MAX_STEPS = 2000
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -57,7 +64,7 @@ class DenseMultiplier(Result):
     smooth_candidate: Any
     maximizers: tuple[Any, ...]
     p0: Any
-    method: str = "a bracket of two certified global maxima"
+    method: str = "every jump of the inner maximiser bracketed by certified global maxima"
 
     def _title(self) -> str:
         return "Limit of the multiplier, in dense scale"
@@ -119,32 +126,33 @@ def dense_multiplier_limit(
     family, digits = _Family(motif, model, null), to_digits(digits)
     if family.p0 in (0, 1):
         raise InputError("the null is the empty or the complete graph, so the multiplier is infinite at every size")
-    bracket: list[Exact] = []
     contains_null = family.contains_null(bits_for(digits))
+    line = CoefficientLine(family.problem, family.motif.n_edges)
+    own = sum(beta for other, beta in family.model.terms if other.n_edges == line.power)
 
     def enclose() -> list[arb]:
-        p0 = family.null_density()
-        if contains_null is not None:
-            peaks = [point.u for point in family.solve(0).maximizers]
-            is_stationary = any(point.u.overlaps(p0) for point in family.solve(0).points)
-            return [arb(0), arb(0), arb(0) if is_stationary else family.smooth_candidate(p0), p0, *peaks]
+        p0, untilted = family.null_density(), family.solve(0)
         smooth = family.smooth_candidate(p0)
+        if contains_null is not None:
+            is_stationary = any(point.u.overlaps(p0) for point in untilted.points)
+            return [arb(0), arb(0), arb(0) if is_stationary else smooth, p0, *(p.u for p in untilted.maximizers)]
         if not smooth.is_finite():  # p0 is too near an end for this precision
-            return [smooth]
-        bracket[:] = low, high = family.bracket(p0, smooth)
-        value, before, after = to_ball(low).union(to_ball(high)), family.solve(low), family.solve(high)
-        if all(_nearest(solution, p0) is solution.maximizers[0] for solution in (before, after)):
-            return [value, family.height(p0) - family.solve(0).supremum, smooth, p0, p0]
-        ends = after.maximizers[0].u, before.maximizers[0].u
-        peaks = [u.union(_nearest(other, u).u) for u, other in zip(ends, (before, after), strict=True)]
-        return [value, family.objective(low, p0) + (value - to_ball(low)), smooth, p0, *peaks]
+            raise Unresolved
+        for tie in line.ties(line.folds()):
+            if not (p0 < tie.means[0] or p0 > tie.means[-1]):
+                kink = (to_ball(own) - tie.coefficient) * family.motif.automorphisms
+                value = kink if tie.means[0] < p0 < tie.means[-1] else kink.union(smooth)
+                return [value, value * family.copies(p0) + tie.value - untilted.supremum, smooth, p0, *tie.means]
+        return [smooth, family.height(p0) - untilted.supremum, smooth, p0, p0]
 
-    value, minimum, candidate, p0, *maximizers = certify_all(enclose, digits, "the dense multiplier")
-    status, reason = family.verdict(bracket)
+    balls, caveats = settle(lambda: (found := enclose(), found), family.longest, digits)
+    value, minimum, candidate, p0, *maximizers = (number(ball, digits) for ball in balls)
+    centre, radius = exact_value(balls[0]), exact_value(balls[0].rad())
+    status, reason = family.verdict([centre - radius, centre + radius])
     return DenseMultiplier(
         value=value,
         status=status,
-        reason=reason + (contains_null or ""),
+        reason="; ".join([reason + (contains_null or ""), *caveats]),
         minimum=minimum,
         is_kink=len(maximizers) > 1,
         smooth_candidate=candidate,
@@ -187,6 +195,8 @@ class _Family:
                 raise InputError(f"null must be a model, or its edge density as a number from 0 to 1; got {self.p0}")
         elif len(solve(ScalarProblem.of(self.null)).maximizers) > 1:
             raise InputError("the null has two phases, so it has no single edge density; pass the density of one")
+        other = ScalarProblem([(1, self.p0)]) if self.null is None else ScalarProblem.of(self.null)
+        self.longest = max(self.problem, other, key=lambda problem: coincidence_bits(problem, 0))
 
     def tilted(self, lam: Exact | int) -> ERGM:
         terms = dict(self.model.terms)
@@ -194,12 +204,12 @@ class _Family:
         return ERGM(terms, base=self.model.base)
 
     def solve(self, lam: Exact | int) -> ScalarSolution:
-        return solve(ScalarProblem.of(self.tilted(lam)), _current_digits())
+        return solve(ScalarProblem.of(self.tilted(lam)), current_digits())
 
     def null_density(self) -> arb:
         if self.null is None:
             return to_ball(self.p0)
-        return solve(ScalarProblem.of(self.null), _current_digits()).maximizers[0].u
+        return solve(ScalarProblem.of(self.null), current_digits()).maximizers[0].u
 
     def copies(self, u: arb) -> arb:
         return u**self.motif.n_edges / self.motif.automorphisms
@@ -227,44 +237,13 @@ class _Family:
             self.problem.degree == 0 and self.p0 == self.problem.law.mean
         ):
             return ""
-        null = ScalarProblem([(1, self.p0)]) if self.null is None else ScalarProblem.of(self.null)
-        for precision in (wanted, max(coincidence_bits(problem, wanted) for problem in (self.problem, null))):
+        for precision in (wanted, coincidence_bits(self.longest, wanted)):
             with ctx.workprec(precision):
                 peaks, p0 = self.solve(0).maximizers, self.null_density()
                 if p0 < peaks[0].u or p0 > peaks[-1].u:
                     return None
-                remark = f"; the null's density is among the model's maximisers, to {_current_digits()} digits"
+                remark = f"; the null's density is among the model's maximisers, to {current_digits()} digits"
         return remark
-
-    def bracket(self, p0: arb, smooth: arb) -> tuple[Fraction, Fraction]:
-        """Return a lambda on each side of the minimiser, as close as the precision allows."""
-        margin = arb(2) ** (16 - ctx.prec) / 3
-        ends: dict[int, tuple[arb, StationaryPoint]] = {}
-
-        def probe(lam: arb) -> None:
-            peaks = self.solve(exact_value(lam)).maximizers
-            for side, peak in ((-1, peaks[-1]), (1, peaks[0])):
-                if sign(p0 - peak.u) == side and (side not in ends or sign(ends[side][0] - lam.mid()) == side):
-                    ends[side] = lam.mid(), peak
-
-        first_reach = reach = (abs(smooth) * margin + 16 * smooth.rad() + margin**2).mid()
-        for _ in range(_MAX_STEPS):
-            if len(ends) < 2:
-                for side in {-1, 1} - set(ends):
-                    probe(smooth + side * reach)
-                reach = (4 * reach).max(abs(smooth) / 3).max(margin.sqrt()).mid()
-                continue
-            (low, dense), (high, sparse) = ends[-1], ends[1]
-            step = (abs(low) + abs(high)) * margin
-            if not high - low > 3 * step or (low < smooth < high and high - low < 3 * first_reach):
-                return exact_value(low), exact_value(high)
-            # The tangents of g at the two ends cross nearer to a kink, quadratically.
-            drop = self.copies(dense.u) - self.copies(sparse.u)
-            crossing = low + (dense.value - sparse.value - (high - low) * self.copies(sparse.u)) / drop
-            if not crossing.rad() < (high - low) / 4:
-                return exact_value(low), exact_value(high)
-            probe(crossing.mid().max(low + step).min(high - step))
-        raise ConvergenceError("the dense multiplier could not be bracketed; rescale the model")
 
     def verdict(self, lams: list[Exact]) -> tuple[Status, str]:
         """Tell whether constants are proved best for the null, for the model, and for it at each of these tilts."""
@@ -282,11 +261,3 @@ def _on_simple_graphs(model: Model, name: str) -> ERGM:
     if not (ergm.base is None or (isinstance(ergm.base, Bernoulli) and not ergm.base.is_constant)):
         raise InputError(f"the {name} must be random simple graphs: base=None or Bernoulli(p) with 0 < p < 1")
     return ergm
-
-
-def _current_digits() -> int:
-    return math.ceil(ctx.prec * math.log10(2))
-
-
-def _nearest(solution: ScalarSolution, u: arb) -> StationaryPoint:
-    return min(solution.points, key=lambda point: abs(point.u - u).mid())

@@ -28,8 +28,6 @@ from ergmlab.limits.scalar_exact import has_level_ends, is_mirrored
 from ergmlab.limits.scalar_problem import ScalarProblem
 from ergmlab.limits.stationary import StationaryPoint, Survey, Surveyor
 
-__all__ = ["ScalarProblem", "ScalarSolution", "StationaryPoint", "coincidence_bits", "number", "settle", "solve"]
-
 _Found = TypeVar("_Found")
 _GUARD_BITS = 40
 _COINCIDENCE_BITS = 1200  # past the smallest float
@@ -125,6 +123,11 @@ def number(ball: arb, digits: int | None) -> Any:
     if digits is None and ball.is_finite() and math.isinf(value):
         raise LimitError(f"the value {ball.str(5, radius=False)} is finite but past the range of a float; pass digits=")
     return value
+
+
+def current_digits() -> int:
+    """Return the digits that match flint's current precision."""
+    return math.ceil(ctx.prec * math.log10(2))
 
 
 def coincidence_bits(problem: ScalarProblem, wanted: int) -> int:
