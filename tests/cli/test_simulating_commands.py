@@ -55,3 +55,14 @@ def test_study(run, refusal, tmp_path):
     assert run("study", *null, *search, "--plot", tmp_path / "power.svg")["n_samples"] == 25
     assert {path.name for path in tmp_path.iterdir()} == {"multipliers.png", "power.svg"}
     assert "either a sample size" in refusal("study", *null)
+
+
+def test_a_name_that_the_system_refuses_is_one_line(refusal, tmp_path):
+    assert "too long" in refusal("sample", "--model", "G(3,1/2)", "-o", tmp_path / f"{'a' * 300}.csv")
+
+
+def test_a_study_takes_several_motifs_and_needs_something_to_draw_from(run, refusal):
+    motifs = "--motif", "edge", "--motif", "triangle", "-n", 12, "--replicates", 3, "--jobs", 1
+    found = run("study", "--truth", "G(6,1/2)", "--null", "7.5,2.5", *motifs, "--json")
+    assert (found["motif"], found["h0"]) == ("edge and triangle", 7.5)
+    assert "--truth" in refusal("study", "--null", "1", "-n", 3)

@@ -36,7 +36,7 @@ def test_a_study_decides_as_the_test_does():
     truth, null = el.ErdosRenyi(6, 0.7), el.ErdosRenyi(6, 0.5)
     quick = el.study(truth, null, "triangle", 3, 300, rng=2)
     plain = el.study(truth, null, "triangle", 3, 300, rng=2, test=lambda counts: el.gof_test(counts, null).pvalue)
-    assert quick.exact_rate is None
+    assert quick.interval[0] < quick.exact_rate < quick.interval[1]
     assert_covers(plain, quick.rejection_rate)
     first = el.study(truth, null, "triangle", 3, 25, rng=2)
     assert (

@@ -13,6 +13,8 @@ from numba import njit
 from numpy.typing import NDArray
 
 _Floats = NDArray[np.float64]
+_Copies = _Floats | None
+"""How often each value occurs. None means once, and compiles to a loop without the products."""
 
 _ROUNDER = 1.5 * 2.0**52
 _LOG2_E = 1 / math.log(2)
@@ -36,35 +38,39 @@ def _split_exp(t: float) -> tuple[float, float]:
 
 
 @njit(cache=True, nogil=True, fastmath=_SUMS)
-def _sums(h: _Floats, coarse: _Floats, fine: _Floats, lam: float) -> tuple[float, float, float, float]:
+def _sums(h: _Floats, copies: _Copies, coarse: _Floats, fine: _Floats, lam: float) -> tuple[float, float, float, float]:
     """Return S(lambda) as an exact part and a rounded part, then -S' and S''."""
     exact = rounded = slope = curvature = 0.0
     for i in range(len(h)):
         power, q = _split_exp(-lam * h[i])
-        term = h[i] * power * (1.0 + q)
+        mass = h[i] if copies is None else h[i] * copies[i]
+        term = mass * power * (1.0 + q)
         small = power == 1.0
         exact += coarse[i] * small
-        rounded += fine[i] + h[i] * q if small else term
+        rounded += fine[i] + mass * q if small else term
         slope += h[i] * term
         curvature += h[i] * h[i] * term
     return exact, rounded, slope, curvature
 
 
 @njit(cache=True, nogil=True, fastmath=_SUMS)
-def _sums_at_zero(h: _Floats, coarse: _Floats, fine: _Floats) -> tuple[float, float, float, float, float, float]:
+def _sums_at_zero(
+    h: _Floats, copies: _Copies, coarse: _Floats, fine: _Floats
+) -> tuple[float, float, float, float, float, float]:
     exact = rounded = noise = absolute = slope = curvature = 0.0
     for i in range(len(h)):
         exact += coarse[i]
         rounded += fine[i]
         noise += abs(fine[i])
-        absolute += abs(h[i])
-        slope += h[i] * h[i]
-        curvature += h[i] * h[i] * h[i]
+        mass = h[i] if copies is None else h[i] * copies[i]
+        absolute += abs(mass)
+        slope += h[i] * mass
+        curvature += h[i] * h[i] * mass
     return exact, rounded, noise, absolute, slope, curvature
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _root(x: _Floats, head: float, tail: float, h: _Floats, coarse: _Floats, fine: _Floats) -> float:
+def _root(x: _Floats, copies: _Copies, head: float, tail: float, h: _Floats, coarse: _Floats, fine: _Floats) -> float:
     least = most = x[0]
     for i in range(len(x)):
         least = x[i] if x[i] < least else least
@@ -76,7 +82,8 @@ def _root(x: _Floats, head: float, tail: float, h: _Floats, coarse: _Floats, fin
     if not 1 / _WIDEST_SPREAD < size < _WIDEST_SPREAD or size > _WIDEST_SPREAD * min(above, below):
         return np.nan
     # Any sum of multiples of this grid's last place is exact, in any order.
-    grid = math.ldexp(1.0, math.frexp(4 * len(x) * size)[1])
+    n = len(x) if copies is None else copies.sum()
+    grid = math.ldexp(1.0, math.frexp(4 * n * size)[1])
     for i in range(len(x)):
         difference = x[i] - head
         part = difference - x[i]
@@ -84,8 +91,11 @@ def _root(x: _Floats, head: float, tail: float, h: _Floats, coarse: _Floats, fin
         h[i] = difference + (error - tail)
         coarse[i] = (difference + grid) - grid
         fine[i] = (difference - coarse[i]) + (error - tail)
-    exact, rounded, noise, absolute, slope, curvature = _sums_at_zero(h, coarse, fine)
-    noise += len(x) * abs(tail)
+        if copies is not None:
+            coarse[i] *= copies[i]
+            fine[i] *= copies[i]
+    exact, rounded, noise, absolute, slope, curvature = _sums_at_zero(h, copies, coarse, fine)
+    noise += n * abs(tail)
     value = exact + rounded
     if abs(value) <= noise:
         return 0.0 if noise == 0 else np.nan
@@ -106,7 +116,7 @@ def _root(x: _Floats, head: float, tail: float, h: _Floats, coarse: _Floats, fin
             t, last_step = t + step, abs(step)
         else:
             t, last_step = math.sqrt(low * high), high - low
-        exact, rounded, slope, curvature = _sums(h, coarse, fine, sign * t)
+        exact, rounded, slope, curvature = _sums(h, copies, coarse, fine, sign * t)
         value = exact + rounded
     return np.nan
 
@@ -117,5 +127,19 @@ def float_roots(samples: _Floats, head: float, tail: float) -> _Floats:
     roots = np.empty(len(samples))
     h, coarse, fine = np.empty(samples.shape[1]), np.empty(samples.shape[1]), np.empty(samples.shape[1])
     for row in range(len(samples)):
-        roots[row] = _root(samples[row], head, tail, h, coarse, fine)
+        roots[row] = _root(samples[row], None, head, tail, h, coarse, fine)
+    return roots
+
+
+@njit(cache=True, nogil=True)
+def tallied_roots(values: _Floats, tallies: NDArray[np.int64]) -> _Floats:
+    """Return the root about 0 for each row of `tallies`, which says how often each value occurs; NaN as above."""
+    roots, k = np.empty(len(tallies)), len(values)
+    x, copies, h, coarse, fine = np.empty(k), np.empty(k), np.empty(k), np.empty(k), np.empty(k)
+    for row in range(len(tallies)):
+        m = 0
+        for i in range(k):
+            x[m], copies[m] = values[i], tallies[row, i]
+            m += tallies[row, i] > 0
+        roots[row] = _root(x[:m], copies[:m], 0.0, 0.0, h[:m], coarse, fine)
     return roots

@@ -53,6 +53,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(error.format_message(), BAD_INPUT)
     except ErgmlabError as error:
         return _fail(str(error), BAD_INPUT if isinstance(error, InputError) else CHECK_FAILED)
+    except OSError as error:
+        return _fail(f"{error.filename or 'standard output'}: {error.strerror or error}", BAD_INPUT)
     except click.Abort as abort:
         return _fail(" ".join(["interrupted.", *getattr(abort.__cause__, "__notes__", ())]), INTERRUPTED)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import io
 import json
 import math
 import shutil
@@ -41,8 +42,9 @@ def print_table(rows: Rows) -> None:
 
 
 def print_csv(rows: Rows) -> None:
-    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
     writer.writerows([_inert(cell) for cell in line] for line in [*rows[:1], *(row.values() for row in rows)])
+    click.echo(text.getvalue(), nl=False, color=True)  # `color` keeps a name's every character
 
 
 def print_latex(rows: Rows) -> None:

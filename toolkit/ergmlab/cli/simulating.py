@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from ergmlab.cli import files, model_options, options, output
-from ergmlab.cli.specs import parse_spec
+from ergmlab.cli.specs import parse_null, parse_spec
 
 
 @click.command()
@@ -59,7 +59,7 @@ def sample(
 @click.command()
 @click.option("--truth", help="The model or law that the samples come from.  [default: the null]")
 @options.null
-@options.motif
+@options.motifs("Repeat it for a test of several at once.")
 @click.option("-n", "--n-samples", type=int, help="The number of graphs in a sample.")
 @click.option("--power", help="In place of -n: find the sample size that has this power.")
 @click.option("--replicates", type=int, default=2000)
@@ -79,6 +79,7 @@ def sample(
 def study(
     truth: str | None,
     null: str,
+    motifs: tuple[str, ...],
     n_samples: int | None,
     power: str | None,
     picture: Path | None,
@@ -99,8 +100,13 @@ def study(
 
     if (n_samples is None) == (power is None):
         raise click.UsageError("give either a sample size, -n, or the --power to reach")
-    sources = parse_spec(truth or null), parse_spec(null)
+    sources = parse_spec(truth or null), parse_null(null, motifs), motifs[0]
+    if isinstance(sources[0], str):
+        raise click.UsageError(
+            'samples cannot be drawn from a mean alone; give a model or law, as --truth "Poisson(1)"'
+        )
     given = {name: value for name, value in settings.items() if value is not None}
+    given |= {"motifs": motifs} if len(motifs) > 1 else {}
     result: Any
     if n_samples is None:
         result = sample_size(*sources, power=power, **given)

@@ -52,6 +52,12 @@ def parse_spec(text: str) -> Any:
     return build(*positional, **named)
 
 
+def parse_null(text: str, motifs: tuple[str, ...]) -> Any:
+    """Return what `parse_spec` does, but a list of means if there are several motifs."""
+    null = parse_spec(text)
+    return null.split(",") if len(motifs) > 1 and isinstance(null, str) else null
+
+
 def _ergm(build: Any, arguments: str, *, statnet: bool) -> Any:
     """Read ``motif=coefficient`` pairs, ``n=`` and ``base=``. A motif's name may hold commas, as K2,3 does."""
     pair = r"([^=]+)=([^,()=]+(?:\([^()]*\))?)(?:,|$)"

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from ergmlab.cli import options, output
-from ergmlab.cli.specs import parse_spec
+from ergmlab.cli.specs import parse_null
 
 _test_options = options.together(
     options.motifs("Repeat it to test several at once."),
@@ -63,9 +63,7 @@ def test(
     """
     from ergmlab.inference.gof import gof_test
 
-    hypothesis = parse_spec(null)
-    if len(motifs) > 1 and isinstance(hypothesis, str):
-        hypothesis = hypothesis.split(",")
+    hypothesis = parse_null(null, motifs)
     output.print_result(
         gof_test(_load(paths, read, are_counts, motifs), hypothesis, **_one_or_several(motifs), **settings),
         as_json=as_json,
@@ -102,6 +100,7 @@ def compare(
     from ergmlab.graphs.groups import read_groups
     from ergmlab.inference.two_sample import two_sample_test
 
+    labels: tuple[str, ...]
     if table is None:
         if len(paths) != 2 or column or between:
             raise click.UsageError("give two paths (quote a glob), or one path with --groups TABLE")

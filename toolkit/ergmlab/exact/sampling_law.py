@@ -114,6 +114,8 @@ def sampling_laws(
     if n > MAX_SAMPLES:
         raise LimitError(f"n_samples is past the limit of {MAX_SAMPLES:,}; use the normal approximation")
     centre = to_fraction(law.mean if h0 is None else h0, "h0")
+    if abs(centre) > 1e300:
+        raise LimitError("h0 is past the limit of 1e300; rescale the values")
     signs = SIGNS[to_choice(alternative, "alternative", SIGNS)]
     if to_choice(statistic, "statistic", ("multiplier", "mean")) == "mean":
         return [SamplingLaw(law, n, Fraction(0), sign, "mean") for sign in signs]

@@ -6,18 +6,22 @@ import math
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from fractions import Fraction
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ergmlab import _progress
 from ergmlab._numerics.arguments import Seed, to_generator, to_integer
+from ergmlab.errors import LimitError
+from ergmlab.inference.multiplier import multiplier
 
 Alternative = Literal["two-sided", "greater", "less"]
 Statistic = Literal["multiplier", "mean"]
 
 BATCH_VALUES = 1 << 21
+MAX_RESAMPLES = 10**9
 _ROUNDING = 1e-14
 _CHEAP_WORK, _BEARABLE_WORK = 1e8, 3e9
 
@@ -41,11 +45,23 @@ class Scores:
     multipliers: NDArray[np.float64]
     totals: NDArray[np.float64]
 
+    @classmethod
+    def of(cls, samples: NDArray[Any], h0: Fraction, statistic: Statistic = "multiplier") -> Scores:
+        """Score each row. Totals are taken less a constant near n h0, so that large counts keep their last digits."""
+        shift = math.floor(h0)
+        totals = (samples - (shift if abs(shift) < 2**62 or samples.dtype == object else float(shift))).sum(
+            axis=1, dtype=float
+        )
+        if statistic == "mean":
+            return cls(totals, totals)
+        # A value that was rounded to a float must still tie with h0.
+        return cls(multiplier(samples, Fraction(float(h0)) if samples.dtype.kind == "f" else h0), totals)
+
     def tails(self, observed: Scores, statistic: Statistic, size: float, n_values: int) -> NDArray[np.bool_]:
         """Return two rows: which samples are at least as high as `observed`, and which at least as low.
 
         Rounding must not break a tie, so whatever is within the rounding error of `n_values` values of magnitude
-        `size` counts on both sides.
+        `size` counts on both sides. Totals that are exact need no such slack: give 0 for `n_values`.
         """
         gap, slack = self.totals - observed.totals[0], _ROUNDING * size * n_values
         by_total = np.array([gap >= -slack, gap <= slack])
@@ -67,7 +83,9 @@ def seeded(rng: Seed) -> tuple[np.random.Generator, int | None]:
 def resample_count(n_resamples: int | None, work_each: float) -> int:
     """Return the Monte Carlo effort. The default depends on the size of the job alone, so a seed repeats exactly."""
     if n_resamples is not None:
-        return to_integer(n_resamples, "n_resamples", minimum=1)
+        if (wanted := to_integer(n_resamples, "n_resamples", minimum=1)) > MAX_RESAMPLES:
+            raise LimitError(f"n_resamples is past the limit of {MAX_RESAMPLES:,}; ask for fewer")
+        return wanted
     if 9999 * work_each <= _CHEAP_WORK:
         return 9999
     return 999 if 999 * work_each <= _BEARABLE_WORK else 199

@@ -5,12 +5,14 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
+from fractions import Fraction
 from typing import Any, get_args
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ergmlab._numerics.arguments import Number, Seed, to_choice, to_fraction
+from ergmlab._numerics.arguments import Number, Seed, to_choice
+from ergmlab.errors import LimitError
 from ergmlab.exact.pvalue import exact_pvalue
 from ergmlab.graphs.motifs import MotifLike, as_motif
 from ergmlab.graphs.sample import GraphSample
@@ -25,9 +27,8 @@ from ergmlab.inference.calibration import (
 )
 from ergmlab.inference.intervals import mean_margins
 from ergmlab.inference.mean_only import calibrate_by_mean
-from ergmlab.inference.multiplier import multiplier
-from ergmlab.inference.nulls import Null, Source, as_null, require_model_size, totals_about
-from ergmlab.inference.observations import Observations, Sizes, as_data, observe
+from ergmlab.inference.nulls import Null, Source, as_null, require_model_size
+from ergmlab.inference.observations import Observations, Sizes, as_data, as_mean, observe
 from ergmlab.inference.outcome import CONFIDENCE, INDEPENDENCE, GoodnessOfFit
 from ergmlab.models.ergm import Model
 
@@ -97,14 +98,20 @@ def gof_test(
 
     law = as_null(null, shape) if isinstance(null, Source) else None
     if law:
+        observed = replace(observed, values=law.unrounded(observed.values))
         law.require_possible(observed)
-        h0, name = law.mean, law.name
-        if law.chooses_exact(method):
-            calibration = _exact(observed, law, alternative, statistic)
-        else:
-            calibration = _simulated(observed, law, alternative, statistic, n_resamples, generator)
+        if law.n_vertices:
+            observed = replace(observed, ceiling=Fraction(shape.max_count(law.n_vertices)), quantity=f"{shape} count")
+        h0, name, calibration = law.mean, law.name, None
+        try:
+            if law.chooses_exact(method):
+                calibration = _exact(observed, law, alternative, statistic)
+        except LimitError:
+            if method == "exact":
+                raise
+        calibration = calibration or _simulated(observed, law, alternative, statistic, n_resamples, generator)
     else:
-        h0, name = to_fraction(null, "the null, unless it is a model or a law,"), f"a mean of {null}"
+        h0, name = as_mean(null, "the null, unless it is a model or a law,"), f"a mean of {null}"
         calibration = calibrate_by_mean(observed, h0, alternative, method, n_resamples, generator)
 
     effect = float(observed.tally.mean - h0)
@@ -162,15 +169,13 @@ def _simulated(
 ) -> Calibration:
     n, h0 = len(data), null.mean
 
-    def scores(samples: NDArray[Any]) -> Scores:
-        totals = totals_about(samples, h0)
-        return Scores(totals if statistic == "mean" else multiplier(samples, h0), totals)
-
     # The data take the form that the draws have, so that equal samples get equal scores.
-    observed = scores(data.values[None] if null.whole_numbers else data.values[None].astype(float))
+    observed = Scores.of(data.values[None] if null.whole_numbers else data.values[None].astype(float), h0, statistic)
     size = float(np.abs(data.tally.centred(h0)).max()) or 1.0
     return monte_carlo(
-        lambda count: scores(null.draw(count * n, rng).reshape(count, n)).tails(observed, statistic, size, n),
+        lambda count: Scores.of(null.draw(count * n, rng).reshape(count, n), h0, statistic).tails(
+            observed, statistic, size, n
+        ),
         resample_count(n_resamples, n * null.work),
         n,
         alternative,

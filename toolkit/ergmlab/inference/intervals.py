@@ -21,7 +21,7 @@ def mean_margins(data: Observations, confidence: float) -> tuple[float, float]:
         unseen = -math.expm1(math.log(tail) / n)
         return unseen * room_below, unseen * room_above
     h = data.tally.centred(mean)
-    scale = max(h[-1], -h[0])
+    scale = float(max(h[-1], -h[0]))
     sd = math.sqrt(data.tally.copies @ (h / scale) ** 2 / (n - 1))
     skew = float(data.tally.copies @ (h / scale / sd) ** 3) / n / math.sqrt(n)
     student = float(stdtrit(n - 1, 1 - tail))

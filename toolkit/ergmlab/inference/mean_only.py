@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from ergmlab._numerics.arguments import to_choice
 from ergmlab.errors import InputError
 from ergmlab.inference.calibration import Alternative, Calibration, choose_tail, monte_carlo, resample_count
-from ergmlab.inference.multiplier import maxent_weights
 from ergmlab.inference.observations import Observations
 
 MIN_ON_EACH_SIDE = 10
@@ -70,7 +69,7 @@ def _bootstrap(
         basis = "the studentised mean, under the more cautious of two resampling schemes; the level is approximate"
         return monte_carlo(replicate, resample_count(n_resamples, len(h)), len(h), alternative, "bootstrap", basis)
 
-    tilted = calibrate(tally.centred(h0), np.bincount(tally.positions, maxent_weights(data.values, h0)))
+    tilted = calibrate(tally.centred(h0), np.bincount(tally.positions, data.weights(h0)))
     shifted = calibrate(tally.centred(tally.mean), tally.copies)
     return max(tilted, shifted, key=lambda calibration: calibration.pvalue or 0)
 
@@ -98,7 +97,8 @@ def _betting_bound(data: Observations, h0: Fraction, alternative: Alternative, o
     return Calibration(
         pvalue=min(1.0, factor * tail),
         method="bound",
-        basis=f"{cause}this bound holds for every law with mean h0, so it is cautious. A null model gives more power",
+        basis=f"{cause}this bound holds for every law with mean h0 and values from {data.floor} to {data.ceiling}, "
+        "so it is cautious. A null model gives more power",
     )
 
 

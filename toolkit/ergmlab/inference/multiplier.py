@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
@@ -55,7 +55,7 @@ def multiplier(values: Any, h0: Number, digits: int | None = None) -> Any:
     else:
         target = to_fraction(h0, "h0", 2 * digits + 120)
         roots = np.array(
-            [_certified_root(Tally.of(row).exact_values(), target, digits) for row in samples], dtype=object
+            [certified_root(Counter(Tally.of(row).exact_values()), target, digits) for row in samples], dtype=object
         )
     return roots.tolist()[0] if array.ndim == 1 else roots.reshape(array.shape[:-1])
 
@@ -105,10 +105,23 @@ def _target(array: NDArray[Any], h0: Number) -> Fraction:
     return target
 
 
-def _certified_root(sample: Iterable[Any], target: Fraction, digits: int | None) -> Any:
-    copies = Counter(sample)
+def certified_root(copies: Mapping[Any, int], target: Fraction, digits: int | None = None) -> Any:
+    """Return the multiplier of the sample that holds each value as often as `copies` says."""
     h = [Fraction(value) - target for value in copies]
     return certify(lambda: root_ball(h, list(copies.values())), digits, "the multiplier")
+
+
+def tallied_multipliers(h: NDArray[np.float64], tallies: NDArray[np.int64]) -> NDArray[np.float64]:
+    """Return the multiplier about 0 for each row of `tallies`, which says how often each distinct h occurs."""
+    from ergmlab._numerics.float_roots import tallied_roots
+
+    roots = tallied_roots(h, tallies)
+    for row in np.flatnonzero(np.isnan(roots)):
+        copies: Counter[float] = Counter()
+        for value, times in zip(h.tolist(), tallies[row].tolist(), strict=True):
+            copies[value] += times
+        roots[row] = certified_root(+copies, Fraction(0))
+    return roots
 
 
 def _float_roots(samples: NDArray[Any], target: Fraction) -> NDArray[np.float64]:
@@ -119,7 +132,7 @@ def _float_roots(samples: NDArray[Any], target: Fraction) -> NDArray[np.float64]
         *problem, scale = doubles
         roots = float_roots(*problem) * scale
     for row in np.flatnonzero(np.isnan(roots)):
-        roots[row] = _certified_root(samples[row].tolist(), target, None)
+        roots[row] = certified_root(Counter(samples[row].tolist()), target)
     return roots
 
 

@@ -16,9 +16,10 @@ from ergmlab.exact.count_law import can_enumerate, count_law
 from ergmlab.exact.count_moments import count_moments, expected_count
 from ergmlab.graphs.motifs import Motif
 from ergmlab.graphs.sample import GraphSample
-from ergmlab.inference.observations import Observations, describe_sizes
+from ergmlab.inference.observations import Observations, as_mean, describe_sizes
+from ergmlab.inference.values import as_values
 from ergmlab.measures.base import Measure
-from ergmlab.measures.discrete import DiscreteMeasure
+from ergmlab.measures.discrete import Discrete, DiscreteMeasure
 from ergmlab.models.erdos_renyi import ErdosRenyi
 from ergmlab.models.ergm import ERGM, Model
 from ergmlab.sampling.choice import sampler_for
@@ -84,6 +85,13 @@ class Null:
         method = to_choice(method, "with a null model or law, method", ("auto", "exact", "monte-carlo"))
         return method == "exact" or (method == "auto" and self.exact_is_cheap)
 
+    def unrounded(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Return the values with each float that is a rounded atom of the law, such as 1/3, made that atom."""
+        if self.whole_numbers or values.dtype.kind != "f" or not isinstance(self.law, Discrete):
+            return values
+        atoms = {float(atom): atom for atom in self.law.values}
+        return as_values([atoms.get(value, value) for value in values.tolist()], "values")
+
     def require_possible(self, data: Observations) -> None:
         for value in data.tally.distinct:
             if not self.support[0] <= value <= self.support[1] or (self.whole_numbers and value.denominator != 1):
@@ -105,7 +113,7 @@ class _LawNull(Null):
 
     @cached_property
     def mean(self) -> Fraction:
-        return to_fraction(self.law.mean, "the null's mean")
+        return as_mean(self.law.mean, "the null's mean")
 
     @cached_property
     def variance(self) -> float:
@@ -198,14 +206,6 @@ def as_null(source: Source, motif: Motif) -> Null:
     if isinstance(source, Measure):
         return _LawNull(source)
     return _ErdosRenyiNull(source, motif) if isinstance(source, ErdosRenyi) else _ErgmNull(source, motif)
-
-
-def totals_about(samples: NDArray[Any], h0: Fraction) -> NDArray[np.float64]:
-    """Return each row's total less a constant near n h0, so that large counts keep their last digits."""
-    shift = math.floor(h0)
-    return (samples - (shift if abs(shift) < 2**62 or samples.dtype == object else float(shift))).sum(
-        axis=1, dtype=float
-    )
 
 
 def require_model_size(graphs: GraphSample | None, model: Model, sizes: str = "equal") -> None:

@@ -12,17 +12,19 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab._numerics.arguments import to_choice
-from ergmlab._numerics.balls import certify
-from ergmlab._numerics.tilting import root_ball
-from ergmlab.errors import InputError
+from ergmlab._numerics.arguments import Number, to_choice, to_fraction
+from ergmlab.errors import InputError, LimitError
 from ergmlab.graphs.counts import count
 from ergmlab.graphs.motifs import Motif
 from ergmlab.graphs.sample import GraphSample, as_sample
-from ergmlab.inference.multiplier import maxent_weights
-from ergmlab.inference.values import Tally, as_values
+from ergmlab.inference.multiplier import certified_root, maxent_weights, multiplier
+from ergmlab.inference.values import Tally, as_values, listed
 
 Sizes = Literal["equal", "normalize", "ignore"]
+
+_FEW_VALUES = 1000
+"""Up to this many distinct values, a certified root takes less time than loading the compiled one."""
+_LARGEST = 1e300
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,10 @@ class Observations:
     ceiling: Fraction | float = math.inf
     quantity: str = "value"
     notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if max(self.tally.distinct[-1], -self.tally.distinct[0]) >= _LARGEST:
+            raise LimitError(f"a {self.quantity} is past the limit of {_LARGEST:.0e}; rescale the data")
 
     @cached_property
     def tally(self) -> Tally:
@@ -47,18 +53,41 @@ class Observations:
         return len(self.values)
 
     def multiplier(self, h0: Fraction) -> float:
-        h = [value - h0 for value in self.tally.distinct]
-        return float(certify(lambda: root_ball(h, self.tally.copies.tolist()), None, "the multiplier"))
+        if len(self.tally.distinct) > _FEW_VALUES:
+            return float(multiplier(self.values, h0))
+        return float(certified_root(dict(zip(self.tally.distinct, self.tally.copies.tolist(), strict=True)), h0))
 
     def weights(self, h0: Fraction) -> NDArray[np.float64] | None:
         """Return the maximum-entropy weights, or None if h0 is outside the range of the values."""
-        return maxent_weights(self.values, h0) if self.tally.distinct[0] <= h0 <= self.tally.distinct[-1] else None
+        least, most = self.tally.distinct[0], self.tally.distinct[-1]
+        if not least <= h0 <= most:
+            return None
+        if h0 in (least, most):
+            tilts = np.array([value == h0 for value in self.tally.distinct], dtype=float)
+        else:
+            root = self.multiplier(h0)
+            if math.isinf(root):
+                return maxent_weights(self.values, h0)
+            # Measured from the heaviest value, no exponent is positive.
+            with np.errstate(over="ignore"):
+                tilts = np.exp(-root * self.tally.centred(least if root > 0 else most))
+        return (tilts / (tilts @ self.tally.copies))[self.tally.positions]
+
+
+def as_mean(h0: Number, name: str) -> Fraction:
+    """Return a mean count that a report, which holds floats, can state."""
+    mean = to_fraction(h0, name)
+    if abs(mean) >= _LARGEST:
+        raise LimitError(f"{name} is past the limit of {_LARGEST:.0e}; rescale the counts")
+    return mean
 
 
 def as_data(data: Any, name: str) -> GraphSample | NDArray[Any]:
     """Return graphs as a sample, and a flat sequence of numbers as an array."""
-    listed = isinstance(data, Sequence) and not isinstance(data, str)
-    if listed or (getattr(data, "ndim", 0) == 1 and not hasattr(data, "nnz")):
+    data = listed(data)
+    if (isinstance(data, Sequence) and not isinstance(data, str)) or (
+        getattr(data, "ndim", 0) == 1 and not hasattr(data, "nnz")
+    ):
         first = next(iter(data), 0)
         if isinstance(first, str) or not (hasattr(first, "__len__") or hasattr(first, "vcount")):
             return as_values(data, name)

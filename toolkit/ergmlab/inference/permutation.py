@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import reduce
 from typing import Any
 
@@ -23,47 +22,50 @@ from ergmlab.inference.calibration import (
     monte_carlo,
     resample_count,
 )
-from ergmlab.inference.multiplier import multiplier
+from ergmlab.inference.multiplier import tallied_multipliers
 from ergmlab.inference.values import Tally
 
 _CHEAP_VALUES, _MOST_VALUES = 4_000_000, 400_000_000
 """Limits on the number of distinct splits times the pooled sample size."""
 
 Tails = Callable[[NDArray[Any]], NDArray[np.bool_]]
-"""Takes rows of pooled values, each with the first sample's first, and returns what `Scores.tails` does."""
+"""Takes a row for each split, and returns what `Scores.tails` does."""
 
 
 @dataclass(frozen=True, eq=False)
 class Splits:
     """The ways to split a pooled sample in two. A split says how many copies of each distinct value go first.
 
-    `work` is the cost of scoring one value, relative to that of a single multiplier.
+    `work` is the cost of scoring one split, in values that enter a single multiplier.
     """
 
-    distinct: NDArray[Any]
     copies: NDArray[np.int64]
     n_first: int
     tails: Tails
-    work: int = 1
+    work: int
 
     @classmethod
     def of_counts(cls, pooled: Tally, n_first: int, statistic: Statistic) -> Splits:
-        n_pooled = len(pooled.positions)
-        exact = [value - pooled.mean for value in pooled.distinct]
+        n_pooled, whole = len(pooled.positions), pooled.whole_offsets(pooled.mean)[0]
         # Whole numbers keep sums, and so ties, exact. A common scale changes no comparison.
-        scale, largest = Fraction(math.lcm(*(x.denominator for x in exact))), max(-exact[0], exact[-1])
-        if scale * largest * n_pooled >= 2**53:
-            scale = 1 / largest
-        h, size = np.array([float(x * scale) for x in exact]), float(largest * scale) or 1.0
+        largest = max(-whole[0], whole[-1], 1)
+        sums_are_exact = largest * n_pooled < 2**53
+        scale = 1 if sums_are_exact else largest
+        h, exact, size = np.array([x / scale for x in whole]), np.array(whole, dtype=object), largest / scale
+        seen = np.bincount(pooled.positions[:n_first], minlength=len(h))
 
-        def scores(rows: NDArray[np.float64]) -> Scores:
-            first, second = rows[:, :n_first], rows[:, n_first:]
-            totals = first.sum(axis=1)
+        def scores(splits: NDArray[np.int64]) -> Scores:
+            gaps = (splits - seen) @ h
+            if not sums_are_exact:
+                for row in np.flatnonzero(np.abs(gaps) < 1e-15 * n_pooled * len(h)):
+                    gaps[row] = np.sign((splits[row] - seen) @ exact)
+            if statistic == "mean":
+                return Scores(gaps, gaps)
             # About the pooled mean the two multipliers have opposite signs, so inf - inf cannot occur.
-            return Scores(totals if statistic == "mean" else multiplier(first, 0) - multiplier(second, 0), totals)
+            return Scores(tallied_multipliers(h, splits) - tallied_multipliers(h, pooled.copies - splits), gaps)
 
-        observed = scores(h[np.concatenate([np.sort(part) for part in np.split(pooled.positions, [n_first])])][None])
-        return cls(h, pooled.copies, n_first, lambda rows: scores(rows).tails(observed, statistic, size, n_pooled))
+        observed = scores(seen[None])
+        return cls(pooled.copies, n_first, lambda splits: scores(splits).tails(observed, statistic, size, 0), len(h))
 
     @property
     def n_pooled(self) -> int:
@@ -77,22 +79,22 @@ class Splits:
 
     def _complete(self, alternative: Alternative, *, required: bool) -> Calibration | None:
         """Return the exact p-value; or None if the splits are too many to be cheap, unless it is `required`."""
-        splits = self._all_splits((_MOST_VALUES if required else _CHEAP_VALUES) // self.n_pooled // self.work)
+        splits = self._all_splits((_MOST_VALUES if required else _CHEAP_VALUES) // max(self.n_pooled, self.work))
         if splits is None:
             if required:
                 raise LimitError("these samples have too many splits to list, past the limit; use method='auto'")
             return None
         total = math.comb(self.n_pooled, self.n_first)
+        kind, fewest = np.int64 if total < 2**62 else object, splits.min(axis=0).astype(np.int64)
         choices = [
-            np.array(
-                [math.comb(times, k) for k in range(column.max() + 1)], dtype=np.int64 if total < 2**62 else object
-            )
-            for times, column in zip(self.copies.tolist(), splits.T.astype(np.int64), strict=True)
+            np.array([math.comb(times, k) for k in range(low, high + 1)], dtype=kind)
+            for times, low, high in zip(self.copies.tolist(), fewest.tolist(), splits.max(axis=0).tolist(), strict=True)
         ]
         greater = less = 0
-        for batch in np.array_split(splits, len(splits) * self.n_pooled * self.work // BATCH_VALUES + 1):
-            ways = reduce(np.multiply, map(np.take, choices, batch.T))
-            high, low = self.tails(self._values(batch))
+        for part in np.array_split(splits, len(splits) * self.work // BATCH_VALUES + 1):
+            batch = part.astype(np.int64)
+            ways = reduce(np.multiply, map(np.take, choices, (batch - fewest).T))
+            high, low = self.tails(batch)
             greater, less = greater + int(ways[high].sum()), less + int(ways[low].sum())
         tail, factor = choose_tail(greater, less, alternative)
         extreme = min(factor * tail, total)
@@ -106,11 +108,13 @@ class Splits:
         )
 
     def _random(self, alternative: Alternative, n_resamples: int | None, rng: np.random.Generator) -> Calibration:
-        pooled = np.repeat(self.distinct, self.copies)
+        # A hypergeometric draw for one distinct value costs about as much as shuffling eight values.
+        shuffled, drawn = min(self.n_first, self.n_pooled - self.n_first), 8 * len(self.copies)
+        way: Any = "count" if shuffled < drawn else "marginals"
         return monte_carlo(
-            lambda size: self.tails(rng.permuted(np.broadcast_to(pooled, (size, len(pooled))), axis=1)),
-            resample_count(n_resamples, self.n_pooled * self.work),
-            self.n_pooled * self.work,
+            lambda size: self.tails(rng.multivariate_hypergeometric(self.copies, self.n_first, size, way)),
+            resample_count(n_resamples, max(self.work, min(shuffled, drawn))),
+            self.work,
             alternative,
             method="monte-carlo",
             basis="random permutations of the pooled sample; the level is exact",
@@ -129,8 +133,3 @@ class Splits:
             taken = np.arange(len(parents)) - (np.cumsum(options) - options - fewest)[parents]
             splits, needed = np.column_stack([splits[parents], taken.astype(splits.dtype)]), needed[parents] - taken
         return splits
-
-    def _values(self, splits: NDArray[np.integer]) -> NDArray[Any]:
-        """Return a row for each split: the first sample's values, then the second's."""
-        copies = np.hstack([splits, self.copies - splits])
-        return np.repeat(np.tile(self.distinct, 2 * len(splits)), copies.ravel()).reshape(len(splits), self.n_pooled)

@@ -13,6 +13,7 @@ from ergmlab.graphs.motifs import MotifLike, as_motif
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.inference.observations import as_data, observe
 from ergmlab.inference.printed_rules import PRINTED, printed_rule
+from ergmlab.inference.values import as_values
 from ergmlab.models.erdos_renyi import to_vertex_count
 
 
@@ -103,7 +104,7 @@ def printed_test(
             f"Test {number} is for graphs of one size, got {' and '.join(map(str, sorted(sizes)))} vertices"
         )
     decide, h0 = printed_rule(number, shape, min(sizes, default=None), level, constants)
-    decisions = decide(*(sample.values[None] for sample in observed))
+    decisions = decide(*(as_values(sample.tally.exact_values(), "a sample")[None] for sample in observed))
     threshold = float(decisions.threshold[0])
     return PrintedTest(
         number=number,

@@ -13,10 +13,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab._numerics.arguments import Number, to_fraction, to_level
-from ergmlab.errors import InputError
+from ergmlab._numerics.arguments import Number, to_level
+from ergmlab.errors import InputError, LimitError
 from ergmlab.graphs.motifs import Motif
 from ergmlab.inference.multiplier import multiplier
+from ergmlab.inference.observations import as_mean
 from ergmlab.limits.multiplier_limit import poisson_variance_in_floats
 
 _Floats = NDArray[np.float64]
@@ -70,12 +71,14 @@ def dense_two_sample_rule(
 
 
 def upper_quantile(alpha: float) -> float:
+    if not 0 < alpha < 1:
+        raise LimitError("alpha is so near 0 or 1 that a float cannot tell them apart, which is past the limit")
     return -NormalDist().inv_cdf(alpha)
 
 
 def _gap(roots: _Floats) -> _Floats:
     """Return |first - second|, with 0 for two equal infinities."""
-    return np.abs(np.subtract(*roots, out=np.zeros(roots.shape[1]), where=roots[0] != roots[1]))
+    return np.abs(np.subtract(roots[0], roots[1], out=np.zeros(roots.shape[1]), where=roots[0] != roots[1]))
 
 
 @dataclass(frozen=True)
@@ -121,8 +124,8 @@ def printed_rule(
     if set(constants) not in map(set, PRINTED[number].constants):
         wanted = ", or ".join(" and ".join(f"{name}=" for name in names) for names in PRINTED[number].constants)
         raise InputError(f"Test {number} takes {wanted}; got {', '.join(constants) or 'none'}")
-    given = {name: to_fraction(value, name) for name, value in constants.items()}
-    if given.get("c", 1) <= 0 or (number in ("3.2", "3.3") and given.get("h0", 1) <= 0):
+    given = {name: as_mean(value, name) for name, value in constants.items()}
+    if float(given.get("c", 1)) <= 0 or (number in ("3.2", "3.3") and float(given.get("h0", 1)) <= 0):
         raise InputError(f"the constants of Test {number} must be positive, got {dict(constants)}")
     if not PRINTED[number].is_dense:
         h0 = given["h0"] if "h0" in given else given["c"] ** motif.n_vertices / motif.automorphisms

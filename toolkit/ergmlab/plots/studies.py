@@ -56,6 +56,9 @@ def plot_rejection_rates(studies: Sequence[Study], ax: Axes | None = None) -> Ax
             ax.plot(sizes, rates, style, label=name)
     ax.axhline(ordered[0].alpha, color="0.5", linestyle=":", label="nominal level")
     ax.set(xscale="log", xlabel="graphs in a sample", ylabel="rejection rate", title=ordered[0].test, ylim=(0, None))
+    ticks = sizes[:: math.ceil(len(sizes) / 8)]
+    ax.set_xticks(ticks, [f"{size:,}" for size in ticks])
+    ax.set_xticks([], minor=True)
     return legend_below(ax)
 
 

@@ -74,6 +74,7 @@ def convergence(model: Model, sizes: Iterable[int], n_samples: int = 400, rng: S
     ([0.213253, 0.266122], 0.348511)
     """
     ergm, n_samples = as_ergm(model), to_integer(n_samples, "n_samples", minimum=2)
+    sizes = sizes if isinstance(sizes, Iterable) else [sizes]
     models = [ergm.with_vertices(to_integer(n, "each size", minimum=2)) for n in sizes]
     if not models:
         raise InputError("give at least one number of vertices")

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ergmlab._numerics.arguments import Number, Seed, to_integer, to_level
 from ergmlab._numerics.resources import require_memory
-from ergmlab._result import Result
+from ergmlab._result import Result, show
 from ergmlab.errors import InputError
 from ergmlab.graphs.motifs import MotifLike, as_motif
 from ergmlab.inference.calibration import BATCH_VALUES, resample_count, seeded
@@ -39,7 +39,8 @@ class Study(Result):
     asymptotic_rate
         The rate if the statistic followed its normal limit.
     multipliers
-        Each replicate's raw multiplier at `h0`; in a two-sample study, its first sample's.
+        Each replicate's raw multiplier at `h0`; in a two-sample study, its first sample's; with several motifs,
+        that of the first motif alone.
     limit, limit_variance
         The multiplier's limit, and the variance of sqrt(n_samples) times its error.
     no_pvalue_rate
@@ -124,7 +125,8 @@ def study(
         joblib's number of workers; -1 takes all. The numbers do not depend on it, nor on joblib's backend.
     **test_options
         ``test`` is "gof" (the default), "two-sample", a printed test from "3.1" to "3.5", or your own function from
-        an array of counts to a p-value. The rest go to that test. A printed test's h0 defaults to the null's mean.
+        an array of counts to a p-value. The rest go to that test, ``motifs`` too. A printed test's h0
+        defaults to the null's mean.
 
     Returns
     -------
@@ -172,17 +174,21 @@ def study(
             "printed": "the printed rule on each replicate",
             "exact": "exact p-values",
             "shared": f"Monte Carlo p-values from {len(calibration):,} null samples that the replicates share",
-            "each": "the test run afresh on each replicate",
+            "each": "the test run afresh on each replicate"
+            + (f", with n_resamples={effort}" if (effort := plan.options.get("n_resamples")) else ""),
         }[plan.kind],
         truth=true_law.name,
-        null=null_law.name if null_law else f"a mean of {null}",
-        motif=plan.motif.name,
+        null=null_law.name if null_law else f"a mean of {show(plan.means) or null}",
+        motif=" and ".join(shape.name for shape in plan.motifs or [plan.motif]),
         h0=float(plan.h0),
         alpha=plan.alpha,
         n_samples=n_samples,
         replicates=replicates,
         seed=seed,
-        notes=tuple(dict.fromkeys(note for source in sources for note in source.notes)),
+        notes=(
+            *dict.fromkeys(note for source in sources for note in source.notes),
+            *(f"The multipliers and h0 are those of the {first} count alone." for first in plan.motifs[:1]),
+        ),
     )
 
 

@@ -9,7 +9,7 @@ from statistics import NormalDist
 import numpy as np
 
 from ergmlab.errors import ConvergenceError, LimitError
-from ergmlab.exact.power import power
+from ergmlab.exact.pvalue import rejection_chance
 from ergmlab.exact.tails import Probability, tail_probability
 from ergmlab.inference.nulls import Null
 from ergmlab.inference.printed_rules import dense_scale, upper_quantile
@@ -35,7 +35,7 @@ def multiplier_law(plan: Plan, truth: Null) -> NormalLimit | None:
 
 
 def exact_rate(plan: Plan, truth: Null, null: Null | None) -> Probability | None:
-    if not truth.exact_is_cheap:
+    if plan.motifs or not truth.exact_is_cheap:
         return None
     try:
         if plan.test in ("3.2", "3.4"):
@@ -44,16 +44,16 @@ def exact_rate(plan: Plan, truth: Null, null: Null | None) -> Probability | None
         if plan.test != "gof" or null is None or not null.exact_is_cheap:
             return None
         alternative = plan.options.get("alternative", "two-sided")
-        rate = power(truth.exact_law(), null.exact_law(), plan.n_samples, plan.alpha, None, alternative, plan.statistic)
+        return rejection_chance(
+            truth.exact_law(), null.exact_law(), plan.n_samples, plan.alpha, alternative, plan.statistic
+        )
     except (LimitError, ConvergenceError):
         return None
-    # Past an infinite critical value the test goes on to order samples by their mean, which `power` leaves out.
-    return rate if np.isfinite(rate.critical.value).all() else None
 
 
 def asymptotic_rate(plan: Plan, truth: Null, null: Null | None, limit: NormalLimit | None) -> float | None:
     """Return the rejection rate if the statistic followed its normal limit, under both the truth and the null."""
-    if callable(plan.test) or plan.test == "3.5":
+    if callable(plan.test) or plan.motifs or plan.test == "3.5":
         return None
     if plan.compares_two:
         return plan.alpha if plan.truth == plan.null else None

@@ -29,7 +29,7 @@ from ergmlab.models.ergm import Model
 
 def vector_gof_test(
     data: Any,
-    null: Model | Sequence[Number],
+    null: Model | Measure | Sequence[Number],
     motifs: Iterable[MotifLike],
     alternative: str = "two-sided",
     statistic: Statistic = "multiplier",

@@ -69,7 +69,7 @@ class VectorNull:
     ) -> Calibration:
         tails, work = ranking.tails(self._offsets(observed)[0]), self.n_samples * self._marginals[0].work
         return monte_carlo(
-            lambda size: tails(self._offsets(self._draw(size, rng))),
+            lambda size: tails(self._offsets(self.draw(size, rng))),
             resample_count(n_resamples, work),
             observed.size,
             "greater",
@@ -83,9 +83,10 @@ class VectorNull:
 
     @cached_property
     def _pilot(self) -> NDArray[Any]:
-        return self._draw(pilot_samples(self.n_samples), np.random.default_rng(PILOT_SEED))
+        return self.draw(pilot_samples(self.n_samples), np.random.default_rng(PILOT_SEED))
 
-    def _draw(self, size: int, rng: np.random.Generator) -> NDArray[Any]:
+    def draw(self, size: int, rng: np.random.Generator) -> NDArray[Any]:
+        """Return a row of counts for each graph of `size` samples."""
         # Not `simulate`, whose chains are thinned too little to stand for independent graphs.
         edges = min(self._marginals[0].work, (self.model.n_vertices or 1) ** 2)
         parts = shares(size * self.n_samples, math.ceil(_HELD_EDGES / edges))

@@ -17,7 +17,7 @@ from ergmlab.graphs.sample import GraphSample
 from ergmlab.inference.calibration import Statistic
 from ergmlab.inference.observations import Observations, as_data, observe
 from ergmlab.inference.outcome import INDEPENDENCE
-from ergmlab.inference.values import as_values
+from ergmlab.inference.values import as_values, listed
 from ergmlab.inference.vector.multiplier import exact_table
 
 
@@ -37,10 +37,10 @@ def checked_motifs(motifs: Iterable[MotifLike], alternative: str, statistic: str
 
 def as_vector_data(data: Any, name: str, motifs: Sequence[Motif]) -> GraphSample | NDArray[Any]:
     """Return graphs as a sample, and counts as an exact table. Here a dense 2-d array is counts, not one graph."""
-    names = [str(motif) for motif in motifs]
+    names, data = [str(motif) for motif in motifs], listed(data)
     first = data[0] if isinstance(data, list | tuple) and data else None
-    listed = isinstance(first, list | tuple | np.ndarray) and len(first) and np.ndim(first[0]) == 0
-    if not (listed or (getattr(data, "ndim", 0) == 2 and not hasattr(data, "nnz"))):
+    is_table = isinstance(first, list | tuple | np.ndarray) and len(first) and np.ndim(first[0]) == 0
+    if not (is_table or (getattr(data, "ndim", 0) == 2 and not hasattr(data, "nnz"))):
         data = as_data(data, name)
         if isinstance(data, GraphSample):
             return data

@@ -56,7 +56,8 @@ def vector_two_sample_test(
     else:
         pilot = np.tile(np.sort(positions), (pilot_samples(n_a + n_b), 1))
         ranking = ranking.after_pilot(np.random.default_rng(PILOT_SEED).permuted(pilot, axis=1))
-        splits = Splits(np.arange(len(distinct)), copies, n_a, ranking.tails(positions), work=4 * len(shapes))
+        tails = ranking.tails(positions)
+        splits = Splits(copies, n_a, lambda taken: tails(_places(taken, copies)), 4 * len(shapes) * (n_a + n_b))
         calibration = splits.calibrate("greater", method, n_resamples, generator)
 
     effects = [float(x.tally.mean - y.tally.mean) for x, y in pairs]
@@ -81,6 +82,12 @@ def vector_two_sample_test(
         multiplier=tuple(tilt.root() if tilt.location.place == "interior" else None for tilt in tilts),
         weights=tuple(tilt.weights() for tilt in tilts),
     )
+
+
+def _places(taken: NDArray[np.int64], copies: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Return a row for each split: the places of the first sample's values, then of the second's."""
+    places = np.tile(np.arange(len(copies)), 2 * len(taken))
+    return np.repeat(places, np.hstack([taken, copies - taken]).ravel()).reshape(len(taken), -1)
 
 
 def _ranking(unit_rows: Floats, n_a: int, n_b: int, statistic: Statistic) -> Ranking:
