@@ -130,3 +130,10 @@ def test_a_users_test_may_return_a_result_but_not_a_decision():
     )
     with pytest.raises(InputError, match="must return a p-value"):
         rate(lambda x: bool(x.mean() > 2))
+
+
+@pytest.mark.parametrize("steps", [[0, 1, 3], [0, 0, 3], [0, 3, 3]])
+def test_large_counts_given_as_floats_tie_with_equal_draws(steps):
+    law, counts = el.Discrete([10**9, 10**9 + 1, 10**9 + 3], ["1/3"] * 3), 10**9 + np.array(steps)
+    whole, floats = (el.gof_test(x, law, method="monte-carlo", rng=1) for x in (counts, counts.astype(float)))
+    assert floats.pvalue == whole.pvalue

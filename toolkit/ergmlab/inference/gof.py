@@ -30,6 +30,7 @@ from ergmlab.inference.mean_only import calibrate_by_mean
 from ergmlab.inference.nulls import Null, Source, as_null, require_model_size
 from ergmlab.inference.observations import Observations, Sizes, as_data, as_mean, observe
 from ergmlab.inference.outcome import CONFIDENCE, INDEPENDENCE, GoodnessOfFit
+from ergmlab.inference.values import as_values
 from ergmlab.models.ergm import Model
 
 
@@ -170,7 +171,8 @@ def _simulated(
     n, h0 = len(data), null.mean
 
     # The data take the form that the draws have, so that equal samples get equal scores.
-    observed = Scores.of(data.values[None] if null.whole_numbers else data.values[None].astype(float), h0, statistic)
+    values = as_values(data.tally.exact_values(), "data") if null.whole_numbers else data.values.astype(float)
+    observed = Scores.of(values[None], h0, statistic)
     size = float(np.abs(data.tally.centred(h0)).max()) or 1.0
     return monte_carlo(
         lambda count: Scores.of(null.draw(count * n, rng).reshape(count, n), h0, statistic).tails(
