@@ -17,6 +17,7 @@ TITLES = {
     "counts": "Motif counts",
     "densities": "Weighted densities",
     "roots": "Multiplier roots",
+    "calibrations": "Tests",
     "vector": "Several motifs",
     "tails": "Tails and critical values",
     "rates": "Rate functions",
@@ -60,7 +61,9 @@ def main() -> None:
         renewed = section(name)
         old = re.split(r"\n(?=## )", PAGE.read_text()) if PAGE.exists() else []
         sections = {text.partition("\n")[0].removeprefix("## "): text for text in [*old, renewed]}
-        PAGE.write_text("\n".join([introduction(), *(sections[title] for title in TITLES.values() if title in sections)]))
+        PAGE.write_text(
+            "\n".join([introduction(), *(sections[title] for title in TITLES.values() if title in sections)])
+        )
 
 
 if __name__ == "__main__":

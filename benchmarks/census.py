@@ -11,7 +11,7 @@ from timing import best_time, print_table
 
 OURS = """
 import json, resource, sys, time
-from ergmlab.exact.census import census
+from ergmlab.exact.enumeration.census import census
 start = time.perf_counter()
 table = census(["edge", "triangle"], int(sys.argv[1]))
 seconds = time.perf_counter() - start

@@ -10,7 +10,7 @@ from scipy.optimize import minimize_scalar
 
 from ergmlab.limits.dense_multiplier import dense_multiplier_limit
 from ergmlab.limits.free_energy import free_energy
-from ergmlab.limits.scalar import solve
+from ergmlab.limits.scalar.solver import solve
 from ergmlab.measures import continuous, cumulants, discrete
 from ergmlab.models.erdos_renyi import ErdosRenyi
 from ergmlab.models.ergm import ERGM

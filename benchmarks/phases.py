@@ -10,7 +10,7 @@ import time
 import numpy as np
 from scipy import optimize, special
 
-from ergmlab.limits.phase_diagram import phase_diagram
+from ergmlab.limits.phases.diagram import phase_diagram
 from ergmlab.measures.continuous import Beta
 
 SIDE, SAMPLED, GRID = 1000, 2000, 400

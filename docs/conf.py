@@ -7,6 +7,7 @@ include_patterns = ["README.md", "CHANGELOG.md", "docs/*.md", "docs/*.rst", "not
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
+mathjax3_config = {"tex": {"inlineMath": [["$", "$"], ["\\(", "\\)"]]}}  # results typeset formulas between dollars
 nb_execution_mode = "off"  # the tests run the notebooks
 autodoc_typehints = "none"
 napoleon_use_ivar = True

@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from ergmlab.limits.transition import transition
+from ergmlab.limits.phases.transition import transition
 
 MODEL = ("--term", "edge=-1", "--term", "triangle=1")
 

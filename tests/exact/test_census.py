@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ergmlab.errors import InputError, LimitError
-from ergmlab.exact import graph_classes as classes
-from ergmlab.exact.census import MAX_SECONDS, census, tally_seconds
+from ergmlab.exact.enumeration import graph_classes as classes
+from ergmlab.exact.enumeration.census import MAX_SECONDS, census, tally_seconds
 from ergmlab.graphs.motifs import Motif, as_motif
 
 STARS = [f"star{k}" for k in range(2, 8)]

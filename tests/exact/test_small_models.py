@@ -16,11 +16,11 @@ from scipy.stats import geom, poisson
 
 from ergmlab.errors import InputError, LimitError
 from ergmlab.exact.count_law import can_enumerate, count_law
-from ergmlab.exact.critical import critical_value
+from ergmlab.exact.enumeration.statistic_table import statistic_table
 from ergmlab.exact.model_moments import model_moments
 from ergmlab.exact.partition import log_partition
 from ergmlab.exact.population_multiplier import population_multiplier
-from ergmlab.exact.statistic_table import statistic_table
+from ergmlab.exact.tails.critical import critical_value
 from ergmlab.graphs.motifs import as_motif
 from ergmlab.measures.continuous import Exponential, Normal, Uniform
 from ergmlab.measures.discrete import Bernoulli, Binomial, Discrete, Geometric, Poisson

@@ -12,16 +12,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ergmlab.errors import InputError, LimitError
-from ergmlab.limits.critical_points import critical_points
 from ergmlab.limits.free_energy import free_energy
-from ergmlab.limits.phase_curves import phase_curves
-from ergmlab.limits.phase_diagram import phase_diagram
+from ergmlab.limits.phases.critical_points import critical_points
+from ergmlab.limits.phases.curves import phase_curves
+from ergmlab.limits.phases.diagram import phase_diagram
+from ergmlab.limits.phases.tilt_search import far_bounds
+from ergmlab.limits.phases.transition import transition, transitions
+from ergmlab.limits.phases.transition_distance import transition_distance
+from ergmlab.limits.phases.triple_points import triple_points
 from ergmlab.limits.regime import regime
-from ergmlab.limits.scalar import ScalarProblem, solve
-from ergmlab.limits.tilt_search import far_bounds
-from ergmlab.limits.transition import transition, transitions
-from ergmlab.limits.transition_distance import transition_distance
-from ergmlab.limits.triple_points import triple_points
+from ergmlab.limits.scalar.solver import ScalarProblem, solve
 from ergmlab.measures.continuous import Beta, Exponential, Laplace, Normal, Quartic, TruncatedNormal, Uniform
 from ergmlab.measures.discrete import Bernoulli, Binomial, Discrete, Poisson
 from ergmlab.models.ergm import ERGM

@@ -17,7 +17,7 @@ from ergmlab.exact.partition import log_partition
 from ergmlab.graphs.densities import density
 from ergmlab.limits.kernel_search import best_kernel
 from ergmlab.limits.rules import scalar_rule, scalar_status_grid
-from ergmlab.limits.scalar import ScalarProblem, number, solve
+from ergmlab.limits.scalar.solver import ScalarProblem, number, solve
 from ergmlab.limits.upper_bound import upper_bound
 from ergmlab.measures.continuous import Exponential, Laplace, Normal, Quartic, TruncatedNormal, Uniform
 from ergmlab.measures.discrete import Bernoulli, Discrete, Poisson

@@ -9,11 +9,11 @@ from flint import acb, arb, ctx, fmpq, fmpz_poly
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ergmlab._numerics.characteristic import FFT_ERROR_PER_STAGE, characteristic
-from ergmlab._numerics.conditioning import conditioned_tail
-from ergmlab._numerics.fourier_tail import fourier_tails, minorant_transform
-from ergmlab._numerics.iid_sum import ROUNDING, Goal, IidSum
-from ergmlab._numerics.multisets import multisets
+from ergmlab._numerics.sums.characteristic import FFT_ERROR_PER_STAGE, characteristic
+from ergmlab._numerics.sums.conditioning import conditioned_tail
+from ergmlab._numerics.sums.fourier_tail import fourier_tails, minorant_transform
+from ergmlab._numerics.sums.iid_sum import ROUNDING, Goal, IidSum
+from ergmlab._numerics.sums.multisets import multisets
 
 
 @pytest.mark.parametrize("decay", [0.01, 0.5, 3, 40])

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from ergmlab.errors import InputError
 from ergmlab.graphs.step_kernel import StepKernel
 from ergmlab.limits.free_energy import free_energy
-from ergmlab.limits.phase_diagram import phase_diagram
+from ergmlab.limits.phases.diagram import phase_diagram
 from ergmlab.measures.continuous import Normal
 from ergmlab.models.ergm import ERGM
 from ergmlab.plots.kernels import plot_kernel

@@ -6,7 +6,7 @@ import sympy
 from scipy import special, stats
 
 import ergmlab as el
-from ergmlab.exact.statistic_table import statistic_table
+from ergmlab.exact.enumeration.statistic_table import statistic_table
 from ergmlab.measures import continuous, discrete
 from ergmlab.measures.from_density import FromDensity
 from ergmlab.models.ergm import ERGM
@@ -50,7 +50,7 @@ def exact_law_pvalue(model, graphs):
 )
 def test_draws_follow_the_enumerated_law(model, method):
     graphs = sample(model, 5000, method, rng=1)
-    assert graphs.notes[0].startswith(method)
+    assert graphs.notes[0].startswith(f"Sampled ({method})")
     assert exact_law_pvalue(model, graphs) > ALARM
 
 

@@ -85,7 +85,7 @@ def test_mean_triangles_are_those_that_other_packages_find(n, mean, slack, metho
     ids=str,
 )
 def test_the_default_is_exact_wherever_it_can_be(model, method):
-    assert sample(model, 1, rng=0).notes[0].startswith(method)
+    assert sample(model, 1, rng=0).notes[0].startswith(f"Sampled ({method})")
     assert simulate(model, 3, ["edge"], rng=0).method == method
 
 

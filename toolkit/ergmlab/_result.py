@@ -131,4 +131,4 @@ def _rounded(value: Any, rounding: str) -> str:
 
     if not isinstance(value, float) or not math.isfinite(value):
         return show(value)
-    return show(float(decimal.Context(prec=10, rounding=rounding).create_decimal(value)))
+    return show(float(decimal.Context(prec=10, rounding=rounding).create_decimal(repr(float(value)))))

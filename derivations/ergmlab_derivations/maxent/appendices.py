@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmlab.claims.claim import Check, Claim, Finding
-from ergmlab.exact.statistic_table import statistic_table
+from ergmlab.exact.enumeration.statistic_table import statistic_table
 from ergmlab.graphs.motifs import as_motif
 from ergmlab_derivations.evidence import is_standard_normal, limit_check, tends_to
 from ergmlab_derivations.maxent.dense_regime import regime_samples

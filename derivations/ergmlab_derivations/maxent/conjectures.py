@@ -10,8 +10,8 @@ import mpmath
 import numpy as np
 
 from ergmlab.claims.claim import Check, Claim, Finding
-from ergmlab.exact.census import census
 from ergmlab.exact.count_moments import count_moments
+from ergmlab.exact.enumeration.census import census
 from ergmlab.graphs.motifs import as_motif
 from ergmlab.inference.multiplier import multiplier
 from ergmlab.inference.vector.batch import Floats, one_sample_statistics

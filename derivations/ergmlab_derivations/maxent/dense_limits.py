@@ -14,7 +14,7 @@ from ergmlab.claims.claim import Check, Claim, Finding
 from ergmlab.graphs.motifs import as_motif
 from ergmlab.inference.multiplier import multiplier
 from ergmlab.limits.dense_multiplier import dense_multiplier_limit, dense_multiplier_objective
-from ergmlab.limits.scalar import ScalarProblem, solve
+from ergmlab.limits.scalar.solver import ScalarProblem, solve
 from ergmlab.measures.discrete import Bernoulli
 from ergmlab.models.ergm import ERGM
 from ergmlab.sampling.draws import sample_counts

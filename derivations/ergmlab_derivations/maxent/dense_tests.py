@@ -14,7 +14,7 @@ import numpy as np
 from ergmlab.claims.claim import Check, Claim, Finding
 from ergmlab.exact.count_law import count_law
 from ergmlab.exact.population_multiplier import population_multiplier
-from ergmlab.exact.tails import tail_probability
+from ergmlab.exact.tails.probability import tail_probability
 from ergmlab.graphs.motifs import Motif, as_motif
 from ergmlab.inference.printed_rules import printed_rule
 from ergmlab.models.erdos_renyi import ErdosRenyi

@@ -13,7 +13,7 @@ import numpy as np
 
 from ergmlab.claims.claim import Check, Claim, Finding
 from ergmlab.exact.count_law import count_law
-from ergmlab.exact.tails import tail_probability
+from ergmlab.exact.tails.probability import tail_probability
 from ergmlab.graphs.motifs import as_motif
 from ergmlab.inference.printed_rules import fixed_size_rule
 from ergmlab.limits.multiplier_limit import MultiplierLimit, multiplier_limit

@@ -13,8 +13,8 @@ import sympy
 from ergmlab.claims.checks import formula_check
 from ergmlab.claims.claim import Check, Claim, Finding
 from ergmlab.exact.count_law import count_law
-from ergmlab.exact.critical import critical_value
 from ergmlab.exact.population_multiplier import population_multiplier
+from ergmlab.exact.tails.critical import critical_value
 from ergmlab.graphs.motifs import as_motif
 from ergmlab.inference.multiplier import maxent_weights, multiplier
 from ergmlab.models.erdos_renyi import ErdosRenyi

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from ergmlab.claims.checks import Lazy, formula_check
 from ergmlab.claims.claim import Check, Claim, Finding
 from ergmlab.exact.count_moments import count_moments
-from ergmlab.exact.tails import tail_probability
+from ergmlab.exact.tails.probability import tail_probability
 from ergmlab.exact.tilted_moments import poisson_tilted_moment
 from ergmlab.graphs.motifs import as_motif
 from ergmlab.inference.multiplier import multiplier

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmlab.claims.claim import Check, Claim, Finding
-from ergmlab.exact.tails import tail_probability
+from ergmlab.exact.tails.probability import tail_probability
 from ergmlab.inference.printed_rules import sparse_rule, sparse_two_sample_rule
 from ergmlab.measures.discrete import DiscreteMeasure, Poisson
 from ergmlab_derivations.evidence import limit_check, rate_agrees, size_check

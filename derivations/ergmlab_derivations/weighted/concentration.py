@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmlab.claims.claim import Check, Claim, Finding
-from ergmlab.limits.scalar import ScalarProblem, ScalarSolution, solve
+from ergmlab.limits.scalar.solver import ScalarProblem, ScalarSolution, solve
 from ergmlab.measures.continuous import Uniform
 from ergmlab.models.ergm import ERGM
 from ergmlab.sampling.draws import sample

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ergmlab.claims.claim import Check, Claim, Finding
-from ergmlab.limits.scalar import ScalarProblem, ScalarSolution, solve
+from ergmlab.limits.scalar.solver import ScalarProblem, ScalarSolution, solve
 from ergmlab.measures.base import Measure
 from ergmlab.measures.continuous import Normal, Quartic, Uniform
 from ergmlab.measures.discrete import Poisson

@@ -10,12 +10,12 @@ from functools import cache
 import numpy as np
 
 from ergmlab.claims.claim import Check, Claim, Finding
+from ergmlab.exact.enumeration.statistic_table import statistic_table
 from ergmlab.exact.gaussian_two_star import gaussian_two_star_moments
 from ergmlab.exact.partition import log_partition
-from ergmlab.exact.statistic_table import statistic_table
 from ergmlab.inference.fitting.fit import fit
-from ergmlab.limits.critical_points import critical_points
 from ergmlab.limits.free_energy import free_energy
+from ergmlab.limits.phases.critical_points import critical_points
 from ergmlab.measures.continuous import Normal, Quartic, Uniform
 from ergmlab.measures.discrete import Bernoulli, Poisson
 from ergmlab.models.ergm import ERGM

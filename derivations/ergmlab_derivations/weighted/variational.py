@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ergmlab.claims.claim import Check, Claim, Finding, Route
-from ergmlab.limits.scalar import ScalarProblem, solve
+from ergmlab.limits.scalar.solver import ScalarProblem, solve
 from ergmlab.measures.base import Measure
 from ergmlab.measures.continuous import Normal, Quartic
 from ergmlab.measures.discrete import Discrete, Poisson

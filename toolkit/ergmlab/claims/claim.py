@@ -136,7 +136,7 @@ class ClaimReport(Result):
             *((f"step {number}", f"{label}: {formula}") for number, (label, formula) in enumerate(self.steps, 1)),
         ]
         for item in self.evidence:
-            label = ("refuted" if item.refutes else "confirmed") if item.passed else "FAILED"
+            label = ("wrong form" if item.refutes else "confirmed") if item.passed else "FAILED"
             rows.append((label, f"{item.title} [{item.route}]: {item.detail}"))
         return rows
 

@@ -46,7 +46,7 @@ def critical_value(null: str, truth: str | None, motif: str, as_json: bool, **se
     ergmlab critical-value --null "Poisson(4/3)" -n 10
     ergmlab critical-value --null "G(6,1/2)" -n 10 --statistic mean --truth "G(6,0.6)"
     """
-    from ergmlab.exact import critical, power
+    from ergmlab.exact.tails import critical, power
 
     if truth is None:
         output.print_result(critical.critical_value(_law(null, motif), **settings), as_json=as_json)
@@ -74,7 +74,7 @@ def table(
     ergmlab table --null "Poisson(4/3)" -n 10,20,100 --alpha 0.05,0.01 --format latex
     """
     from ergmlab._numerics.arguments import to_integer, to_level
-    from ergmlab.exact import critical
+    from ergmlab.exact.tails import critical
 
     law = _law(null, motif)
     cells = [(to_integer(n, "n", minimum=1), to_level(alpha)) for n in _listed(sizes) for alpha in _listed(levels)]

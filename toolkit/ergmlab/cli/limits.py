@@ -37,8 +37,8 @@ def limit(model: ERGM, digits: int | None, picture: Path | None, as_json: bool) 
     """
     from ergmlab._numerics.arguments import to_fraction
     from ergmlab.limits.free_energy import free_energy
+    from ergmlab.limits.phases.transition_distance import transition_distance
     from ergmlab.limits.regime import regime
-    from ergmlab.limits.transition_distance import transition_distance
     from ergmlab.plots.objective import plot_objective
 
     energy = free_energy(model, digits)
@@ -93,8 +93,8 @@ def phase(
     ergmlab phase --motif triangle --curve --beta1 -1
     ergmlab phase --motif star2 --base "Uniform(0,1)" --beta1 -6:0:61 --beta2 0:6:61 --csv
     """
-    from ergmlab.limits.critical_points import critical_points
-    from ergmlab.limits.phase_diagram import phase_diagram
+    from ergmlab.limits.phases.critical_points import critical_points
+    from ergmlab.limits.phases.diagram import phase_diagram
     from ergmlab.models.ergm import ERGM
     from ergmlab.plots.phases import plot_phase_diagram
 
@@ -142,7 +142,7 @@ def _axis(text: str, option: str, count: int) -> list[Any]:
 
 def _grid_rows(motif: str, beta1: list[Any], beta2: list[Any], base: Any) -> list[dict[str, Any]]:
     from ergmlab._numerics.resources import require_memory
-    from ergmlab.limits.phase_diagram import phase_diagram
+    from ergmlab.limits.phases.diagram import phase_diagram
 
     require_memory(2000 * len(beta1) * len(beta2), "this table", "ask for fewer points")
     grid = phase_diagram(motif, beta1, beta2, base)
@@ -157,7 +157,7 @@ def _grid_rows(motif: str, beta1: list[Any], beta2: list[Any], base: Any) -> lis
 def _jump_rows(motif: str, beta1: list[Any], base: Any) -> list[dict[str, Any]]:
     from ergmlab import _progress
     from ergmlab.graphs.step_kernel import to_floats
-    from ergmlab.limits.transition import transitions
+    from ergmlab.limits.phases.transition import transitions
 
     fields, rows = ("beta1", "beta2", "u_low", "u_high", "value", "status"), []
     with _progress.task("Transitions", len(beta1)) as advance:

@@ -13,9 +13,9 @@ from flint import arb, ctx
 from ergmlab._numerics.arguments import has_symbols, to_digits, to_fraction
 from ergmlab._numerics.balls import bits_for, exact_value, to_ball
 from ergmlab.errors import ConvergenceError, LimitError
-from ergmlab.exact.census import MAX_ENUMERATED_VERTICES, MAX_SECONDS
-from ergmlab.exact.statistic_table import is_enumerable, table_seconds
-from ergmlab.exact.tilted_table import TiltedTable, model_parts, tilted_table
+from ergmlab.exact.enumeration.census import MAX_ENUMERATED_VERTICES, MAX_SECONDS
+from ergmlab.exact.enumeration.statistic_table import is_enumerable, table_seconds
+from ergmlab.exact.enumeration.tilted_table import TiltedTable, model_parts, tilted_table
 from ergmlab.graphs.motifs import Motif, MotifLike, as_motif
 from ergmlab.measures.discrete import Binomial, Discrete
 from ergmlab.models.erdos_renyi import ErdosRenyi

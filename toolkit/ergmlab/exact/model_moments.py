@@ -11,8 +11,8 @@ from typing import Any, Literal, get_args
 from ergmlab._numerics.arguments import is_sympy, to_choice, to_digits, to_exact
 from ergmlab._numerics.balls import certify_all, to_ball
 from ergmlab._result import Result
-from ergmlab.exact.census import as_motifs
-from ergmlab.exact.tilted_table import tilted_table
+from ergmlab.exact.enumeration.census import as_motifs
+from ergmlab.exact.enumeration.tilted_table import tilted_table
 from ergmlab.graphs.motifs import MotifLike
 from ergmlab.models.erdos_renyi import ErdosRenyi
 from ergmlab.models.ergm import Model

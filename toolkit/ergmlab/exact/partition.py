@@ -13,10 +13,10 @@ from flint import arb, ctx
 from ergmlab._numerics.arguments import MAX_DIGITS, Exact, has_symbols, to_digits, to_sympy
 from ergmlab._numerics.balls import certify, to_ball, to_number, with_digits
 from ergmlab.errors import LimitError
-from ergmlab.exact.census import MAX_ENUMERATED_VERTICES, MAX_SECONDS
-from ergmlab.exact.statistic_table import MAX_BASE_ATOMS, is_enumerable, table_seconds
-from ergmlab.exact.tilted_table import TiltedTable, model_parts, tilted_table
-from ergmlab.exact.truncation import can_truncate, truncation
+from ergmlab.exact.enumeration.census import MAX_ENUMERATED_VERTICES, MAX_SECONDS
+from ergmlab.exact.enumeration.statistic_table import MAX_BASE_ATOMS, is_enumerable, table_seconds
+from ergmlab.exact.enumeration.tilted_table import TiltedTable, model_parts, tilted_table
+from ergmlab.exact.enumeration.truncation import can_truncate, truncation
 from ergmlab.graphs.motifs import Motif, as_motif
 from ergmlab.measures.base import Measure
 from ergmlab.models.ergm import ERGM, Model, as_ergm

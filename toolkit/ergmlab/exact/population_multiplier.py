@@ -14,7 +14,7 @@ from ergmlab._numerics.tilting import root_ball
 from ergmlab._result import Result
 from ergmlab.errors import InputError
 from ergmlab.exact.count_law import enclosed_law
-from ergmlab.exact.tilted_table import TiltedTable, model_parts, tilted_table
+from ergmlab.exact.enumeration.tilted_table import TiltedTable, model_parts, tilted_table
 from ergmlab.graphs.motifs import MotifLike, as_motif
 from ergmlab.measures.discrete import Bernoulli
 from ergmlab.models.ergm import Model

@@ -12,8 +12,8 @@ from typing import Any, get_args
 import numpy as np
 
 from ergmlab._numerics.arguments import Number, Seed, to_choice
-from ergmlab.errors import LimitError
-from ergmlab.exact.pvalue import exact_pvalue
+from ergmlab.errors import InputError, LimitError
+from ergmlab.exact.tails.pvalue import exact_pvalue
 from ergmlab.graphs.motifs import MotifLike, as_motif
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.inference.calibration import (
@@ -83,6 +83,8 @@ def gof_test(
     >>> result.method, round(result.statistic, 6), round(result.pvalue, 3)
     ('exact', 0.348713, 0.114)
     """
+    if hasattr(null, "model"):
+        raise InputError("to test a fit on its own data use score_test(fit), which refits; for new data pass fit.model")
     if motifs is not None:
         from ergmlab.inference.vector.gof import vector_gof_test
 

@@ -74,7 +74,7 @@ def maxent_primal(values: Any, h0: Number) -> PrimalSolution:
     problem = cvxpy.Problem(cvxpy.Maximize(cvxpy.sum(cvxpy.entr(scaled))), [cvxpy.sum(scaled) == len(h), balance])
     try:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # accuracy is judged below
-            problem.solve(cvxpy.CLARABEL, tol_gap_abs=1e-11, tol_gap_rel=1e-11, tol_feas=1e-11, accept_unknown=True)
+            problem.solve(cvxpy.CLARABEL, tol_gap_abs=1e-11, tol_gap_rel=1e-11, tol_feas=1e-11)
     except cvxpy.SolverError as error:
         raise ConvergenceError("the solver failed on these values; use multiplier and maxent_weights") from error
     residual = math.inf

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from ergmlab._numerics.balls import to_ball
 from ergmlab.graphs.motifs import Motif
-from ergmlab.limits.mean_table import Floats
+from ergmlab.limits.phases.mean_table import Floats
 from ergmlab.models.ergm import ERGM
 from ergmlab.models.growth import law_of
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ergmlab._numerics.balls import to_ball
 from ergmlab._result import Result
 from ergmlab.errors import ConvergenceError, InputError, LimitError
-from ergmlab.limits.scalar import ScalarProblem, StationaryPoint, number, solve
+from ergmlab.limits.scalar.solver import ScalarProblem, StationaryPoint, number, solve
 from ergmlab.measures.atomic import DiscreteMeasure
 from ergmlab.measures.base import Measure
 from ergmlab.measures.discrete import Discrete

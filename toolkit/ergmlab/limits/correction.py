@@ -16,8 +16,8 @@ from ergmlab._result import Result
 from ergmlab.errors import InputError
 from ergmlab.graphs.motifs import Motif
 from ergmlab.limits.rules import scalar_rule
-from ergmlab.limits.scalar import ScalarProblem, ScalarSolution, current_digits, number, settle, solve
-from ergmlab.limits.scalar_problem import raised
+from ergmlab.limits.scalar.problem import raised
+from ergmlab.limits.scalar.solver import ScalarProblem, ScalarSolution, current_digits, number, settle, solve
 from ergmlab.models.ergm import ERGM, Model, as_ergm
 
 

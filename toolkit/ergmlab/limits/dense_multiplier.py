@@ -17,10 +17,11 @@ from ergmlab._numerics.balls import bits_for, certify, exact_value, to_ball, to_
 from ergmlab._result import Result
 from ergmlab.errors import InputError
 from ergmlab.graphs.motifs import MotifLike, as_motif
-from ergmlab.limits.coefficient_line import CoefficientLine
-from ergmlab.limits.isolation import Unresolved
+from ergmlab.limits.phases.coefficient_line import CoefficientLine
 from ergmlab.limits.rules import scalar_rule
-from ergmlab.limits.scalar import (
+from ergmlab.limits.scalar.isolation import Unresolved
+from ergmlab.limits.scalar.problem import Enclosures
+from ergmlab.limits.scalar.solver import (
     ScalarProblem,
     ScalarSolution,
     coincidence_bits,
@@ -29,7 +30,6 @@ from ergmlab.limits.scalar import (
     settle,
     solve,
 )
-from ergmlab.limits.scalar_problem import Enclosures
 from ergmlab.measures.discrete import Bernoulli
 from ergmlab.measures.parameters import compare
 from ergmlab.models.erdos_renyi import ErdosRenyi

@@ -17,7 +17,7 @@ from ergmlab.errors import ConvergenceError, LimitError
 from ergmlab.graphs.step_kernel import StepKernel
 from ergmlab.limits.kernel_search import best_kernel
 from ergmlab.limits.rules import scalar_rule
-from ergmlab.limits.scalar import ScalarProblem, ScalarSolution, number, solve
+from ergmlab.limits.scalar.solver import ScalarProblem, ScalarSolution, number, solve
 from ergmlab.limits.upper_bound import upper_bound
 from ergmlab.models.ergm import Model, as_ergm
 
@@ -72,7 +72,7 @@ class FreeEnergy(Result):
             ("value", self.value),
             ("bounds", None if self.status == "infinite" else Bounds(*self.bounds)),
             ("status", self.status),
-            ("reason", self.reason),
+            ("reason", self.reason + " (docs/proofs.md has the rules)" * ("rule" in self.reason)),
             ("kernel", f"{blocks} blocks" if blocks > 1 else None),
             ("scalar value", None if self.scalar_value == self.value else self.scalar_value),
             ("maximisers", self.maximizers or None),

@@ -12,7 +12,7 @@ from flint import arb, ctx
 from ergmlab._numerics.balls import bits_for, to_ball
 from ergmlab.graphs.step_kernel import StepKernel
 from ergmlab.limits.block_objective import BlockObjective
-from ergmlab.limits.mean_table import Floats
+from ergmlab.limits.phases.mean_table import Floats
 from ergmlab.models.ergm import Model, as_ergm
 from ergmlab.models.growth import Growth
 

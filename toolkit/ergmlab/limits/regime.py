@@ -8,7 +8,7 @@ from typing import Any, Literal
 from ergmlab._numerics.arguments import to_digits
 from ergmlab._result import Result
 from ergmlab.limits.rules import scalar_rule
-from ergmlab.limits.scalar import ScalarProblem, ScalarSolution, number, solve
+from ergmlab.limits.scalar.solver import ScalarProblem, ScalarSolution, number, solve
 from ergmlab.models.ergm import Model, as_ergm
 
 Name = Literal["subcritical", "critical", "supercritical", "undecided"]

@@ -14,8 +14,8 @@ from ergmlab._result import Result
 from ergmlab.errors import InputError
 from ergmlab.graphs.motifs import MotifLike, as_motif
 from ergmlab.graphs.step_kernel import to_floats
-from ergmlab.limits.scalar import ScalarProblem, solve
-from ergmlab.limits.scalar_window import last_mean
+from ergmlab.limits.scalar.solver import ScalarProblem, solve
+from ergmlab.limits.scalar.window import last_mean
 from ergmlab.measures.base import Measure
 from ergmlab.measures.continuous import Normal, Quartic, TruncatedNormal
 from ergmlab.measures.parameters import compare, is_infinite, sign_of
@@ -24,6 +24,8 @@ from ergmlab.models.finiteness import decide
 from ergmlab.models.growth import Growth, Polynomial, polynomial
 from ergmlab.models.shapes import is_matching, is_star
 
+_OF_PAPER = 'of "Weighted Exponential Random graph models"'
+_TAME = "the tails of the base outweigh the model's terms"
 _NEAR = 1e-13
 """A grid point this close to a boundary, relatively, is decided on its own."""
 
@@ -114,12 +116,12 @@ def _rule(growth: Growth) -> Ruling:
             0: "every motif but the edge has an even number of edges and a positive coefficient",
             -1: "once the weights are negated, none is negative, nor any coefficient but the edge's",
         }[growth.weight_sign]
-        return _proved(f"Theorem 3.9 (rule S2; {gate}): {why}", growth)
+        return _proved(f"Theorem 3.9 {_OF_PAPER} (rule S2; {gate}): {why}", growth)
     only_stars = all(is_star(motif) for motif, _ in terms)
     if only_stars and growth.is_tame:
-        return _proved("Theorem 3.14 (rule S3): every motif is a star, and the tails of the base outweigh P", growth)
+        return _proved(f"Theorem 3.14 {_OF_PAPER} (rule S3): every motif is a star, and {_TAME}", growth)
     if all(is_matching(motif) for motif, _ in terms) and growth.is_tame:
-        return _proved("rule S3: every motif is a matching, and the tails of the base outweigh P", growth)
+        return _proved(f"rule S3: every motif is a matching, and {_TAME}", growth)
     if all(map(growth.is_concave, terms)):
         return _proved("rule S4: every term but the edge's is negative, and its density is at least t(edge)^e", growth)
     if law.is_bounded and compare(curvature(growth), 1) == -1:

@@ -14,8 +14,8 @@ from flint import acb, acb_poly, arb, ctx
 from ergmlab._numerics.balls import bits_for, exact_value, to_ball
 from ergmlab.errors import ConvergenceError
 from ergmlab.limits.rules import curvature, scalar_rule, tail_polynomial
-from ergmlab.limits.scalar import ScalarProblem, ScalarSolution, solve
-from ergmlab.limits.scalar_problem import shifted
+from ergmlab.limits.scalar.problem import shifted
+from ergmlab.limits.scalar.solver import ScalarProblem, ScalarSolution, solve
 from ergmlab.measures.continuous import Normal, Quartic
 from ergmlab.measures.parameters import compare, sign_of, symbolic
 from ergmlab.models.ergm import ERGM, Model, as_ergm

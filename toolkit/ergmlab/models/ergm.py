@@ -132,7 +132,8 @@ def as_ergm(model: Model) -> ERGM:
     if isinstance(model, ERGM):
         return model
     if not isinstance(model, ErdosRenyi):
-        raise InputError(f"model must be an ERGM or an ErdosRenyi, got {model!r:.60}")
+        got = f"a {type(model).__name__}; pass its .model" if hasattr(model, "model") else f"{model!r:.60}"
+        raise InputError(f"model must be an ERGM or an ErdosRenyi, got {got}")
     if model.p in (0, 1):
         raise InputError(f"{model} has a single graph, so it is no ERGM with finite coefficients")
     import sympy

@@ -10,7 +10,7 @@ import numpy as np
 
 from ergmlab._numerics.arguments import Seed, to_generator
 from ergmlab.errors import InputError
-from ergmlab.exact.census import as_motifs
+from ergmlab.exact.enumeration.census import as_motifs
 from ergmlab.graphs.motifs import MotifLike
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.inference.fitting.data import Data, observe

@@ -44,7 +44,8 @@ def plot_kernel(kernel: Any, ax: Axes | None = None) -> Axes:
     for i in large:
         for j in large:
             colour = "black" if values[i, j] > (low + high) / 2 else "white"
-            ax.text(centres[j], centres[i], f"{values[i, j]:.3g}", color=colour, ha="center", va="center")
+            label = f"{values[i, j] if abs(values[i, j]) > 1e-4 * (high - low) else 0:.3g}"
+            ax.text(centres[j], centres[i], label, color=colour, ha="center", va="center")
     title = "Constant kernel" if len(values) == 1 else f"Kernel of {len(values)} blocks"
     ax.set(xlim=(0, 1), ylim=(1, 0), aspect="equal", xlabel="$y$", ylabel="$x$", title=title)
     return ax

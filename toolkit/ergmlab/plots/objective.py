@@ -9,7 +9,7 @@ import numpy as np
 
 from ergmlab._numerics.balls import to_ball
 from ergmlab.limits.rules import scalar_rule
-from ergmlab.limits.scalar import ScalarProblem, ScalarSolution, solve
+from ergmlab.limits.scalar.solver import ScalarProblem, ScalarSolution, solve
 from ergmlab.measures.base import Measure
 from ergmlab.models.ergm import Model, as_ergm
 from ergmlab.plots.canvas import axes_or_new, legend_below, mean_label

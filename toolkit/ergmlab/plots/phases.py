@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ergmlab.errors import InputError
-from ergmlab.limits.phase_curves import PhaseCurves, phase_curves
-from ergmlab.limits.phase_diagram import PhaseDiagram
+from ergmlab.limits.phases.curves import PhaseCurves, phase_curves
+from ergmlab.limits.phases.diagram import PhaseDiagram
 from ergmlab.plots.canvas import axes_or_new, legend_below, mean_label
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def plot_phase_diagram(diagram: PhaseDiagram, ax: Axes | None = None) -> Axes:
 
     Examples
     --------
-    >>> from ergmlab.limits.phase_diagram import phase_diagram
+    >>> from ergmlab.limits.phases.diagram import phase_diagram
     >>> ax = plot_phase_diagram(phase_diagram("triangle", np.linspace(-2, 1, 50), np.linspace(0, 2, 50)))
     >>> ax.get_legend_handles_labels()[1]
     ['first-order transition', 'spinodal (metastability)', 'critical point']

@@ -114,8 +114,8 @@ def sample(model: Model, n_samples: int, method: str = "auto", rng: Seed = None)
     >>> from ergmlab.models.ergm import ERGM
     >>> sample(ErdosRenyi(5, 1), 3, rng=0)
     GraphSample(3 graphs, 5 vertices, 30 edges)
-    >>> sample(ERGM({"edge": -0.35, "triangle": 0.25}, 30), 10, rng=0).notes[0][:59]
-    'perfect: exact independent draws, by coupling from the past'
+    >>> sample(ERGM({"edge": -0.35, "triangle": 0.25}, 30), 10, rng=0).notes[0][:69]
+    'Sampled (perfect): exact independent draws, by coupling from the past'
     """
     n_samples, generator = to_integer(n_samples, "n_samples", minimum=1), to_generator(rng)
     sampler = sampler_for(model, method)
@@ -135,7 +135,9 @@ def sample(model: Model, n_samples: int, method: str = "auto", rng: Seed = None)
         np.concatenate([table.high for table in tables]),
         weights,
     )
-    return GraphSample.from_edges(joined, notes=[f"{sampler.method}: {sampler.description}", *_stuck_notes(draws)])
+    return GraphSample.from_edges(
+        joined, notes=[f"Sampled ({sampler.method}): {sampler.description}.", *_stuck_notes(draws)]
+    )
 
 
 def simulate(
@@ -164,7 +166,7 @@ def simulate(
     >>> found.method, bool(abs(found.counts.mean() - 227.9) < 5)
     ('perfect', True)
     """
-    from ergmlab.exact.census import as_motifs
+    from ergmlab.exact.enumeration.census import as_motifs
 
     n_samples, generator = to_integer(n_samples, "n_samples", minimum=1), to_generator(rng)
     shapes = [as_motif(motifs)] if isinstance(motifs, str | Motif) else list(as_motifs(motifs))

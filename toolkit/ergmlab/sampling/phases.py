@@ -12,7 +12,7 @@ import numpy as np
 
 from ergmlab.errors import ConvergenceError
 from ergmlab.graphs.quotients import homomorphism_expansion
-from ergmlab.limits.scalar import ScalarProblem, solve
+from ergmlab.limits.scalar.solver import ScalarProblem, solve
 from ergmlab.sampling.batches import EDGE, Batch, Floats
 from ergmlab.sampling.dynamics import States
 from ergmlab.sampling.jobs import Job

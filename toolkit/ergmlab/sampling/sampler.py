@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ergmlab._numerics.arguments import to_fraction
 from ergmlab.errors import InputError, LimitError
-from ergmlab.exact.tilted_table import model_parts
+from ergmlab.exact.enumeration.tilted_table import model_parts
 from ergmlab.models.ergm import ERGM, Model, as_ergm
 from ergmlab.sampling.batches import EDGE, Batch, Floats
 from ergmlab.sampling.dynamics import Dynamics

@@ -22,6 +22,7 @@ def read_plain(body: bytes, separator: str, first_row: Sequence[str]) -> NDArray
     if not all(_is_plain(piece, separator) for piece in chain([b" " + body[:2]], pieces)):
         return None
     # NumPy reads integers three times as fast as floats, so first try the columns that start with one.
+    # From version 2.3 on it refuses a fraction there; earlier ones cut it short.
     whole = [word.lstrip("-").isdecimal() for word in first_row]
     attempts = [(body, whole), (body, [False] * len(whole))]
     if len(whole) > 1 and first_row[-1].endswith(".0"):

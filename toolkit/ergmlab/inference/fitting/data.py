@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmlab.errors import InputError
-from ergmlab.exact.census import as_motifs
+from ergmlab.exact.enumeration.census import as_motifs
 from ergmlab.graphs.counts import count
 from ergmlab.graphs.densities import density
 from ergmlab.graphs.motifs import Motif, MotifLike

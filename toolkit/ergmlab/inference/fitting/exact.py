@@ -8,8 +8,8 @@ from functools import lru_cache
 import numpy as np
 
 from ergmlab.errors import ConvergenceError, LimitError, NoEstimateError
-from ergmlab.exact.census import MAX_ENUMERATED_VERTICES, MAX_SECONDS
-from ergmlab.exact.statistic_table import statistic_table, table_seconds
+from ergmlab.exact.enumeration.census import MAX_ENUMERATED_VERTICES, MAX_SECONDS
+from ergmlab.exact.enumeration.statistic_table import statistic_table, table_seconds
 from ergmlab.graphs.motifs import Motif, as_motif
 from ergmlab.inference.fitting.data import Data, Floats, dispersion_notes
 from ergmlab.inference.fitting.existence import require_inside_bounds, require_inside_table

@@ -19,8 +19,8 @@ from numpy.typing import NDArray
 
 from ergmlab._numerics.hull import linear_form, locate, whole_offsets
 from ergmlab.errors import NoEstimateError
-from ergmlab.exact.census import census
-from ergmlab.exact.statistic_table import over_common_denominator, statistic_table
+from ergmlab.exact.enumeration.census import census
+from ergmlab.exact.enumeration.statistic_table import over_common_denominator, statistic_table
 from ergmlab.graphs.motifs import Motif
 from ergmlab.inference.fitting.data import Data, expansion, quotients
 from ergmlab.measures.atomic import DiscreteMeasure

@@ -17,7 +17,7 @@ from ergmlab.inference.fitting.data import Data, Floats
 from ergmlab.inference.fitting.phases import coefficient_text, tilt_grid
 from ergmlab.inference.fitting.result import Fit
 from ergmlab.limits.rules import scalar_rule
-from ergmlab.limits.scalar import ScalarProblem, solve
+from ergmlab.limits.scalar.solver import ScalarProblem, solve
 from ergmlab.measures.base import Measure
 
 

@@ -19,8 +19,8 @@ from ergmlab.models.ergm import ERGM, statnet_name
 
 if TYPE_CHECKING:
     from ergmlab.inference.fitting.limit import Ridge
+    from ergmlab.limits.phases.transition_distance import TransitionDistance
     from ergmlab.limits.regime import Regime
-    from ergmlab.limits.transition_distance import TransitionDistance
 
 Method = Literal["exact", "mple", "mcmle", "limit"]
 
@@ -176,7 +176,7 @@ class Fit(Coefficients):
     @cached_property
     def transition_distance(self) -> TransitionDistance:
         """How far the coefficients are from a phase transition of the limit."""
-        from ergmlab.limits.transition_distance import transition_distance
+        from ergmlab.limits.phases.transition_distance import transition_distance
 
         return transition_distance(self.model)
 

@@ -13,7 +13,7 @@ import numpy as np
 from ergmlab._numerics.arguments import Seed, to_choice, to_integer
 from ergmlab._result import Result
 from ergmlab.errors import ConvergenceError, DegeneracyError, InputError, NoEstimateError
-from ergmlab.exact.census import as_motifs
+from ergmlab.exact.enumeration.census import as_motifs
 from ergmlab.graphs.motifs import Motif, MotifLike
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.inference.calibration import monte_carlo, seeded

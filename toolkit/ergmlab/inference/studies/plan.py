@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from ergmlab._numerics.arguments import to_choice
 from ergmlab.errors import InputError
-from ergmlab.exact.census import as_motifs
-from ergmlab.exact.pvalue import exact_pvalue
+from ergmlab.exact.enumeration.census import as_motifs
+from ergmlab.exact.tails.pvalue import exact_pvalue
 from ergmlab.graphs.motifs import Motif
 from ergmlab.inference.calibration import Alternative, Scores, Statistic
 from ergmlab.inference.gof import gof_test

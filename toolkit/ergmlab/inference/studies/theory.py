@@ -9,8 +9,8 @@ from statistics import NormalDist
 import numpy as np
 
 from ergmlab.errors import ConvergenceError, LimitError
-from ergmlab.exact.pvalue import rejection_chance
-from ergmlab.exact.tails import Probability, tail_probability
+from ergmlab.exact.tails.probability import Probability, tail_probability
+from ergmlab.exact.tails.pvalue import rejection_chance
 from ergmlab.inference.nulls import Null
 from ergmlab.inference.printed_rules import dense_scale, upper_quantile
 from ergmlab.inference.studies.plan import Plan

@@ -80,7 +80,7 @@ def vector_gof_test(
         calibration = calibrate_by_means(columns, tilt, names, statistic, method, n_resamples, generator)
 
     exists = tilt.location.place == "interior"
-    if not exists:
+    if not exists and statistic == "multiplier":
         notes.insert(0, f"No multiplier exists, as {tilt.obstacle('h0', names)}.")
     effects = [float(column.tally.mean - mean) for column, mean in zip(columns, h0, strict=True)]
     pilot_margins = model.margins if model else np.zeros(len(shapes))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ergmlab._numerics.arguments import to_choice
 from ergmlab._numerics.hull import Relation
 from ergmlab.errors import InputError
-from ergmlab.exact.census import as_motifs
+from ergmlab.exact.enumeration.census import as_motifs
 from ergmlab.graphs.motifs import Motif, MotifLike
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.inference.calibration import Statistic

@@ -65,7 +65,7 @@ def vector_two_sample_test(
     obstacles = [
         f"The {which} sample has no multiplier, as {tilt.obstacle('the pooled mean', names)}."
         for which, tilt in zip(("first", "second"), tilts, strict=True)
-        if tilt.location.place != "interior"
+        if tilt.location.place != "interior" and statistic == "multiplier"
     ]
     return VectorOutcome(
         **vars(calibration),

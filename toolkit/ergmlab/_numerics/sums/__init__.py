@@ -1,0 +1,1 @@
+"""Rigorous bounds on the tail of a sum of independent draws."""

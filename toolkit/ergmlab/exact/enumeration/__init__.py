@@ -1,0 +1,1 @@
+"""All graphs on a few vertices, tabulated by their statistics."""

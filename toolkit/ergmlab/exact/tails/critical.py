@@ -1,0 +1,178 @@
+"""Critical values whose size is proved to be at most alpha."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from ergmlab._numerics.arguments import Number, to_level
+from ergmlab._numerics.balls import float_bounds, to_ball
+from ergmlab._result import Bounds, Result, show
+from ergmlab.errors import LimitError
+from ergmlab.exact.tails.centred_law import to_fmpq
+from ergmlab.exact.tails.normal_threshold import normal_threshold
+from ergmlab.exact.tails.probability import chance_beyond
+from ergmlab.exact.tails.quantile import Quantile, upper_quantile
+from ergmlab.exact.tails.sampling_law import SamplingLaw, sampling_laws
+from ergmlab.measures.discrete import DiscreteMeasure
+from ergmlab.measures.parameters import whole_if_possible
+
+_LEVELS = (Fraction(1, 10**250), 1 - Fraction(1, 10**6))
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class CriticalValue(Result):
+    """Where a test rejects. If it is two-sided, `value`, `bounds`, `total` and `sample` are pairs (lower, upper).
+
+    Attributes
+    ----------
+    value : float
+        Reject strictly beyond this. It is the outer end of `bounds`, so the size is at most alpha.
+    bounds : tuple of float
+        The exact critical value lies between these.
+    size, size_bounds, exact_size
+        The chance of rejecting at `value`, rigorous bounds on it, and a Fraction where that is cheap.
+    total : int, Fraction or None
+        For the mean: the least total that rejects, or in a lower tail the greatest.
+    sample : dict or None
+        In an enumerated case: a sample, as {value: how often}, whose multiplier is the exact critical value.
+    normal_value, normal_size : float or None
+        The threshold of the normal approximation and its real size, worked out when first read. None where the
+        statistic has no normal limit.
+    """
+
+    value: Any
+    bounds: Any
+    size: float
+    size_bounds: tuple[float, float]
+    exact_size: Fraction | None
+    total: Any
+    sample: Any
+    method: str
+    alpha: Fraction
+    n_samples: int
+    h0: Fraction | None
+    alternative: str
+    statistic: str
+    _sides: tuple[SamplingLaw, ...]
+
+    @cached_property
+    def normal_value(self) -> Any:
+        return _one_or_pair(self._normal_thresholds) if self._normal_thresholds else None
+
+    @cached_property
+    def normal_size(self) -> float | None:
+        return chance_beyond(self._sides, self._normal_thresholds, "").value if self._normal_thresholds else None
+
+    @cached_property
+    def _normal_thresholds(self) -> list[float]:
+        points = [(side.sign, normal_threshold(side, self.alpha / len(self._sides))) for side in self._sides]
+        return [sign * point for sign, point in points if point is not None]
+
+    def to_dict(self) -> dict[str, Any]:
+        normal = list(self.normal_value) if isinstance(self.normal_value, tuple) else self.normal_value
+        return super().to_dict() | {"alpha": float(self.alpha), "normal_value": normal, "normal_size": self.normal_size}
+
+    def _title(self) -> str:
+        return f"Critical value of the {self.statistic}: n = {self.n_samples}, alpha = {float(self.alpha):g}"
+
+    def _rows(self) -> list[tuple[str, object]]:
+        values, bounds, totals = (
+            field if len(self._sides) == 2 else [field] for field in (self.value, self.bounds, self.total)
+        )
+        signs = [">" if side.sign > 0 else "<" for side in self._sides]
+        # All digits are shown, since a rounded threshold can let the sample at its edge reject.
+        rule = " or ".join(f"{self.statistic} {sign} {value!r}" for sign, value in zip(signs, values, strict=True))
+        by_total = self.total is not None and " or ".join(
+            f"total {sign}= {total}" for sign, total in zip(signs, totals, strict=True)
+        )
+        normal = self.normal_size is not None and f"{show(self.normal_value)}, with real size {self.normal_size:.4g}"
+        return [
+            ("reject if", rule),
+            ("that is, if", by_total or None),
+            ("bounds", [Bounds(*ends) for ends in bounds]),
+            ("h0", self.h0),
+            ("size", self.size),
+            ("size bounds", Bounds(*self.size_bounds)),
+            ("normal approximation", normal or None),
+            ("method", self.method),
+        ]
+
+
+def critical_value(
+    law: DiscreteMeasure,
+    n_samples: Number,
+    alpha: Number = 0.05,
+    h0: Number | None = None,
+    alternative: str = "greater",
+    statistic: str = "multiplier",
+) -> CriticalValue:
+    """Return the threshold strictly beyond which a test on independent counts rejects with chance at most alpha.
+
+    Parameters
+    ----------
+    law : Poisson, Discrete, Binomial, Bernoulli or Geometric
+        The null law of one count.
+    n_samples : int
+    alpha : number
+    h0 : number, optional
+        The multiplier's target; the law's mean by default.
+    alternative : {"greater", "less", "two-sided"}
+        "greater" gives the least c with P(statistic > c) <= alpha, and "less" the greatest c with
+        P(statistic < c) <= alpha. "two-sided" gives both, each at alpha / 2.
+    statistic : {"multiplier", "mean"}
+        If the multiplier is +inf with a chance above alpha, the upper critical value is +inf and its size is 0.
+
+    Returns
+    -------
+    CriticalValue
+
+    Examples
+    --------
+    >>> from ergmlab import Poisson
+    >>> cut = critical_value(Poisson("4/3"), 10)
+    >>> round(cut.value, 12), round(cut.size, 8), cut.sample
+    (0.529989000737, 0.04971241, {0: 1, 1: 2, 2: 6, 3: 1})
+    >>> critical_value(Poisson("4/3"), 10, statistic="mean").total
+    21
+    """
+    sides = sampling_laws(law, n_samples, h0, alternative, statistic)
+    level = to_level(alpha)
+    if not _LEVELS[0] <= level <= _LEVELS[1]:
+        raise LimitError(f"alpha is past the limit of 1e-250 to 0.999999, got {alpha}")
+    cuts = [(side, upper_quantile(side, to_fmpq(level / len(sides)))) for side in sides]
+    values = [side.sign * cut.high + 0.0 for side, cut in cuts]
+    size = chance_beyond(sides, values, "size")
+    highest = min(size.bounds[1], float_bounds(to_ball(level))[1])  # the search has proved the level
+    totals = [whole_if_possible(side.sign * cut.total) for side, cut in cuts if cut.total is not None]
+    return CriticalValue(
+        value=_one_or_pair(values),
+        bounds=_one_or_pair(
+            [(side.sign * cut.low + 0.0, side.sign * cut.high + 0.0)[:: side.sign] for side, cut in cuts]
+        ),
+        size=min(size.value, highest),
+        size_bounds=(size.bounds[0], highest),
+        exact_size=size.exact,
+        total=_one_or_pair(totals) if totals else None,
+        sample=_one_or_pair([_edge_sample(side, cut) for side, cut in cuts]),
+        method=size.method,
+        alpha=level,
+        n_samples=sides[0].n,
+        h0=sides[0].h0 if statistic == "multiplier" else None,
+        alternative=alternative,
+        statistic=statistic,
+        _sides=tuple(sides),
+    )
+
+
+def _edge_sample(side: SamplingLaw, cut: Quantile) -> dict[Any, int] | None:
+    if cut.root is None:
+        return None
+    return dict(sorted((whole_if_possible(side.h0 + side.sign * h), count) for h, count in cut.root.terms))
+
+
+def _one_or_pair(items: Sequence[Any]) -> Any:
+    return items[0] if len(items) == 1 else tuple(items)

@@ -1,0 +1,48 @@
+"""The critical value that the normal limit suggests. It is an approximation, kept to show its real size."""
+
+from __future__ import annotations
+
+import math
+from contextlib import suppress
+from fractions import Fraction
+from statistics import NormalDist
+
+import numpy as np
+from flint import arb, ctx
+
+from ergmlab._numerics.sums.iid_sum import log_sum_exp
+from ergmlab._numerics.tilting import root_ball
+from ergmlab.errors import LimitError
+from ergmlab.exact.tails.centred_law import Atoms
+from ergmlab.exact.tails.sampling_law import FIRST_DEPTH, LAST_DEPTH, SamplingLaw
+
+
+def normal_threshold(side: SamplingLaw, alpha: Fraction) -> float | None:
+    """Return the upper alpha point of the statistic's normal limit, or None if it has no such limit."""
+    z = -NormalDist().inv_cdf(float(alpha)) / math.sqrt(side.n)
+    mean, sd = side.sign * float(side.law.mean - side.h0), math.sqrt(side.law.variance)
+    if side.statistic == "mean":
+        return mean + z * sd
+    if abs(mean) <= 1e-15 * sd:
+        return z / sd if sd else None
+    with suppress(LimitError):  # a law that is too wide to follow so far gets no approximation
+        for depth in (FIRST_DEPTH, 3 * FIRST_DEPTH, LAST_DEPTH):
+            if limit := _normal_limit(side.atoms(depth), depth):
+                return limit[0] + z * limit[1]
+    return None
+
+
+def _normal_limit(atoms: Atoms, depth: int) -> tuple[float, float] | None:
+    """Return the multiplier's limit and the sd of sqrt(n) times its error, if these atoms are enough to fix them."""
+    h, log_masses = atoms.floats[atoms.floats != 0], atoms.log_masses[atoms.floats != 0]
+    if not h.min(initial=0) < 0 < h.max(initial=0):
+        return None
+    with ctx.workprec(53):
+        limit = float(root_ball([Fraction(x) for x in h], [arb(x).exp() for x in log_masses]))
+    log_slopes = log_masses + 2 * np.log(np.abs(h)) - limit * h
+    log_squares = log_slopes - limit * h
+    log_sd = log_sum_exp(log_squares) / 2 - log_sum_exp(log_slopes)
+    rarest = log_squares[log_masses < 16 - depth].max(initial=-math.inf)
+    if log_sd > 700 or (atoms.outside != 0 and rarest > log_sum_exp(log_squares) - 25):
+        return None
+    return limit, math.exp(log_sd)

@@ -1,0 +1,132 @@
+"""Tail probabilities of the multiplier and of the mean, with rigorous bounds."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from flint import arb, ctx, fmpq
+
+from ergmlab._numerics.arguments import Number, to_fraction
+from ergmlab._numerics.balls import float_bounds
+from ergmlab._numerics.sums.iid_sum import Goal
+from ergmlab._numerics.sums.sum_tail import METHODS, Tail
+from ergmlab._result import Bounds, Result
+from ergmlab.errors import InputError
+from ergmlab.exact.tails.centred_law import PRECISION
+from ergmlab.exact.tails.sampling_law import SamplingLaw, sampling_laws
+from ergmlab.measures.discrete import DiscreteMeasure
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Probability(Result):
+    """A probability with rigorous bounds.
+
+    Attributes
+    ----------
+    value : float
+        The middle of the bounds.
+    bounds : tuple of float
+        The true probability lies between these, whatever was rounded or truncated.
+    exact : Fraction or None
+        The probability itself, where the law is rational and the case small.
+    method : str
+        "closed form", "convolution", "enumeration" or "Fourier inversion".
+    event : str
+        What this is the probability of.
+    """
+
+    value: float
+    bounds: tuple[float, float]
+    exact: Fraction | None
+    method: str
+    event: str
+
+    def _title(self) -> str:
+        return self.event
+
+    def _rows(self) -> list[tuple[str, object]]:
+        is_short = self.exact is not None and self.exact.denominator < 10**30
+        return [
+            ("value", self.value),
+            ("bounds", Bounds(*self.bounds)),
+            ("exact", self.exact if is_short else None),
+            ("method", self.method),
+        ]
+
+
+def tail_probability(
+    law: DiscreteMeasure,
+    n_samples: Number,
+    threshold: Number,
+    h0: Number | None = None,
+    alternative: str = "greater",
+    statistic: str = "multiplier",
+) -> Probability:
+    """Return the chance that the multiplier, or the mean, of independent counts lies strictly beyond a threshold.
+
+    Parameters
+    ----------
+    law : Poisson, Discrete, Binomial, Bernoulli or Geometric
+        The law of one count.
+    n_samples : int
+        The number of counts.
+    threshold : number, or a pair of numbers if two-sided
+        On the scale of the raw multiplier, or of the mean of the counts. It may be infinite.
+    h0 : number, optional
+        The multiplier's target; the law's mean by default.
+    alternative : {"greater", "less", "two-sided"}
+        Above the threshold, below it, or outside the pair.
+    statistic : {"multiplier", "mean"}
+        An infinite multiplier is beyond every finite threshold. That of a sample that equals h0 throughout is 0.
+
+    Returns
+    -------
+    Probability
+
+    Examples
+    --------
+    >>> from ergmlab import Bernoulli, Poisson
+    >>> round(tail_probability(Poisson("4/3"), 10, 0.450462).value, 8)
+    0.06954685
+    >>> tail_probability(Bernoulli("1/2"), 10, 0.8, statistic="mean").exact
+    Fraction(11, 1024)
+    """
+    sides = sampling_laws(law, n_samples, h0, alternative, statistic)
+    is_pair = isinstance(threshold, tuple | list) or getattr(threshold, "shape", ()) != ()
+    thresholds = [_to_threshold(end) for end in (threshold if is_pair else [threshold])]
+    if len(thresholds) != len(sides) or thresholds[0] > thresholds[-1]:
+        raise InputError(
+            'threshold must be one number for "greater" and "less", and a pair (lower, upper) for "two-sided"; '
+            f"got {threshold} for {alternative!r}"
+        )
+    ends = zip(sides, threshold if is_pair else [threshold], strict=True)
+    event = " or ".join(f"{statistic} {'>' if side.sign > 0 else '<'} {end}" for side, end in ends)
+    return chance_beyond(sides, thresholds, f"P({event})")
+
+
+def chance_beyond(sides: Sequence[SamplingLaw], thresholds: Sequence[Number], event: str) -> Probability:
+    """Return the chance of lying strictly beyond one of the thresholds, each in the direction of its side."""
+    pairs = zip(sides, map(_to_threshold, thresholds), strict=True)
+    return to_probability([side.beyond(side.sign * threshold, Goal()) for side, threshold in pairs], event)
+
+
+def to_probability(tails: Sequence[Tail], event: str) -> Probability:
+    """Return the total chance of disjoint tails, as a user sees it."""
+    with ctx.workprec(PRECISION):
+        chance = sum((tail.chance for tail in tails), fmpq(0))
+        low, high = float_bounds(arb(chance))
+    low, high = max(0.0, low), min(1.0, high)
+    exact = Fraction(int(chance.p), int(chance.q)) if isinstance(chance, fmpq) else None
+    value = min(max(float(chance if exact is None else exact), low), high)
+    method = max((tail.method for tail in tails), key=METHODS.index)
+    return Probability(value=value, bounds=(low, high), exact=exact, method=method, event=event)
+
+
+def _to_threshold(value: Number) -> Fraction | float:
+    text = "" if isinstance(value, int | Fraction) else str(value).strip().lower()
+    if text.lstrip("+-") in ("inf", "infinity", "oo"):
+        return -math.inf if text.startswith("-") else math.inf
+    return to_fraction(value, "threshold")

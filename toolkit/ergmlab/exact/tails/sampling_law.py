@@ -1,0 +1,122 @@
+"""The law of a statistic of n independent counts, turned so that the tail of interest is the upper one."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import partial
+from typing import Literal, TypeAlias
+
+from flint import arb, ctx, fmpq
+
+from ergmlab._numerics.arguments import Number, has_symbols, to_choice, to_fraction, to_integer
+from ergmlab._numerics.sums.iid_sum import Goal, between
+from ergmlab._numerics.sums.sum_tail import Tail
+from ergmlab.errors import InputError, LimitError
+from ergmlab.exact.tails.centred_law import PRECISION, Atoms, centred_atoms
+from ergmlab.exact.tails.mean_tail import poisson_tail, total_tail
+from ergmlab.exact.tails.multiplier_tail import Root, chance_of_some, multiplier_tail
+from ergmlab.measures.discrete import DiscreteMeasure, Poisson
+
+MAX_SAMPLES = 10**9
+FIRST_DEPTH = 64
+LAST_DEPTH = 832
+"""Atoms of mass under exp(-832) cannot add up to the smallest float."""
+
+Statistic: TypeAlias = Literal["multiplier", "mean"]
+SIGNS = {"greater": (1,), "less": (-1,), "two-sided": (-1, 1)}
+
+
+@dataclass(frozen=True)
+class SamplingLaw:
+    """The multiplier or the mean of n draws of h = sign * (count - h0). For the mean, h0 is 0."""
+
+    law: DiscreteMeasure
+    n: int
+    h0: Fraction
+    sign: int
+    statistic: Statistic
+
+    def atoms(self, depth: int = FIRST_DEPTH) -> Atoms:
+        return centred_atoms(self.law, self.h0, self.sign, depth)
+
+    def beyond(self, threshold: Fraction | float | Root, goal: Goal, *, inclusive: bool = False) -> Tail:
+        """Return the chance that the statistic exceeds, or reaches, a threshold. A float must be an infinity."""
+        if not isinstance(threshold, float):
+            if self.statistic == "mean" and isinstance(threshold, Fraction):
+                return self._mean_beyond(threshold, goal, inclusive)
+            if threshold == 0:
+                return self._mean_beyond(Fraction(0), goal, inclusive)
+            if self._extent[0] > 0 or self._extent[1] < 0:
+                return Tail(fmpq(int(self._extent[0] > 0)))
+            return self.over_law(partial(multiplier_tail, self.n, threshold, inclusive=inclusive), goal)
+        if self.statistic == "mean" or (threshold > 0) != inclusive:
+            return Tail(fmpq(int(threshold < 0)))
+
+        def infinite(atoms: Atoms, _goal: Goal) -> Tail:
+            h, n = atoms.floats, self.n
+            if inclusive:
+                return Tail(chance_of_some(atoms, n, h > 0, h == 0))
+            return Tail(chance_of_some(atoms, n, h > 0, h <= 0) + atoms.mass(h == 0, n) ** n)
+
+        return Tail(fmpq(0)) if self._extent[1] < 0 else self.over_law(infinite, goal)
+
+    def over_law(self, tail_of: Callable[[Atoms, Goal], Tail], goal: Goal) -> Tail:
+        """Find a tail from the likely atoms, taking in rarer ones until the rest hardly widen the result."""
+        depth = FIRST_DEPTH
+        with ctx.workprec(PRECISION):
+            while True:
+                atoms = self.atoms(depth)
+                missed = self.n * atoms.outside
+                tail = tail_of(atoms, replace(goal, absolute=float(missed)))
+                if missed == 0:
+                    return tail
+                chance = arb(tail.chance)
+                tolerated = chance.rad().max(chance.mid() * 1e-16) / 100
+                if missed < tolerated or depth == LAST_DEPTH:
+                    return replace(tail, chance=between(chance, chance + missed))
+                shortfall = float((missed / tolerated).log()) + 16 if tolerated > 0 else depth
+                depth = min(LAST_DEPTH, depth + FIRST_DEPTH * math.ceil(shortfall / FIRST_DEPTH))
+
+    def _mean_beyond(self, threshold: Fraction, goal: Goal, inclusive: bool) -> Tail:
+        low, high = self._extent
+        if threshold > high or (threshold == high and not inclusive):
+            return Tail(fmpq(0))
+        if threshold < low or (threshold == low and inclusive):
+            return Tail(fmpq(1))
+        if isinstance(self.law, Poisson):
+            edge = self.n * (self.sign * threshold + self.h0)
+            least_above = math.ceil(edge) if inclusive == (self.sign > 0) else math.floor(edge) + 1
+            chance = poisson_tail(self.n * self.law.mean, least_above, upper=self.sign > 0)
+            if chance.rel_accuracy_bits() > 40:
+                return Tail(chance)
+        return self.over_law(partial(total_tail, self.n, self.n * threshold, inclusive=inclusive), goal)
+
+    @property
+    def _extent(self) -> list[Fraction | float]:
+        return sorted(self.sign * (end if end == math.inf else end - self.h0) for end in self.law.support)
+
+
+def sampling_laws(
+    law: DiscreteMeasure, n_samples: Number, h0: Number | None, alternative: str, statistic: str
+) -> list[SamplingLaw]:
+    """Check a user's arguments, and return the law for each tail that `alternative` names, the lower tail first."""
+    if not isinstance(law, DiscreteMeasure):
+        raise InputError(
+            f"the law must be discrete, such as Poisson(mu) or Discrete(values, probabilities), got "
+            f"{type(law).__name__}; count_law(motif, model) gives the law of a count under a model"
+        )
+    if has_symbols(law.mean, law.variance):
+        raise InputError(f"the law must have numbers as parameters, but {law} holds symbols; substitute values")
+    n = to_integer(n_samples, "n_samples", minimum=1)
+    if n > MAX_SAMPLES:
+        raise LimitError(f"n_samples is past the limit of {MAX_SAMPLES:,}; use the normal approximation")
+    centre = to_fraction(law.mean if h0 is None else h0, "h0")
+    if abs(centre) > 1e300:
+        raise LimitError("h0 is past the limit of 1e300; rescale the values")
+    signs = SIGNS[to_choice(alternative, "alternative", SIGNS)]
+    if to_choice(statistic, "statistic", ("multiplier", "mean")) == "mean":
+        return [SamplingLaw(law, n, Fraction(0), sign, "mean") for sign in signs]
+    return [SamplingLaw(law, n, centre, sign, "multiplier") for sign in signs]

@@ -1,0 +1,1 @@
+"""Critical points, transitions and phase diagrams."""

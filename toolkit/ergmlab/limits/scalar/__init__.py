@@ -1,0 +1,1 @@
+"""The scalar variational problem, solved with proof of global optimality."""

@@ -1,0 +1,89 @@
+"""Coincidences in a scalar problem that no ball can prove: symmetry, flatness, rational roots and level atoms."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from typing import Any
+
+from flint import arb, arb_poly
+
+from ergmlab._numerics.arguments import Exact, is_sympy
+from ergmlab._numerics.balls import to_ball
+from ergmlab.limits.scalar.problem import ScalarProblem, shifted
+from ergmlab.measures.base import Measure
+from ergmlab.measures.continuous import Beta, Laplace, Normal, Quartic, TruncatedNormal, Uniform
+from ergmlab.measures.discrete import Bernoulli, Binomial, Discrete
+from ergmlab.measures.parameters import log, sign_of, symbolic, tidy
+
+
+def is_mirrored(problem: ScalarProblem) -> bool:
+    """Prove that g is even about the centre of the base, so that its stationary points tie in pairs."""
+    law = problem.law
+    if not (law.is_bounded or _is_symmetric(law)):
+        return False
+    centre = tidy(sum(law.support)) / 2 if law.is_bounded else law.mean
+    tilt, *rest = shifted(problem.field, centre)
+    if not _all_zero(*rest[1::2]):
+        return False
+    if _all_zero(tilt):
+        return _is_symmetric(law)
+    return isinstance(law, Bernoulli | Binomial | Discrete | TruncatedNormal) and _is_symmetric(law.tilt(tilt))
+
+
+def cancels_gaussian(problem: ScalarProblem, law: Normal) -> bool:
+    """Tell whether P is a Gaussian's h/2 up to a constant."""
+    field = problem.field
+    return problem.degree == 2 and _all_zero(field[1] * law.sd**2 - 1, field[0] * law.sd**2 + law.mean)
+
+
+def has_root(problem: ScalarProblem, u: Exact, multiplicity: int) -> bool:
+    """Prove that g' and its next derivatives vanish at an exact u, where h has a closed form."""
+    if not problem.law._has_rate_formula:
+        return False
+    import sympy
+
+    x = sympy.Dummy(real=True)
+    slope = sum(symbolic(c) * x**k for k, c in enumerate(problem.field)) - problem.law._rate_formula(x).diff(x)
+    return _all_zero(*(slope.diff(x, k).subs(x, symbolic(u)) for k in range(multiplicity)))
+
+
+def beside_atom(problem: ScalarProblem, theta: arb, side: int) -> tuple[arb, arb]:
+    """Return g at the atom that ends the support, and how much higher it is at a tilt, with no cancellation."""
+    law, end = problem.law, problem.law.support[side]
+    copies, ((atom, mass), *others) = _atoms(law, side)
+    level, *rest = map(to_ball, shifted(problem.coefficients, end))
+    gap = law.cgf_balls(theta, 1, origin=end)[1]
+    odds = sum((to_ball(p / mass) * (theta * to_ball(x - atom)).exp() for x, p in others), arb(0))
+    level += 0 if problem.base is None else copies * to_ball(mass).log() / 2
+    return level, arb_poly([0, *rest])(gap) + (copies * odds.log1p() - theta * gap) / 2
+
+
+def has_level_ends(problem: ScalarProblem) -> bool:
+    """Prove that g takes one value at the atoms that end the support."""
+    (copies, left), (_, right) = (_atoms(problem.law, side) for side in (0, 1))
+    low, high = (shifted(problem.coefficients, end)[0] for end in problem.law.support)
+    return _all_zero(2 * (high - low) + copies * log(right[0][1] / left[0][1]))
+
+
+def _atoms(law: Any, side: int) -> tuple[int, list[tuple[Any, Any]]]:
+    """Write a law as a sum of copies of one whose values and masses are listed, from one end inwards."""
+    if isinstance(law, Discrete):
+        return 1, list(zip(law.values, law.probabilities, strict=True))[:: 1 - 2 * side]
+    return law.k, [(0, 1 - law.p), (1, law.p)][:: 1 - 2 * side]
+
+
+def _is_symmetric(law: Measure) -> bool:
+    if isinstance(law, Bernoulli | Binomial):
+        return _all_zero(law.p - Fraction(1, 2))
+    if isinstance(law, Discrete):
+        pairs = list(zip(law.values, law.probabilities, strict=True))
+        return all(
+            _all_zero(x + y - sum(law.support), p - q) for (x, p), (y, q) in zip(pairs, pairs[::-1], strict=True)
+        )
+    if isinstance(law, TruncatedNormal):
+        return law.is_bounded and _all_zero(law.a + law.b - 2 * law.parent.mean)
+    return _all_zero(law.a - law.b) if isinstance(law, Beta) else isinstance(law, Uniform | Normal | Laplace | Quartic)
+
+
+def _all_zero(*values: Any) -> bool:
+    return all(sign_of(value.expand() if is_sympy(value) else value) == 0 for value in values)
