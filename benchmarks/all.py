@@ -38,8 +38,8 @@ def introduction() -> str:
     versions = ", ".join(f"{name} {version(name)}" for name in PACKAGES)
     return f"""# Benchmarks
 
-`./run python benchmarks/all.py` writes this page; add a script's name to renew only its section. Install the peers first
-with `./run pip install --group peers`, and Debian's `nauty`.
+`./run python benchmarks/all.py` writes this page; add a script's name to renew only its section. Install the peers
+first with `./run pip install --group peers`, and Debian's `nauty`.
 
 Each ratio is the peer's time over ergmlab's, measured side by side in one run, on one thread unless the section says
 otherwise. The machine has {os.cpu_count()} {platform.machine()} cores, and runs Python {platform.python_version()} with
@@ -51,7 +51,8 @@ def section(name: str) -> str:
     script = FOLDER / f"{name}.py"
     print(f"Running {script.name}", file=sys.stderr)
     tables = subprocess.run([sys.executable, script], stdout=subprocess.PIPE, text=True, check=True).stdout
-    return f"## {TITLES[name]}\n\n`benchmarks/{name}.py`. {ast.get_docstring(ast.parse(script.read_text()))}\n\n{tables.strip()}\n"
+    method = ast.get_docstring(ast.parse(script.read_text()))
+    return f"## {TITLES[name]}\n\n`benchmarks/{name}.py`. {method}\n\n{tables.strip()}\n"
 
 
 def main() -> None:

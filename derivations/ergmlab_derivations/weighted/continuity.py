@@ -39,7 +39,8 @@ def _has_peaks(counts: tuple[int, int], coefficients: dict[int, Any]) -> Finding
 
 
 def _is_lipschitz(constant: float) -> Finding:
-    values = {beta: float(_quartic(*beta).supremum) for beta in product((-1, 0, 1), (Fraction(1, 2), 1))}
+    grid = product((-1, 0, 1), (Fraction(1, 2), Fraction(1)))
+    values = {beta: float(_quartic(*beta).supremum) for beta in grid}
     steepest = max(abs(values[a] - values[b]) / math.dist(a, b) for a, b in combinations(values, 2))
     return Finding(steepest <= constant, f"the steepest chord has slope {steepest:.4f}")
 

@@ -9,8 +9,9 @@ from __future__ import annotations
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from ergmlab._numerics.jit import kernel
 
 _Floats = NDArray[np.float64]
 _Copies = _Floats | None
@@ -24,7 +25,7 @@ _WIDEST_SPREAD = 1e100
 _SUMS = {"reassoc", "contract", "nsz"}
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@kernel(fastmath={"contract"})
 def _split_exp(t: float) -> tuple[float, float]:
     """Return (2^k, q) with exp(t) = 2^k (1 + q). Unlike a call of exp, this lets the loop around it vectorise."""
     t = t if t > -700.0 else -700.0
@@ -37,7 +38,7 @@ def _split_exp(t: float) -> tuple[float, float]:
     return np.int64((np.float64(shifted).view(np.int64) + 1023) << 52).view(np.float64), series
 
 
-@njit(cache=True, nogil=True, fastmath=_SUMS)
+@kernel(fastmath=_SUMS)
 def _sums(h: _Floats, copies: _Copies, coarse: _Floats, fine: _Floats, lam: float) -> tuple[float, float, float, float]:
     """Return S(lambda) as an exact part and a rounded part, then -S' and S''."""
     exact = rounded = slope = curvature = 0.0
@@ -53,7 +54,7 @@ def _sums(h: _Floats, copies: _Copies, coarse: _Floats, fine: _Floats, lam: floa
     return exact, rounded, slope, curvature
 
 
-@njit(cache=True, nogil=True, fastmath=_SUMS)
+@kernel(fastmath=_SUMS)
 def _sums_at_zero(
     h: _Floats, copies: _Copies, coarse: _Floats, fine: _Floats
 ) -> tuple[float, float, float, float, float, float]:
@@ -69,7 +70,7 @@ def _sums_at_zero(
     return exact, rounded, noise, absolute, slope, curvature
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _root(x: _Floats, copies: _Copies, head: float, tail: float, h: _Floats, coarse: _Floats, fine: _Floats) -> float:
     least = most = x[0]
     for i in range(len(x)):
@@ -121,7 +122,7 @@ def _root(x: _Floats, copies: _Copies, head: float, tail: float, h: _Floats, coa
     return np.nan
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def float_roots(samples: _Floats, head: float, tail: float) -> _Floats:
     """Return the root for each row of finite values, centred at head + tail; NaN where doubles cannot settle it."""
     roots = np.empty(len(samples))
@@ -131,7 +132,7 @@ def float_roots(samples: _Floats, head: float, tail: float) -> _Floats:
     return roots
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def tallied_roots(values: _Floats, tallies: NDArray[np.int64]) -> _Floats:
     """Return the root about 0 for each row of `tallies`, which says how often each value occurs; NaN as above."""
     roots, k = np.empty(len(tallies)), len(values)

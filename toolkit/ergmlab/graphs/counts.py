@@ -15,7 +15,7 @@ def count(motif: MotifLike, graphs: Any) -> NDArray[Any]:
     """Count the copies of a motif in each graph, exactly.
 
     A copy is a subgraph isomorphic to the motif, unlabelled and not necessarily induced: the injective homomorphisms
-    over |Aut|. A nonzero weight is an edge.
+    over ``|Aut|``. A nonzero weight is an edge.
 
     Parameters
     ----------

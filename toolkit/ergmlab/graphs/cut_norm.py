@@ -66,9 +66,10 @@ def cut_norm(kernel: Any, form: Form = "sets") -> CutBounds:
     ----------
     kernel : StepKernel, symmetric matrix or graph
     form : {"sets", "signs"}
-        ``"sets"`` is the supremum of |integral of k over A x B|. ``"signs"`` is that of |integral of k phi psi| with
-        |phi|, |psi| <= 1, which is (2.2) in "Weighted Exponential Random graph models: Scope and large network
-        limits". That paper takes them as equal, but the second can be 4 times the first.
+        ``"sets"`` is the supremum of ``|integral of k over A x B|``. ``"signs"`` is that of
+        ``|integral of k phi psi|`` with ``|phi|, |psi| <= 1``, which is (2.2) in "Weighted Exponential Random graph
+        models: Scope and large network limits". That paper takes them as equal, but the second can be 4 times
+        the first.
 
     Examples
     --------

@@ -89,7 +89,7 @@ class Motif:
 
     @property
     def automorphisms(self) -> int:
-        """The number of automorphisms, |Aut|."""
+        """The number of automorphisms, ``|Aut|``."""
         return len(self.symmetries)
 
     @property

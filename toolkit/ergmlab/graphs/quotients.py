@@ -12,7 +12,7 @@ def homomorphism_expansion(motif: MotifLike) -> dict[Motif, int]:
     """Return the coefficients in hom(H, G) = sum of coefficient * count(Q, G), for every simple graph G.
 
     A homomorphism merges the vertices of H into independent sets and embeds the quotient Q. So the coefficient of Q
-    is |Aut(Q)| times the number of such partitions that give Q. The motif itself comes first.
+    is ``|Aut(Q)|`` times the number of such partitions that give Q. The motif itself comes first.
 
     Examples
     --------

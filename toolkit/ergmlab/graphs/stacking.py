@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from numba import njit
+
+from ergmlab._numerics.jit import kernel
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def stack_matrices(chosen: Any, n: int, offsets: Any, low: Any, high: Any, weights: Any) -> Any:
     """Return the matrices of the chosen graphs of an `EdgeTable`, which all have `n` vertices."""
     stack = np.zeros((len(chosen), n, n))

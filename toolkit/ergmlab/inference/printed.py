@@ -76,7 +76,7 @@ def printed_test(
     n_vertices : int, optional
         The graphs' size m, which Tests 3.4 and 3.5 need if you give counts.
     **constants
-        Tests 3.1 to 3.3 take the centring ``h0``; in 3.2 and 3.3, ``c`` may set it to c^v / |Aut|. Test 3.4 takes
+        Tests 3.1 to 3.3 take the centring ``h0``; in 3.2 and 3.3, ``c`` may set it to ``c^v / |Aut|``. Test 3.4 takes
         ``h0`` and the ``c`` of its threshold -1 / c. Test 3.5 takes the ``c`` of its threshold c / m^2, and
         ``epsilon`` for the centring C(m, v) (1 - epsilon)^e, or ``h0`` in its place.
 

@@ -292,7 +292,7 @@ class Exponential(Gamma):
 
 @dataclass(frozen=True, repr=False)
 class Laplace(ContinuousMeasure):
-    """The law with density exp(-|x - mean| / scale) / (2 scale).
+    """The law with density exp(-abs(x - mean) / scale) / (2 scale).
 
     Examples
     --------

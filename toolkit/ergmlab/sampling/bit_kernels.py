@@ -15,10 +15,11 @@ from typing import Any
 import numpy as np
 from numba import int64, njit, uint64
 
+from ergmlab._numerics.jit import kernel
 from ergmlab.graphs.counting.bits import is_raised, lowest_bit, popcount
 from ergmlab.sampling.stream import STEP, random_word, to_uniform
 
-_kernel = njit(cache=True, nogil=True, _nrt=False, error_model="numpy")
+_kernel = kernel(_nrt=False, error_model="numpy")
 _inline = njit(inline="always")
 
 _ONE, _SIX, _LAST = np.uint64(1), np.uint64(6), np.uint64(63)

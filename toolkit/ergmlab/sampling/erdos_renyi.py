@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from ergmlab._numerics.jit import kernel
 from ergmlab.graphs.edge_table import EdgeTable
 
 
@@ -22,7 +22,7 @@ def draw_erdos_renyi(n_vertices: int, p: float, n_graphs: int, rng: np.random.Ge
     return EdgeTable(np.full(n_graphs, n_vertices, dtype=np.int64), offsets, low[: offsets[-1]], high[: offsets[-1]])
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _fill(
     n: int,
     gap_scale: float,

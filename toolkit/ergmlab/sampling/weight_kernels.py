@@ -7,11 +7,12 @@ from typing import Any
 
 from numba import njit, uint64
 
+from ergmlab._numerics.jit import kernel
 from ergmlab.graphs.counting.bits import is_raised
 from ergmlab.sampling.stream import STEP, random_word, to_uniform
 
-_kernel = njit(cache=True, nogil=True, _nrt=False, error_model="numpy")
-_summing = njit(cache=True, nogil=True, _nrt=False, fastmath={"reassoc", "contract"})
+_kernel = kernel(_nrt=False, error_model="numpy")
+_summing = kernel(_nrt=False, fastmath={"reassoc", "contract"})
 _inline = njit(inline="always")
 
 METROPOLIS, QUADRATIC_METROPOLIS, ATOMS, NORMAL, UNIFORM, POISSON, GEOMETRIC, GAMMA = range(8)

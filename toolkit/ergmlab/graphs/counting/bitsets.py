@@ -6,13 +6,14 @@ Unsigned indices spare numba's test for a negative one.
 """
 
 import numpy as np
-from numba import njit, uint32, uint64
+from numba import uint32, uint64
 from numpy.typing import NDArray
 
+from ergmlab._numerics.jit import kernel
 from ergmlab.graphs.counting.bits import lowest_bit, popcount
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def triangles(
     n_vertices: NDArray, offsets: NDArray, low: NDArray, high: NDArray, graphs: NDArray, part: int, n_parts: int
 ) -> NDArray[np.int64]:
@@ -37,7 +38,7 @@ def triangles(
     return counts
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def four_cycles(
     n_vertices: NDArray, offsets: NDArray, low: NDArray, high: NDArray, graphs: NDArray, part: int, n_parts: int
 ) -> NDArray[np.int64]:
@@ -77,7 +78,7 @@ def four_cycles(
     return counts
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def four_cliques(
     n_vertices: NDArray, offsets: NDArray, low: NDArray, high: NDArray, graphs: NDArray, part: int, n_parts: int
 ) -> NDArray[np.int64]:
@@ -109,7 +110,7 @@ def four_cliques(
     return counts
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@kernel(_nrt=False)
 def _first_edge_from(low: NDArray, start: int, end: int, vertex: int) -> int:
     if start == end or low[start] >= vertex:
         return start

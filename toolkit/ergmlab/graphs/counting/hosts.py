@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
 from numpy.typing import NDArray
 
+from ergmlab._numerics.jit import kernel
 from ergmlab.graphs.counting.lists import lists_of
 from ergmlab.graphs.edge_table import EdgeTable
 
@@ -34,7 +35,7 @@ def hosts_of(table: EdgeTable, graphs: NDArray[np.int64]) -> Hosts:
     return hosts
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@kernel(_nrt=False)
 def _renumber(starts: NDArray, neighbours: NDArray, scratch: NDArray, hosts: Hosts) -> None:
     """Sort each graph's vertices by degree, then enter each in turn in its neighbours' lists, which sorts those too."""
     order, labels, cursors = scratch[0], scratch[1], scratch[2]
@@ -66,7 +67,7 @@ def _renumber(starts: NDArray, neighbours: NDArray, scratch: NDArray, hosts: Hos
                     rows[other * width + (label >> 6)] |= uint64(1) << uint64(label & 63)
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@kernel(_nrt=False)
 def add_neighbours(hosts: Hosts, values: NDArray, sums: NDArray) -> None:
     """Add to each vertex's entry of `sums` the `values` of its neighbours."""
     for graph in range(len(hosts.bases) - 1):

@@ -10,6 +10,7 @@ import numpy as np
 from numba import njit, uint32, uint64
 from numpy.typing import NDArray
 
+from ergmlab._numerics.jit import kernel
 from ergmlab.graphs.counting.bits import popcount, prefetch
 from ergmlab.graphs.edge_table import EdgeTable
 
@@ -50,7 +51,7 @@ def share_of(starts: NDArray[np.uint64], part: int, n_parts: int) -> tuple[int, 
     return int(first), int(last) if part + 1 < n_parts else len(starts) - 1
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _add_degrees(
     offsets: NDArray, low: NDArray, high: NDArray, graphs: NDArray, bases: NDArray, degrees: NDArray
 ) -> None:
@@ -61,7 +62,7 @@ def _add_degrees(
             degrees[base + uint32(high[edge])] += 1
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _fill(
     offsets: NDArray,
     low: NDArray,
@@ -102,7 +103,7 @@ def _look_ahead(starts: NDArray, splits: NDArray, neighbours: NDArray, u: int, b
             prefetch(neighbours, starts[neighbours[slot]])
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def triangles(
     bases: NDArray, starts: NDArray, splits: NDArray, neighbours: NDArray, first: int, last: int
 ) -> NDArray[np.int64]:
@@ -127,7 +128,7 @@ def triangles(
     return counts
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def four_cycles(
     bases: NDArray, starts: NDArray, splits: NDArray, neighbours: NDArray, first: int, last: int
 ) -> NDArray[np.int64]:
@@ -159,7 +160,7 @@ def four_cycles(
     return counts
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def four_cliques(
     bases: NDArray, starts: NDArray, splits: NDArray, neighbours: NDArray, first: int, last: int
 ) -> NDArray[np.int64]:

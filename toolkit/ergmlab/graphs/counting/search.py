@@ -9,6 +9,7 @@ import numpy as np
 from numba import boolean, int64, njit, uint64
 from numpy.typing import NDArray
 
+from ergmlab._numerics.jit import kernel
 from ergmlab.graphs.counting.bits import is_raised, lowest_bit, popcount
 from ergmlab.graphs.counting.hosts import Hosts
 
@@ -47,7 +48,7 @@ class _Graph(NamedTuple):
     rows: NDArray[np.uint64]
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@kernel(_nrt=False)
 def search(
     hosts: Hosts,
     steps: NDArray,
@@ -106,7 +107,7 @@ def search(
         totals[row, 0], totals[row, 1] = total, carries
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@kernel(_nrt=False)
 def probe(
     hosts: Hosts,
     steps: NDArray,

@@ -9,8 +9,9 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from ergmlab._numerics.jit import kernel
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -60,7 +61,7 @@ def _shape(table: Floats, edges: int, theta: Floats, panel: Indices) -> tuple[Fl
     return edges * u ** (edges - 1), 2 * edges * (edges - 1) * u ** (edges - 2) * v, bend
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+@kernel(error_model="numpy", fastmath={"contract"})
 def _state(table: Floats, panel: int, edges: int, theta: float) -> tuple[float, float, float]:
     """Return u, v and u^(e - 2)."""
     step = (theta - table[panel, 0]) / table[panel, 1]
@@ -74,7 +75,7 @@ def _state(table: Floats, panel: int, edges: int, theta: float) -> tuple[float, 
     return u, v / table[panel, 1], power
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+@kernel(error_model="numpy", fastmath={"contract"})
 def _stationary(
     table: Floats, panel: int, edges: int, beta1: float, beta2: float, low: float, high: float, share: float
 ) -> tuple[float, float, float, float]:
@@ -98,7 +99,7 @@ def _stationary(
     return theta + step, u + v * step, (beta1 + beta2 * power * u) * u - rate / 2, stiffness
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _unfold(nodes: Any, beta2: float) -> tuple[Floats, Floats, Indices, Indices]:
     """Add the folds to the nodes. Return tilts, levels, panels, and the first and last node of each stable branch."""
     size = len(nodes.theta)
@@ -129,7 +130,7 @@ def _unfold(nodes: Any, beta2: float) -> tuple[Floats, Floats, Indices, Indices]
     return theta[:count], level[:count], panel[:count], ends[: n_ends + n_ends % 2]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _on_branch(nodes: Any, curve: Any, branch: int, beta1: float, beta2: float) -> tuple[float, float, float, float]:
     theta, level, panel, ends = curve
     i, j = ends[2 * branch], ends[2 * branch + 1]
@@ -139,7 +140,7 @@ def _on_branch(nodes: Any, curve: Any, branch: int, beta1: float, beta2: float) 
     return _stationary(nodes.table, panel[i], nodes.edges, beta1, beta2, theta[i], theta[j], share)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _envelope(nodes: Any, curve: Any, beta2: float, start: float, stop: float) -> tuple[Indices, Floats]:
     """Return the branches that are highest as beta1 runs from start to stop, and the beta1 at which each hands over."""
     _, level, _, ends = curve
@@ -175,7 +176,7 @@ def _envelope(nodes: Any, curve: Any, beta2: float, start: float, stop: float) -
     return winners[: count + 1], handovers[: count + 1]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def fill(nodes: Any, beta1: Floats, order: Indices, beta2: Floats, u: Floats, value: Floats, rows: Indices) -> None:
     """Write the global maximiser and g in these rows, one for each beta2, except near slope 1. `order` sorts beta1."""
     for row in rows:
