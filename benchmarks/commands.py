@@ -33,6 +33,7 @@ def times(command: str, folder: str) -> tuple[float, float]:
     arguments = [str(Path(sys.executable).with_name("ergmlab")), *shlex.split(command)]
     # Users run commands on every core, unlike the other benchmarks.
     environment = {name: value for name, value in os.environ.items() if not name.endswith("_THREADS")}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     with tempfile.TemporaryDirectory() as cache:
         environment["NUMBA_CACHE_DIR"] = cache
 

@@ -49,7 +49,7 @@ def compare(name, motif, x, by_hand):
     bare, converted, raw = map(
         timing.best_time, (partial(by_hand, x), partial(density, motif, sample), partial(density, motif, x))
     )
-    return name, motif, bare, converted, converted / bare, raw, raw / bare
+    return name, motif, bare, converted, bare / converted, raw, bare / raw
 
 
 big, many, thin = dense(2000), dense(10_000, 30), sparse(200_000, 1_000_000)
