@@ -13,6 +13,7 @@ FOLDER = Path(__file__).parent
 PAGE = FOLDER.parent / "docs" / "benchmarks.md"
 TITLES = {
     "commands": "Commands",
+    "functions": "Other functions",
     "reading": "Reading graphs",
     "counts": "Motif counts",
     "densities": "Weighted densities",

@@ -1,4 +1,8 @@
-"""Simulated sizes of the default tests at a nominal 5%."""
+"""Simulated sizes of the tests at a nominal 5%.
+
+Each cell has 2,000 samples. To save time the tests use 39, 199 and 399 resamples: the level of a Monte Carlo or
+permutation test does not depend on that number. A sample with no p-value does not reject.
+"""
 
 from timing import print_table  # isort: skip
 

@@ -49,7 +49,12 @@ def fresh(expression):
     start = time.perf_counter()
     imports = "; ".join(
         f"from ergmlab.{module} import *"
-        for module in ("limits.phases.diagram", "limits.phases.transition", "limits.phases.critical_points", "measures.continuous")
+        for module in (
+            "limits.phases.diagram",
+            "limits.phases.transition",
+            "limits.phases.critical_points",
+            "measures.continuous",
+        )
     )
     subprocess.run([sys.executable, "-c", f"{imports}; {expression}"], check=True)
     return time.perf_counter() - start

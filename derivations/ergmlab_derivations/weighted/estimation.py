@@ -104,6 +104,12 @@ def _printed_and_corrected(title: str, test: Callable[[Scale], Finding]) -> tupl
     )
 
 
+def _edge_mple(claimed: float) -> Finding:
+    cycle, matching = np.roll(np.eye(5), 1, axis=1), np.diag([1, 0, 1, 0], 1)
+    (found,) = fit([cycle + cycle.T, matching + matching.T], ["edge"], method="mple", rng=0).beta
+    return Finding(math.isclose(found, claimed, rel_tol=1e-9), f"{found:.10f} against {claimed:.10f}")
+
+
 CLAIMS = (
     Claim(
         id="weighted:section-5.2",
@@ -115,6 +121,20 @@ CLAIMS = (
         checks=(
             *_printed_and_corrected("the proxy gives the change in psi_n", _estimates_psi),
             *_printed_and_corrected("the MLE is a fixed point of (5.3)", _mle_is_fixed),
+        ),
+    ),
+    Claim(
+        id="weighted:section-5.2-mple",
+        statement="Maximum pseudo-likelihood gives a starting value for the Monte Carlo scheme.",
+        note="No formula is printed. With the edge term alone the pairs are independent, so it is the MLE.",
+        checks=(
+            Check(
+                title="for 5 edges among 10 pairs, and 2 among 10, it gives half the log-odds of 7/20",
+                route="high precision",
+                claimed=math.log(7 / 13) / 2,
+                test=_edge_mple,
+                control=math.log(7 / 13),
+            ),
         ),
     ),
     Claim(

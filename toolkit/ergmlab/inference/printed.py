@@ -104,7 +104,8 @@ def printed_test(
             f"Test {number} is for graphs of one size, got {' and '.join(map(str, sorted(sizes)))} vertices"
         )
     decide, h0 = printed_rule(number, shape, min(sizes, default=None), level, constants)
-    decisions = decide(*(as_values(sample.tally.exact_values(), "a sample")[None] for sample in observed))
+    tallies = [sample.tally for sample in observed]
+    decisions = decide(*(as_values(tally.distinct, "a sample")[tally.positions][None] for tally in tallies))
     threshold = float(decisions.threshold[0])
     return PrintedTest(
         number=number,
