@@ -13,3 +13,14 @@ autodoc_typehints = "none"
 napoleon_use_ivar = True
 html_theme = "furo"
 html_title = "ergmlab"
+autodoc_inherit_docstrings = False
+
+
+def _keep_colons(_app, what, _name, _object, _options, lines):
+    """Napoleon would read the words before a colon in a property's summary as its type."""
+    if what in ("property", "attribute") and lines:
+        lines[0] = lines[0].replace(": ", " — ")
+
+
+def setup(app):
+    app.connect("autodoc-process-docstring", _keep_colons, priority=100)

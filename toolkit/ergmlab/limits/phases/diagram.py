@@ -49,7 +49,7 @@ class PhaseDiagram(Result):
     beta2: Floats
     u: Floats
     value: Floats
-    status: NDArray[np.str_]
+    status: NDArray[Any]
     method: str = "the upper envelope of all branches, in floats: u to 1e-9, the value to 1e-11 (relative above 1)"
 
     def _title(self) -> str:
