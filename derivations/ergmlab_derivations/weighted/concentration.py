@@ -89,7 +89,7 @@ def _samples_near_the_peak(shift: float) -> Finding:
     distances = {}
     for n in (10, 40, 160):
         gaps = sample(model.with_vertices(n), 20, rng=36).to_numpy() - float(peak.u) - shift
-        distances[f"n = {n}"] = np.linalg.norm(gaps, 2, axis=(1, 2)).max() / n
+        distances[f"n = {n}"] = float(np.linalg.norm(gaps, 2, axis=(1, 2)).max()) / n
     return tends_to(distances, 0, 0.06)
 
 

@@ -98,7 +98,7 @@ def _squared_edge_compares(relation: str) -> Finding:
         gaps = np.subtract.outer(np.arange(prime), np.arange(prime)) % prime
         kernel = StepKernel(np.isin(gaps, np.arange(1, prime) ** 2 % prime))
         # The operator norm bounds the cut norm.
-        distance, value = np.linalg.norm(kernel.values - 0.5, 2) / prime, density(squared, kernel)
+        distance, value = float(np.linalg.norm(kernel.values - 0.5, 2)) / prime, density(squared, kernel)
         holds &= distance < prime**-0.5 and (value > limit + 0.2 if relation == ">" else value < limit)
         figures.append(f"{value:.4f} at a distance below {distance:.3f}")
     return Finding(holds, f"t = {' and '.join(figures)}, against {limit} in the limit kernel")

@@ -57,7 +57,7 @@ def assemble(parts: Sequence[RawGraphs], request: Request) -> tuple[EdgeTable, l
             names += part.names or map(str, range(len(names), len(names) + len(part.n_vertices)))
     if all(part.labels is None for part in parts):
         return table, names, None
-    require_memory(24 * table.n_vertices.sum(), "labelling the vertices", "read fewer graphs at a time")
+    require_memory(24 * int(table.n_vertices.sum()), "labelling the vertices", "read fewer graphs at a time")
     labels = [positions_within(part.n_vertices) if part.labels is None else part.labels for part in parts]
     return table, names, np.concatenate(labels)
 

@@ -44,7 +44,7 @@ def read_graph6(text: str, place: str, request: Request) -> list[RawGraphs]:
             n = 64 * n + ord(character) - 63
         check_size(n, at)
         require_memory(30 * codes.size + 60 * np.bitwise_count(codes).sum(), f"reading {place}", "split the file")
-        bits = np.unpackbits(codes[..., None] << np.uint8(2), axis=2, count=6).reshape(len(graphs), 6 * codes.shape[1])
+        bits = np.unpackbits(codes[..., None] << np.uint8(2), axis=2, count=6).reshape(len(graphs), 6 * codes[0].size)
         row, low, high = _sparse6(bits, n) if prefix[0] == ":" else _graph6(bits, n, at)
         sizes[graphs], lengths[graphs] = n, np.bincount(row, minlength=len(graphs))
         decoded.append((graphs, low, high))

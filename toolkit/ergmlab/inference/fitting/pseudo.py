@@ -69,7 +69,7 @@ class _Conditionals:
             totals = chances.sum(axis=1, keepdims=True)
             first = chances @ self.powers / totals
             second = (chances @ products / totals).reshape(-1, degree, degree) - first[:, :, None] * first[:, None]
-            log_z += copies @ (top + np.log(totals))[:, 0]
+            log_z += float(copies @ (top + np.log(totals))[:, 0])
             mean = mean + np.einsum("p,pkm,pm->k", copies, terms, first)
             covariance += np.tensordot(terms @ second * copies[:, None, None], terms, axes=([0, 2], [0, 2]))
         return Cumulants(log_z, mean, covariance)
