@@ -175,6 +175,25 @@ def test_intervals_cover():
     assert 176 <= covered <= 199
 
 
+def test_an_interval_at_a_level_next_to_one():
+    fitted = el.fit(FLORENCE, ["edge"])
+    expected = fitted.beta + stats.norm.isf(5e-17) * fitted.stderr * [-1, 1]
+    assert fitted.confidence_interval("0.9999999999999999")[0] == pytest.approx(expected)
+    with pytest.raises(el.LimitError, match="too close to 1"):
+        fitted.confidence_interval("0." + "9" * 400)
+
+
+@pytest.mark.parametrize("precision", [1e-200, "1e-400"])
+def test_a_precision_out_of_reach_is_refused(precision):
+    with pytest.raises(el.LimitError, match="mc_precision"):
+        el.fit(FLORENCE, TRIANGLE, mc_precision=precision)
+
+
+def test_mple_refuses_counts_too_far_apart_to_sum_over():
+    with pytest.raises(el.LimitError, match=r"this far apart.*memory"):
+        el.fit(symmetric([1, 3e13, 2, 2, 5, 1]), ["edge"], el.Poisson(1), "mple")
+
+
 def test_mple_is_statnets_with_wider_errors():
     fitted = el.fit(FLORENCE, TRIANGLE, method="mple", rng=0)
     assert fitted.statnet.beta == pytest.approx((-1.700935, 0.220849), abs=1e-6)

@@ -163,7 +163,7 @@ def test_chains_continue_from_their_states():
     states = dynamics.states(np.array([np.zeros((40, 40)), 1 - np.eye(40)]))
     trace = run_chains(dynamics, [-2, 2], states, 50, np.random.default_rng(0), burn_in=5)
     assert trace.densities[0, :, 0].max() < 0.1 < 0.9 < trace.densities[1, :, 0].min()
-    assert trace.rhat[0] > 5
+    assert split_rhat(trace.densities)[0] > 5
     assert dynamics.batch(states).densities(dynamics.motifs) == pytest.approx(trace.densities[:, -1])
 
 

@@ -23,7 +23,7 @@ from ergmlab.models.shapes import is_star
 
 Floats = NDArray[np.float64]
 
-EDGE, TRIANGLE = as_motif("edge"), as_motif("triangle")
+EDGE, TWO_STAR, TRIANGLE = as_motif("edge"), as_motif("star2"), as_motif("triangle")
 
 
 class Batch:

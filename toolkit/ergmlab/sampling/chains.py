@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from ergmlab._numerics.resources import n_threads, require_memory
 from ergmlab.errors import ConvergenceError
-from ergmlab.graphs.motifs import as_motif
-from ergmlab.sampling.batches import EDGE, Batch, Floats
+from ergmlab.sampling.batches import EDGE, TWO_STAR, Batch, Floats
 from ergmlab.sampling.diagnostics import effective_sample_size, split_rhat
 from ergmlab.sampling.dynamics import States
 from ergmlab.sampling.jobs import Job, run_jobs, shares
@@ -27,7 +26,6 @@ _FAILURE = 1.2
 _LEAST_SECONDS = 1e-6
 """Between draws. On the smallest graphs, more thinning than the trial asks for is all but free."""
 _JUMP_SECONDS = 2e-4
-_TWO_STAR = as_motif("star2")
 
 
 @dataclass(frozen=True)
@@ -127,7 +125,7 @@ def chain_sampler(target: Target) -> ChainSampler:
     require_memory(
         n_chains * dynamics.state_bytes + n_threads() * _working_bytes(walk), "running chains", "use fewer vertices"
     )
-    rng, watched = np.random.default_rng(0), tuple(dict.fromkeys([EDGE, _TWO_STAR, *target.model.motifs]))
+    rng, watched = np.random.default_rng(0), tuple(dict.fromkeys([EDGE, TWO_STAR, *target.model.motifs]))
     groups: dict[int, States] = {}
 
     def extend(n_steps: int) -> tuple[Floats, int, float]:

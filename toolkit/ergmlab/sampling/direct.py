@@ -7,18 +7,16 @@ import math
 import numpy as np
 
 from ergmlab._numerics.arguments import to_fraction
-from ergmlab.graphs.motifs import as_motif
 from ergmlab.measures.base import Measure
 from ergmlab.measures.continuous import Normal
-from ergmlab.sampling.batches import EDGE, Batch, EdgeBatch, Floats, WeightBatch, to_matrices
+from ergmlab.sampling.batches import EDGE, TWO_STAR, Batch, EdgeBatch, Floats, WeightBatch, to_matrices
 from ergmlab.sampling.jobs import Job
 from ergmlab.sampling.sampler import Sampler, Target
-from ergmlab.sampling.steps import is_simple, require_dense_size
+from ergmlab.sampling.steps import is_gaussian, is_simple, require_dense_size
 from ergmlab.sampling.tilts import log_odds, tilted_draws
 
 _SPARSE_BATCH = 1 << 19
 _DENSE_BATCH = 1 << 18
-_TWO_STAR = as_motif("star2")
 
 
 class EdgeSampler(Sampler):
@@ -75,7 +73,7 @@ class _GaussianSampler(_DenseSampler):
         terms = dict(target.model.terms)
         edge, star, mean, variance = (
             to_fraction(value, "a parameter")
-            for value in (terms.get(EDGE, 0), terms[_TWO_STAR], base.mean, base.variance)
+            for value in (terms.get(EDGE, 0), terms[TWO_STAR], base.mean, base.variance)
         )
         constant, additive = 1 - 4 * star * variance * (n - 1) / n, 1 - 2 * star * variance * (n - 2) / n
         self._mean, self._sd = float((mean + 2 * edge * variance) / constant), math.sqrt(variance)
@@ -88,10 +86,6 @@ class _GaussianSampler(_DenseSampler):
         return self._mean + self._sd * (noise + sums[:, low] + sums[:, high] + self._constant * level)
 
 
-def is_gaussian(target: Target) -> bool:
-    return isinstance(target.model.base, Normal) and set(target.model.motifs) <= {EDGE, _TWO_STAR}
-
-
 def direct_sampler(target: Target) -> Sampler | None:
     base = target.model.base
     if target.has_independent_pairs:
@@ -100,4 +94,6 @@ def direct_sampler(target: Target) -> Sampler | None:
             odds = tilt + (log_odds(base) if is_simple(base) else 0)
             return EdgeSampler(target.n, float(np.exp(-np.logaddexp(0, -odds))))
         return _TiltSampler(target.n, base, tilt)
-    return _GaussianSampler(target, base) if isinstance(base, Normal) and is_gaussian(target) else None
+    return (
+        _GaussianSampler(target, base) if isinstance(base, Normal) and is_gaussian(target.model.motifs, base) else None
+    )

@@ -20,7 +20,7 @@ from ergmlab._numerics.resources import n_threads, require_memory
 from ergmlab._result import Result
 from ergmlab.errors import InputError
 from ergmlab.graphs.edge_table import EdgeTable
-from ergmlab.graphs.motifs import Motif, MotifLike, as_motif
+from ergmlab.graphs.motifs import Motif, MotifLike
 from ergmlab.graphs.readers.raw import offsets_of
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.models.erdos_renyi import ErdosRenyi
@@ -169,7 +169,7 @@ def simulate(
     from ergmlab.exact.enumeration.census import as_motifs
 
     n_samples, generator = to_integer(n_samples, "n_samples", minimum=1), to_generator(rng)
-    shapes = [as_motif(motifs)] if isinstance(motifs, str | Motif) else list(as_motifs(motifs))
+    shapes = as_motifs(motifs)
     if not shapes:
         raise InputError("give at least one motif, as in ['edge', 'triangle']")
     sampler = sampler_for(model, method, spaced=False)

@@ -14,11 +14,10 @@ from ergmlab.exact.partition import log_partition
 from ergmlab.models.ergm import Model
 from ergmlab.sampling.batches import EDGE, Floats
 from ergmlab.sampling.choice import sampler_for
-from ergmlab.sampling.direct import is_gaussian
 from ergmlab.sampling.jobs import Job, run_jobs, shares
 from ergmlab.sampling.phases import Phases, find_phases
 from ergmlab.sampling.sampler import Target
-from ergmlab.sampling.steps import dynamics_for
+from ergmlab.sampling.steps import dynamics_for, is_gaussian
 
 _ROUNDING = 1e-12
 _TRIAL_RUNS, _LEAST_RUNS, _MOST_RUNS = 64, 128, 16_384
@@ -75,7 +74,7 @@ def estimate_log_partition(model: Model, rng: Seed = None) -> PartitionEstimate:
     True
     """
     target, generator = Target.of(model), to_generator(rng)
-    if target.has_independent_pairs or is_gaussian(target):
+    if target.has_independent_pairs or is_gaussian(target.model.motifs, target.model.base):
         value = log_partition(model)
         return PartitionEstimate(value=value, stderr=_ROUNDING * max(1, abs(value)), method="closed form")
     sweep = target.dynamics.sweep_seconds * 1.5

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,8 +18,7 @@ from ergmlab.errors import LimitError
 from ergmlab.graphs.motifs import Motif
 from ergmlab.measures.atomic import DiscreteMeasure
 from ergmlab.measures.base import Measure
-from ergmlab.sampling.batches import EDGE, Floats
-from ergmlab.sampling.diagnostics import effective_sample_size, split_rhat
+from ergmlab.sampling.batches import EDGE, TWO_STAR, Floats
 from ergmlab.sampling.dynamics import Dynamics, States
 from ergmlab.sampling.jobs import Job, run_jobs, shares
 
@@ -33,18 +32,19 @@ class Trace:
     densities: Floats
     acceptance_rate: float
 
-    @cached_property
-    def ess(self) -> Floats:
-        return effective_sample_size(self.densities)
-
-    @cached_property
-    def rhat(self) -> Floats:
-        return split_rhat(self.densities)
-
 
 def is_simple(base: Measure | None) -> bool:
     """Tell whether a base gives simple graphs, with both values of a pair possible."""
     return base is None or (isinstance(base, DiscreteMeasure) and base.n_atoms == 2 and base.support == (0, 1))
+
+
+def is_gaussian(motifs: Sequence[Motif], base: Measure | None) -> bool:
+    """Tell whether the weights are jointly normal: edges and two-stars on a Normal base."""
+    if base is None or not set(motifs) <= {EDGE, TWO_STAR}:
+        return False
+    from ergmlab.measures.continuous import Normal
+
+    return isinstance(base, Normal)
 
 
 def require_dense_size(n: int) -> None:
@@ -77,43 +77,35 @@ def run_chains(
     *,
     thin: int = 1,
     burn_in: int = 0,
-    tilts: Sequence[float] | None = None,
+    tilts: Sequence[float] = (0.0,),
 ) -> Trace:
     """Take `n_draws` from each chain, `thin` sweeps apart, after `burn_in` sweeps.
 
-    Metropolis proposals come from the base at `tilts`: by default the tilt that has the states' mean weight.
+    Metropolis proposals come from the base at about the `tilts`, which affect speed alone.
 
     Examples
     --------
     >>> from ergmlab.graphs.motifs import as_motif
+    >>> from ergmlab.sampling.diagnostics import split_rhat
     >>> dynamics = dynamics_for((as_motif("edge"), as_motif("triangle")), 16)
     >>> states = dynamics.states(np.zeros((4, 16, 16)))
     >>> trace = run_chains(dynamics, [-0.8, 0.4], states, 500, np.random.default_rng(0), burn_in=20)
-    >>> trace.densities.shape, bool(trace.rhat.max() < 1.05)
+    >>> trace.densities.shape, bool(split_rhat(trace.densities).max() < 1.05)
     ((4, 500, 2), True)
     """
     coefficients = np.asarray(beta, float)
-    near = _matching_tilt(dynamics, states) if tilts is None else tilts
     seconds = len(states) * (burn_in + n_draws * thin) * dynamics.sweep_seconds
     groups = np.array_split(states, min(len(states), 8, 1 + int(seconds / 0.01)))
 
     def run(job: Job) -> tuple[Floats, int]:
         own, found, moves = groups[job.index], [], 0
         if burn_in:
-            dynamics.advance(own, coefficients, near, 1, burn_in, job)
+            dynamics.advance(own, coefficients, tilts, 1, burn_in, job)
         for size in shares(n_draws, max(1, dynamics.batch_size(thin) // len(own))):
-            kept, moved = dynamics.advance(own, coefficients, near, size, thin, job)
+            kept, moved = dynamics.advance(own, coefficients, tilts, size, thin, job)
             found.append(dynamics.batch(kept).densities(dynamics.motifs).reshape(len(own), size, -1))
             moves += moved
         return np.concatenate(found, axis=1), moves
 
     densities, moves = zip(*run_jobs(run, len(groups), rng, seconds, "Running chains"), strict=True)
     return Trace(np.concatenate(densities), sum(moves) / (len(states) * n_draws * thin * dynamics.n_pairs))
-
-
-def _matching_tilt(dynamics: Dynamics, states: States) -> tuple[float]:
-    if dynamics.base is None or is_simple(dynamics.base):
-        return (0.0,)
-    mean = dynamics.batch(states).density(EDGE).mean() * dynamics.n / (dynamics.n - 1)
-    tilt = float(dynamics.base.rate(mean, derivative=1))
-    return (tilt if np.isfinite(tilt) else 0.0,)

@@ -1,4 +1,4 @@
-"""The tilted base in floats, safe to call from several threads."""
+"""The tilted base in floats. Its cumulants, draws and log ratios are safe to take in several threads."""
 
 from __future__ import annotations
 
@@ -25,6 +25,14 @@ def cumulants(base: Measure | None, tilt: float) -> tuple[float, float, float]:
     with _precision, ctx.workprec(64):
         total, mean, variance = map(float, base.cgf_balls(arb(tilt), 2))
     return total, mean, max(variance, 0.0)
+
+
+def tilt_for_mean(base: Measure | None, mean: float) -> float:
+    """Return the tilt of the base that has this mean, or 0 at an end of the support, where none has."""
+    if base is None:
+        return math.log(mean / (1 - mean)) if 0 < mean < 1 else 0.0
+    tilt = float(base.rate(mean, derivative=1))
+    return tilt if math.isfinite(tilt) else 0.0
 
 
 def tilted_draws(base: Measure, tilts: Floats, size: int, rng: np.random.Generator) -> Floats:

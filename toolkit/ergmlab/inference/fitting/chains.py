@@ -22,7 +22,7 @@ from ergmlab.sampling.diagnostics import effective_sample_size
 from ergmlab.sampling.dynamics import States
 from ergmlab.sampling.jobs import run_jobs, shares
 from ergmlab.sampling.steps import Trace, dynamics_for, run_chains
-from ergmlab.sampling.tilts import cumulants
+from ergmlab.sampling.tilts import cumulants, tilt_for_mean
 
 _BURN_IN = 8
 """Sweeps for each unit of autocorrelation time."""
@@ -36,7 +36,7 @@ class OutOfTimeError(ConvergenceError):
 
 
 @dataclass(frozen=True, eq=False)
-class Draws:
+class PhaseDraws:
     """Statistics [chains, draws, motifs] at `beta`, with the edge's last if it is not among the motifs."""
 
     beta: Floats
@@ -90,7 +90,7 @@ class Chains:
         from_data = [self.dynamics.states(graph.to_numpy()) for graph in own]
         self._states = np.concatenate([*from_data, self._independent(n_chains // 2)])
 
-    def draw(self, beta: Floats, n_sweeps: float, edge_shift: float = 0.0) -> Draws | None:
+    def draw(self, beta: Floats, n_sweeps: float, edge_shift: float = 0.0) -> PhaseDraws | None:
         """Run about `n_sweeps` sweeps in all after a burn-in. Return None if the chains have left the phase."""
         phase = self.landscape.phase(beta, self.mean_weight)
         thin = math.ceil(self.slowness / 3)
@@ -104,7 +104,7 @@ class Chains:
         if inside.mean() < 0.1:
             return None
         self.mean_weight = float(weights[inside].mean())
-        return Draws(beta, values, inside, phase, self.mean_weight, rate)
+        return PhaseDraws(beta, values, inside, phase, self.mean_weight, rate)
 
     def graphs(self, beta: Floats, n_graphs: int) -> Iterator[GraphSample]:
         """Yield graphs in the phase, each the end of a chain of its own. `slowness` must be known."""
@@ -118,7 +118,7 @@ class Chains:
             if len(kept):
                 yield self.dynamics.batch(kept).graphs
 
-    def settle(self, beta: Floats, n_effective: int) -> Draws | None:
+    def settle(self, beta: Floats, n_effective: int) -> PhaseDraws | None:
         """Return draws worth about `n_effective` independent ones, and learn `slowness` on the way."""
         while draws := self.draw(beta, n_effective * self.slowness):
             varying = np.ptp(draws.values, axis=(0, 1)) > 0
@@ -136,11 +136,11 @@ class Chains:
         return full
 
     def _independent(self, n_graphs: int) -> States:
-        tilts = np.full(n_graphs, self.data.tilt(self.mean_weight))
+        tilts = np.full(n_graphs, tilt_for_mean(self.data.base, self.mean_weight))
         return run_jobs(lambda job: self.dynamics.independent(tilts, job), 1, self.rng, 0, "Starting chains")[0]
 
     def _run(self, states: States, beta: Floats, length: int, thin: int, burn_in: int) -> tuple[Floats, float]:
-        burn_in, tilts = math.ceil(burn_in * self.slowness), [self.data.tilt(self.mean_weight)]
+        burn_in, tilts = math.ceil(burn_in * self.slowness), [tilt_for_mean(self.data.base, self.mean_weight)]
         traces: list[Trace] = []
         self._require_time(len(states) * (burn_in + length * thin))
         require_memory(64 * len(states) * length * len(beta), "this many draws", "raise mc_precision=")
@@ -156,14 +156,14 @@ class Chains:
             raise OutOfTimeError("no fit: the time limit is too short for these chains; raise time_limit=")
 
 
-def log_partition_in_phase(chains: Chains, draws: Draws, n_sweeps: float) -> tuple[float, float]:
+def log_partition_in_phase(chains: Chains, draws: PhaseDraws, n_sweeps: float) -> tuple[float, float]:
     """Return log Z_n at `draws.beta` and its variance, by a path from independent weights of the same mean.
 
     That path runs along the ridge of the likelihood, where the law changes least. If it crosses a transition, the
     variance is infinite.
     """
     data, end = chains.data, chains.padded(draws.beta)
-    tilt = data.tilt(draws.mean_weight)
+    tilt = tilt_for_mean(data.base, draws.mean_weight)
     way = end - chains.padded(0 * draws.beta, tilt / 2)
     spread = float((draws.values[draws.inside] @ way).std())
     nodes, widths = np.polynomial.legendre.leggauss(min(16, 2 + math.ceil(spread)))

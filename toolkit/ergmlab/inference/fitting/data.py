@@ -51,7 +51,7 @@ class Data:
         return sum(math.comb(n, 2) * m for n, m in self.sizes.items())
 
     @cached_property
-    def is_binary(self) -> bool:
+    def is_simple(self) -> bool:
         """Whether the base allows the weights 0 and 1 only."""
         return is_simple(self.base)
 
@@ -73,6 +73,11 @@ class Data:
         return float(self.weights.sum()) / self.n_pairs
 
     @cached_property
+    def weight_variance(self) -> float:
+        values, times = self.distinct_weights
+        return float(np.average((values - self.mean_weight) ** 2, weights=times))
+
+    @cached_property
     def counts(self) -> NDArray[np.object_]:
         """The copies of each of the motifs' `quotients`, [graphs, quotients]."""
         return np.array([count(shape, self.sample).astype(object) for shape in quotients(self.motifs)]).T
@@ -81,7 +86,7 @@ class Data:
     def values(self) -> Floats:
         """The statistics of each graph, [graphs, motifs]."""
         n = self.sample.n_vertices.astype(float)[:, None]
-        if not self.is_binary:
+        if not self.is_simple:
             return n**2 * np.array([density(motif, self.sample) for motif in self.motifs]).T
         return (self.counts @ expansion(self.motifs)).astype(float) * n ** np.array(self.powers)
 
@@ -103,13 +108,6 @@ class Data:
     @property
     def names(self) -> list[str]:
         return [motif.name for motif in self.motifs]
-
-    def tilt(self, mean: float) -> float:
-        """Return the tilt of the base that has this mean, or 0 at an end of the support, where none has."""
-        if self.base is None:
-            return math.log(mean / (1 - mean)) if 0 < mean < 1 else 0.0
-        tilt = float(self.base.rate(mean, derivative=1))
-        return tilt if math.isfinite(tilt) else 0.0
 
     def of_size(self, n: int) -> NDArray[np.bool_]:
         return self.sample.n_vertices == n

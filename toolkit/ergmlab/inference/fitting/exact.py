@@ -10,7 +10,7 @@ import numpy as np
 from ergmlab.errors import ConvergenceError, LimitError, NoEstimateError
 from ergmlab.exact.enumeration.census import MAX_ENUMERATED_VERTICES, MAX_SECONDS
 from ergmlab.exact.enumeration.statistic_table import statistic_table, table_seconds
-from ergmlab.graphs.motifs import Motif, as_motif
+from ergmlab.graphs.motifs import Motif
 from ergmlab.inference.fitting.data import Data, Floats, dispersion_notes
 from ergmlab.inference.fitting.existence import require_inside_bounds, require_inside_table
 from ergmlab.inference.fitting.newton import Cloud, Cumulants, Family, combined, inverse, maximize
@@ -19,13 +19,12 @@ from ergmlab.inference.fitting.result import Fit
 from ergmlab.measures.base import Measure
 from ergmlab.models.ergm import ERGM
 from ergmlab.sampling.batches import EDGE
-from ergmlab.sampling.tilts import cumulants
-
-_EDGE_AND_STAR = {EDGE, as_motif("star2")}
+from ergmlab.sampling.steps import is_gaussian
+from ergmlab.sampling.tilts import cumulants, tilt_for_mean
 
 
 def has_exact_route(data: Data) -> bool:
-    return data.motifs == (EDGE,) or _is_gaussian(data) or is_enumerable(data)
+    return data.motifs == (EDGE,) or is_gaussian(data.motifs, data.base) or is_enumerable(data)
 
 
 def fit_exact(data: Data) -> Fit:
@@ -41,7 +40,7 @@ def fit_exact(data: Data) -> Fit:
         information, basis = np.array([[4 * data.n_pairs * variance]]), "the edges are independent"
         means = {n: np.array([n * (n - 1) * data.mean_weight]) for n in data.sizes}
     else:
-        if _is_gaussian(data):
+        if is_gaussian(data.motifs, data.base):
             require_inside_bounds(data)
             parts, basis = {n: _gaussian(data.motifs, n, data.base) for n in data.sizes}, "Z_n has a closed form"
         else:
@@ -55,22 +54,23 @@ def fit_exact(data: Data) -> Fit:
             )
         beta, (log_z, _, information) = found
         means = {n: family(beta).mean for n, family in parts.items()}
-        if not _is_gaussian(data):
+        if not is_gaussian(data.motifs, data.base):
             notes = _phase_notes(data, beta)
+    covariance = inverse(information)
     return Fit.of(
         data,
-        notes + dispersion_notes(data, means, inverse(information)),
+        notes + dispersion_notes(data, means, covariance),
         method="exact",
         basis=f"{basis}; standard errors from the Fisher information",
         beta=beta,
-        covariance=inverse(information),
+        covariance=covariance,
         loglik=float(beta @ data.total - log_z + data.base_loglik),
     )
 
 
 def independent_fit(data: Data) -> tuple[Floats, float, float]:
     """Fit the edge term alone, if there is one. Return the coefficients, the total log Z and a weight's variance."""
-    base, tilt = data.base, data.tilt(data.mean_weight) if EDGE in data.motifs else 0.0
+    base, tilt = data.base, tilt_for_mean(data.base, data.mean_weight) if EDGE in data.motifs else 0.0
     if base is not None and tilt and not float(base.cgf_domain[0]) < tilt < float(base.cgf_domain[1]):
         raise NoEstimateError(
             f"the MLE does not exist: no tilt of {base} has the observed mean weight, {data.mean_weight:.10g}; "
@@ -78,14 +78,6 @@ def independent_fit(data: Data) -> tuple[Floats, float, float]:
         )
     log_mass, _, variance = cumulants(base, tilt)
     return np.array([tilt / 2 * (motif == EDGE) for motif in data.motifs]), data.n_pairs * log_mass, variance
-
-
-def _is_gaussian(data: Data) -> bool:
-    if data.base is None or not set(data.motifs) <= _EDGE_AND_STAR:
-        return False
-    from ergmlab.measures.continuous import Normal
-
-    return isinstance(data.base, Normal)
 
 
 def is_enumerable(data: Data) -> bool:

@@ -68,7 +68,7 @@ def require_inside_table(data: Data) -> None:
 
 def require_inside_bounds(data: Data) -> None:
     """Refuse the boundary cases that subgraphs or degrees prove, at any size."""
-    if data.is_binary and data.motifs != (EDGE,):
+    if data.is_simple and data.motifs != (EDGE,):
         blocks = [(*_subgraph_points(data.motifs, n), _exact_mean(data, n)) for n in data.sizes]
         _require_interior(data, blocks, range(len(data.motifs)))
     stars = [k for k, motif in enumerate(data.motifs) if is_star(motif)]
@@ -90,7 +90,7 @@ def require_inside_bounds(data: Data) -> None:
 
 def _describe_direction(data: Data, direction: Sequence[Any]) -> tuple[str, str]:
     """Return the statistic direction . S, as "X is at its minimum" or the like, and how the coefficients run off."""
-    if data.is_binary and len(data.sizes) == 1:
+    if data.is_simple and len(data.sizes) == 1:
         weights = data.count_map(*data.sizes) @ np.array(direction, dtype=object)
         names = [f"count({shape})" for shape in quotients(data.motifs)]
     else:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any, Literal, get_args
 
 from ergmlab._numerics.arguments import Number, Seed, to_choice, to_fraction, to_level
-from ergmlab.errors import InputError
+from ergmlab.errors import InputError, LimitError
 from ergmlab.graphs.motifs import MotifLike
 from ergmlab.inference.calibration import seeded
 from ergmlab.inference.fitting.data import observe
@@ -17,6 +17,8 @@ from ergmlab.inference.fitting.exact import fit_exact, has_exact_route
 from ergmlab.inference.fitting.existence import require_inside_bounds, require_no_extreme
 from ergmlab.inference.fitting.result import Fit, Method
 from ergmlab.measures.base import Measure
+
+_FINEST_PRECISION = 1e-9
 
 
 def fit(
@@ -44,7 +46,7 @@ def fit(
     rng : int or numpy.random.Generator, optional
     mc_precision : float, optional
         The Monte Carlo error to aim for, as a share of the standard error: by default from 0.01 for a small job to
-        0.1 for a large one.
+        0.1 for a large one. A larger value counts as 0.1.
     time_limit : float
         Seconds after which simulation gives up.
 
@@ -71,6 +73,8 @@ def fit(
     chosen = to_choice(method, "method", ("auto", *get_args(Method)))
     generator, seed = seeded(rng)
     precision = None if mc_precision is None else min(float(to_level(mc_precision, "mc_precision")), 0.1)
+    if precision is not None and precision < _FINEST_PRECISION:
+        raise LimitError(f"mc_precision is past the limit of {_FINEST_PRECISION:g}, which takes 1e18 draws; raise it")
     seconds = to_fraction(time_limit, "time_limit")
     if seconds <= 0:
         raise InputError(f"time_limit must be a positive number of seconds, got {time_limit}")

@@ -13,7 +13,7 @@ import numpy as np
 
 from ergmlab import _progress
 from ergmlab.errors import ConvergenceError
-from ergmlab.inference.fitting.chains import Chains, Draws, OutOfTimeError, log_partition_in_phase
+from ergmlab.inference.fitting.chains import Chains, OutOfTimeError, PhaseDraws, log_partition_in_phase
 from ergmlab.inference.fitting.data import Data, Floats, dispersion_notes
 from ergmlab.inference.fitting.domain import boundary_notes, is_finite, sign_limits
 from ergmlab.inference.fitting.exact import independent_fit
@@ -30,6 +30,7 @@ from ergmlab.inference.fitting.newton import (
 from ergmlab.inference.fitting.phases import coefficient_text, judge_phases, require_no_blocks
 from ergmlab.inference.fitting.result import Fit
 from ergmlab.sampling.batches import EDGE
+from ergmlab.sampling.tilts import tilt_for_mean
 
 _MAX_ROUNDS, _MAX_SETBACKS = 100, 8
 _LONGEST_STEP, _LAST_STEP = 2.0, 0.4
@@ -56,7 +57,7 @@ class Search:
     def __init__(self, data: Data, rng: np.random.Generator, deadline: float) -> None:
         self.data, self.box = data, sign_limits(data)
         self.chains = {n: Chains(data, n, rng, deadline) for n in data.sizes}
-        self.draws: dict[int, Draws] = {}
+        self.draws: dict[int, PhaseDraws] = {}
         self.rounds, self.effort = 0, 0.0
 
     def run(self, beta: Floats, precision: float | None) -> tuple[Floats, _Step, Floats]:
@@ -280,6 +281,8 @@ def _start(data: Data) -> Floats:
     if EDGE not in data.motifs and data.mean_weight > 0:
         first = min(data.motifs, key=lambda motif: motif.n_edges)
         slope = 2 * first.n_edges * data.mean_weight ** (first.n_edges - 1)
-        guess = np.array([data.tilt(data.mean_weight) / slope * (motif == first) for motif in data.motifs])
+        guess = np.array(
+            [tilt_for_mean(data.base, data.mean_weight) / slope * (motif == first) for motif in data.motifs]
+        )
         return guess if is_finite(data, guess) else beta
     return beta

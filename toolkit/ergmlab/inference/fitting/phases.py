@@ -17,6 +17,7 @@ from ergmlab.inference.fitting.data import Data, Floats, expansion, quotients
 from ergmlab.inference.fitting.newton import Cumulants, distance
 from ergmlab.measures.base import Measure
 from ergmlab.models.directions import colourings
+from ergmlab.sampling.tilts import tilt_for_mean
 
 BARRIER = 6.0
 """A dip of this many units of log weight keeps chains on one side."""
@@ -45,10 +46,10 @@ class Landscape:
 
     @classmethod
     def of(cls, data: Data, n: int) -> Landscape:
-        tilts, u, rate = tilt_grid(data.base, data.mean_weight if data.base else 0.5)
+        tilts, u, rate = _grid_for(data)
         shapes, ways = quotients(data.motifs), expansion(data.motifs).astype(float)
         most = np.array([float(shape.max_count(n)) for shape in shapes])
-        if data.is_binary:
+        if data.is_simple:
             maps = most * u[:, None] ** [shape.n_edges for shape in shapes] @ ways
         else:  # the variances of the weights are left out: they add terms of a lower order in n
             maps = u[:, None] ** [motif.n_edges for motif in data.motifs] * (most @ ways)
@@ -94,8 +95,7 @@ def tilt_grid(base: Measure | None, centre: float) -> tuple[Floats, Floats, Floa
         tilts = np.linspace(-20, 20, 801)
         u = 1 / (1 + np.exp(-tilts))
         return tilts, u, tilts * u - np.logaddexp(0, tilts)
-    middle = float(base.rate(centre, derivative=1))
-    middle = middle if math.isfinite(middle) else 0.0
+    middle = tilt_for_mean(base, centre)
     steps = np.sinh(np.linspace(-6, 6, 481)) / math.sqrt(base.cgf(middle, derivative=2))
     room = np.where(steps < 0, middle - float(base.cgf_domain[0]), float(base.cgf_domain[1]) - middle)
     tilts = middle + steps / (1 + np.abs(steps) / room)
@@ -114,7 +114,7 @@ def judge_phases(
 
     `gap` is the observed total less its mean in the phase nearest to the data, where its `covariance` is taken.
     """
-    kind = "density" if data.is_binary else "mean weight"
+    kind = "density" if data.is_simple else "mean weight"
     phases = (
         f"two phases, one of {kind} {own_weight:.3g} and one of {kind} {rival[0]:.3g}, the second with a probability "
         f"of about {rival[1]:.2g}"
@@ -138,9 +138,9 @@ def judge_phases(
 
 def require_no_blocks(data: Data, beta: Floats, n: int, ceiling: float) -> None:
     """Refuse a plain model in which graphs made of independent sets outweigh all that the chains saw, `ceiling`."""
-    if not data.is_binary or all(value >= 0 or m.n_edges == 1 for m, value in zip(data.motifs, beta, strict=True)):
+    if not data.is_simple or all(value >= 0 or m.n_edges == 1 for m, value in zip(data.motifs, beta, strict=True)):
         return
-    _, u, rate = tilt_grid(data.base, data.mean_weight if data.base else 0.5)
+    _, u, rate = _grid_for(data)
     shapes, theta = quotients(data.motifs), data.count_map(n).astype(float) @ beta
     for blocks in range(2, min(n, max(motif.n_vertices for motif in data.motifs))):
         # Each vertex picks a block at random, and only pairs in different blocks can be edges.
@@ -156,6 +156,11 @@ def require_no_blocks(data: Data, beta: Floats, n: int, ceiling: float) -> None:
 
 def coefficient_text(data: Data, beta: Floats) -> str:
     return ", ".join(f"{name} {value:.6g}" for name, value in zip(data.names, beta, strict=True))
+
+
+def _grid_for(data: Data) -> tuple[Floats, Floats, Floats]:
+    """The counting measure's grid has no centre, so all plain fits share one entry of the cache."""
+    return tilt_grid(data.base, data.mean_weight if data.base else 0.5)
 
 
 def _peaks(heights: Floats) -> list[int]:

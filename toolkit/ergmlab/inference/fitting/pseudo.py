@@ -50,7 +50,7 @@ class _Conditionals:
                 "pkm,pm->k", terms, matrix[np.triu_indices(len(matrix), 1)][:, None] ** degrees - centre
             )
             rows, copies = np.arange(len(terms)), np.ones(len(terms), np.intp)
-            if data.is_binary:
+            if data.is_simple:
                 keys = terms[:, :, 0] @ np.exp(np.arange(len(data.motifs)) / math.pi)
                 _, rows, copies = np.unique(keys, return_index=True, return_counts=True)
             parts.append((terms[rows], copies))
@@ -76,12 +76,12 @@ class _Conditionals:
 
 
 def fit_pseudo(data: Data, rng: np.random.Generator, deadline: float) -> Fit:
-    held = math.comb(max(data.sizes), 2) if data.is_binary else data.n_pairs
+    held = math.comb(max(data.sizes), 2) if data.is_simple else data.n_pairs
     require_memory(100 * held * len(data.motifs), "the pseudo-likelihood", "use fewer or smaller graphs")
     box, start, rule = sign_limits(data), independent_fit(data)[0], _base_rule(data, 1)
     family = _Conditionals.of(data, data.sample, rule)
     found = maximize(family, family.observed, start, box)
-    if found is None or (data.is_binary and least_ratio(found[1].covariance, family(start).covariance) < 1e-10):
+    if found is None or (data.is_simple and least_ratio(found[1].covariance, family(start).covariance) < 1e-10):
         raise NoEstimateError(
             f"the MPLE does not exist: over the pairs of vertices, the change statistics of {', '.join(data.names)} "
             "are collinear, or they separate the edges from the other pairs; the MLE may exist, so use method='auto'"
@@ -91,7 +91,7 @@ def fit_pseudo(data: Data, rng: np.random.Generator, deadline: float) -> Fit:
         raise DegeneracyError(
             f"no fit: Z_n is not proved finite at the MPLE, {coefficient_text(data, beta)}; use method='auto'", beta
         )
-    if not data.is_binary:
+    if not data.is_simple:
         finer = _Conditionals.of(data, data.sample, _base_rule(data, 2))
         if distance(finer(beta).mean - found[1].mean, curvature) > 0.01:
             raise ConvergenceError(
@@ -115,14 +115,18 @@ def fit_pseudo(data: Data, rng: np.random.Generator, deadline: float) -> Fit:
 
 def _base_rule(data: Data, fineness: int) -> tuple[Floats, Floats]:
     """Return nodes and log masses that stand for the base over a wide window about the observed weights."""
-    base, (seen, times) = data.base, data.distinct_weights
+    base, seen = data.base, data.distinct_weights[0]
     if base is None:
         return np.array([0.0, 1.0]), np.zeros(2)
-    reach = 10 * fineness * math.sqrt(np.average((seen - data.mean_weight) ** 2, weights=times) or float(base.variance))
+    reach = 10 * fineness * math.sqrt(data.weight_variance or float(base.variance))
     reach += 10 * isinstance(base, DiscreteMeasure)
     low, high = max(seen.min() - reach, float(base.support[0])), min(seen.max() + reach, float(base.support[1]))
     if isinstance(base, DiscreteMeasure):
-        nodes = np.array(base.values, float) if hasattr(base, "values") else np.arange(math.ceil(low), high + 0.5)
+        if hasattr(base, "values"):
+            nodes = np.array(base.values, float)
+        else:
+            require_memory(256 * (high - low), "the pseudo-likelihood of weights this far apart", "use method='auto'")
+            nodes = np.arange(math.ceil(low), high + 0.5)
         return nodes, base.log_density(nodes)
     if not isinstance(base, ContinuousMeasure):
         raise InputError(f"the MPLE needs a base with atoms or a density, but {base} has both; use method='auto'")
@@ -143,8 +147,7 @@ def _score_variance(
     chains = {n: Chains(data, n, rng, deadline) for n in data.sizes}
     draws = {n: found for n, own in chains.items() if (found := own.settle(beta, 400)) and found.inside.mean() > 0.9}
     drift = max((abs(found.mean_weight - data.mean_weight) for found in draws.values()), default=0)
-    seen, times = data.distinct_weights
-    if len(draws) < len(chains) or drift**2 > np.average((seen - data.mean_weight) ** 2, weights=times):
+    if len(draws) < len(chains) or drift**2 > data.weight_variance:
         raise DegeneracyError(
             f"no fit: the model is degenerate at the MPLE, {coefficient_text(data, beta)}: chains started at the data "
             "run off to another phase, and no graph that it gives looks like them; choose other motifs",

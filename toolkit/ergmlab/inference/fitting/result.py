@@ -12,7 +12,7 @@ import numpy as np
 
 from ergmlab._numerics.arguments import Number, to_level
 from ergmlab._result import Result, html_table, plain
-from ergmlab.errors import ErgmlabError, InputError
+from ergmlab.errors import ErgmlabError, InputError, LimitError
 from ergmlab.inference.fitting.data import Data, Floats, quotients, remarks
 from ergmlab.inference.fitting.newton import Box
 from ergmlab.models.ergm import ERGM, statnet_name
@@ -56,7 +56,10 @@ class Coefficients(Result):
         """Return Wald intervals, [terms, 2], that allow for both errors and keep to where Z_n is finite."""
         if self.stderr is None:
             raise InputError("this fit has no standard errors, so it has no intervals; its notes say why")
-        margin = NormalDist().inv_cdf((1 + float(to_level(level, "level"))) / 2) * np.hypot(self.stderr, self.mc_error)
+        tail = float((1 - to_level(level, "level")) / 2)  # 1 - tail can round to 1
+        if not tail:
+            raise LimitError("level is too close to 1 for floats; use a lower one")
+        margin = -NormalDist().inv_cdf(tail) * np.hypot(self.stderr, self.mc_error)
         return np.clip([self.beta - margin, self.beta + margin], *(self._box or (None, None))).T
 
     def table(self) -> list[dict[str, Any]]:

@@ -17,7 +17,7 @@ from ergmlab.exact.enumeration.census import as_motifs
 from ergmlab.graphs.motifs import Motif, MotifLike
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.inference.calibration import monte_carlo, seeded
-from ergmlab.inference.fitting.chains import Chains
+from ergmlab.inference.fitting.chains import Chains, PhaseDraws
 from ergmlab.inference.fitting.data import Data, Floats, observe
 from ergmlab.inference.fitting.exact import enumerated_family, fit_exact, is_enumerable
 from ergmlab.inference.fitting.existence import require_inside_bounds, require_no_extreme
@@ -179,9 +179,7 @@ def _score(wider: Data, beta: Floats, n_draws: int, rng: np.random.Generator) ->
     else:
         mean, covariance = np.zeros_like(padded), np.zeros((len(padded), len(padded)))
         for n, m in wider.sizes.items():
-            draws = Chains(wider, n, rng, math.inf).settle(padded, n_draws * m // min(wider.n_graphs, 8))
-            if draws is None:
-                raise DegeneracyError("chains of the fitted model leave the phase of the data; choose other motifs")
+            draws = _settled(Chains(wider, n, rng, math.inf), padded, n_draws * m // min(wider.n_graphs, 8))
             mean, covariance = mean + m * draws.moments.mean, covariance + m * draws.moments.covariance
     if is_singular(covariance):
         return padded[k:], 0 * covariance[k:, k:]
@@ -208,11 +206,16 @@ def _replicates(
 def simulated_graphs(fitted: Fit, n: int, at_once: int, rng: np.random.Generator) -> Iterator[GraphSample]:
     """Yield independent graphs on n vertices from a fit, in the phase of its data, for as long as they are wanted."""
     chains = Chains(fitted._data, n, rng, math.inf)
-    if chains.settle(fitted.beta, _BOOTSTRAP_DRAWS) is None:
-        raise DegeneracyError("chains of the fitted model leave the phase of the data; choose other motifs")
+    _settled(chains, fitted.beta, _BOOTSTRAP_DRAWS)
     while True:
         for batch in chains.graphs(fitted.beta, at_once):
             yield from batch
+
+
+def _settled(chains: Chains, beta: Floats, n_effective: int) -> PhaseDraws:
+    if (draws := chains.settle(beta, n_effective)) is None:
+        raise DegeneracyError("chains of the fitted model leave the phase of the data; choose other motifs")
+    return draws
 
 
 def _refit(data: Data, fitted: Fit, rng: np.random.Generator) -> Floats:
