@@ -1,9 +1,9 @@
-"""Checks that rest on exact probabilities or on seeded simulation."""
+"""The kinds of evidence that several claims share: simulations, limits and pairs of a printed and a right form."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
@@ -45,14 +45,35 @@ def tends_to(values: dict[str, float], claimed: float, within: float) -> Finding
     return Finding(gaps == sorted(gaps, reverse=True) and gaps[-1] < within, f"{listed}, against {claimed:.5g}")
 
 
+def series_in_inverse_size(values: Mapping[int, float]) -> NDArray[Any]:
+    """Return the coefficients of the polynomial in 1/n through values at sizes n. The first extrapolates the limit."""
+    return np.polynomial.polynomial.polyfit(1 / np.array(list(values)), list(values.values()), len(values) - 1)
+
+
 def limit_check(
-    title: str, route: Route, values: Callable[[], dict[str, float]], claimed: float, within: float, **options: Any
+    title: str, route: Route, values: Callable[[], dict[str, float]], limit: float | Callable[[], float], within: float
 ) -> Check:
-    """Return the check that `values` tend to `claimed`. Its control misses by three times the tolerance."""
-    computed = cache(values)
-    options.setdefault("control", claimed + 3 * within)
+    """Return the check that `values` tend to `limit`. Its control misses by three times the tolerance.
+
+    A limit that takes work is given as a function, which is called only when the check runs.
+    """
+    computed, claimed = cache(values), limit if callable(limit) else lambda: limit
     return Check(
-        title=title, route=route, claimed=claimed, test=lambda limit: tends_to(computed(), limit, within), **options
+        title=title,
+        route=route,
+        claimed=claimed,
+        test=lambda value: tends_to(computed(), value(), within),
+        control=lambda: claimed() + 3 * within,
+    )
+
+
+def printed_and_right(
+    titles: tuple[str, str], route: Route, printed: Any, right: Any, test: Callable[[Any], Finding]
+) -> tuple[Check, Check]:
+    """Return the refutation of a printed form and the check of the right one. Each is the other's control."""
+    return (
+        Check(title=titles[0], route=route, claimed=printed, test=test, control=right, refutes=True),
+        Check(title=titles[1], route=route, claimed=right, test=test, control=printed),
     )
 
 

@@ -13,12 +13,11 @@ import sympy
 from ergmlab.claims.claim import Check, Claim, Finding
 from ergmlab.graphs.motifs import as_motif
 from ergmlab.inference.multiplier import multiplier
-from ergmlab.limits.dense_multiplier import dense_multiplier_limit, dense_multiplier_objective
 from ergmlab.limits.scalar.solver import ScalarProblem, solve
 from ergmlab.measures.discrete import Bernoulli
 from ergmlab.models.ergm import ERGM
 from ergmlab.sampling.draws import sample_counts
-from ergmlab_derivations.evidence import estimate_agrees, tends_to
+from ergmlab_derivations.evidence import estimate_agrees, printed_and_right, series_in_inverse_size, tends_to
 from ergmlab_derivations.maxent.dense_regime import (
     DENSE,
     NULL,
@@ -28,17 +27,14 @@ from ergmlab_derivations.maxent.dense_regime import (
     SPARSER,
     Setting,
     falls_within,
+    is_critical_point,
+    limit_root,
     population_root,
 )
 
 u, p, p0, a, e = sympy.symbols("u p p_0 a e", positive=True)
 lam = sympy.Symbol("lambda", real=True)
 _SUBCRITICAL = Setting(("-1/5", "1/10"))
-
-
-@cache
-def _limit(setting: Setting) -> float:
-    return dense_multiplier_limit(setting.motif, setting.model(8), setting.p0).value
 
 
 @cache
@@ -70,52 +66,40 @@ def _error_steps() -> dict[str, Any]:
 def _error_slope(setting: Setting) -> float:
     fluctuation, slope = _error_steps().values()
     (f,) = slope.atoms(sympy.core.function.AppliedUndef)
-    return float(slope.subs(f, fluctuation).doit().subs(zip(f.args, (setting.p0, -_limit(setting)), strict=True)))
+    return float(slope.subs(f, fluctuation).doit().subs(zip(f.args, (setting.p0, -limit_root(setting)), strict=True)))
 
 
 def _extrapolated(values: dict[int, float]) -> dict[str, float]:
     """Return the values at 1/m = 0 of the polynomials through the last one, two and four points."""
-    sizes, heights = np.array(list(values.items())).T
-    fit = np.polynomial.polynomial.polyfit
-    return {f"degree {k - 1}": fit(1 / sizes[-k:], heights[-k:], k - 1)[0] for k in (1, 2, 4)}
-
-
-def _is_critical_point(density: str) -> Finding:
-    setting, step = Setting(density), Fraction(1, 10**6)
-    left, middle, right = (
-        dense_multiplier_objective("triangle", setting.model(8), "1/2", Fraction(_limit(setting)) + k * step).value
-        for k in (-1, 0, 1)
-    )
-    slopes = (middle - left) / step, (right - middle) / step
-    detail = f"at its minimiser {_limit(setting):.6f}, g has the one-sided slopes {slopes[0]:.4g} and {slopes[1]:.4g}"
-    return Finding(max(map(abs, slopes)) < 1e-6, detail)
+    points = list(values.items())
+    return {f"degree {k - 1}": series_in_inverse_size(dict(points[-k:]))[0] for k in (1, 2, 4)}
 
 
 def _roots_extrapolate(shift: float) -> Finding:
     roots = {m: population_root(_SUBCRITICAL, m) for m in SIZES}
-    return tends_to(_extrapolated(roots), _limit(_SUBCRITICAL) + shift, 0.002)
+    return tends_to(_extrapolated(roots), limit_root(_SUBCRITICAL) + shift, 0.002)
 
 
 def _is_near_limit(shift: float) -> Finding:
-    centre = _limit(_SUBCRITICAL) + shift
+    centre = limit_root(_SUBCRITICAL) + shift
     return falls_within(_SUBCRITICAL, lambda m: (centre - 2 / m, centre + 2 / m))
 
 
 def _scaled_root_vanishes(setting: Setting) -> Finding:
     finding = falls_within(setting, lambda m: (-1 / m**3, 1 / m**3))
     listed = ", ".join(f"{m**2 * population_root(setting, m):.3g}" for m in SIZES)
-    detail = f"lambda° is {_limit(setting):.3g} and m^2 lambda_m is {listed}; {finding.detail}"
-    return Finding(finding.holds if _limit(setting) == 0 else None, detail)
+    detail = f"lambda° is {limit_root(setting):.3g} and m^2 lambda_m is {listed}; {finding.detail}"
+    return Finding(finding.holds if limit_root(setting) == 0 else None, detail)
 
 
 def _denominator_is_not_zero(shift: float) -> Finding:
-    tilted = ScalarProblem([(3, Fraction(-(_limit(SPARSER) + shift) / 6))], Bernoulli("2/5"))
+    tilted = ScalarProblem([(3, Fraction(-(limit_root(SPARSER) + shift) / 6))], Bernoulli("2/5"))
     (peak,) = (float(point.u) for point in solve(tilted).maximizers)
     return Finding(abs(peak**3 - 0.5**3) > 1e-12, f"the only maximiser is u* = {peak:.12g}, and p_0 is 0.5")
 
 
 def _scaled_errors(power: int) -> dict[int, float]:
-    return {m: m**power * (population_root(SPARSER, m) - _limit(SPARSER)) for m in SIZES}
+    return {m: m**power * (population_root(SPARSER, m) - limit_root(SPARSER)) for m in SIZES}
 
 
 def _error_settles(power: int) -> Finding:
@@ -128,13 +112,13 @@ def _error_settles(power: int) -> Finding:
 @cache
 def _sampled_error(m: int, n: int) -> tuple[float, float]:
     """Estimate m (lambda_m - lambda°), with its standard error, as the root of a sample already tilted by lambda°."""
-    tilted = ERGM({"edge": math.log(2 / 3) / 2, "triangle": -_limit(SPARSER) / 6}, m)
+    tilted = ERGM({"edge": math.log(2 / 3) / 2, "triangle": -limit_root(SPARSER) / 6}, m)
     counts = sample_counts(tilted, n, as_motif("triangle"), np.random.default_rng(310))
     return m**2 * multiplier(counts, Fraction(math.comb(m, 3), 8)), m**2 / (counts.std() * math.sqrt(n))
 
 
 def _is_bounded(factor: float) -> Finding:
-    bound = factor * (abs(_limit(SPARSER)) + 1)
+    bound = factor * (abs(limit_root(SPARSER)) + 1)
     return falls_within(SPARSER, lambda _m: (-bound, bound))
 
 
@@ -151,7 +135,7 @@ CLAIMS = (
                 title="for triangles in G(m, 1/10) against p_0 = 1/2, g has a critical point",
                 route="enclosure",
                 claimed="1/10",
-                test=_is_critical_point,
+                test=is_critical_point,
                 control="2/5",
                 refutes=True,
             ),
@@ -178,22 +162,15 @@ CLAIMS = (
         verdict="corrected",
         note="It needs E h = 0 exactly, which lambda° = 0 does not imply. Another model with the null's limiting "
         f"density has a multiplier of order 1/m. {REACH}",
-        checks=(
-            Check(
-                title="in the edge-triangle model at (-3/20, 1/5) against G(m, 1/2), m^2 |lambda_hat| is below 1/m",
-                route="exact law",
-                claimed=SAME_LIMIT,
-                test=_scaled_root_vanishes,
-                control=NULL,
-                refutes=True,
+        checks=printed_and_right(
+            (
+                "in the edge-triangle model at (-3/20, 1/5) against G(m, 1/2), m^2 |lambda_hat| is below 1/m",
+                "in G(m, 1/2) with its exact mean as h0, m^2 |lambda_hat| is below 1/m",
             ),
-            Check(
-                title="in G(m, 1/2) with its exact mean as h0, m^2 |lambda_hat| is below 1/m",
-                route="exact law",
-                claimed=NULL,
-                test=_scaled_root_vanishes,
-                control=SAME_LIMIT,
-            ),
+            "exact law",
+            SAME_LIMIT,
+            NULL,
+            _scaled_root_vanishes,
         ),
     ),
     Claim(
@@ -235,7 +212,7 @@ CLAIMS = (
                 route="exact law",
                 claimed=lambda m: population_root(SPARSER, m),
                 test=lambda centre: falls_within(SPARSER, lambda m: (centre(m) - 1 / m**3, centre(m) + 1 / m**3)),
-                control=lambda _m: _limit(SPARSER),
+                control=lambda _m: limit_root(SPARSER),
             ),
             Check(
                 title="at m = 32, 200,000 tilted graphs give m (lambda_m - lambda°) the same value",

@@ -20,6 +20,7 @@ from ergmlab.exact.count_law import count_law
 from ergmlab.exact.population_multiplier import population_multiplier
 from ergmlab.graphs.motifs import as_motif
 from ergmlab.inference.printed_rules import dense_scale
+from ergmlab.limits.dense_multiplier import dense_multiplier_limit, dense_multiplier_objective
 from ergmlab.models.erdos_renyi import ErdosRenyi
 from ergmlab.models.ergm import ERGM, Model
 
@@ -63,6 +64,25 @@ SAME_LIMIT = Setting(("-3/20", "1/5"))
 def population_root(setting: Setting, m: int) -> float:
     """Return lambda_m, in dense scale."""
     return population_multiplier(setting.motif, setting.model(m), setting.h0(m)).dense
+
+
+@cache
+def limit_root(setting: Setting) -> float:
+    """Return lambda°, the minimiser of g."""
+    return dense_multiplier_limit(setting.motif, setting.model(8), setting.p0).value
+
+
+@cache
+def is_critical_point(density: str) -> Finding:
+    """Decide whether g is stationary at its minimiser, for triangles in G(m, density) against p0 = 1/2."""
+    setting, step = Setting(density), Fraction(1, 10**6)
+    root, model = Fraction(limit_root(setting)), setting.model(8)
+    left, middle, right = (
+        dense_multiplier_objective(setting.motif, model, setting.p0, root + k * step).value for k in (-1, 0, 1)
+    )
+    slopes = (middle - left) / step, (right - middle) / step
+    detail = f"at its minimiser {float(root):.6f}, g has the one-sided slopes {slopes[0]:.4g} and {slopes[1]:.4g}"
+    return Finding(max(map(abs, slopes)) < 1e-6, detail)
 
 
 @cache

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from fractions import Fraction
 from functools import cache
 from itertools import pairwise
 from typing import Any
@@ -13,14 +12,13 @@ import numpy as np
 
 from ergmlab.claims.claim import Check, Claim, Finding, Route
 from ergmlab.exact.partition import log_partition
-from ergmlab.exact.population_multiplier import population_multiplier
-from ergmlab.limits.dense_multiplier import dense_multiplier_limit, dense_multiplier_objective
 from ergmlab.limits.free_energy import free_energy
 from ergmlab.limits.regime import regime
-from ergmlab.models.erdos_renyi import ErdosRenyi
 from ergmlab.models.ergm import ERGM
+from ergmlab_derivations.evidence import series_in_inverse_size
+from ergmlab_derivations.maxent.dense_regime import SPARSER, Setting, is_critical_point, limit_root, population_root
 
-_SPARSE, _HALF = Fraction(1, 10), Fraction(1, 2)
+_KINKED = "1/10"
 
 
 def _edge_triangle(beta: tuple[Any, Any]) -> ERGM:
@@ -28,22 +26,16 @@ def _edge_triangle(beta: tuple[Any, Any]) -> ERGM:
 
 
 def _number_check(
-    title: str,
-    route: Route,
-    claimed: Callable[[], float],
-    derived: Callable[[], float],
-    within: float,
-    refutes: bool = False,
+    title: str, route: Route, claimed: Callable[[], float], derived: Callable[[], float], within: float
 ) -> Check:
-    """Compare two routes to a number. The control is a near miss or, for a refutation, the derived number itself."""
+    """Compare two routes to a number. The control is a near miss."""
     reference = cache(derived)
 
     def test(value: Callable[[], float]) -> Finding:
         found = value()
         return Finding(bool(abs(found - reference()) <= within), f"{found:.10g} against {reference():.10g}")
 
-    control = reference if refutes else lambda: claimed() + 3 * within
-    return Check(title=title, route=route, claimed=claimed, test=test, control=control, refutes=refutes)
+    return Check(title=title, route=route, claimed=claimed, test=test, control=lambda: claimed() + 3 * within)
 
 
 def _edge_probability(factor: int) -> Finding:
@@ -102,8 +94,7 @@ def _solutions_satisfy(slope_limit: float) -> Finding:
 
 def _extrapolated(value_at: Callable[[int], float]) -> float:
     """Extrapolate exact values on 4 to 8 vertices, as a polynomial in 1/m."""
-    sizes = np.arange(4, 9)
-    return float(np.polynomial.polynomial.polyfit(1 / sizes, [value_at(int(m)) for m in sizes], len(sizes) - 1)[0])
+    return float(series_in_inverse_size({m: value_at(m) for m in range(4, 9)})[0])
 
 
 def _enumerated_limit(beta: tuple[Any, Any]) -> float:
@@ -126,30 +117,6 @@ def _kernels_stay_below(value: Callable[[], float]) -> Finding:
     best, claimed = float(objective.max()), value()
     return Finding(
         0 <= claimed - best < 1e-4, f"the best of {objective.size:,} kernels gives {best:.7f}, against {claimed:.7f}"
-    )
-
-
-def _population_root(m: int, p: Fraction) -> float:
-    return float(population_multiplier("triangle", ErdosRenyi(m, p), ErdosRenyi(m, _HALF)).dense)
-
-
-def _limit(p: Fraction) -> float:
-    return float(dense_multiplier_limit("triangle", ErdosRenyi(3, p), _HALF).value)
-
-
-@cache
-def _slopes_at_minimum(p: Fraction) -> tuple[float, float]:
-    centre, step = _limit(p), 1e-6
-    left, middle, right = (
-        dense_multiplier_objective("triangle", ErdosRenyi(3, p), _HALF, centre + k * step).value for k in (-1, 0, 1)
-    )
-    return (middle - left) / step, (right - middle) / step
-
-
-def _is_critical(p: Fraction) -> Finding:
-    left, right = _slopes_at_minimum(p)
-    return Finding(
-        max(-left, right) < 1e-6, f"at its minimum g has slope {left:.3g} on the left and {right:.3g} on the right"
     )
 
 
@@ -278,19 +245,23 @@ CLAIMS = (
             Check(
                 title="for triangles in G(m, 1/10) against p0 = 1/2, g is stationary at its minimum",
                 route="enclosure",
-                claimed=_SPARSE,
-                test=_is_critical,
-                control=Fraction(2, 5),
+                claimed=_KINKED,
+                test=is_critical_point,
+                control="2/5",
                 refutes=True,
             ),
             _number_check(
-                "that kink minimises g on a grid", "enclosure", lambda: _limit(_SPARSE), _grid_minimiser, 1e-6
+                "that kink minimises g on a grid",
+                "enclosure",
+                lambda: limit_root(Setting(_KINKED)),
+                _grid_minimiser,
+                1e-6,
             ),
             _number_check(
                 "for p = 2/5, exact values of lambda_m on 4 to 8 vertices extrapolate to lambda°",
                 "enumeration",
-                lambda: _limit(Fraction(2, 5)),
-                lambda: _extrapolated(lambda m: _population_root(m, Fraction(2, 5))),
+                lambda: limit_root(SPARSER),
+                lambda: _extrapolated(lambda m: population_root(SPARSER, m)),
                 2e-3,
             ),
         ),

@@ -17,7 +17,7 @@ from ergmlab.limits.scalar.solver import ScalarProblem, ScalarSolution, solve
 from ergmlab.measures.continuous import Uniform
 from ergmlab.models.ergm import ERGM
 from ergmlab.sampling.draws import sample
-from ergmlab_derivations.evidence import tends_to
+from ergmlab_derivations.evidence import printed_and_right, tends_to
 from ergmlab_derivations.weighted.finite_sizes import COIN
 
 _Beta = tuple[float, float]
@@ -183,20 +183,15 @@ CLAIMS = (
         "fair coins with an edge and two disjoint edges at (-3/2, 8/5), mixing takes exp(0.0373 n^2) steps or more, to "
         "first order. Fast mixing needs a unique local maximum. (2) is open in general, and holds in the case checked.",
         checks=(
-            Check(
-                title="at (-3/2, 8/5), where the maximiser is unique, the Gibbs sampler nears it in polynomial time",
-                route="exact law",
-                claimed=_TRAPPED,
-                test=_fills_in_polynomial_time,
-                control=_ONE_PEAK,
-                refutes=True,
-            ),
-            Check(
-                title="at (0, 1), where g has one local maximum, it does",
-                route="exact law",
-                claimed=_ONE_PEAK,
-                test=_fills_in_polynomial_time,
-                control=_TRAPPED,
+            *printed_and_right(
+                (
+                    "at (-3/2, 8/5), where the maximiser is unique, the Gibbs sampler nears it in polynomial time",
+                    "at (0, 1), where g has one local maximum, it does",
+                ),
+                "exact law",
+                _TRAPPED,
+                _ONE_PEAK,
+                _fills_in_polynomial_time,
             ),
             _barrier_check(
                 "at (-3/2, 8/5), the log of a lower bound on the mixing time, over n^2, tends to the barrier of g",

@@ -17,12 +17,13 @@ from ergmlab.inference.fitting.fit import fit
 from ergmlab.limits.free_energy import free_energy
 from ergmlab.limits.phases.critical_points import critical_points
 from ergmlab.measures.continuous import Normal, Quartic, Uniform
-from ergmlab.measures.discrete import Bernoulli, Poisson
+from ergmlab.measures.discrete import Poisson
 from ergmlab.models.ergm import ERGM
 from ergmlab.models.finiteness import finiteness
-from ergmlab_derivations.evidence import limit_check
+from ergmlab_derivations.evidence import limit_check, printed_and_right
+from ergmlab_derivations.weighted.finite_sizes import COIN
 
-_COIN, _MOTIFS, _N = Bernoulli("1/2"), ("edge", "triangle"), 5
+_MOTIFS, _N = ("edge", "triangle"), 5
 _U = 0.3
 
 Scale = Callable[[float], float]
@@ -38,21 +39,21 @@ def _corrected(mean: float) -> float:
 
 def proxy_limit(beta: np.ndarray, other: np.ndarray) -> float:
     """Return what the printed proxy tends to: the exact mean of exp(n^2 (other - beta) . t) under beta."""
-    table = statistic_table(_MOTIFS, _N, _COIN)
+    table = statistic_table(_MOTIFS, _N, COIN)
     weights = np.exp(table.log_weights + _N**2 * table.values @ beta)
     return float(np.average(np.exp(_N**2 * table.values @ (other - beta)), weights=weights))
 
 
 def _estimates_psi(scale: Scale) -> Finding:
     ends = np.array([[0.2, 0.1], [0.1, 0.3]])
-    before, after = (log_partition(ERGM(zip(_MOTIFS, beta, strict=True), _N, _COIN)) / _N**2 for beta in ends)
+    before, after = (log_partition(ERGM(zip(_MOTIFS, beta, strict=True), _N, COIN)) / _N**2 for beta in ends)
     proxy = scale(proxy_limit(*ends))
     return Finding(math.isclose(proxy, after - before), f"it tends to {proxy:.6f}; psi_n moves by {after - before:.6f}")
 
 
 def _mle_is_fixed(scale: Scale) -> Finding:
     house = np.array([[0, 1, 1, 0, 0], [1, 0, 0, 1, 0], [1, 0, 0, 1, 1], [0, 1, 1, 0, 1], [0, 0, 1, 1, 0]])
-    mle, observed = fit(house, _MOTIFS, _COIN).beta, np.array([12 / _N**2, 6 / _N**3])
+    mle, observed = fit(house, _MOTIFS, COIN).beta, np.array([12 / _N**2, 6 / _N**3])
     slopes = [(scale(proxy_limit(mle, mle + h)) - scale(proxy_limit(mle, mle - h))) / 2e-6 for h in 1e-6 * np.eye(2)]
     gradient = float(np.abs(observed - slopes).max())
     return Finding(gradient < 1e-7, f"at the exact MLE of the house graph, the objective has slope {gradient:.2g}")
@@ -62,7 +63,7 @@ def _mle_is_fixed(scale: Scale) -> Finding:
 def limit_likelihood(beta2: float) -> float:
     """Return beta . t - psi for graphs that look like the constant 0.3, on the line 2 P'(u) = h'(u)."""
     beta1 = (math.log(_U / (1 - _U)) - 6 * beta2 * _U**2) / 2
-    return float(beta1 * _U + beta2 * _U**3 - free_energy(ERGM({"edge": beta1, "triangle": beta2}, base=_COIN)).value)
+    return float(beta1 * _U + beta2 * _U**3 - free_energy(ERGM({"edge": beta1, "triangle": beta2}, base=COIN)).value)
 
 
 def _flat_until(end: float) -> Finding:
@@ -90,18 +91,8 @@ def _poisson_diverges(beta2: Fraction) -> Finding:
     return Finding(found.status == "infinite", found.reason)
 
 
-def _printed_and_corrected(title: str, test: Callable[[Scale], Finding]) -> tuple[Check, Check]:
-    return (
-        Check(
-            title=f"as printed, {title}",
-            route="enumeration",
-            claimed=_printed,
-            test=test,
-            control=_corrected,
-            refutes=True,
-        ),
-        Check(title=f"corrected, {title}", route="enumeration", claimed=_corrected, test=test, control=_printed),
-    )
+def _proxy_checks(title: str, test: Callable[[Scale], Finding]) -> tuple[Check, Check]:
+    return printed_and_right((f"as printed, {title}", f"corrected, {title}"), "enumeration", _printed, _corrected, test)
 
 
 def _edge_mple(claimed: float) -> Finding:
@@ -119,8 +110,8 @@ CLAIMS = (
         note="That mean estimates Z_n(beta') / Z_n(beta). The likelihood needs its logarithm over n^2, and a maximum "
         "exists only if the data are inside the convex hull of the draws. fit(method='mcmle') is the corrected scheme.",
         checks=(
-            *_printed_and_corrected("the proxy gives the change in psi_n", _estimates_psi),
-            *_printed_and_corrected("the MLE is a fixed point of (5.3)", _mle_is_fixed),
+            *_proxy_checks("the proxy gives the change in psi_n", _estimates_psi),
+            *_proxy_checks("the MLE is a fixed point of (5.3)", _mle_is_fixed),
         ),
     ),
     Claim(

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ergmlab.measures.discrete import Bernoulli
 from ergmlab.models.ergm import ERGM
+from ergmlab_derivations.evidence import series_in_inverse_size
 
 COIN = Bernoulli(Fraction(1, 2))
 TWO_EDGES = "0-1,2-3"
@@ -45,7 +46,6 @@ def enumerated_expansion(model: ERGM, largest: int = 7) -> tuple[float, float]:
     """Return psi and a, from the polynomial in 1/n through the exact psi_n at n = 2 to `largest`."""
     from ergmlab.exact.partition import log_partition
 
-    sizes = np.arange(2, largest + 1)
-    values = [log_partition(model.with_vertices(n)) / n**2 for n in sizes.tolist()]
-    psi, a, *_ = np.polynomial.polynomial.polyfit(1 / sizes, values, len(sizes) - 1)
+    values = {n: log_partition(model.with_vertices(n)) / n**2 for n in range(2, largest + 1)}
+    psi, a, *_ = series_in_inverse_size(values)
     return float(psi), float(a)

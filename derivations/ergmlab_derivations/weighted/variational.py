@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from ergmlab.claims.claim import Check, Claim, Finding, Route
+from ergmlab.claims.claim import Check, Claim, Finding
 from ergmlab.limits.scalar.solver import ScalarProblem, solve
 from ergmlab.measures.base import Measure
 from ergmlab.measures.continuous import Normal, Quartic
 from ergmlab.measures.discrete import Discrete, Poisson
 from ergmlab.models.ergm import ERGM
-from ergmlab_derivations.evidence import tends_to
+from ergmlab_derivations.evidence import limit_check, printed_and_right, tends_to
 from ergmlab_derivations.weighted.finite_sizes import (
     COIN,
     disjoint_edges_psi,
@@ -34,31 +34,8 @@ def supremum(coefficients: dict[int, Any], base: Measure) -> float:
     return float(solve(ScalarProblem(coefficients.items(), base)).supremum)
 
 
-def _limit_check(
-    title: str, route: Route, values: Callable[[], dict[str, float]], limit: Callable[[], float], within: float
-) -> Check:
-    """Return the check that `values` tend to `limit`, which is computed only when the check runs."""
-    computed = cache(values)
-    return Check(
-        title=title,
-        route=route,
-        claimed=limit,
-        test=lambda value: tends_to(computed(), value(), within),
-        control=lambda: limit() + 3 * within,
-    )
-
-
-def _printed_and_right(
-    titles: tuple[str, str], route: Route, printed: Any, right: Any, test: Callable[[Any], Finding]
-) -> tuple[Check, Check]:
-    return (
-        Check(title=titles[0], route=route, claimed=printed, test=test, control=right, refutes=True),
-        Check(title=titles[1], route=route, claimed=right, test=test, control=printed),
-    )
-
-
 def _coin_check(title: str, edge: float, pair: float) -> Check:
-    return _limit_check(
+    return limit_check(
         title,
         "exact law",
         lambda: {f"n = {n}": disjoint_edges_psi(edge, pair, n) for n in (40, 160, 640)},
@@ -169,7 +146,7 @@ CLAIMS = (
         "[-L, L] and letting L grow repairs it. The checks use models whose best kernels are constants.",
         checks=(
             _coin_check("psi_n tends to the supremum, for an edge and two disjoint edges at (1, -2)", 1, -2),
-            _limit_check(
+            limit_check(
                 "the suprema for Poisson weights clipped at l tend to that for the whole base",
                 "enclosure",
                 lambda: {f"l = {cut}": supremum({1: "1/2", 2: "-1/4"}, Poisson(2).truncate(cut)) for cut in (4, 8, 16)},
@@ -194,7 +171,7 @@ CLAIMS = (
         note="(3.11) holds. (3.13) fails for signed weights when u and -u tie and every motif has only even degrees: "
         "with weights +-1 and T = t(C4) / 2 the maximisers are +-0.99932, yet the edge density tends to 0.",
         checks=(
-            *_printed_and_right(
+            *printed_and_right(
                 ("the squared edge density is near u^2, as (3.13) implies", "its mean is 2 (n - 1) / n^3 instead"),
                 "enumeration",
                 _near_constants,
@@ -217,7 +194,7 @@ CLAIMS = (
         assumptions="beta_2 > 0, and those of Theorem 3.9.",
         verdict="corrected",
         note="A triangle has three edges, so the power is u^3.",
-        checks=_printed_and_right(
+        checks=printed_and_right(
             ("the limit has u^2", "the limit has u^3"), "enumeration", 2, 3, _is_edge_triangle_limit
         ),
     ),
@@ -228,14 +205,14 @@ CLAIMS = (
         assumptions="The model is admissible.",
         note="Finner's inequality gives the value without admissibility, which can fail for Gaussian weights.",
         checks=(
-            _limit_check(
+            limit_check(
                 "the exact Gaussian psi_n at (1, -2) tends to sup g",
                 "exact law",
                 partial(_gaussian_psi, "1", "-2"),
                 lambda: supremum({1: 1, 2: -2}, Normal()),
                 1e-5,
             ),
-            _limit_check(
+            limit_check(
                 "for Poisson weights, Finner's upper bound on psi_n falls to the lower bound sup g",
                 "exact law",
                 _poisson_ceilings,
@@ -266,11 +243,11 @@ CLAIMS = (
         note="(3.21) sums over distinct indices and the proof over all, and one bound in it needs max(beta_2, 0). "
         "Hölder's inequality with a Chernoff bound repairs it, for every motif with fewer than 4 edges.",
         checks=(
-            _limit_check(
+            limit_check(
                 "Chernoff's bound on (3.22) falls like -epsilon m, for any multiplier m",
                 "high precision",
                 _truncation_rates,
-                lambda: -0.1,
+                -0.1,
                 1e-3,
             ),
         ),
@@ -282,7 +259,7 @@ CLAIMS = (
         verdict="corrected",
         note="I is half of Cramér's function, since n^2 counts each edge twice. The checks use Finner's upper bound on "
         "psi_n, which has the same limit.",
-        checks=_printed_and_right(
+        checks=printed_and_right(
             ("I is Cramér's function", "I is half of it"), "high precision", Fraction(1), _HALF, _is_quartic_limit
         ),
     ),
@@ -306,14 +283,14 @@ CLAIMS = (
         verdict="conjecture",
         note="It is not in the paper. It is derived from the fluctuations about the maximiser, and not proved.",
         checks=(
-            _limit_check(
+            limit_check(
                 "n (psi_n - psi) of the Gaussian closed form tends to a",
                 "exact law",
                 lambda: {size: int(size[4:]) * (psi - 0.15) for size, psi in _gaussian_psi("3/10", "1/10").items()},
                 lambda: _correction(ERGM({"edge": "3/10", "star2": "1/10"}, base=Normal())),
                 1e-6,
             ),
-            _limit_check(
+            limit_check(
                 "extrapolation from all graphs on up to 8 vertices tends to a, for edges and triangles",
                 "enumeration",
                 lambda: {f"n <= {n}": enumerated_expansion(_TRIANGLES, n)[1] for n in (4, 6, 8)},

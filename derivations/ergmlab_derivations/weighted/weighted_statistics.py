@@ -18,6 +18,7 @@ from ergmlab.graphs.step_kernel import StepKernel
 from ergmlab.graphs.weighted_motif import WeightedMotif
 from ergmlab.measures.continuous import Exponential, Gamma, Laplace, Normal, Quartic
 from ergmlab.measures.discrete import Bernoulli, Geometric, Poisson
+from ergmlab_derivations.evidence import printed_and_right
 
 _BOARD = ((1, -1), (-1, 1))
 _ALPHA = np.array([1.0, 2, 3, 5, 8, 13])
@@ -38,7 +39,7 @@ def _agreement(title: str, claimed: Any, control: Any, cases: Callable[[Any], It
         pairs = [(float(found), float(expected)) for found, expected in cases(formula)]
         found, expected = max(pairs, key=lambda pair: abs(pair[0] / pair[1] - 1))
         detail = f"{found:.12g} against {expected:.12g} in the worst of {len(pairs)} cases"
-        return Finding(math.isclose(found, expected, rel_tol=1e-11), detail)
+        return Finding(all(math.isclose(*pair, rel_tol=1e-11) for pair in pairs), detail)
 
     return Check(title=title, route="enumeration", claimed=claimed, control=control, test=test, **options)
 
@@ -241,22 +242,12 @@ CLAIMS = (
         verdict="corrected",
         note="The kernels must converge in the labelled distance d of (2.2). The distance delta relabels a kernel but "
         "not its node weights: with alpha(x) = x, the indicators of [0, 1/2]^2 and [1/2, 1]^2 give 1/64 and 9/64.",
-        checks=(
-            Check(
-                title="the densities are continuous in delta",
-                route="enumeration",
-                claimed="unlabelled",
-                control="labelled",
-                test=_is_continuous,
-                refutes=True,
-            ),
-            Check(
-                title="the densities are continuous in the labelled distance d",
-                route="enumeration",
-                claimed="labelled",
-                control="unlabelled",
-                test=_is_continuous,
-            ),
+        checks=printed_and_right(
+            ("the densities are continuous in delta", "the densities are continuous in the labelled distance d"),
+            "enumeration",
+            "unlabelled",
+            "labelled",
+            _is_continuous,
         ),
     ),
     Claim(
@@ -266,22 +257,12 @@ CLAIMS = (
         assumptions="0 < p < 1.",
         verdict="corrected",
         note="The remark prints p < p^2. The inequality is p > p^2, and the conclusion stands.",
-        checks=(
-            Check(
-                title="the graphs' density is below the limit kernel's",
-                route="enumeration",
-                claimed="<",
-                control=">",
-                test=_squared_edge_compares,
-                refutes=True,
-            ),
-            Check(
-                title="the graphs' density stays above the limit kernel's",
-                route="enumeration",
-                claimed=">",
-                control="<",
-                test=_squared_edge_compares,
-            ),
+        checks=printed_and_right(
+            ("the graphs' density is below the limit kernel's", "the graphs' density stays above the limit kernel's"),
+            "enumeration",
+            "<",
+            ">",
+            _squared_edge_compares,
         ),
     ),
     Claim(
