@@ -256,3 +256,9 @@ def test_slow_libraries_stay_unloaded():
         "assert not {'sympy', 'scipy', 'numba'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("threshold", ["+-inf", "--inf"])
+def test_an_infinite_threshold_has_one_sign_at_most(threshold):
+    with pytest.raises(InputError, match="threshold"):
+        tail_probability(Poisson(2), 5, threshold)

@@ -24,6 +24,12 @@ def axes_or_new(ax: Axes | None) -> Axes:
     return ax
 
 
+def require_result(value: object, kind: type, source: str) -> None:
+    """Refuse, before any figure is made, what the function `source` did not return."""
+    if not isinstance(value, kind):
+        raise InputError(f"this plots the result of {source}(), got {type(value).__name__}")
+
+
 def legend_below(ax: Axes) -> Axes:
     """Put the legend under the axis label, where it hides nothing."""
     from matplotlib.transforms import offset_copy

@@ -16,7 +16,7 @@ from ergmlab.graphs.sample import GraphSample
 from ergmlab.inference.fitting.data import Data, observe
 from ergmlab.inference.fitting.result import Fit
 from ergmlab.inference.fitting.score import USUAL_MOTIFS, simulated_graphs
-from ergmlab.plots.canvas import axes_or_new, legend_below
+from ergmlab.plots.canvas import axes_or_new, legend_below, require_result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -106,8 +106,7 @@ def plot_chains(fitted: Fit, ax: Axes | None = None) -> Axes:
 
 
 def _data_of(fitted: Fit) -> Data:
-    if not isinstance(fitted, Fit):
-        raise InputError(f"this plots the result of fit(), got {type(fitted).__name__}")
+    require_result(fitted, Fit, "fit")
     return fitted._data
 
 

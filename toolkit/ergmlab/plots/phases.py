@@ -9,7 +9,7 @@ import numpy as np
 from ergmlab.errors import InputError
 from ergmlab.limits.phases.curves import PhaseCurves, phase_curves
 from ergmlab.limits.phases.diagram import PhaseDiagram
-from ergmlab.plots.canvas import axes_or_new, legend_below, mean_label
+from ergmlab.plots.canvas import axes_or_new, legend_below, mean_label, require_result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -41,8 +41,7 @@ def plot_phase_diagram(diagram: PhaseDiagram, ax: Axes | None = None) -> Axes:
     """
     from matplotlib import colormaps
 
-    if not isinstance(diagram, PhaseDiagram):
-        raise InputError(f"diagram must be the result of phase_diagram, got {type(diagram).__name__}")
+    require_result(diagram, PhaseDiagram, "phase_diagram")
     (beta1, rows), (beta2, columns) = (np.unique(axis, return_index=True) for axis in (diagram.beta1, diagram.beta2))
     if min(len(beta1), len(beta2)) < 2:
         raise InputError("a picture needs at least two values of beta1 and two of beta2")

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from ergmlab._numerics.arguments import to_choice
 from ergmlab.errors import InputError
-from ergmlab.plots.canvas import axes_or_new, legend_below
+from ergmlab.inference.studies.convergence import Convergence
+from ergmlab.inference.studies.sample_size import SampleSize
+from ergmlab.inference.studies.study import Study
+from ergmlab.plots.canvas import axes_or_new, legend_below, require_result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-    from ergmlab.inference.studies.convergence import Convergence
-    from ergmlab.inference.studies.sample_size import SampleSize
-    from ergmlab.inference.studies.study import Study
 
 
 def plot_multipliers(study: Study, ax: Axes | None = None) -> Axes:
@@ -27,6 +26,7 @@ def plot_multipliers(study: Study, ax: Axes | None = None) -> Axes:
     """
     from scipy.special import ndtr
 
+    require_result(study, Study, "study")
     ax, values = axes_or_new(ax), np.sort(study.multipliers)
     finite = np.isfinite(values)
     label = f"{study.replicates:,} replicates" + ("" if finite.all() else f", {1 - finite.mean():.1%} infinite")
@@ -41,10 +41,13 @@ def plot_multipliers(study: Study, ax: Axes | None = None) -> Axes:
     return legend_below(ax)
 
 
-def plot_rejection_rates(studies: Sequence[Study], ax: Axes | None = None) -> Axes:
+def plot_rejection_rates(studies: Iterable[Study] | Study, ax: Axes | None = None) -> Axes:
     """Draw studies of one test over sample sizes: simulated rates with 95% intervals, and exact and asymptotic ones."""
+    studies = list(studies) if isinstance(studies, Iterable) else [studies]
     if not studies:
         raise InputError("give at least one study")
+    for study in studies:
+        require_result(study, Study, "study")
     ax, ordered = axes_or_new(ax), sorted(studies, key=lambda study: study.n_samples)
     sizes = [study.n_samples for study in ordered]
     _intervals(
@@ -64,6 +67,7 @@ def plot_rejection_rates(studies: Sequence[Study], ax: Axes | None = None) -> Ax
 
 def plot_power(search: SampleSize, ax: Axes | None = None) -> Axes:
     """Draw the power at each size that `sample_size` tried."""
+    require_result(search, SampleSize, "sample_size")
     ax = axes_or_new(ax)
     for exact, label in ((True, "exact power"), (False, "simulated, 95% interval")):
         _intervals(ax, [point[:4] for point in search.curve if point.exact == exact], label)
@@ -75,6 +79,7 @@ def plot_power(search: SampleSize, ax: Axes | None = None) -> Axes:
 
 def plot_convergence(result: Convergence, ax: Axes | None = None, quantity: Literal["psi", "weight"] = "psi") -> Axes:
     """Draw psi_n, or the mean edge weight, against 1/n, so that the limit lies on the left edge."""
+    require_result(result, Convergence, "convergence")
     of_psi = to_choice(quantity, "quantity", ("psi", "weight")) == "psi"
     ax = axes_or_new(ax)
     points = [(1 / size.n_vertices, *(size[1:3] if of_psi else size[3:])) for size in result.sizes]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -127,6 +128,6 @@ def to_probability(tails: Sequence[Tail], event: str) -> Probability:
 
 def _to_threshold(value: Number) -> Fraction | float:
     text = "" if isinstance(value, int | Fraction) else str(value).strip().lower()
-    if text.lstrip("+-") in ("inf", "infinity", "oo"):
+    if re.fullmatch(r"[+-]?(inf|infinity|oo)", text):
         return -math.inf if text.startswith("-") else math.inf
     return to_fraction(value, "threshold")
