@@ -28,7 +28,9 @@ def _densities_agree(scaled: Callable[[NDArray[np.float64], int], NDArray[np.flo
         v, a = motif.n_vertices, motif.automorphisms
         for m in range(4, 8):
             density, copies = statistic_table([motif], m, counts=[motif]).values.T
-            worst = max(worst, np.abs(scaled(density, a) - copies / math.perm(m, v)).max() * a * m / math.comb(v, 2))
+            worst = np.maximum(
+                worst, np.abs(scaled(density, a) - copies / math.perm(m, v)).max() * a * m / math.comb(v, 2)
+            )
     detail = f"for four motifs in every graph on 4 to 7 vertices, the gap is at most {worst:.3f} C(v, 2) / (|Aut| m)"
     return Finding(bool(worst <= 1 + 1e-12), detail)
 
@@ -73,7 +75,7 @@ def _frequencies_converge(order: int, beta: Sequence[float]) -> Finding:
             error = np.log(ratios) if edges else ratios - 1
             for edge in edges:
                 error = np.diff(error, axis=edge)
-            worst = max(worst, np.abs(error).max())
+            worst = np.maximum(worst, np.abs(error).max())
         errors[f"m = {m}"] = m * worst
     return tends_to(errors, 0, 1e-3)
 

@@ -29,6 +29,7 @@ _BURN_IN = 8
 _SECONDS_BETWEEN_CHECKS = 0.5
 _SHARP, _FROZEN = 10, 50
 """How far a variance must rise along a path to spoil the log-likelihood, and to spoil the estimate."""
+_MOST_LOST = 1000
 
 
 class OutOfTimeError(ConvergenceError):
@@ -109,12 +110,15 @@ class Chains:
     def graphs(self, beta: Floats, n_graphs: int) -> Iterator[GraphSample]:
         """Yield graphs in the phase, each the end of a chain of its own. `slowness` must be known."""
         phase = self.landscape.phase(beta, self.mean_weight)
+        lost = 0
         while n_graphs > 0:
+            if lost >= _MOST_LOST:
+                raise ConvergenceError("every chain of the fitted model leaves the data's phase; choose other motifs")
             states = self._independent(min(n_graphs, self.dynamics.batch_size(3 * _BURN_IN * self.slowness)))
             weights = self._run(states, self.padded(beta), 1, 1, 3 * _BURN_IN)[0][:, 0, self.edge_column]
             weights /= self.n * (self.n - 1)
             kept = states[(phase.low <= weights) & (weights <= phase.high)]
-            n_graphs -= len(kept)
+            n_graphs, lost = n_graphs - len(kept), 0 if len(kept) else lost + len(states)
             if len(kept):
                 yield self.dynamics.batch(kept).graphs
 
