@@ -5,12 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping
 from functools import cache
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ergmlab.claims.claim import Check, Finding, Route
+from ergmlab.exact.tails.probability import tail_probability
+from ergmlab.limits.multiplier_limit import MultiplierLimit
 
 STANDARD_ERRORS = 4.9
 """A simulated figure may miss by this many standard errors: a false-alarm rate of 1e-6."""
@@ -88,3 +91,12 @@ def size_check(title: str, size: Callable[[], float]) -> Check:
         control=0.2,
         refutes=True,
     )
+
+
+def tail_is_normal(samples: dict[str, tuple[Any, int]], limit: MultiplierLimit, factor: float) -> Finding:
+    """Find that for these laws and sample sizes the multiplier's tail past one deviation tends to the normal one."""
+    tails = {
+        size: tail_probability(law, n, limit.value + math.sqrt(factor * limit.variance / n), limit.h0).value
+        for size, (law, n) in samples.items()
+    }
+    return tends_to(tails, NormalDist().cdf(-1), 0.002)

@@ -7,7 +7,6 @@ from collections import Counter
 from fractions import Fraction
 from functools import cache
 from itertools import combinations_with_replacement
-from statistics import NormalDist
 
 import numpy as np
 
@@ -20,7 +19,7 @@ from ergmlab.limits.multiplier_limit import MultiplierLimit, multiplier_limit
 from ergmlab.measures.discrete import Discrete
 from ergmlab.models.erdos_renyi import ErdosRenyi
 from ergmlab.sampling.draws import sample_counts
-from ergmlab_derivations.evidence import rate_agrees, size_check, tends_to
+from ergmlab_derivations.evidence import rate_agrees, size_check, tail_is_normal
 
 _H0 = Fraction(32, 25)  # the mean number of triangles in G(6, 2/5)
 _STRADDLES = "Independent graphs on m vertices, whose count can fall on either side of h0."
@@ -43,11 +42,7 @@ def _misses_are_summable(shift: float) -> Finding:
 
 def _tail_is_normal(factor: float) -> Finding:
     law, limit = _setting()
-    tails = {
-        f"n = {n}": tail_probability(law, n, limit.value + math.sqrt(factor * limit.variance / n), _H0).value
-        for n in (100, 10_000)
-    }
-    return tends_to(tails, NormalDist().cdf(-1), 0.002)
+    return tail_is_normal({f"n = {n}": (law, n) for n in (100, 10_000)}, limit, factor)
 
 
 def _exact_size() -> float:

@@ -9,7 +9,6 @@ import math
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cache, partial
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -27,7 +26,7 @@ from ergmlab.measures.discrete import Binomial, Poisson
 from ergmlab.models.erdos_renyi import ErdosRenyi
 from ergmlab.sampling.draws import sample_counts
 from ergmlab_derivations import poisson_tilts
-from ergmlab_derivations.evidence import estimate_agrees, is_standard_normal, limit_check, tends_to
+from ergmlab_derivations.evidence import estimate_agrees, is_standard_normal, limit_check, tail_is_normal, tends_to
 from ergmlab_derivations.poisson_tilts import h0, lam, mu
 
 SPARSE = "Independent graphs from G(m, (c/m)^(v/e)), a strictly balanced motif, and mu = c^v / |Aut| at least h0."
@@ -91,14 +90,8 @@ def _tilted_sum_is_normal(factor: float) -> Finding:
 
 
 def _tail_is_normal(factor: float) -> Finding:
-    limit = multiplier_limit(Poisson(2), 1)
-    tails = {
-        f"m = {m}, n = {n}": tail_probability(
-            edge_law(m), n, limit.value + math.sqrt(factor * limit.variance / n), 1
-        ).value
-        for m, n in [(100, 100), (1_000_000, 100_000)]
-    }
-    return tends_to(tails, NormalDist().cdf(-1), 0.002)
+    samples = {f"m = {m}, n = {n}": (edge_law(m), n) for m, n in [(100, 100), (1_000_000, 100_000)]}
+    return tail_is_normal(samples, multiplier_limit(Poisson(2), 1), factor)
 
 
 def _triangle_roots_are_normal(factor: float) -> Finding:

@@ -8,6 +8,7 @@ from fractions import Fraction
 from flint import arb, ctx
 
 from ergmlab._numerics.balls import to_ball
+from ergmlab._numerics.series import magnitude
 
 _Side = list[tuple[arb, arb]]
 """The terms of one sign, as pairs (|h|, w |h|)."""
@@ -72,7 +73,7 @@ def _positive_root(terms: Sequence[tuple[Fraction, Fraction | int | arb]], total
         return bracket
     low, high = (start / fastest).lower(), (start / slowest).upper()
     # A change of one unit in the last place of the root must show in the imbalance.
-    lost = 24 + max(0, -_log2(low * slowest))
+    lost = 24 + max(0, -magnitude(low * slowest))
     with ctx.workprec(_SEARCH_BITS + lost):
         lam = _search(*_sides(terms), low, high)
     bits = _SEARCH_BITS // 2
@@ -108,8 +109,3 @@ def _search(above: _Side, below: _Side, low: arb, high: arb) -> arb:
         else:
             lam = (low * high).sqrt().mid()
     return lam
-
-
-def _log2(value: arb) -> int:
-    mantissa, exponent = value.mid().man_exp()
-    return int(exponent) + int(mantissa).bit_length()

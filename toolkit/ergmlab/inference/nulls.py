@@ -21,7 +21,7 @@ from ergmlab.inference.values import as_values
 from ergmlab.measures.base import Measure
 from ergmlab.measures.discrete import Discrete, DiscreteMeasure
 from ergmlab.models.erdos_renyi import ErdosRenyi
-from ergmlab.models.ergm import ERGM, Model
+from ergmlab.models.ergm import Model
 from ergmlab.sampling.choice import sampler_for
 from ergmlab.sampling.draws import graph_size, sample_counts
 
@@ -132,7 +132,7 @@ class _ModelNull(Null):
     def __init__(self, model: Model, motif: Motif) -> None:
         super().__init__(model)
         self.model, self.motif = model, motif
-        self.n_vertices = model.require_vertices("a count") if isinstance(model, ERGM) else model.n_vertices
+        self.n_vertices = model.require_vertices("a count")
         self.support = 0, motif.max_count(self.n_vertices)
         self.exact_is_cheap = can_enumerate(motif, model, _ENUMERATION_SECONDS)
 
@@ -212,7 +212,7 @@ def require_model_size(graphs: GraphSample | None, model: Model, sizes: str = "e
     """Refuse graphs, or a rule for their sizes, that do not fit a model's number of vertices."""
     if sizes != "equal":
         raise InputError(f"sizes={sizes!r} does not go with a null model, which fixes the number of vertices")
-    n = model.require_vertices("a test") if isinstance(model, ERGM) else model.n_vertices
+    n = model.require_vertices("a test")
     if graphs is not None and (graphs.n_vertices != n).any():
         way_out = (
             f"if the files omit isolated vertices, read them with n_vertices={n} (--n-vertices)"

@@ -52,7 +52,17 @@ class Observations:
     def __len__(self) -> int:
         return len(self.values)
 
+    @cached_property
+    def _roots(self) -> dict[Fraction, float]:
+        return {}
+
     def multiplier(self, h0: Fraction) -> float:
+        """Return the root at h0. It is solved once, since the statistic and the weights both need it."""
+        if h0 not in self._roots:
+            self._roots[h0] = self._solve(h0)
+        return self._roots[h0]
+
+    def _solve(self, h0: Fraction) -> float:
         if len(self.tally.distinct) > _FEW_VALUES:
             return float(multiplier(self.values, h0))
         return float(certified_root(dict(zip(self.tally.distinct, self.tally.copies.tolist(), strict=True)), h0))

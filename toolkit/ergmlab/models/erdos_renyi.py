@@ -32,6 +32,10 @@ class ErdosRenyi:
     def n_pairs(self) -> int:
         return self.n_vertices * (self.n_vertices - 1) // 2
 
+    def require_vertices(self, job: str) -> int:
+        """Return the size, which unlike an ERGM's is always known."""
+        return self.n_vertices
+
     def __repr__(self) -> str:
         short = not isinstance(self.p, Fraction) or self.p.denominator < 10**6
         return f"ErdosRenyi({self.n_vertices}, {self.p if short else float(self.p)})"

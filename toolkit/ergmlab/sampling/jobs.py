@@ -47,10 +47,10 @@ def run_jobs(
             f"{description.lower()} would take about {seconds / _MAX_SECONDS:,.1f} days, past the limit of one day; "
             "use fewer draws, fewer vertices or smaller motifs"
         )
-    entropy, stop = rng.integers(1 << 63, size=2).tolist(), np.zeros(1, np.uint8)
+    entropy, stop = draw_entropy(rng), np.zeros(1, np.uint8)
 
     def run(index: int) -> _Outcome:
-        job = Job(index, np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=(index,))), stop)
+        job = Job(index, stream_at(entropy, index), stop)
         job.require_running()
         return work(job)
 
@@ -64,6 +64,16 @@ def run_jobs(
             return pool.submit(copy_context().run, lambda: thread_map(run, range(n_jobs), description)).result()
         finally:
             stop[0] = 1
+
+
+def draw_entropy(rng: np.random.Generator) -> list[int]:
+    """Return the seed of a family of streams."""
+    return rng.integers(1 << 63, size=2).tolist()
+
+
+def stream_at(entropy: list[int], index: int) -> np.random.Generator:
+    """Return one stream of a family. It depends on its position alone, not on who runs it."""
+    return np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=(index,)))
 
 
 def shares(total: int, size: int) -> list[int]:

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 
 from ergmlab import _progress
 from ergmlab._numerics.resources import single_threaded
+from ergmlab.sampling.jobs import stream_at
 
 Work = Callable[[int, np.random.Generator], NDArray[np.float64]]
 
@@ -86,7 +87,7 @@ def run_parts(
 
 def _run(part: int, work: Work, size: int, entropy: list[int]) -> tuple[int, NDArray[np.float64]]:
     with single_threaded():
-        return part, work(size, np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=(part,))))
+        return part, work(size, stream_at(entropy, part))
 
 
 def _fields(value: Any) -> Any:

@@ -19,7 +19,7 @@ from ergmlab.inference.nulls import Null, Source, as_null
 from ergmlab.inference.studies import theory
 from ergmlab.inference.studies.parts import Checkpoints, Work, run_parts
 from ergmlab.inference.studies.plan import MULTIPLIER, REJECTED, Plan, make_plan
-from ergmlab.sampling.jobs import shares
+from ergmlab.sampling.jobs import draw_entropy, shares
 
 _PART_WORK = 1e7
 _CALLS_IN_A_PART = 25
@@ -156,8 +156,7 @@ def study(
     else:
         rate = float(np.mean(rows[:, REJECTED] == 1))
         interval = _binomial_interval(rate, replicates)
-    true_law, null_law = (*sources, None)[:2]
-    assert true_law is not None
+    true_law, null_law = sources[0], None if plan.null is None else sources[1]
     exact, limit = theory.exact_rate(plan, true_law, null_law), theory.multiplier_law(plan, true_law)
     return Study(
         rejection_rate=rate,
@@ -208,7 +207,7 @@ def _simulate(
         given = plan.options.get("n_resamples")
         shared = resample_count(given, work) if given is not None else max(resample_count(None, work), replicates - 1)
         parts += split(plan.calibration, shared)
-    entropy = rng.integers(1 << 63, size=2).tolist()
+    entropy = draw_entropy(rng)
     # A user's function may have changed since the last run, so its results are never reused.
     checkpoints = None if callable(plan.test) else Checkpoints((plan, replicates, shared, per_part, entropy))
     compiled = plan.kind in ("printed", "shared")
