@@ -17,7 +17,7 @@ import igraph
 import numpy as np
 from scipy import sparse
 
-from ergmlab.graphs.counts import count
+from ergmlab.graphs.counting.count import count
 from ergmlab.graphs.edge_table import EdgeTable
 from ergmlab.graphs.sample import GraphSample
 

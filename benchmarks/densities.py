@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 import scipy.sparse
 
-from ergmlab.graphs.cut_norm import cut_distance, cut_norm
-from ergmlab.graphs.densities import density
+from ergmlab.graphs.densities.density import density
+from ergmlab.graphs.kernels.cut_norm import cut_distance, cut_norm
+from ergmlab.graphs.kernels.step_kernel import StepKernel
 from ergmlab.graphs.motifs import as_motif
 from ergmlab.graphs.sample import GraphSample
-from ergmlab.graphs.step_kernel import StepKernel
 
 rng = np.random.default_rng(0)
 

@@ -14,8 +14,8 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from ergmlab.graphs.reading import read_graphs
 from ergmlab.graphs.sample import GraphSample
+from ergmlab.io.reading import read_graphs
 
 rng = np.random.default_rng(0)
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import root
 
 import ergmlab as el
-from ergmlab.inference.vector.batch import batch_roots
+from ergmlab.inference.maxent.vector_batch import batch_roots
 
 MOTIFS = ["edge", "triangle", "star2", "C4"]
 

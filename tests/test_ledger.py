@@ -14,9 +14,10 @@ from ergmlab.claims.claim import Check, Claim, Finding, check_claim, run_check
 from ergmlab.cli.main import main
 from ergmlab.exact.count_law import count_law
 from ergmlab.exact.tails.probability import tail_probability
-from ergmlab_derivations import corrections, ledger
-from ergmlab_derivations.maxent import dense_regime
-from ergmlab_derivations.weighted.concentration import log_filling_time
+from ergmlab_derivations import corrections
+from ergmlab_derivations.ledger import catalogue as ledger
+from ergmlab_derivations.ledger.maxent import dense_regime
+from ergmlab_derivations.ledger.weighted.concentration import log_filling_time
 from support import WEIGHTED
 
 CLAIMS = ledger.all_claims()

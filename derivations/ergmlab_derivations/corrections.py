@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from ergmlab.claims.claim import Claim
-from ergmlab_derivations.ledger import PAPERS, all_claims
+from ergmlab_derivations.ledger.catalogue import PAPERS, all_claims
 
 PAGE = Path("docs", "corrections.md")
 

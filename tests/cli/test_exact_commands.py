@@ -11,7 +11,7 @@ import ergmlab as el
 from ergmlab.claims.claim import Check, Claim, Finding
 from ergmlab.cli.main import main
 from ergmlab.cli.specs import parse_spec
-from ergmlab_derivations import ledger
+from ergmlab_derivations.ledger import catalogue as ledger
 
 
 def test_critical_value_and_power(run):

@@ -18,7 +18,7 @@ from ergmlab.exact.gaussian_two_star import (
     gaussian_two_star_moments,
 )
 from ergmlab.exact.gaussian_two_star import gaussian_two_star_log_partition as log_partition
-from ergmlab_derivations.weighted.gaussian_spectrum import log_partition_by_determinant, two_star_hessian
+from ergmlab_derivations.derive.gaussian_spectrum import log_partition_by_determinant, two_star_hessian
 from support import WEIGHTED, assert_digits
 
 BOTH = pytest.mark.parametrize("indices", ["homomorphism", "distinct"])

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ergmlab as el
-from ergmlab_derivations.poisson_tilts import moment_series
+from ergmlab_derivations.derive.poisson_tilts import moment_series
 from support import MAXENT, assert_digits
 
 

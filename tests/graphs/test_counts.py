@@ -12,11 +12,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ergmlab import _progress
+from ergmlab._base import progress
 from ergmlab.errors import LimitError
 from ergmlab.graphs.counting import closed_forms, plans
+from ergmlab.graphs.counting.count import count
 from ergmlab.graphs.counting.general import Counting, Recipe, general_count
-from ergmlab.graphs.counts import count
 from ergmlab.graphs.motifs import Motif, as_motif
 from ergmlab.graphs.quotients import quotients
 from ergmlab.graphs.sample import GraphSample
@@ -171,7 +171,7 @@ def test_a_long_count_reports_progress_and_stops_on_ctrl_c():
             threading.Timer(0.05, signal.pthread_kill, (threading.main_thread().ident, signal.SIGINT)).start()
         yield lambda steps: None
 
-    with _progress.shown_by(interrupting), pytest.raises(KeyboardInterrupt):
+    with progress.shown_by(interrupting), pytest.raises(KeyboardInterrupt):
         count("K8", random_matrix(400, 0.8))
 
 

@@ -11,12 +11,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ergmlab._result import plain
+from ergmlab._base.result import plain
 from ergmlab.errors import InputError
-from ergmlab.graphs import cut_bounds
-from ergmlab.graphs.cut_norm import cut_distance, cut_norm
-from ergmlab.graphs.densities import density
-from ergmlab.graphs.step_kernel import StepKernel
+from ergmlab.graphs.densities.density import density
+from ergmlab.graphs.kernels import cut_bounds
+from ergmlab.graphs.kernels.cut_norm import cut_distance, cut_norm
+from ergmlab.graphs.kernels.step_kernel import StepKernel
 from ergmlab.measures.discrete import Bernoulli
 from support import WEIGHTED
 

@@ -12,12 +12,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ergmlab.errors import InputError, LimitError
-from ergmlab.graphs import contraction, densities, sparse_contraction
-from ergmlab.graphs.densities import density
+from ergmlab.graphs.densities import contraction, sparse_contraction
+from ergmlab.graphs.densities import density as densities
+from ergmlab.graphs.densities.density import density
+from ergmlab.graphs.kernels.step_kernel import StepKernel
 from ergmlab.graphs.motifs import as_motif
 from ergmlab.graphs.quotients import homomorphism_expansion
 from ergmlab.graphs.sample import GraphSample
-from ergmlab.graphs.step_kernel import StepKernel
 from ergmlab.graphs.weighted_motif import WeightedMotif, as_weighted_motif
 
 SMALL = nx.graph_atlas_g()[1:53]  # every graph on 1 to 5 vertices

@@ -13,7 +13,7 @@ from scipy import stats
 import ergmlab as el
 from ergmlab.errors import InputError, LimitError
 from ergmlab.exact.tails.pvalue import rejection_chance
-from ergmlab.inference.multiplier import tallied_multipliers
+from ergmlab.inference.maxent.multiplier import tallied_multipliers
 
 COUNTS = [0, 1, 2, 5, 3, 1, 2, 4, 0, 3]
 POISSON = el.Poisson("4/3")

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import ergmlab as el
-from ergmlab.inference.printed_rules import fixed_size_rule, sparse_rule
+from ergmlab.inference.maxent.printed_rules import fixed_size_rule, sparse_rule
 from support import MAXENT, assert_digits
 
 

@@ -9,8 +9,8 @@ from scipy import stats
 
 import ergmlab as el
 from ergmlab.inference.fitting.score import score_test
-from ergmlab_derivations.maxent.lagrange_multiplier import normal_statistic, s2, z
-from ergmlab_derivations.weighted.estimation import proxy_limit
+from ergmlab_derivations.ledger.maxent.lagrange_multiplier import normal_statistic, s2, z
+from ergmlab_derivations.ledger.weighted.estimation import proxy_limit
 from support import MAXENT, WEIGHTED, assert_level
 
 

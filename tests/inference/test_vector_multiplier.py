@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ergmlab.errors import InputError
-from ergmlab.inference.multiplier import multiplier
-from ergmlab.inference.vector.batch import one_sample_statistics
-from ergmlab.inference.vector.multiplier import Tilt, vector_multiplier
+from ergmlab.inference.maxent.multiplier import multiplier
+from ergmlab.inference.maxent.vector_batch import one_sample_statistics
+from ergmlab.inference.maxent.vector_multiplier import Tilt, vector_multiplier
 from support import MAXENT, assert_digits
 
 CASE = MAXENT["root_vector"]

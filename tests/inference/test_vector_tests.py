@@ -8,9 +8,9 @@ import pytest
 from scipy import optimize, special, stats
 
 from ergmlab.errors import InputError
-from ergmlab.graphs.counts import count
-from ergmlab.inference.gof import gof_test
-from ergmlab.inference.two_sample import two_sample_test
+from ergmlab.graphs.counting.count import count
+from ergmlab.inference.testing.gof import gof_test
+from ergmlab.inference.testing.two_sample import two_sample_test
 from ergmlab.measures.discrete import Poisson
 from ergmlab.models.erdos_renyi import ErdosRenyi
 from ergmlab.models.ergm import ERGM

@@ -16,7 +16,7 @@ from ergmlab.measures.continuous import Normal, Uniform
 from ergmlab.measures.discrete import Bernoulli, Discrete, Poisson
 from ergmlab.models.erdos_renyi import ErdosRenyi
 from ergmlab.models.ergm import ERGM
-from ergmlab_derivations.weighted.finite_sizes import disjoint_edges_psi, enumerated_expansion
+from ergmlab_derivations.derive.finite_sizes import disjoint_edges_psi, enumerated_expansion
 from support import WEIGHTED, assert_digits
 
 SIGNS = Discrete([-1, 1], ["1/2", "1/2"])

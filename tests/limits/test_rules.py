@@ -14,11 +14,11 @@ from ergmlab._numerics.balls import to_number
 from ergmlab.errors import InputError
 from ergmlab.exact.model_moments import model_moments
 from ergmlab.exact.partition import log_partition
-from ergmlab.graphs.densities import density
-from ergmlab.limits.kernel_search import best_kernel
+from ergmlab.graphs.densities.density import density
+from ergmlab.limits.kernels.search import best_kernel
+from ergmlab.limits.kernels.upper_bound import upper_bound
 from ergmlab.limits.rules import scalar_rule, scalar_status_grid
 from ergmlab.limits.scalar.solver import ScalarProblem, number, solve
-from ergmlab.limits.upper_bound import upper_bound
 from ergmlab.measures.continuous import Exponential, Laplace, Normal, Quartic, TruncatedNormal, Uniform
 from ergmlab.measures.discrete import Bernoulli, Discrete, Poisson
 from ergmlab.models.ergm import ERGM

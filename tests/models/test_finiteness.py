@@ -15,13 +15,13 @@ from hypothesis import strategies as st
 from ergmlab.exact.gaussian_two_star import gaussian_two_star_domain
 from ergmlab.exact.partition import log_partition
 from ergmlab.graphs.motifs import as_motif
+from ergmlab.graphs.shapes import beats_edge_power, is_coercive
 from ergmlab.measures.continuous import Exponential, Gamma, Laplace, Normal, Quartic, TruncatedNormal, Uniform
 from ergmlab.measures.discrete import Geometric, Poisson
 from ergmlab.measures.from_density import FromDensity
 from ergmlab.models.erdos_renyi import ErdosRenyi
 from ergmlab.models.ergm import ERGM
-from ergmlab.models.finiteness import finiteness
-from ergmlab.models.shapes import beats_edge_power, is_coercive
+from ergmlab.models.finiteness.verdict import finiteness
 
 PAIR = "0-1,2-3"
 MOTIFS = ["edge", "star2", PAIR, "triangle", "star3", "P4", "C4", "paw", "star4", "K4", "C5", "K2,3"]

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from mpmath import mp
 
-from ergmlab._numerics.time_limit import TimeLimitReached, time_limit
+from ergmlab._base.time_limit import TimeLimitReached, time_limit
 
 
 def spin(seconds=20.0):

@@ -3,7 +3,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from ergmlab.errors import InputError
-from ergmlab.graphs.step_kernel import StepKernel
+from ergmlab.graphs.kernels.step_kernel import StepKernel
 from ergmlab.limits.free_energy import free_energy
 from ergmlab.limits.phases.diagram import phase_diagram
 from ergmlab.measures.continuous import Normal

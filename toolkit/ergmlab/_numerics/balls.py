@@ -10,7 +10,7 @@ from typing import Any
 import mpmath
 from flint import arb, ctx, fmpq
 
-from ergmlab._numerics.arguments import Exact
+from ergmlab._base.arguments import Exact
 from ergmlab.errors import ConvergenceError
 
 _FLOAT_BITS = 60

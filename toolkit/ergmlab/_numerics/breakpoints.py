@@ -15,7 +15,7 @@ import sympy
 from flint import arb, ctx
 from sympy.core.relational import Relational
 
-from ergmlab._numerics.arguments import to_exact, to_fraction, to_sympy
+from ergmlab._base.arguments import to_exact, to_fraction, to_sympy
 from ergmlab._numerics.balls import exact_value, to_ball
 from ergmlab._numerics.formulas import EnclosedConstant, ball_function
 from ergmlab.errors import InputError

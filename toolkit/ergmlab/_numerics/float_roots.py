@@ -11,7 +11,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab._numerics.jit import kernel
+from ergmlab._base.jit import kernel
 
 _Floats = NDArray[np.float64]
 _Copies = _Floats | None

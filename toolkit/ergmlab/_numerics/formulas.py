@@ -13,7 +13,7 @@ from flint import arb, fmpq
 from sympy.functions.elementary.piecewise import ExprCondPair
 from sympy.functions.special.hyper import TupleArg
 
-from ergmlab._numerics.arguments import Exact, has_symbols, to_sympy
+from ergmlab._base.arguments import Exact, has_symbols, to_sympy
 from ergmlab._numerics.balls import certify, to_ball
 from ergmlab.errors import InputError
 

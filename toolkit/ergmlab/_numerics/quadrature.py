@@ -17,11 +17,11 @@ import numpy as np
 import sympy
 from flint import arb, ctx
 
+from ergmlab._base.arrays import Floats
 from ergmlab._numerics.balls import exact_value, to_ball
 from ergmlab._numerics.breakpoints import breakpoints
 from ergmlab._numerics.formulas import ball_function
 from ergmlab._numerics.series import magnitude, undefined
-from ergmlab._numerics.taylor_table import Floats
 from ergmlab._numerics.trapezoid_rule import Key, Node, Rule, negligible
 from ergmlab.errors import ConvergenceError, InputError
 

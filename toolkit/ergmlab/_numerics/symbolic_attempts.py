@@ -9,9 +9,9 @@ from typing import Any
 import sympy
 from flint import ctx
 
-from ergmlab._numerics.arguments import to_sympy
+from ergmlab._base.arguments import to_sympy
+from ergmlab._base.time_limit import time_limit
 from ergmlab._numerics.balls import to_ball
-from ergmlab._numerics.time_limit import time_limit
 from ergmlab.errors import InputError
 
 _INTEGRAL_SECONDS = 2

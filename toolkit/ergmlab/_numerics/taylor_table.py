@@ -16,10 +16,9 @@ import numpy as np
 from flint import arb, ctx
 from numpy.typing import NDArray
 
-from ergmlab import _progress
+from ergmlab._base import progress
+from ergmlab._base.arrays import Floats
 from ergmlab._numerics.series import Series, magnitude
-
-Floats = NDArray[np.float64]
 
 _LENGTH = 24
 _TOLERANCE = 1e-13
@@ -114,7 +113,7 @@ class TaylorTable:
 
     def _cover(self, points: Floats) -> None:
         built, done = [], 0
-        with _progress.task("Tabulating", len(points)) as advance:
+        with progress.task("Tabulating", len(points)) as advance:
             while done < len(points):
                 point = float(points[done])
                 built.append(self._clipped(self._panel_at(point), point))

@@ -1,1 +1,1 @@
-"""The formula checker and the claim type."""
+"""A claim: a numbered result, its verdict and the checks behind it."""

@@ -11,7 +11,7 @@ from ergmlab.claims.claim import Check, Finding, Route
 from ergmlab.errors import InputError
 
 if TYPE_CHECKING:
-    from ergmlab.claims.report import FormulaReport
+    from ergmlab.checking.report import FormulaReport
 
 _SECONDS = 300
 """So long that a verdict does not depend on the speed of the machine."""
@@ -69,7 +69,7 @@ def formula_check(
         raise InputError(f"{title}: the route is symbolic only with prove=True")
 
     def test(side: Any) -> Finding:
-        from ergmlab.claims.checker import check_formula
+        from ergmlab.checking.checker import check_formula
 
         side = _nudged(_built(side.side), digits) if isinstance(side, _Perturbed) else _built(side)
         report = check_formula(
@@ -102,7 +102,7 @@ def _nudged(side: Any, digits: int) -> Any:
     import mpmath
     import sympy
 
-    from ergmlab.claims.sides import Formula, is_function
+    from ergmlab.checking.sides import Formula, is_function
 
     scale = 10 ** min(digits // 2, 4 if digits <= 15 else digits)
     if is_function(side):

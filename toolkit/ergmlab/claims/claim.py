@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, get_args
 
-from ergmlab._numerics.arguments import to_choice
-from ergmlab._result import Result
+from ergmlab._base.arguments import to_choice
+from ergmlab._base.result import Result
 from ergmlab.errors import ErgmlabError, InputError
 
 Verdict = Literal["holds", "corrected", "false", "conjecture", "open", "unchecked"]

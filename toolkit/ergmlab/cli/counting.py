@@ -21,9 +21,9 @@ def count(paths: tuple[str, ...], motifs: tuple[str, ...], read: options.Reader,
     \b
     ergmlab count graphs/ --motif triangle --motif C4
     """
-    from ergmlab.graphs import counts
+    from ergmlab.graphs.counting import count as counts
     from ergmlab.graphs.motifs import as_motif
-    from ergmlab.inference.observations import counting_notes
+    from ergmlab.inference.testing.observations import counting_notes
 
     shapes = [as_motif(motif) for motif in motifs]
     graphs = read(paths)

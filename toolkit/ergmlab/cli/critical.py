@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from ergmlab import _progress
+from ergmlab._base import progress
 from ergmlab.cli import options, output
 from ergmlab.cli.specs import parse_spec
 from ergmlab.errors import InputError
@@ -73,13 +73,13 @@ def table(
     \b
     ergmlab table --null "Poisson(4/3)" -n 10,20,100 --alpha 0.05,0.01 --format latex
     """
-    from ergmlab._numerics.arguments import to_integer, to_level
+    from ergmlab._base.arguments import to_integer, to_level
     from ergmlab.exact.tails import critical
 
     law = _law(null, motif)
     cells = [(to_integer(n, "n", minimum=1), to_level(alpha)) for n in _listed(sizes) for alpha in _listed(levels)]
     rows = []
-    with _progress.task("Critical values", len(cells)) as advance:
+    with progress.task("Critical values", len(cells)) as advance:
         for n, alpha in cells:
             rows.append(_row(critical.critical_value(law, n, alpha, **settings)))
             advance(1)

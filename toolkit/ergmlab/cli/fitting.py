@@ -40,7 +40,7 @@ def fit(
     ergmlab fit marriages.csv --motif edge --against triangle --plot fit.png
     ergmlab fit contacts/ --motif edge --motif star2 --base "Poisson(1)"
     """
-    from ergmlab.exact.enumeration.census import as_motifs
+    from ergmlab.graphs.motifs import as_motifs
     from ergmlab.inference.fitting.fit import fit as fit_model
 
     law, further = model_options.parse_base(base), as_motifs(against)

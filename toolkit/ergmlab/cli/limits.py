@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ergmlab._result import show
+from ergmlab._base.result import show
 from ergmlab.cli import files, model_options, options, output
 from ergmlab.errors import ConvergenceError, InputError
 
@@ -35,7 +35,7 @@ def limit(model: ERGM, digits: int | None, picture: Path | None, as_json: bool) 
     ergmlab limit --term edge=1 --term star2=1/8 --base "Normal(0,1)" --digits 30
     ergmlab limit --statnet edges=-1.67 --statnet triangle=0.155 --n-vertices 16
     """
-    from ergmlab._numerics.arguments import to_fraction
+    from ergmlab._base.arguments import to_fraction
     from ergmlab.limits.free_energy import free_energy
     from ergmlab.limits.phases.transition_distance import transition_distance
     from ergmlab.limits.regime import regime
@@ -126,8 +126,8 @@ def _listed(coefficients: dict[str, float]) -> str:
 
 
 def _axis(text: str, option: str, count: int) -> list[Any]:
-    from ergmlab._numerics.arguments import to_fraction, to_integer
-    from ergmlab._numerics.resources import require_memory
+    from ergmlab._base.arguments import to_fraction, to_integer
+    from ergmlab._base.resources import require_memory
 
     parts = text.split(":")
     if len(parts) == 1:
@@ -141,7 +141,7 @@ def _axis(text: str, option: str, count: int) -> list[Any]:
 
 
 def _grid_rows(motif: str, beta1: list[Any], beta2: list[Any], base: Any) -> list[dict[str, Any]]:
-    from ergmlab._numerics.resources import require_memory
+    from ergmlab._base.resources import require_memory
     from ergmlab.limits.phases.diagram import phase_diagram
 
     require_memory(2000 * len(beta1) * len(beta2), "this table", "ask for fewer points")
@@ -155,12 +155,12 @@ def _grid_rows(motif: str, beta1: list[Any], beta2: list[Any], base: Any) -> lis
 
 
 def _jump_rows(motif: str, beta1: list[Any], base: Any) -> list[dict[str, Any]]:
-    from ergmlab import _progress
-    from ergmlab.graphs.step_kernel import to_floats
+    from ergmlab._base import progress
+    from ergmlab.graphs.kernels.step_kernel import to_floats
     from ergmlab.limits.phases.transition import transitions
 
     fields, rows = ("beta1", "beta2", "u_low", "u_high", "value", "status"), []
-    with _progress.task("Transitions", len(beta1)) as advance:
+    with progress.task("Transitions", len(beta1)) as advance:
         for exact, shown in zip(beta1, to_floats(beta1, "--beta1").tolist(), strict=True):
             found = transitions(motif, exact, base=base)
             jumps = [{name: getattr(jump, name) for name in fields} for jump in found]

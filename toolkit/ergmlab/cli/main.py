@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import click
 
-from ergmlab import _progress
+from ergmlab._base import progress
 from ergmlab.cli import counting, critical, fitting, limits, simulating, testing, verifying
 from ergmlab.cli.output import printable
 from ergmlab.cli.progress import ProgressDisplay
@@ -44,7 +44,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. Any failure is one line on standard error."""
     sys.set_int_max_str_digits(0)  # exact results can be longer than Python prints by default
     try:
-        with _progress.shown_by(ProgressDisplay()):
+        with progress.shown_by(ProgressDisplay()):
             return int(ergmlab.main(arguments, "ergmlab", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()

@@ -58,7 +58,7 @@ def reads_graphs(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(command)
     def with_reader(**arguments: Any) -> Any:
-        from ergmlab.graphs.reading import read_graphs
+        from ergmlab.io.reading import read_graphs
 
         reading = {name: arguments.pop(name) for name in _READING}
         return command(read=lambda paths: read_graphs(list(paths), **reading), **arguments)

@@ -13,7 +13,7 @@ from typing import Any
 
 import click
 
-from ergmlab._result import Result, plain, show
+from ergmlab._base.result import Result, plain, show
 
 Rows = Sequence[Mapping[str, Any]]
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from ergmlab._progress import Advance
+from ergmlab._base.progress import Advance
 
 _QUIET_SECONDS, _LINE_SECONDS, _FRAME_SECONDS = 1.0, 5.0, 0.1
 

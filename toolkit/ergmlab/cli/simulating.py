@@ -32,8 +32,8 @@ def sample(
     ergmlab sample --model "G(22,1/10)" -n 12 -o null.csv
     ergmlab sample --term edge=-0.35 --term triangle=0.25 --n-vertices 30 -n 100 -o ergm.npz
     """
-    from ergmlab.graphs.writing import WRITERS
-    from ergmlab.inference.calibration import seeded
+    from ergmlab.inference.testing.calibration import seeded
+    from ergmlab.io.writing import WRITERS
     from ergmlab.sampling import draws
 
     if model is not None and any(ergm.values()):

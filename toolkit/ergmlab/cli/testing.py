@@ -31,7 +31,7 @@ _test_options = options.together(
 
 
 def _load(paths: tuple[str, ...], read: options.Reader, are_counts: bool, motifs: tuple[str, ...]) -> Any:
-    from ergmlab.graphs.groups import read_counts
+    from ergmlab.io.groups import read_counts
 
     if are_counts and len(motifs) > 1:
         raise click.UsageError("--counts reads one column, so it goes with one --motif; give the graphs instead")
@@ -61,7 +61,7 @@ def test(
     ergmlab test graphs/ --null "G(22,1/10)" --motif triangle
     ergmlab test graphs/ --null 23.1,1.54 --motif edge --motif triangle
     """
-    from ergmlab.inference.gof import gof_test
+    from ergmlab.inference.testing.gof import gof_test
 
     hypothesis = parse_null(null, motifs)
     output.print_result(
@@ -97,8 +97,8 @@ def compare(
     """
     from dataclasses import replace
 
-    from ergmlab.graphs.groups import read_groups
-    from ergmlab.inference.two_sample import two_sample_test
+    from ergmlab.inference.testing.two_sample import two_sample_test
+    from ergmlab.io.groups import read_groups
 
     labels: tuple[str, ...]
     if table is None:

@@ -19,7 +19,7 @@ def verify(ids: tuple[str, ...], full: bool, as_json: bool) -> int:
     With IDS, such as maxent:theorem-3.5, show each statement, the steps of its derivation and its evidence. "Passed"
     means that the evidence supports the verdict, so a false claim passes when its counterexample is reproduced.
     """
-    from ergmlab_derivations import ledger
+    from ergmlab_derivations.ledger import catalogue as ledger
 
     reports = ledger.verify(*ids, full=full)
     outcomes = Counter(report.passed for report in reports)

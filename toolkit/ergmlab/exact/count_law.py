@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from flint import arb, ctx
 
-from ergmlab._numerics.arguments import has_symbols, to_digits, to_fraction
+from ergmlab._base.arguments import has_symbols, to_digits, to_fraction
 from ergmlab._numerics.balls import bits_for, exact_value, to_ball
 from ergmlab.errors import ConvergenceError, LimitError
 from ergmlab.exact.enumeration.census import MAX_ENUMERATED_VERTICES, MAX_SECONDS

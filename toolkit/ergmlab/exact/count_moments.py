@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from ergmlab._numerics.arguments import Exact, Number, has_symbols, is_sympy, to_exact, to_integer, to_sympy
-from ergmlab._result import Result
+from ergmlab._base.arguments import Exact, Number, has_symbols, is_sympy, to_exact, to_integer, to_sympy
+from ergmlab._base.result import Result
 from ergmlab.graphs.motifs import Motif, as_motif
 from ergmlab.models.erdos_renyi import to_edge_probability
 

@@ -14,7 +14,7 @@ from typing import Any, Literal, get_args
 
 import sympy
 
-from ergmlab._numerics.arguments import (
+from ergmlab._base.arguments import (
     Exact,
     Number,
     has_symbols,
@@ -24,8 +24,8 @@ from ergmlab._numerics.arguments import (
     to_integer,
     to_sympy,
 )
+from ergmlab._base.result import Result
 from ergmlab._numerics.formulas import evaluate
-from ergmlab._result import Result
 from ergmlab.errors import InputError, LimitError
 
 Indices = Literal["homomorphism", "distinct"]

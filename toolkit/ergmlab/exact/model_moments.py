@@ -8,12 +8,11 @@ from fractions import Fraction
 from itertools import combinations_with_replacement
 from typing import Any, Literal, get_args
 
-from ergmlab._numerics.arguments import is_sympy, to_choice, to_digits, to_exact
+from ergmlab._base.arguments import is_sympy, to_choice, to_digits, to_exact
+from ergmlab._base.result import Result
 from ergmlab._numerics.balls import certify_all, to_ball
-from ergmlab._result import Result
-from ergmlab.exact.enumeration.census import as_motifs
 from ergmlab.exact.enumeration.tilted_table import tilted_table
-from ergmlab.graphs.motifs import MotifLike
+from ergmlab.graphs.motifs import MotifLike, as_motifs
 from ergmlab.models.erdos_renyi import ErdosRenyi
 from ergmlab.models.ergm import Model
 

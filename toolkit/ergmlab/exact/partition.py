@@ -10,7 +10,7 @@ import mpmath
 import numpy as np
 from flint import arb, ctx
 
-from ergmlab._numerics.arguments import MAX_DIGITS, Exact, has_symbols, to_digits, to_sympy
+from ergmlab._base.arguments import MAX_DIGITS, Exact, has_symbols, to_digits, to_sympy
 from ergmlab._numerics.balls import certify, to_ball, to_number, with_digits
 from ergmlab.errors import LimitError
 from ergmlab.exact.enumeration.census import MAX_ENUMERATED_VERTICES, MAX_SECONDS
@@ -71,7 +71,7 @@ def log_partition(model: Model, digits: int | None = None) -> Any:
 
     if isinstance(base, Normal) and terms.keys() <= {edge, star}:
         return _gaussian(base, terms.get(edge, Fraction(0)), terms[star], n, digits)
-    from ergmlab.models.finiteness import finiteness
+    from ergmlab.models.finiteness.verdict import finiteness
 
     if finiteness(model).status == "infinite":
         return to_number(arb.pos_inf(), digits)

@@ -8,10 +8,10 @@ from typing import Any
 
 from flint import arb
 
-from ergmlab._numerics.arguments import Number, has_symbols, to_digits, to_exact
+from ergmlab._base.arguments import Number, has_symbols, to_digits, to_exact
+from ergmlab._base.result import Result
 from ergmlab._numerics.balls import certify_all, exact_value, to_ball
 from ergmlab._numerics.tilting import root_ball
-from ergmlab._result import Result
 from ergmlab.errors import InputError
 from ergmlab.exact.count_law import enclosed_law
 from ergmlab.exact.enumeration.tilted_table import TiltedTable, model_parts, tilted_table

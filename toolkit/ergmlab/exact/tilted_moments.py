@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy
 
-from ergmlab._numerics.arguments import Number, has_symbols, to_digits, to_exact, to_integer
+from ergmlab._base.arguments import Number, has_symbols, to_digits, to_exact, to_integer
 from ergmlab._numerics.formulas import evaluate
 from ergmlab.errors import InputError, LimitError
 

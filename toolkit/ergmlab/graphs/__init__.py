@@ -1,1 +1,1 @@
-"""Motifs, samples of graphs, readers, counts, densities and step kernels."""
+"""Motifs, samples of graphs, counts, densities and step kernels."""

@@ -272,3 +272,17 @@ def _relabellings(n_vertices: int, edges: Edges) -> tuple[NDArray[np.int64], NDA
 def _degree_preserving(degrees: tuple[int, ...]) -> NDArray[np.int64]:
     classes = [[i for i, d in enumerate(degrees) if d == degree] for degree in dict.fromkeys(degrees)]
     return np.array([sum(parts, ()) for parts in product(*map(permutations, classes))])
+
+
+def as_motifs(motifs: Iterable[MotifLike]) -> tuple[Motif, ...]:
+    """Return a list of motifs, checked. A name or a graph on its own is a list of one."""
+    if isinstance(motifs, str | Motif) or hasattr(motifs, "is_directed"):
+        return (as_motif(motifs),)
+    if not isinstance(motifs, Iterable):
+        raise InputError(f"motifs must be a list such as ['edge', 'triangle'], got {motifs!r:.60}")
+    return tuple(map(as_motif, motifs))
+
+
+EDGE = as_motif("edge")
+TWO_STAR = as_motif("star2")
+TRIANGLE = as_motif("triangle")

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab._numerics.arguments import Number
-from ergmlab._numerics.resources import require_memory
+from ergmlab._base.arguments import Number
+from ergmlab._base.arrays import offsets_of, positions_within, rows_of
+from ergmlab._base.resources import require_memory
 from ergmlab.errors import InputError
+from ergmlab.graphs.building.assembly import assemble
+from ergmlab.graphs.building.objects import from_objects
+from ergmlab.graphs.building.request import Request
 from ergmlab.graphs.edge_table import EdgeTable
-from ergmlab.graphs.readers.assembly import assemble
-from ergmlab.graphs.readers.objects import from_objects
-from ergmlab.graphs.readers.raw import offsets_of, positions_within, rows_of
-from ergmlab.graphs.readers.request import Request
 
 if TYPE_CHECKING:
     import networkx

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
-from ergmlab._numerics.arguments import Number, to_fraction
+from ergmlab._base.arguments import Number, to_fraction
 from ergmlab.errors import InputError
 from ergmlab.graphs.motifs import Motif, MotifLike, as_motif, connected_parts
 

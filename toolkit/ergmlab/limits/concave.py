@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ergmlab._base.result import Result
 from ergmlab._numerics.balls import to_ball
-from ergmlab._result import Result
 from ergmlab.errors import ConvergenceError, InputError, LimitError
 from ergmlab.limits.scalar.solver import ScalarProblem, StationaryPoint, number, solve
 from ergmlab.measures.atomic import DiscreteMeasure

@@ -10,9 +10,9 @@ from typing import Any
 
 from flint import arb
 
-from ergmlab._numerics.arguments import to_digits
+from ergmlab._base.arguments import to_digits
+from ergmlab._base.result import Result
 from ergmlab._numerics.balls import to_ball
-from ergmlab._result import Result
 from ergmlab.errors import InputError
 from ergmlab.graphs.motifs import Motif
 from ergmlab.limits.rules import scalar_rule

@@ -12,9 +12,9 @@ from typing import Any, Literal
 
 from flint import arb, ctx
 
-from ergmlab._numerics.arguments import Exact, Number, has_symbols, to_digits, to_exact
+from ergmlab._base.arguments import Exact, Number, has_symbols, to_digits, to_exact
+from ergmlab._base.result import Result
 from ergmlab._numerics.balls import bits_for, certify, exact_value, to_ball, to_number
-from ergmlab._result import Result
 from ergmlab.errors import InputError
 from ergmlab.graphs.motifs import MotifLike, as_motif
 from ergmlab.limits.phases.coefficient_line import CoefficientLine

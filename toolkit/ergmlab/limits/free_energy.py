@@ -9,16 +9,16 @@ from typing import Any, Literal
 
 from flint import arb, ctx
 
-from ergmlab._numerics.arguments import to_digits
+from ergmlab._base.arguments import to_digits
+from ergmlab._base.result import Bounds, Result
+from ergmlab._base.time_limit import time_limit
 from ergmlab._numerics.balls import bits_for, float_bounds, to_number
-from ergmlab._numerics.time_limit import time_limit
-from ergmlab._result import Bounds, Result
 from ergmlab.errors import ConvergenceError, LimitError
-from ergmlab.graphs.step_kernel import StepKernel
-from ergmlab.limits.kernel_search import best_kernel
+from ergmlab.graphs.kernels.step_kernel import StepKernel
+from ergmlab.limits.kernels.search import best_kernel
+from ergmlab.limits.kernels.upper_bound import upper_bound
 from ergmlab.limits.rules import scalar_rule
 from ergmlab.limits.scalar.solver import ScalarProblem, ScalarSolution, number, solve
-from ergmlab.limits.upper_bound import upper_bound
 from ergmlab.models.ergm import Model, as_ergm
 
 _ASIDE_SECONDS = 3

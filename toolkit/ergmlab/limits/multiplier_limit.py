@@ -12,9 +12,9 @@ import numpy as np
 from flint import arb
 from numpy.typing import NDArray
 
-from ergmlab._numerics.arguments import Exact, Number, has_symbols, to_digits, to_exact, to_sympy
+from ergmlab._base.arguments import Exact, Number, has_symbols, to_digits, to_exact, to_sympy
+from ergmlab._base.result import Result
 from ergmlab._numerics.balls import certify_all, to_number
-from ergmlab._result import Result
 from ergmlab.errors import InputError
 from ergmlab.measures.base import Measure
 from ergmlab.measures.discrete import Poisson

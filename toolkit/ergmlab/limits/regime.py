@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ergmlab._numerics.arguments import to_digits
-from ergmlab._result import Result
+from ergmlab._base.arguments import to_digits
+from ergmlab._base.result import Result
 from ergmlab.limits.rules import scalar_rule
 from ergmlab.limits.scalar.solver import ScalarProblem, ScalarSolution, number, solve
 from ergmlab.models.ergm import Model, as_ergm

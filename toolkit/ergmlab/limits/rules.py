@@ -9,20 +9,20 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ergmlab._numerics.arguments import Exact, to_exact
-from ergmlab._result import Result
+from ergmlab._base.arguments import Exact, to_exact
+from ergmlab._base.result import Result
 from ergmlab.errors import InputError
+from ergmlab.graphs.kernels.step_kernel import to_floats
 from ergmlab.graphs.motifs import MotifLike, as_motif
-from ergmlab.graphs.step_kernel import to_floats
+from ergmlab.graphs.shapes import is_matching, is_star
 from ergmlab.limits.scalar.solver import ScalarProblem, solve
 from ergmlab.limits.scalar.window import last_mean
 from ergmlab.measures.base import Measure
 from ergmlab.measures.continuous import Normal, Quartic, TruncatedNormal
 from ergmlab.measures.parameters import compare, is_infinite, sign_of
 from ergmlab.models.ergm import ERGM, Model, as_ergm
-from ergmlab.models.finiteness import decide
-from ergmlab.models.growth import Growth, Polynomial, polynomial
-from ergmlab.models.shapes import is_matching, is_star
+from ergmlab.models.finiteness.growth import Growth, Polynomial, polynomial
+from ergmlab.models.finiteness.verdict import decide
 
 _OF_PAPER = 'of "Weighted Exponential Random graph models"'
 _TAME = "the tails of the base outweigh the model's terms"

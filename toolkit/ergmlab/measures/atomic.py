@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from flint import arb, ctx
 
-from ergmlab._numerics.arguments import Exact
-from ergmlab._numerics.taylor_table import Floats
+from ergmlab._base.arguments import Exact
+from ergmlab._base.arrays import Floats
 from ergmlab.errors import InputError, LimitError
 from ergmlab.measures.base import Measure
 from ergmlab.measures.parameters import exact_sum, is_infinite, symbolic, tidy, whole_if_possible

@@ -24,9 +24,9 @@ import numpy as np
 from flint import arb
 from numpy.typing import ArrayLike, NDArray
 
-from ergmlab._numerics.arguments import Exact, Number, Seed, has_symbols, to_digits, to_exact, to_generator, to_integer
+from ergmlab._base.arguments import Exact, Number, Seed, has_symbols, to_digits, to_exact, to_generator, to_integer
+from ergmlab._base.resources import require_memory
 from ergmlab._numerics.balls import certify, to_ball
-from ergmlab._numerics.resources import require_memory
 from ergmlab._numerics.series import Series, expand
 from ergmlab.errors import InputError, LimitError
 from ergmlab.measures.cumulants import Anchored, cgf_series
@@ -57,6 +57,10 @@ class Measure:
 
     is_rigorous: ClassVar[bool] = True
     """False if the radii of `cgf_balls` are a quadrature's estimates of its error, and so prove nothing."""
+    is_counting: ClassVar[bool] = False
+    """True only of the counting measure on simple graphs."""
+    total_mass: ClassVar[int] = 1
+    """The mass that a model gives to all the values of one pair together: 1 for a law, 2 for the counting measure."""
     _is_elementary: ClassVar[bool] = False  # the closed form itself gives good enclosures over wide balls
     _formula_holds_at_zero: ClassVar[bool] = True
 

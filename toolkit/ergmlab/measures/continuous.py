@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from flint import arb
 
-from ergmlab._numerics.arguments import Exact, Number, to_exact
-from ergmlab._numerics.taylor_table import Floats
+from ergmlab._base.arguments import Exact, Number, to_exact
+from ergmlab._base.arrays import Floats
 from ergmlab.measures.base import Measure, Tail
 from ergmlab.measures.cumulants import Anchored
 from ergmlab.measures.parameters import (

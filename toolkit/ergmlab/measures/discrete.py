@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 from flint import arb, ctx
 
-from ergmlab._numerics.arguments import Exact, Number, has_symbols, to_exact, to_integer
+from ergmlab._base.arguments import Exact, Number, has_symbols, to_exact, to_integer
+from ergmlab._base.arrays import Floats
+from ergmlab._base.result import html_table, latex
 from ergmlab._numerics.balls import certify_all, to_ball
 from ergmlab._numerics.series import log_of_derivatives, power_sums
-from ergmlab._numerics.taylor_table import Floats
-from ergmlab._result import html_table, latex
 from ergmlab.errors import InputError
 from ergmlab.measures.atomic import DiscreteMeasure, LogConcaveCounts
 from ergmlab.measures.base import Measure, Tail

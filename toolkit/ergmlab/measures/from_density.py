@@ -11,7 +11,7 @@ from typing import Any
 import sympy
 from flint import arb, ctx
 
-from ergmlab._numerics.arguments import Exact, has_symbols, is_sympy, to_exact
+from ergmlab._base.arguments import Exact, has_symbols, is_sympy, to_exact
 from ergmlab._numerics.balls import to_ball
 from ergmlab._numerics.formulas import EnclosedConstant
 from ergmlab._numerics.quadrature import TiltedIntegral

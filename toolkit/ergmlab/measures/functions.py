@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 from flint import arb, ctx
 
-from ergmlab._numerics.arguments import has_symbols, is_sympy, to_digits, to_integer
+from ergmlab._base.arguments import has_symbols, is_sympy, to_digits, to_integer
+from ergmlab._base.arrays import Floats
 from ergmlab._numerics.balls import bits_for, certify, exact_value, to_ball, to_number
 from ergmlab._numerics.series import Series, differentiate, undefined
-from ergmlab._numerics.taylor_table import Floats, Hub, TaylorTable
+from ergmlab._numerics.taylor_table import Hub, TaylorTable
 from ergmlab.errors import ConvergenceError, InputError, LimitError
 from ergmlab.measures.cumulants import cgf_series
 from ergmlab.measures.legendre import conjugate

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab._numerics.arguments import Exact, Number, is_sympy, to_exact, to_sympy
+from ergmlab._base.arguments import Exact, Number, is_sympy, to_exact, to_sympy
 from ergmlab.errors import InputError
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from flint import arb, ctx
 from numpy.typing import NDArray
 
-from ergmlab._numerics.taylor_table import Floats
+from ergmlab._base.arrays import Floats
 from ergmlab.measures.base import Measure
 
 _Indices = NDArray[np.intp]

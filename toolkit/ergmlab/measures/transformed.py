@@ -11,12 +11,12 @@ import numpy as np
 import sympy
 from flint import arb, ctx
 
-from ergmlab._numerics.arguments import Exact
+from ergmlab._base.arguments import Exact
+from ergmlab._base.arrays import Floats
 from ergmlab._numerics.balls import certify_all, to_ball
 from ergmlab._numerics.formulas import EnclosedConstant
 from ergmlab._numerics.quadrature import TiltedIntegral
 from ergmlab._numerics.series import Series, log_of_derivatives, power_sums, shifted_sums
-from ergmlab._numerics.taylor_table import Floats
 from ergmlab.measures.base import Measure, Tail
 from ergmlab.measures.cumulants import Anchored, cgf_series
 from ergmlab.measures.functions import Rate

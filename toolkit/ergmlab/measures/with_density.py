@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from flint import arb, ctx
 
-from ergmlab._numerics.arguments import Exact
+from ergmlab._base.arguments import Exact
+from ergmlab._base.arrays import Floats
 from ergmlab._numerics.balls import certify, exact_value, to_ball
 from ergmlab._numerics.series import shifted_sums
-from ergmlab._numerics.taylor_table import Floats
 from ergmlab.measures.base import Measure
 from ergmlab.measures.parameters import tidy
 from ergmlab.measures.tilted_draws import draw_tilted

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from fractions import Fraction
 
-from ergmlab._numerics.arguments import Exact, Number, has_symbols, to_exact, to_fraction, to_integer
-from ergmlab._result import latex
+from ergmlab._base.arguments import Exact, Number, has_symbols, to_exact, to_fraction, to_integer
+from ergmlab._base.result import latex
 from ergmlab.errors import InputError, LimitError
 from ergmlab.graphs.edge_table import MAX_VERTICES
 

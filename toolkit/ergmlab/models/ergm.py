@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from ergmlab._numerics.arguments import Exact, Number, has_symbols, to_exact, to_fraction, to_sympy
-from ergmlab._result import latex
+from ergmlab._base.arguments import Exact, Number, has_symbols, to_exact, to_fraction, to_sympy
+from ergmlab._base.result import latex
 from ergmlab.errors import InputError
 from ergmlab.graphs.motifs import Motif, MotifLike, as_motif
 from ergmlab.graphs.quotients import homomorphism_expansion
 from ergmlab.measures.base import Measure
+from ergmlab.measures.counting import as_base, as_measure
 from ergmlab.models.erdos_renyi import ErdosRenyi, to_vertex_count
 
 Terms = Mapping[MotifLike, Number] | Iterable[tuple[MotifLike, Number]]
@@ -43,11 +44,9 @@ class ERGM:
     base: Measure | None
 
     def __init__(self, terms: Terms, n_vertices: int | None = None, base: Measure | None = None) -> None:
-        if base is not None and not isinstance(base, Measure):
-            raise InputError(f"base must be None or a base measure such as Poisson(1), got {base!r:.60}")
         object.__setattr__(self, "terms", tuple(_coefficients(terms).items()))
         object.__setattr__(self, "n_vertices", None if n_vertices is None else to_vertex_count(n_vertices))
-        object.__setattr__(self, "base", base)
+        object.__setattr__(self, "base", as_base(as_measure(base)))
 
     @classmethod
     def from_statnet(cls, coefficients: Terms, n_vertices: int) -> ERGM:
@@ -73,6 +72,11 @@ class ERGM:
             if per_homomorphism != 0:
                 terms[motif] = per_homomorphism * n ** (motif.n_vertices - 2)
         return cls(terms, n)
+
+    @property
+    def measure(self) -> Measure:
+        """The base as an object: the counting measure where `base` is None."""
+        return as_measure(self.base)
 
     @property
     def motifs(self) -> tuple[Motif, ...]:

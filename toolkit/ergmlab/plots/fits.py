@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ergmlab._numerics.arguments import Seed, to_generator
+from ergmlab._base.arguments import Seed, to_generator
 from ergmlab.errors import InputError
-from ergmlab.exact.enumeration.census import as_motifs
-from ergmlab.graphs.motifs import MotifLike
+from ergmlab.graphs.motifs import MotifLike, as_motifs
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.inference.fitting.data import Data, observe
 from ergmlab.inference.fitting.result import Fit

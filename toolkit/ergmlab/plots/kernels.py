@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ergmlab.graphs.step_kernel import as_kernel
+from ergmlab.graphs.kernels.step_kernel import as_kernel
 from ergmlab.plots.canvas import axes_or_new
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from ergmlab._numerics.arguments import to_choice
+from ergmlab._base.arguments import to_choice
 from ergmlab.errors import InputError
 from ergmlab.inference.studies.convergence import Convergence
 from ergmlab.inference.studies.sample_size import SampleSize

@@ -10,20 +10,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ergmlab._base.arrays import Floats, offsets_of
 from ergmlab.errors import LimitError
-from ergmlab.graphs.contraction import contract
-from ergmlab.graphs.counts import count
-from ergmlab.graphs.densities import density
+from ergmlab.graphs.counting.count import count
+from ergmlab.graphs.densities.contraction import contract
+from ergmlab.graphs.densities.density import density
 from ergmlab.graphs.edge_table import EdgeTable
-from ergmlab.graphs.motifs import Motif, as_motif
+from ergmlab.graphs.motifs import EDGE, TRIANGLE, Motif
 from ergmlab.graphs.quotients import homomorphism_expansion
-from ergmlab.graphs.readers.raw import offsets_of
 from ergmlab.graphs.sample import GraphSample
-from ergmlab.models.shapes import is_star
-
-Floats = NDArray[np.float64]
-
-EDGE, TWO_STAR, TRIANGLE = as_motif("edge"), as_motif("star2"), as_motif("triangle")
+from ergmlab.graphs.shapes import is_star
 
 
 class Batch:

@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab.graphs.motifs import MAX_MOTIF_VERTICES, Motif
+from ergmlab._base.arrays import Floats
+from ergmlab.graphs.motifs import EDGE, MAX_MOTIF_VERTICES, TRIANGLE, Motif
 from ergmlab.graphs.quotients import homomorphism_expansion
+from ergmlab.graphs.shapes import is_star
 from ergmlab.measures.base import Measure
-from ergmlab.models.shapes import is_star
 from ergmlab.sampling import bit_kernels
-from ergmlab.sampling.batches import EDGE, TRIANGLE, BitBatch, Floats, to_bits
+from ergmlab.sampling.batches import BitBatch, to_bits
 from ergmlab.sampling.dynamics import Dynamics, States
 from ergmlab.sampling.jobs import Job
 from ergmlab.sampling.rooted import plan_table

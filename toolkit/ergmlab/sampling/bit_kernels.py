@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from numba import int64, njit, uint64
 
-from ergmlab._numerics.jit import kernel
+from ergmlab._base.jit import kernel
 from ergmlab.graphs.counting.bits import is_raised, lowest_bit, popcount
 from ergmlab.sampling.stream import STEP, random_word, to_uniform
 

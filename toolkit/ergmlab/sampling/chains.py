@@ -8,9 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab._numerics.resources import n_threads, require_memory
+from ergmlab._base.arrays import Floats
+from ergmlab._base.resources import n_threads, require_memory
 from ergmlab.errors import ConvergenceError
-from ergmlab.sampling.batches import EDGE, TWO_STAR, Batch, Floats
+from ergmlab.graphs.motifs import EDGE, TWO_STAR
+from ergmlab.sampling.batches import Batch
 from ergmlab.sampling.diagnostics import effective_sample_size, split_rhat
 from ergmlab.sampling.dynamics import States
 from ergmlab.sampling.jobs import Job, run_jobs, shares

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from ergmlab._numerics.arguments import to_choice, to_fraction
-from ergmlab._numerics.resources import require_memory
+from ergmlab._base.arguments import to_choice, to_fraction
+from ergmlab._base.resources import require_memory
 from ergmlab.errors import ConvergenceError
 from ergmlab.models.erdos_renyi import ErdosRenyi
 from ergmlab.models.ergm import Model, as_ergm

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ergmlab.sampling.batches import Floats
+from ergmlab._base.arrays import Floats
 
 _FIRST_LAGS = 16
 

@@ -6,10 +6,12 @@ import math
 
 import numpy as np
 
-from ergmlab._numerics.arguments import to_fraction
+from ergmlab._base.arguments import to_fraction
+from ergmlab._base.arrays import Floats
+from ergmlab.graphs.motifs import EDGE, TWO_STAR
 from ergmlab.measures.base import Measure
 from ergmlab.measures.continuous import Normal
-from ergmlab.sampling.batches import EDGE, TWO_STAR, Batch, EdgeBatch, Floats, WeightBatch, to_matrices
+from ergmlab.sampling.batches import Batch, EdgeBatch, WeightBatch, to_matrices
 from ergmlab.sampling.jobs import Job
 from ergmlab.sampling.sampler import Sampler, Target
 from ergmlab.sampling.steps import is_gaussian, is_simple, require_dense_size

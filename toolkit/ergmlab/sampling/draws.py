@@ -15,17 +15,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab._numerics.arguments import Seed, to_fraction, to_generator, to_integer
-from ergmlab._numerics.resources import n_threads, require_memory
-from ergmlab._result import Result
+from ergmlab._base.arguments import Seed, to_fraction, to_generator, to_integer
+from ergmlab._base.arrays import Floats, offsets_of
+from ergmlab._base.resources import n_threads, require_memory
+from ergmlab._base.result import Result
 from ergmlab.errors import InputError
 from ergmlab.graphs.edge_table import EdgeTable
-from ergmlab.graphs.motifs import Motif, MotifLike
-from ergmlab.graphs.readers.raw import offsets_of
+from ergmlab.graphs.motifs import EDGE, Motif, MotifLike
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.models.erdos_renyi import ErdosRenyi
 from ergmlab.models.ergm import Model
-from ergmlab.sampling.batches import EDGE, Batch, Floats
+from ergmlab.sampling.batches import Batch
 from ergmlab.sampling.choice import sampler_for
 from ergmlab.sampling.diagnostics import effective_sample_size, split_rhat
 from ergmlab.sampling.jobs import Job
@@ -166,7 +166,7 @@ def simulate(
     >>> found.method, bool(abs(found.counts.mean() - 227.9) < 5)
     ('perfect', True)
     """
-    from ergmlab.exact.enumeration.census import as_motifs
+    from ergmlab.graphs.motifs import as_motifs
 
     n_samples, generator = to_integer(n_samples, "n_samples", minimum=1), to_generator(rng)
     shapes = as_motifs(motifs)

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ergmlab._base.arrays import Floats
 from ergmlab.graphs.motifs import Motif
 from ergmlab.measures.base import Measure
-from ergmlab.sampling.batches import BitBatch, Floats, WeightBatch
+from ergmlab.sampling.batches import BitBatch, WeightBatch
 from ergmlab.sampling.jobs import Job
 
 States = NDArray[Any]

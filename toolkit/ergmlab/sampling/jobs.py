@@ -11,7 +11,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab._numerics.resources import thread_map
+from ergmlab._base.resources import thread_map
 from ergmlab.errors import LimitError
 
 _Outcome = TypeVar("_Outcome")

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ergmlab._numerics.arguments import Seed, to_generator
-from ergmlab._result import Result
+from ergmlab._base.arguments import Seed, to_generator
+from ergmlab._base.arrays import Floats
+from ergmlab._base.result import Result
 from ergmlab.errors import ConvergenceError
 from ergmlab.exact.partition import log_partition
+from ergmlab.graphs.motifs import EDGE
 from ergmlab.models.ergm import Model
-from ergmlab.sampling.batches import EDGE, Floats
 from ergmlab.sampling.choice import sampler_for
 from ergmlab.sampling.jobs import Job, run_jobs, shares
 from ergmlab.sampling.phases import Phases, find_phases

@@ -10,10 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from ergmlab._base.arrays import Floats
 from ergmlab.errors import ConvergenceError
+from ergmlab.graphs.motifs import EDGE
 from ergmlab.graphs.quotients import homomorphism_expansion
 from ergmlab.limits.scalar.solver import ScalarProblem, solve
-from ergmlab.sampling.batches import EDGE, Batch, Floats
+from ergmlab.sampling.batches import Batch
 from ergmlab.sampling.dynamics import States
 from ergmlab.sampling.jobs import Job
 from ergmlab.sampling.sampler import Target

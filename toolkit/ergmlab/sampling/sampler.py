@@ -10,11 +10,13 @@ from typing import Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab._numerics.arguments import to_fraction
+from ergmlab._base.arguments import to_fraction
+from ergmlab._base.arrays import Floats
 from ergmlab.errors import InputError, LimitError
 from ergmlab.exact.enumeration.tilted_table import model_parts
+from ergmlab.graphs.motifs import EDGE
 from ergmlab.models.ergm import ERGM, Model, as_ergm
-from ergmlab.sampling.batches import EDGE, Batch, Floats
+from ergmlab.sampling.batches import Batch
 from ergmlab.sampling.dynamics import Dynamics
 from ergmlab.sampling.jobs import Job, run_jobs, shares
 from ergmlab.sampling.steps import dynamics_for
@@ -43,7 +45,7 @@ class Target:
             if abs(to_fraction(beta, f"the coefficient of {motif}")) > _LARGEST_COEFFICIENT:
                 raise LimitError(f"the coefficient of {motif} is past a sampler's limit of {_LARGEST_COEFFICIENT:g}")
         if base is not None and not base.is_bounded:
-            from ergmlab.models.finiteness import finiteness
+            from ergmlab.models.finiteness.verdict import finiteness
 
             found = finiteness(ergm)
             if found.status != "finite":

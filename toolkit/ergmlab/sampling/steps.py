@@ -14,11 +14,11 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ergmlab._base.arrays import Floats
 from ergmlab.errors import LimitError
-from ergmlab.graphs.motifs import Motif
+from ergmlab.graphs.motifs import EDGE, TWO_STAR, Motif
 from ergmlab.measures.atomic import DiscreteMeasure
 from ergmlab.measures.base import Measure
-from ergmlab.sampling.batches import EDGE, TWO_STAR, Floats
 from ergmlab.sampling.dynamics import Dynamics, States
 from ergmlab.sampling.jobs import Job, run_jobs, shares
 

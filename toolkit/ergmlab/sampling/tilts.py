@@ -9,9 +9,9 @@ from threading import Lock
 import numpy as np
 from flint import arb, ctx
 
-from ergmlab._numerics.arguments import to_fraction
+from ergmlab._base.arguments import to_fraction
+from ergmlab._base.arrays import Floats
 from ergmlab.measures.base import Measure
-from ergmlab.sampling.batches import Floats
 
 _precision = Lock()  # flint's precision belongs to the whole process
 

@@ -11,15 +11,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab.graphs.motifs import MAX_MOTIF_VERTICES, Motif, as_motif
+from ergmlab._base.arrays import Floats
+from ergmlab.graphs.motifs import MAX_MOTIF_VERTICES, TRIANGLE, Motif, as_motif
+from ergmlab.graphs.shapes import is_star
 from ergmlab.measures.atomic import DiscreteMeasure, LogConcaveCounts
 from ergmlab.measures.base import Measure
 from ergmlab.measures.continuous import Gamma, Normal, Uniform
 from ergmlab.measures.discrete import Geometric, Poisson
 from ergmlab.measures.with_density import ContinuousMeasure
-from ergmlab.models.shapes import is_star
 from ergmlab.sampling import weight_kernels as kernels
-from ergmlab.sampling.batches import TRIANGLE, Floats, WeightBatch, to_matrices
+from ergmlab.sampling.batches import WeightBatch, to_matrices
 from ergmlab.sampling.dynamics import Dynamics, States
 from ergmlab.sampling.jobs import Job
 from ergmlab.sampling.rooted import plan_table

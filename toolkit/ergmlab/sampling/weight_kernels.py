@@ -7,7 +7,7 @@ from typing import Any
 
 from numba import njit, uint64
 
-from ergmlab._numerics.jit import kernel
+from ergmlab._base.jit import kernel
 from ergmlab.graphs.counting.bits import is_raised
 from ergmlab.sampling.stream import STEP, random_word, to_uniform
 

@@ -16,10 +16,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab import _progress
-from ergmlab._numerics.arguments import to_integer
-from ergmlab._numerics.resources import require_memory
-from ergmlab.errors import InputError, LimitError
+from ergmlab._base import progress
+from ergmlab._base.arguments import to_integer
+from ergmlab._base.resources import require_memory
+from ergmlab.errors import LimitError
 from ergmlab.exact.enumeration.graph_classes import (
     Graphs,
     block_size,
@@ -29,7 +29,7 @@ from ergmlab.exact.enumeration.graph_classes import (
     merge_equal,
     n_classes,
 )
-from ergmlab.graphs.motifs import Motif, MotifLike, as_motif
+from ergmlab.graphs.motifs import Motif, MotifLike, as_motifs
 
 MAX_ENUMERATED_VERTICES = 10
 MAX_SECONDS = 60
@@ -71,15 +71,6 @@ def census(motifs: Iterable[MotifLike], n_vertices: int) -> dict[tuple[int, ...]
     return dict(zip(map(tuple, totals.tolist()), graphs.tolist(), strict=True))
 
 
-def as_motifs(motifs: Iterable[MotifLike]) -> tuple[Motif, ...]:
-    """Return a list of motifs, checked. A name or a graph on its own is a list of one."""
-    if isinstance(motifs, str | Motif) or hasattr(motifs, "is_directed"):
-        return (as_motif(motifs),)
-    if not isinstance(motifs, Iterable):
-        raise InputError(f"motifs must be a list such as ['edge', 'triangle'], got {motifs!r:.60}")
-    return tuple(map(as_motif, motifs))
-
-
 def require_feasible(n_vertices: int, seconds: float) -> None:
     """Refuse an enumeration that is past the limit on vertices or on time."""
     if n_vertices > MAX_ENUMERATED_VERTICES:
@@ -112,7 +103,7 @@ def tally(forms: tuple[Form, ...], n_vertices: int) -> tuple[NDArray[np.int64], 
     words = _pack(forms, n_vertices)
     most_rows = min(n_classes(n_vertices), math.prod(map(_range, words)))
     require_memory(8 * most_rows * (len(forms) + 4 * len(words) + 4), "this census", "use fewer motifs")
-    with _progress.task(f"Enumerating graphs on {n_vertices} vertices", n_classes(n_vertices - 1)) as advance:
+    with progress.task(f"Enumerating graphs on {n_vertices} vertices", n_classes(n_vertices - 1)) as advance:
 
         def parts() -> Iterable[tuple[list[NDArray[Any]], NDArray[np.int64]]]:
             for block in graph_classes(n_vertices - 1).blocks(block_size(n_vertices, 2)):

@@ -12,19 +12,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab._numerics.arguments import Exact, to_fraction, to_integer
+from ergmlab._base.arguments import Exact, to_fraction, to_integer
 from ergmlab.errors import InputError
-from ergmlab.exact.enumeration.census import (
-    MAX_ENUMERATED_VERTICES,
-    Form,
-    as_motifs,
-    require_feasible,
-    tally,
-    tally_seconds,
-)
+from ergmlab.exact.enumeration.census import MAX_ENUMERATED_VERTICES, Form, require_feasible, tally, tally_seconds
 from ergmlab.exact.enumeration.graph_classes import merge_equal
 from ergmlab.exact.enumeration.weighted_census import weighted_seconds, weighted_tally
-from ergmlab.graphs.motifs import Motif, MotifLike, as_motif
+from ergmlab.graphs.motifs import Motif, MotifLike, as_motif, as_motifs
 from ergmlab.graphs.quotients import homomorphism_expansion
 from ergmlab.measures.base import Measure
 from ergmlab.measures.discrete import Bernoulli, Binomial, Discrete

@@ -12,7 +12,7 @@ import numpy as np
 from flint import arb
 from numpy.typing import NDArray
 
-from ergmlab._numerics.arguments import Exact, has_symbols, to_fraction, to_sympy
+from ergmlab._base.arguments import Exact, has_symbols, to_fraction, to_sympy
 from ergmlab._numerics.balls import to_ball
 from ergmlab.errors import LimitError
 from ergmlab.exact.enumeration.statistic_table import StatisticTable, over_common_denominator, statistic_table

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 
 from flint import arb
 
-from ergmlab._numerics.arguments import Exact, has_symbols
+from ergmlab._base.arguments import Exact, has_symbols
 from ergmlab._numerics.balls import to_ball
 from ergmlab.exact.enumeration.statistic_table import MAX_BASE_ATOMS
 from ergmlab.graphs.motifs import Motif, as_motif

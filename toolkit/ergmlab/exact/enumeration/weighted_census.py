@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab import _progress
-from ergmlab._numerics.resources import require_memory
+from ergmlab._base import progress
+from ergmlab._base.resources import require_memory
 from ergmlab.exact.enumeration.census import absent_pairs, copy_masks, count_copies, merge_parts
 from ergmlab.exact.enumeration.graph_classes import Graphs, block_size, extend, graph_classes, labelled, n_classes
 from ergmlab.graphs.motifs import Motif
@@ -45,7 +45,7 @@ def weighted_tally(
 
     def parts() -> Iterator[tuple[list[NDArray[Any]], NDArray[np.int64]]]:
         smaller = graph_classes(n_vertices - 1, n_atoms)
-        with _progress.task(f"Enumerating weighted graphs on {n_vertices} vertices", len(smaller)) as advance:
+        with progress.task(f"Enumerating weighted graphs on {n_vertices} vertices", len(smaller)) as advance:
             for block in smaller.blocks(block_size(n_vertices, n_atoms)):
                 yield from ((statistics(batch), batch.weights) for batch in extend(block, n_atoms).blocks(_BATCH))
                 advance(len(block))

@@ -13,9 +13,10 @@ import numpy as np
 from flint import arb, ctx, fmpq
 from numpy.typing import NDArray
 
-from ergmlab._numerics.arguments import to_fraction
-from ergmlab._numerics.sums.iid_sum import Chance, Floats
+from ergmlab._base.arguments import to_fraction
+from ergmlab._base.arrays import Floats
 from ergmlab.errors import LimitError
+from ergmlab.exact.tails.sums.iid_sum import Chance
 from ergmlab.measures.discrete import Discrete, DiscreteMeasure
 
 PRECISION = 128

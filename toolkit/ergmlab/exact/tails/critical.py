@@ -8,9 +8,9 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from ergmlab._numerics.arguments import Number, to_level
+from ergmlab._base.arguments import Number, to_level
+from ergmlab._base.result import Bounds, Result, show
 from ergmlab._numerics.balls import float_bounds, to_ball
-from ergmlab._result import Bounds, Result, show
 from ergmlab.errors import LimitError
 from ergmlab.exact.tails.centred_law import to_fmpq
 from ergmlab.exact.tails.normal_threshold import normal_threshold

@@ -11,11 +11,11 @@ from itertools import accumulate
 import numpy as np
 from flint import arb, ctx, fmpq, fmpq_poly
 
-from ergmlab._numerics.arguments import Exact
+from ergmlab._base.arguments import Exact
 from ergmlab._numerics.balls import to_ball
-from ergmlab._numerics.sums.iid_sum import ROUNDING, UNDERFLOW, Goal, IidSum, Sample
-from ergmlab._numerics.sums.sum_tail import Tail, sum_tail
 from ergmlab.exact.tails.centred_law import Atoms
+from ergmlab.exact.tails.sums.iid_sum import ROUNDING, UNDERFLOW, Goal, IidSum, Sample
+from ergmlab.exact.tails.sums.sum_tail import Tail, sum_tail
 
 _MOST_POLYNOMIAL_BITS = 30_000_000
 _MOST_INTEGER_SPAN = 1 << 21

@@ -13,12 +13,13 @@ import numpy as np
 from flint import arb, ctx, fmpq, fmpz_poly
 from numpy.typing import NDArray
 
+from ergmlab._base.arrays import Floats
 from ergmlab._numerics.balls import to_ball
-from ergmlab._numerics.sums.iid_sum import ROUNDING, UNDERFLOW, Chance, Floats, Goal, IidSum, Sample, Tie
-from ergmlab._numerics.sums.sum_tail import Tail, sum_tail
 from ergmlab._numerics.tilting import root_ball
 from ergmlab.exact.tails.centred_law import PRECISION, Atoms
 from ergmlab.exact.tails.mean_tail import total_tail
+from ergmlab.exact.tails.sums.iid_sum import ROUNDING, UNDERFLOW, Chance, Goal, IidSum, Sample, Tie
+from ergmlab.exact.tails.sums.sum_tail import Tail, sum_tail
 
 _MOST_ROUNDS = 8
 _MOST_DEGREE = 20_000

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ergmlab._numerics.arguments import Number
+from ergmlab._base.arguments import Number
 from ergmlab.exact.tails.critical import CriticalValue, critical_value
 from ergmlab.exact.tails.probability import Probability, chance_beyond
 from ergmlab.exact.tails.sampling_law import sampling_laws

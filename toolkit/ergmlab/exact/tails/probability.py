@@ -10,14 +10,14 @@ from fractions import Fraction
 
 from flint import arb, ctx, fmpq
 
-from ergmlab._numerics.arguments import Number, to_fraction
+from ergmlab._base.arguments import Number, to_fraction
+from ergmlab._base.result import Bounds, Result
 from ergmlab._numerics.balls import float_bounds
-from ergmlab._numerics.sums.iid_sum import Goal
-from ergmlab._numerics.sums.sum_tail import METHODS, Tail
-from ergmlab._result import Bounds, Result
 from ergmlab.errors import InputError
 from ergmlab.exact.tails.centred_law import PRECISION
 from ergmlab.exact.tails.sampling_law import SamplingLaw, sampling_laws
+from ergmlab.exact.tails.sums.iid_sum import Goal
+from ergmlab.exact.tails.sums.sum_tail import METHODS, Tail
 from ergmlab.measures.discrete import DiscreteMeasure
 
 

@@ -10,9 +10,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
-from ergmlab._numerics.arguments import Number, to_choice, to_fraction, to_level
-from ergmlab._numerics.sums.iid_sum import Goal
-from ergmlab._numerics.sums.sum_tail import Tail
+from ergmlab._base.arguments import Number, to_choice, to_fraction, to_level
 from ergmlab.errors import LimitError
 from ergmlab.exact.tails.centred_law import Atoms, to_fmpq
 from ergmlab.exact.tails.mean_tail import total_tail
@@ -20,6 +18,8 @@ from ergmlab.exact.tails.multiplier_tail import Root, chance_of_some
 from ergmlab.exact.tails.probability import Probability, to_probability
 from ergmlab.exact.tails.quantile import upper_quantile
 from ergmlab.exact.tails.sampling_law import SamplingLaw, sampling_laws
+from ergmlab.exact.tails.sums.iid_sum import Goal
+from ergmlab.exact.tails.sums.sum_tail import Tail
 from ergmlab.measures.discrete import DiscreteMeasure
 
 _GOAL = Goal(width=1e-3, rows=50_000, frequencies=1 << 18)

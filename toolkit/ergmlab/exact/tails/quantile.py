@@ -11,12 +11,12 @@ from functools import cache
 import numpy as np
 from flint import fmpq
 
-from ergmlab import _progress
+from ergmlab._base import progress
 from ergmlab._numerics.balls import float_bounds
-from ergmlab._numerics.sums.iid_sum import Goal
-from ergmlab._numerics.sums.sum_tail import Tail
 from ergmlab.exact.tails.multiplier_tail import Root
 from ergmlab.exact.tails.sampling_law import SamplingLaw
+from ergmlab.exact.tails.sums.iid_sum import Goal
+from ergmlab.exact.tails.sums.sum_tail import Tail
 
 _GRID = 1 << 44
 """Multipliers are searched on a grid of this many points to a factor of e."""
@@ -100,7 +100,7 @@ def _bracket(tail: Callable[[int], Tail], goal: Goal, start: int, stride: int) -
     high: int | None = None
     unsure: list[int] = []
     k = start
-    with _progress.task("Searching for the critical value") as advance:
+    with progress.task("Searching for the critical value") as advance:
         while True:
             chance = tail(k).chance
             advance(1)

@@ -11,13 +11,13 @@ from typing import Literal, TypeAlias
 
 from flint import arb, ctx, fmpq
 
-from ergmlab._numerics.arguments import Number, has_symbols, to_choice, to_fraction, to_integer
-from ergmlab._numerics.sums.iid_sum import Goal, between
-from ergmlab._numerics.sums.sum_tail import Tail
+from ergmlab._base.arguments import Number, has_symbols, to_choice, to_fraction, to_integer
 from ergmlab.errors import InputError, LimitError
 from ergmlab.exact.tails.centred_law import PRECISION, Atoms, centred_atoms
 from ergmlab.exact.tails.mean_tail import poisson_tail, total_tail
 from ergmlab.exact.tails.multiplier_tail import Root, chance_of_some, multiplier_tail
+from ergmlab.exact.tails.sums.iid_sum import Goal, between
+from ergmlab.exact.tails.sums.sum_tail import Tail
 from ergmlab.measures.discrete import DiscreteMeasure, Poisson
 
 MAX_SAMPLES = 10**9

@@ -9,7 +9,7 @@ import numpy as np
 from numba import uint32, uint64
 from numpy.typing import NDArray
 
-from ergmlab._numerics.jit import kernel
+from ergmlab._base.jit import kernel
 from ergmlab.graphs.counting.bits import lowest_bit, popcount
 
 

@@ -9,11 +9,11 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab._numerics.resources import thread_map
+from ergmlab._base.arrays import blocks
+from ergmlab._base.resources import thread_map
 from ergmlab.graphs.counting import bitsets, lists
 from ergmlab.graphs.edge_table import EdgeTable
 from ergmlab.graphs.motifs import Motif
-from ergmlab.graphs.readers.raw import blocks
 
 _BLOCK = 1 << 17  # vertices and edges in one job: enough to hide Python, few enough to stay in the processor's cache
 

@@ -12,8 +12,9 @@ from functools import cache, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab import _progress
-from ergmlab._numerics.resources import n_threads, require_memory, thread_map
+from ergmlab._base import progress
+from ergmlab._base.arrays import blocks
+from ergmlab._base.resources import n_threads, require_memory, thread_map
 from ergmlab.errors import LimitError
 from ergmlab.graphs.counting import plans, search
 from ergmlab.graphs.counting.closed_forms import closed_form, has_closed_form
@@ -23,7 +24,6 @@ from ergmlab.graphs.counting.plans import Plan
 from ergmlab.graphs.edge_table import EdgeTable
 from ergmlab.graphs.motifs import MAX_MOTIF_VERTICES, Motif
 from ergmlab.graphs.quotients import quotients
-from ergmlab.graphs.readers.raw import blocks
 
 _MAX_DAYS = 2
 _BLOCK = 1 << 20  # vertices and edges that are laid out and planned together
@@ -42,7 +42,7 @@ def general_count(motif: Motif, table: EdgeTable, graphs: NDArray[np.int64]) -> 
 
     def work() -> NDArray[np.object_]:
         counts = np.empty(len(graphs), object)
-        with _progress.task(f"Counting {motif.name}", len(graphs)) as advance:
+        with progress.task(f"Counting {motif.name}", len(graphs)) as advance:
             for block in blocks(sizes, _BLOCK):
                 require_memory(50 * int(sizes[block].sum()), f"counting {motif.name}", "use smaller graphs")
                 counter = Counting(table, graphs[block], stop)

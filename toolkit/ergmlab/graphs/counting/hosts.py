@@ -6,7 +6,7 @@ import numpy as np
 from numba import uint64
 from numpy.typing import NDArray
 
-from ergmlab._numerics.jit import kernel
+from ergmlab._base.jit import kernel
 from ergmlab.graphs.counting.lists import lists_of
 from ergmlab.graphs.edge_table import EdgeTable
 

@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit, uint32, uint64
 from numpy.typing import NDArray
 
-from ergmlab._numerics.jit import kernel
+from ergmlab._base.jit import kernel
 from ergmlab.graphs.counting.bits import popcount, prefetch
 from ergmlab.graphs.edge_table import EdgeTable
 

@@ -9,7 +9,7 @@ import numpy as np
 from numba import boolean, int64, njit, uint64
 from numpy.typing import NDArray
 
-from ergmlab._numerics.jit import kernel
+from ergmlab._base.jit import kernel
 from ergmlab.graphs.counting.bits import is_raised, lowest_bit, popcount
 from ergmlab.graphs.counting.hosts import Hosts
 

@@ -11,13 +11,14 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab._numerics.resources import require_memory
+from ergmlab._base.arrays import Floats
+from ergmlab._base.resources import require_memory
 from ergmlab.errors import ConvergenceError, DegeneracyError
+from ergmlab.graphs.motifs import EDGE
 from ergmlab.graphs.sample import GraphSample
-from ergmlab.inference.fitting.data import Data, Floats
+from ergmlab.inference.fitting.data import Data
 from ergmlab.inference.fitting.newton import Cloud, Cumulants
 from ergmlab.inference.fitting.phases import Landscape, Phase, coefficient_text
-from ergmlab.sampling.batches import EDGE
 from ergmlab.sampling.diagnostics import effective_sample_size
 from ergmlab.sampling.dynamics import States
 from ergmlab.sampling.jobs import run_jobs, shares

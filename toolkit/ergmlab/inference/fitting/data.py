@@ -7,25 +7,24 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ergmlab._base.arrays import Floats
+from ergmlab._base.wording import option
 from ergmlab.errors import InputError
-from ergmlab.exact.enumeration.census import as_motifs
-from ergmlab.graphs.counts import count
-from ergmlab.graphs.densities import density
-from ergmlab.graphs.motifs import Motif, MotifLike
+from ergmlab.graphs.building.request import THRESHOLDED
+from ergmlab.graphs.counting.count import count
+from ergmlab.graphs.densities.density import density
+from ergmlab.graphs.motifs import Motif, MotifLike, as_motifs
 from ergmlab.graphs.quotients import homomorphism_expansion
-from ergmlab.graphs.readers.request import THRESHOLDED, option
 from ergmlab.graphs.sample import GraphSample, as_sample
 from ergmlab.measures.atomic import DiscreteMeasure
 from ergmlab.measures.base import Measure
 from ergmlab.models.ergm import ERGM
 from ergmlab.sampling.steps import is_simple
-
-Floats: TypeAlias = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,10 +6,11 @@ import math
 
 import numpy as np
 
+from ergmlab._base.arrays import Floats
 from ergmlab.errors import NoEstimateError
-from ergmlab.inference.fitting.data import Data, Floats
+from ergmlab.graphs.motifs import EDGE
+from ergmlab.inference.fitting.data import Data
 from ergmlab.inference.fitting.newton import Box
-from ergmlab.sampling.batches import EDGE
 
 _TINY = 1e-40
 
@@ -51,6 +52,6 @@ def boundary_notes(data: Data, beta: Floats, box: Box | None) -> list[str]:
 def _statuses(data: Data, beta: Floats) -> list[str]:
     if data.base is None or data.base.is_bounded:
         return []
-    from ergmlab.models.finiteness import finiteness
+    from ergmlab.models.finiteness.verdict import finiteness
 
     return [finiteness(data.model(beta, n)).status for n in data.sizes]

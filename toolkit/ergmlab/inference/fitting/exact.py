@@ -7,18 +7,18 @@ from functools import lru_cache
 
 import numpy as np
 
+from ergmlab._base.arrays import Floats
 from ergmlab.errors import ConvergenceError, LimitError, NoEstimateError
 from ergmlab.exact.enumeration.census import MAX_ENUMERATED_VERTICES, MAX_SECONDS
 from ergmlab.exact.enumeration.statistic_table import statistic_table, table_seconds
-from ergmlab.graphs.motifs import Motif
-from ergmlab.inference.fitting.data import Data, Floats, dispersion_notes
+from ergmlab.graphs.motifs import EDGE, Motif
+from ergmlab.inference.fitting.data import Data, dispersion_notes
 from ergmlab.inference.fitting.existence import require_inside_bounds, require_inside_table
 from ergmlab.inference.fitting.newton import Cloud, Cumulants, Family, combined, inverse, maximize
 from ergmlab.inference.fitting.phases import Landscape, judge_phases
 from ergmlab.inference.fitting.result import Fit
 from ergmlab.measures.base import Measure
 from ergmlab.models.ergm import ERGM
-from ergmlab.sampling.batches import EDGE
 from ergmlab.sampling.steps import is_gaussian
 from ergmlab.sampling.tilts import cumulants, tilt_for_mean
 

@@ -21,12 +21,11 @@ from ergmlab._numerics.hull import linear_form, locate, whole_offsets
 from ergmlab.errors import NoEstimateError
 from ergmlab.exact.enumeration.census import census
 from ergmlab.exact.enumeration.statistic_table import over_common_denominator, statistic_table
-from ergmlab.graphs.motifs import Motif
+from ergmlab.graphs.motifs import EDGE, Motif
+from ergmlab.graphs.shapes import is_star
 from ergmlab.inference.fitting.data import Data, expansion, quotients
 from ergmlab.measures.atomic import DiscreteMeasure
-from ergmlab.models.directions import colourings
-from ergmlab.models.shapes import is_star
-from ergmlab.sampling.batches import EDGE
+from ergmlab.models.finiteness.directions import colourings
 
 Exacts = NDArray[np.object_]
 Block = tuple[NDArray[Any], Exacts, Exacts]

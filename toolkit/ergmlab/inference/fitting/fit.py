@@ -8,14 +8,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Literal, get_args
 
-from ergmlab._numerics.arguments import Number, Seed, to_choice, to_fraction, to_level
+from ergmlab._base.arguments import Number, Seed, to_choice, to_fraction, to_level
 from ergmlab.errors import InputError, LimitError
 from ergmlab.graphs.motifs import MotifLike
-from ergmlab.inference.calibration import seeded
 from ergmlab.inference.fitting.data import observe
 from ergmlab.inference.fitting.exact import fit_exact, has_exact_route
 from ergmlab.inference.fitting.existence import require_inside_bounds, require_no_extreme
 from ergmlab.inference.fitting.result import Fit, Method
+from ergmlab.inference.testing.calibration import seeded
 from ergmlab.measures.base import Measure
 
 _FINEST_PRECISION = 1e-9

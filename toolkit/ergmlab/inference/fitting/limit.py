@@ -11,9 +11,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ergmlab._result import Result
+from ergmlab._base.arrays import Floats
+from ergmlab._base.result import Result
 from ergmlab.errors import DegeneracyError, NoEstimateError
-from ergmlab.inference.fitting.data import Data, Floats
+from ergmlab.inference.fitting.data import Data
 from ergmlab.inference.fitting.phases import coefficient_text, tilt_grid
 from ergmlab.inference.fitting.result import Fit
 from ergmlab.limits.rules import scalar_rule

@@ -11,10 +11,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ergmlab import _progress
+from ergmlab._base import progress
+from ergmlab._base.arrays import Floats
 from ergmlab.errors import ConvergenceError
+from ergmlab.graphs.motifs import EDGE
 from ergmlab.inference.fitting.chains import Chains, OutOfTimeError, PhaseDraws, log_partition_in_phase
-from ergmlab.inference.fitting.data import Data, Floats, dispersion_notes
+from ergmlab.inference.fitting.data import Data, dispersion_notes
 from ergmlab.inference.fitting.domain import boundary_notes, is_finite, sign_limits
 from ergmlab.inference.fitting.exact import independent_fit
 from ergmlab.inference.fitting.newton import (
@@ -29,7 +31,6 @@ from ergmlab.inference.fitting.newton import (
 )
 from ergmlab.inference.fitting.phases import coefficient_text, judge_phases, require_no_blocks
 from ergmlab.inference.fitting.result import Fit
-from ergmlab.sampling.batches import EDGE
 from ergmlab.sampling.tilts import tilt_for_mean
 
 _MAX_ROUNDS, _MAX_SETBACKS = 100, 8
@@ -63,13 +64,13 @@ class Search:
     def run(self, beta: Floats, precision: float | None) -> tuple[Floats, _Step, Floats]:
         """Return the estimate, the last step and the Monte Carlo covariance, or raise with a diagnosis."""
         try:
-            with _progress.task("Fitting") as advance:
+            with progress.task("Fitting") as advance:
                 return self._iterate(beta, precision, advance)
         except OutOfTimeError:
             raise self._failure("the time limit was reached", "raise time_limit= or mc_precision=") from None
 
     def _iterate(
-        self, beta: Floats, precision: float | None, advance: _progress.Advance
+        self, beta: Floats, precision: float | None, advance: progress.Advance
     ) -> tuple[Floats, _Step, Floats]:
         data, slowness, setbacks, pilot = self.data, 1.0, 0, _PILOT_DRAWS / self.data.n_graphs
         seconds = sum(m * self.chains[n].dynamics.sweep_seconds for n, m in data.sizes.items())

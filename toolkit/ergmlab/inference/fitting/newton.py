@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ergmlab.inference.fitting.data import Floats
+from ergmlab._base.arrays import Floats
 
 _SETTLED, _QUADRATIC = 1e-15, 1e-5
 """Twice the gain that a step promises: when to stop, and when rounding would mislead a comparison of values."""

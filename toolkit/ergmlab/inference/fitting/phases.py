@@ -12,11 +12,12 @@ from functools import lru_cache
 
 import numpy as np
 
+from ergmlab._base.arrays import Floats
 from ergmlab.errors import DegeneracyError
-from ergmlab.inference.fitting.data import Data, Floats, expansion, quotients
+from ergmlab.inference.fitting.data import Data, expansion, quotients
 from ergmlab.inference.fitting.newton import Cumulants, distance
 from ergmlab.measures.base import Measure
-from ergmlab.models.directions import colourings
+from ergmlab.models.finiteness.directions import colourings
 from ergmlab.sampling.tilts import tilt_for_mean
 
 BARRIER = 6.0

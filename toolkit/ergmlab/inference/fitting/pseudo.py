@@ -8,12 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab import _progress
-from ergmlab._numerics.resources import require_memory
+from ergmlab._base import progress
+from ergmlab._base.arrays import Floats
+from ergmlab._base.resources import require_memory
 from ergmlab.errors import ConvergenceError, DegeneracyError, InputError, NoEstimateError
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.inference.fitting.chains import Chains, OutOfTimeError
-from ergmlab.inference.fitting.data import Data, Floats
+from ergmlab.inference.fitting.data import Data
 from ergmlab.inference.fitting.domain import boundary_notes, is_finite, sign_limits
 from ergmlab.inference.fitting.exact import independent_fit
 from ergmlab.inference.fitting.newton import Cumulants, distance, inverse, least_ratio, maximize
@@ -163,7 +164,7 @@ def _score_variance(
 
     variance = np.zeros_like(covariance)
     in_all = min(max(_SANDWICH_PAIRS * data.n_graphs / data.n_pairs, 100), _SANDWICH_GRAPHS)
-    with _progress.task("Simulating standard errors") as advance:
+    with progress.task("Simulating standard errors") as advance:
         for n, m in data.sizes.items():
             scores = []
             for batch in chains[n].graphs(beta, math.ceil(in_all * m / data.n_graphs)):

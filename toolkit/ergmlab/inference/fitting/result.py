@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from ergmlab._numerics.arguments import Number, to_level
-from ergmlab._result import Result, html_table, plain
+from ergmlab._base.arguments import Number, to_level
+from ergmlab._base.arrays import Floats
+from ergmlab._base.result import Result, html_table, plain
 from ergmlab.errors import ErgmlabError, InputError, LimitError
-from ergmlab.inference.fitting.data import Data, Floats, quotients, remarks
+from ergmlab.inference.fitting.data import Data, quotients, remarks
 from ergmlab.inference.fitting.newton import Box
 from ergmlab.models.ergm import ERGM, statnet_name
 

@@ -10,20 +10,20 @@ from typing import Literal
 
 import numpy as np
 
-from ergmlab._numerics.arguments import Seed, to_choice, to_integer
-from ergmlab._result import Result
+from ergmlab._base.arguments import Seed, to_choice, to_integer
+from ergmlab._base.arrays import Floats
+from ergmlab._base.result import Result
 from ergmlab.errors import ConvergenceError, DegeneracyError, InputError, NoEstimateError
-from ergmlab.exact.enumeration.census import as_motifs
-from ergmlab.graphs.motifs import Motif, MotifLike
+from ergmlab.graphs.motifs import Motif, MotifLike, as_motifs
 from ergmlab.graphs.sample import GraphSample
-from ergmlab.inference.calibration import monte_carlo, seeded
 from ergmlab.inference.fitting.chains import Chains, PhaseDraws
-from ergmlab.inference.fitting.data import Data, Floats, observe
+from ergmlab.inference.fitting.data import Data, observe
 from ergmlab.inference.fitting.exact import enumerated_family, fit_exact, is_enumerable
 from ergmlab.inference.fitting.existence import require_inside_bounds, require_no_extreme
 from ergmlab.inference.fitting.monte_carlo import Search, phase_notes
 from ergmlab.inference.fitting.newton import combined, distance, inverse, is_singular
 from ergmlab.inference.fitting.result import Fit
+from ergmlab.inference.testing.calibration import monte_carlo, seeded
 
 USUAL_MOTIFS = ("edge", "star2", "triangle", "C4")
 _BOOTSTRAP_DRAWS, _CHI2_DRAWS = 400, 4000

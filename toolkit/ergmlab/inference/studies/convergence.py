@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ergmlab import _progress
-from ergmlab._numerics.arguments import Seed, to_integer
-from ergmlab._result import Result
+from ergmlab._base import progress
+from ergmlab._base.arguments import Seed, to_integer
+from ergmlab._base.result import Result
 from ergmlab.errors import InputError, LimitError
 from ergmlab.exact.count_law import can_enumerate
 from ergmlab.exact.model_moments import model_moments
 from ergmlab.exact.partition import log_partition
-from ergmlab.inference.calibration import seeded
+from ergmlab.inference.testing.calibration import seeded
 from ergmlab.limits.free_energy import free_energy
 from ergmlab.limits.rules import scalar_rule
 from ergmlab.models.ergm import ERGM, Model, as_ergm
@@ -80,7 +80,7 @@ def convergence(model: Model, sizes: Iterable[int], n_samples: int = 400, rng: S
         raise InputError("give at least one number of vertices")
     generator, seed = seeded(rng)
     limit, rows = free_energy(ergm), []
-    with _progress.task("Sizes", len(models)) as advance:
+    with progress.task("Sizes", len(models)) as advance:
         for sized in models:
             rows.append(_at_size(sized, n_samples, generator))
             advance(1)

@@ -17,8 +17,8 @@ import joblib
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab import _progress
-from ergmlab._numerics.resources import single_threaded
+from ergmlab._base import progress
+from ergmlab._base.resources import single_threaded
 from ergmlab.sampling.jobs import stream_at
 
 Work = Callable[[int, np.random.Generator], NDArray[np.float64]]
@@ -75,7 +75,7 @@ def run_parts(
     if checkpoints:
         done = {part: rows for part in range(len(parts)) if (rows := checkpoints.load(part)) is not None}
     waiting = (joblib.delayed(_run)(part, *parts[part], entropy) for part in range(len(parts)) if part not in done)
-    with _progress.task("Replicates", sum(size for _, size in parts)) as advance:
+    with progress.task("Replicates", sum(size for _, size in parts)) as advance:
         advance(sum(map(len, done.values())))
         for part, rows in joblib.Parallel(n_jobs, prefer=prefer, return_as="generator_unordered")(list(waiting)):
             done[part] = rows

@@ -13,19 +13,18 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab._numerics.arguments import to_choice
+from ergmlab._base.arguments import to_choice
 from ergmlab.errors import InputError
-from ergmlab.exact.enumeration.census import as_motifs
 from ergmlab.exact.tails.pvalue import exact_pvalue
-from ergmlab.graphs.motifs import Motif
-from ergmlab.inference.calibration import Alternative, Scores, Statistic
-from ergmlab.inference.gof import gof_test
-from ergmlab.inference.nulls import Source, as_null
-from ergmlab.inference.observations import as_mean
-from ergmlab.inference.printed_rules import PRINTED, Decisions, printed_rule
-from ergmlab.inference.two_sample import two_sample_test
-from ergmlab.inference.values import Tally
-from ergmlab.inference.vector.multiplier import as_target
+from ergmlab.graphs.motifs import Motif, as_motifs
+from ergmlab.inference.maxent.printed_rules import PRINTED, Decisions, printed_rule
+from ergmlab.inference.maxent.values import Tally
+from ergmlab.inference.maxent.vector_multiplier import as_target
+from ergmlab.inference.testing.calibration import Alternative, Scores, Statistic
+from ergmlab.inference.testing.gof import gof_test
+from ergmlab.inference.testing.nulls import Source, as_null
+from ergmlab.inference.testing.observations import as_mean
+from ergmlab.inference.testing.two_sample import two_sample_test
 from ergmlab.inference.vector.null import VectorNull
 from ergmlab.models.ergm import Model
 

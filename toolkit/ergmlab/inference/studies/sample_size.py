@@ -5,16 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from ergmlab import _progress
-from ergmlab._numerics.arguments import Number, Seed, to_level
-from ergmlab._result import Result
+from ergmlab._base import progress
+from ergmlab._base.arguments import Number, Seed, to_level
+from ergmlab._base.result import Result
 from ergmlab.errors import InputError, LimitError
 from ergmlab.graphs.motifs import MotifLike, as_motif
-from ergmlab.inference.calibration import seeded
-from ergmlab.inference.nulls import Source, as_null
 from ergmlab.inference.studies.plan import make_plan
 from ergmlab.inference.studies.study import study
 from ergmlab.inference.studies.theory import exact_rate
+from ergmlab.inference.testing.calibration import seeded
+from ergmlab.inference.testing.nulls import Source, as_null
 
 MAX_EXACT, MAX_SIMULATED = 1 << 20, 1 << 14
 
@@ -101,7 +101,7 @@ def sample_size(
         advance(1)
         return curve[n].power >= target
 
-    with _progress.task("Sample sizes tried") as advance:
+    with progress.task("Sample sizes tried") as advance:
         enough = 2 if first.test == "3.1" else 1
         short = enough - 1
         while not reaches(enough):

@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab._numerics.arguments import Number, Seed, to_integer, to_level
-from ergmlab._numerics.resources import require_memory
-from ergmlab._result import Result, show
+from ergmlab._base.arguments import Number, Seed, to_integer, to_level
+from ergmlab._base.resources import require_memory
+from ergmlab._base.result import Result, show
 from ergmlab.errors import InputError
 from ergmlab.graphs.motifs import MotifLike, as_motif
-from ergmlab.inference.calibration import BATCH_VALUES, resample_count, seeded
-from ergmlab.inference.nulls import Null, Source, as_null
 from ergmlab.inference.studies import theory
 from ergmlab.inference.studies.parts import Checkpoints, Work, run_parts
 from ergmlab.inference.studies.plan import MULTIPLIER, REJECTED, Plan, make_plan
+from ergmlab.inference.testing.calibration import BATCH_VALUES, resample_count, seeded
+from ergmlab.inference.testing.nulls import Null, Source, as_null
 from ergmlab.sampling.jobs import draw_entropy, shares
 
 _PART_WORK = 1e7

@@ -11,9 +11,9 @@ import numpy as np
 from ergmlab.errors import ConvergenceError, LimitError
 from ergmlab.exact.tails.probability import Probability, tail_probability
 from ergmlab.exact.tails.pvalue import rejection_chance
-from ergmlab.inference.nulls import Null
-from ergmlab.inference.printed_rules import dense_scale, upper_quantile
+from ergmlab.inference.maxent.printed_rules import dense_scale, upper_quantile
 from ergmlab.inference.studies.plan import Plan
+from ergmlab.inference.testing.nulls import Null
 from ergmlab.limits.multiplier_limit import multiplier_limit
 
 

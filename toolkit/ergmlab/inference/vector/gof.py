@@ -9,17 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from ergmlab._numerics.arguments import Number, Seed, to_choice
+from ergmlab._base.arguments import Number, Seed, to_choice
 from ergmlab.errors import InputError
 from ergmlab.graphs.motifs import MotifLike
 from ergmlab.graphs.sample import GraphSample
-from ergmlab.inference.calibration import Statistic, seeded
-from ergmlab.inference.intervals import mean_margins
-from ergmlab.inference.nulls import require_model_size
-from ergmlab.inference.observations import Sizes
-from ergmlab.inference.outcome import CONFIDENCE
+from ergmlab.inference.maxent.vector_multiplier import Tilt, as_target
+from ergmlab.inference.testing.calibration import Statistic, seeded
+from ergmlab.inference.testing.intervals import mean_margins
+from ergmlab.inference.testing.nulls import require_model_size
+from ergmlab.inference.testing.observations import Sizes
+from ergmlab.inference.testing.outcome import CONFIDENCE
 from ergmlab.inference.vector.mean_only import calibrate_by_means
-from ergmlab.inference.vector.multiplier import Tilt, as_target
 from ergmlab.inference.vector.null import VectorNull
 from ergmlab.inference.vector.observations import as_points, as_vector_data, checked_motifs, data_notes, observe_each
 from ergmlab.inference.vector.outcome import VectorOutcome, chi_square

@@ -7,12 +7,13 @@ from functools import partial
 
 import numpy as np
 
+from ergmlab._base.arrays import Floats
 from ergmlab.errors import InputError
-from ergmlab.inference.calibration import Calibration, Statistic, monte_carlo, resample_count
-from ergmlab.inference.mean_only import MIN_ON_EACH_SIDE, calibrate_by_mean
-from ergmlab.inference.observations import Observations
-from ergmlab.inference.vector.batch import Floats, Ranking, one_sample_statistics
-from ergmlab.inference.vector.multiplier import Tilt
+from ergmlab.inference.maxent.vector_batch import Ranking, one_sample_statistics
+from ergmlab.inference.maxent.vector_multiplier import Tilt
+from ergmlab.inference.testing.calibration import Calibration, Statistic, monte_carlo, resample_count
+from ergmlab.inference.testing.mean_only import MIN_ON_EACH_SIDE, calibrate_by_mean
+from ergmlab.inference.testing.observations import Observations
 
 
 def calibrate_by_means(

@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab.graphs.counts import count
+from ergmlab._base.arrays import Floats
+from ergmlab.graphs.counting.count import count
 from ergmlab.graphs.motifs import Motif
-from ergmlab.inference.calibration import Calibration, Statistic, monte_carlo, resample_count
-from ergmlab.inference.nulls import Null, as_null
-from ergmlab.inference.observations import Observations
-from ergmlab.inference.vector.batch import PILOT_SEED, Floats, Ranking, one_sample_statistics, pilot_samples
+from ergmlab.inference.maxent.vector_batch import PILOT_SEED, Ranking, one_sample_statistics, pilot_samples
+from ergmlab.inference.testing.calibration import Calibration, Statistic, monte_carlo, resample_count
+from ergmlab.inference.testing.nulls import Null, as_null
+from ergmlab.inference.testing.observations import Observations
 from ergmlab.models.ergm import Model
 from ergmlab.sampling.draws import sample
 from ergmlab.sampling.jobs import shares

@@ -8,17 +8,16 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab._numerics.arguments import to_choice
+from ergmlab._base.arguments import to_choice
 from ergmlab._numerics.hull import Relation
 from ergmlab.errors import InputError
-from ergmlab.exact.enumeration.census import as_motifs
-from ergmlab.graphs.motifs import Motif, MotifLike
+from ergmlab.graphs.motifs import Motif, MotifLike, as_motifs
 from ergmlab.graphs.sample import GraphSample
-from ergmlab.inference.calibration import Statistic
-from ergmlab.inference.observations import Observations, as_data, observe
-from ergmlab.inference.outcome import INDEPENDENCE
-from ergmlab.inference.values import as_values, listed
-from ergmlab.inference.vector.multiplier import exact_table
+from ergmlab.inference.maxent.values import as_values, listed
+from ergmlab.inference.maxent.vector_multiplier import exact_table
+from ergmlab.inference.testing.calibration import Statistic
+from ergmlab.inference.testing.observations import Observations, as_data, observe
+from ergmlab.inference.testing.outcome import INDEPENDENCE
 
 
 def checked_motifs(motifs: Iterable[MotifLike], alternative: str, statistic: str) -> tuple[Motif, ...]:

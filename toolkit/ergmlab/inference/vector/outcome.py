@@ -7,8 +7,8 @@ import sys
 from dataclasses import dataclass
 from typing import Any
 
-from ergmlab.inference.calibration import Alternative, Calibration
-from ergmlab.inference.outcome import CONFIDENCE, Outcome
+from ergmlab.inference.testing.calibration import Alternative, Calibration
+from ergmlab.inference.testing.outcome import CONFIDENCE, Outcome
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

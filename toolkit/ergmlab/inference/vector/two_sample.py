@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab._numerics.arguments import Seed, to_choice
+from ergmlab._base.arguments import Seed, to_choice
+from ergmlab._base.arrays import Floats
 from ergmlab.graphs.motifs import MotifLike
-from ergmlab.inference.calibration import Statistic, seeded
-from ergmlab.inference.intervals import difference_margins
-from ergmlab.inference.observations import Sizes
-from ergmlab.inference.outcome import CONFIDENCE
-from ergmlab.inference.permutation import Splits
-from ergmlab.inference.vector.batch import PILOT_SEED, Floats, Ranking, batch_roots, hotelling, pilot_samples
-from ergmlab.inference.vector.multiplier import Tilt
+from ergmlab.inference.maxent.vector_batch import PILOT_SEED, Ranking, batch_roots, hotelling, pilot_samples
+from ergmlab.inference.maxent.vector_multiplier import Tilt
+from ergmlab.inference.testing.calibration import Statistic, seeded
+from ergmlab.inference.testing.intervals import difference_margins
+from ergmlab.inference.testing.observations import Sizes
+from ergmlab.inference.testing.outcome import CONFIDENCE
+from ergmlab.inference.testing.permutation import Splits
 from ergmlab.inference.vector.observations import as_points, as_vector_data, checked_motifs, data_notes, observe_each
 from ergmlab.inference.vector.outcome import VectorOutcome, chi_square
 

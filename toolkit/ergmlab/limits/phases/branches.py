@@ -9,12 +9,9 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ergmlab._numerics.jit import kernel
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
+from ergmlab._base.arrays import Floats, Indices
+from ergmlab._base.jit import kernel
 
 _SUBDIVISIONS = 4
 _LEAST_STIFFNESS = 1e-5

@@ -9,10 +9,10 @@ from typing import Any
 
 from flint import arb
 
-from ergmlab._numerics.arguments import to_digits
+from ergmlab._base.arguments import to_digits
+from ergmlab._base.result import Result
 from ergmlab._numerics.balls import exact_value, to_ball
 from ergmlab._numerics.series import Series, padded
-from ergmlab._result import Result
 from ergmlab.errors import InputError
 from ergmlab.graphs.motifs import Motif, MotifLike, as_motif
 from ergmlab.limits.phases.critical_forms import closed_form, coin_form, spinodal

@@ -10,19 +10,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ergmlab._numerics.arguments import to_integer
-from ergmlab._numerics.resources import require_memory
-from ergmlab._result import Result, show
+from ergmlab._base.arguments import to_integer
+from ergmlab._base.arrays import Floats
+from ergmlab._base.resources import require_memory
+from ergmlab._base.result import Result, show
 from ergmlab.errors import InputError, LimitError
 from ergmlab.graphs.motifs import MotifLike
 from ergmlab.limits.phases.critical_points import CriticalPoint, critical_points, family_motif
 from ergmlab.limits.phases.diagram import covering_table, to_axis
-from ergmlab.limits.phases.mean_table import Floats
 from ergmlab.limits.phases.transition import Transition
 from ergmlab.limits.phases.triple_points import triple_points
 from ergmlab.limits.rules import scalar_status_grid
 from ergmlab.measures.base import Measure
-from ergmlab.models.growth import law_of
+from ergmlab.models.finiteness.growth import law_of
 
 if TYPE_CHECKING:
     from ergmlab.limits.phases.branches import Nodes

@@ -12,19 +12,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ergmlab import _progress
-from ergmlab._numerics.resources import require_memory, thread_map
-from ergmlab._result import Result, show
+from ergmlab._base import progress
+from ergmlab._base.arrays import Floats
+from ergmlab._base.resources import require_memory, thread_map
+from ergmlab._base.result import Result, show
 from ergmlab.errors import InputError, LimitError
+from ergmlab.graphs.kernels.step_kernel import to_floats
 from ergmlab.graphs.motifs import Motif, MotifLike
-from ergmlab.graphs.step_kernel import to_floats
 from ergmlab.limits.phases.critical_points import family_motif
-from ergmlab.limits.phases.mean_table import Floats, mean_table
+from ergmlab.limits.phases.mean_table import mean_table
 from ergmlab.limits.rules import scalar_status_grid
 from ergmlab.limits.scalar.solver import ScalarProblem, number, solve
 from ergmlab.limits.scalar.window import last_mean
 from ergmlab.measures.base import Measure
-from ergmlab.models.growth import law_of
+from ergmlab.models.finiteness.growth import law_of
 
 _LARGEST_TILT = 1e12
 _LARGEST_POWER = 1e250
@@ -101,7 +102,7 @@ def phase_diagram(motif: MotifLike, beta1: ArrayLike, beta2: ArrayLike, base: Me
             block = np.ix_(rows, np.array(columns))
             u[block], value[block] = _from_table(shape.n_edges, base, first[rows], second[columns])
     left = np.argwhere(np.isnan(value))
-    with _progress.task("Solving single points", len(left)) as advance:
+    with progress.task("Solving single points", len(left)) as advance:
         for i, j in left:
             u[i, j], value[i, j] = _certified(shape.n_edges, base, first[i], second[j])
             status[i, j] = "infinite" if value[i, j] == math.inf else status[i, j]

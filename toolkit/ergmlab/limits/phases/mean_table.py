@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 from numpy.polynomial import chebyshev
-from numpy.typing import NDArray
 
+from ergmlab._base.arrays import Floats
 from ergmlab.errors import ConvergenceError
 from ergmlab.measures.base import Measure
-
-Floats = NDArray[np.float64]
 
 _LENGTH = 10
 _TOLERANCE = 2e-13

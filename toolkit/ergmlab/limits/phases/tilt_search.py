@@ -19,7 +19,7 @@ from ergmlab.limits.scalar.window import tilt_ladder
 from ergmlab.measures.base import Measure
 from ergmlab.measures.continuous import Beta, TruncatedNormal, Uniform
 from ergmlab.measures.discrete import Bernoulli, Binomial, Discrete
-from ergmlab.models.growth import polynomial
+from ergmlab.models.finiteness.growth import polynomial
 
 _Item = TypeVar("_Item")
 _FAR_RUNG, _LAST_RUNG = 4, 7

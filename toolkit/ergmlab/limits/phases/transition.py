@@ -7,9 +7,9 @@ from typing import Any
 
 from flint import arb, ctx
 
-from ergmlab._numerics.arguments import Number, to_digits, to_exact
+from ergmlab._base.arguments import Number, to_digits, to_exact
+from ergmlab._base.result import Result, show
 from ergmlab._numerics.balls import bits_for, exact_value, to_ball
-from ergmlab._result import Result, show
 from ergmlab.errors import InputError
 from ergmlab.graphs.motifs import Motif, MotifLike
 from ergmlab.limits.phases.coefficient_line import CoefficientLine, Tie

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from flint import arb
 
-from ergmlab._numerics.arguments import to_digits
+from ergmlab._base.arguments import to_digits
+from ergmlab._base.result import Result, show
 from ergmlab._numerics.balls import exact_value, to_ball
-from ergmlab._result import Result, show
 from ergmlab.graphs.motifs import Motif, as_motif
 from ergmlab.limits.phases.coefficient_line import CoefficientLine
 from ergmlab.limits.regime import regime

@@ -9,14 +9,14 @@ from itertools import pairwise, product
 import numpy as np
 from flint import arb, ctx
 
-from ergmlab._numerics.arguments import to_digits
+from ergmlab._base.arguments import to_digits
+from ergmlab._base.arrays import Floats
 from ergmlab._numerics.balls import exact_value
 from ergmlab.errors import ConvergenceError
 from ergmlab.graphs.motifs import Motif, MotifLike
 from ergmlab.limits.phases.coefficient_line import Tie
 from ergmlab.limits.phases.critical_points import CriticalPoint, critical_points, family_motif
 from ergmlab.limits.phases.diagram import covering_table
-from ergmlab.limits.phases.mean_table import Floats
 from ergmlab.limits.phases.transition import Transition, describe
 from ergmlab.limits.rules import scalar_status_grid
 from ergmlab.limits.scalar.exact import is_mirrored

@@ -7,7 +7,7 @@ from typing import Any
 
 from flint import arb, arb_poly
 
-from ergmlab._numerics.arguments import Exact, is_sympy
+from ergmlab._base.arguments import Exact, is_sympy
 from ergmlab._numerics.balls import to_ball
 from ergmlab.limits.scalar.problem import ScalarProblem, shifted
 from ergmlab.measures.base import Measure

@@ -11,14 +11,14 @@ from typing import Any
 
 from flint import arb, arb_poly
 
-from ergmlab._numerics.arguments import Exact, has_symbols
+from ergmlab._base.arguments import Exact, has_symbols
 from ergmlab._numerics.balls import to_ball
 from ergmlab._numerics.series import Series, padded
 from ergmlab.errors import InputError
 from ergmlab.measures.base import Measure
 from ergmlab.measures.parameters import tidy
 from ergmlab.models.ergm import Model, as_ergm
-from ergmlab.models.growth import law_of, polynomial
+from ergmlab.models.finiteness.growth import law_of, polynomial
 
 
 @dataclass(frozen=True, init=False)

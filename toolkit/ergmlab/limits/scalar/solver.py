@@ -19,7 +19,7 @@ from typing import Any, TypeVar
 
 from flint import arb, ctx
 
-from ergmlab._numerics.arguments import is_sympy
+from ergmlab._base.arguments import is_sympy
 from ergmlab._numerics.balls import bits_for, is_settled, to_number
 from ergmlab._numerics.series import magnitude
 from ergmlab.errors import ConvergenceError, LimitError

@@ -1,0 +1,1 @@
+"""Closed forms derived from first principles, without reading the library's."""

@@ -1,0 +1,1 @@
+"""The papers' results as claims, each with its verdict and its checks."""

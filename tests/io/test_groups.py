@@ -1,0 +1,114 @@
+"""Tables of groups and of counts."""
+
+import numpy as np
+import pytest
+
+from ergmlab.errors import GraphFileError
+from ergmlab.graphs.sample import GraphSample
+from ergmlab.io.groups import read_counts, read_groups
+from ergmlab.io.reading import read_graphs
+from support import DATA, needs_data
+
+SAMPLE = GraphSample({name: np.zeros((2, 2)) for name in ("m-1_scan", "m-2_scan", "m-10_scan")})
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def saved(text, name="table.csv"):
+        (tmp_path / name).write_text(text)
+        return tmp_path / name
+
+    return saved
+
+
+@pytest.mark.parametrize(
+    ("text", "column"),
+    [
+        ("id,diet\nm-99,fat\nm-10,lean\nm-2,fat\nm-1,lean\n", None),
+        ("m-10 lean\nm-2 fat\nm-1 lean\n", None),
+        ("Our mice;;\n\nDiet;File\nlean;m-10_scan.csv\nfat;m-2_scan.csv\nlean;m-1_scan.csv\n", None),
+        ('"","id","diet"\n"1","m-10","lean"\n"2","m-2","fat"\n"3","m-1","lean"\n', None),
+        ('"id" "diet"\n"1" "m-10" "lean"\n"2" "m-2" "fat"\n"3" "m-1" "lean"\n', None),
+        ("id,sex,Diet,notes\nm-10,m,lean,\nm-2,f,fat,\nm-1,m,lean,\n", "diet"),
+        ("Exported,today\n\nid,sex,diet\nm-10,m,lean\nm-2,f,fat\nm-1,m,lean\n", "diet"),
+        ("Exported,today\nBy,me\n\nid,diet\nm-10,lean\nm-2,fat\nm-1,lean\n", "diet"),
+    ],
+)
+def test_groups_are_joined_by_identifier(saved, text, column):
+    groups = read_groups(SAMPLE, saved(text), column)
+    assert {group: part.names for group, part in groups.items()} == {
+        "fat": ["m-2_scan"],
+        "lean": ["m-1_scan", "m-10_scan"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("id,sex,diet\nm-10,m,lean\nm-2,f,fat\nm-1,m,lean\n", "'sex', 'diet'"),
+        ("id,diet\nm-1,lean\nm-2,fat\n", "no row for 'm-10_scan'"),
+        ("lean\nfat\nlean\n", "no row"),
+        ("id,diet\nm-10,lean\nm-2,\nm-1,lean\n", "line 3"),
+        ("id,diet\nm-10,lean\nm-2,fat\nm-1,lean\nm-2,lean\n", "line 5"),
+        ("", "empty"),
+    ],
+)
+def test_groups_are_never_guessed(saved, text, message):
+    with pytest.raises(GraphFileError, match=message):
+        read_groups(SAMPLE, saved(text))
+
+
+def test_tu_labels_follow_the_graph_not_its_position(saved):
+    sample = GraphSample({name: np.zeros((2, 2)) for name in ("D_3", "D_1")})
+    groups = read_groups(sample, saved("1\n1\n-1\n", "D_graph_labels.txt"))
+    assert {group: part.names for group, part in groups.items()} == {"-1": ["D_3"], "1": ["D_1"]}
+
+
+@needs_data
+def test_public_groups():
+    mice = read_groups(read_graphs(DATA / "mice"), DATA / "mice" / "participants.csv", "genotype")
+    assert {group: len(part) for group, part in mice.items()} == dict.fromkeys(["B6", "BTBR", "CAST", "DBA2"], 8)
+    molecules = read_groups(read_graphs(DATA / "mutag"), DATA / "mutag" / "MUTAG_graph_labels.txt")
+    assert {group: len(part.edges.low) for group, part in molecules.items()} == {"-1": 921, "1": 2800}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "3\n0\n12\n",
+        "triangles\r\n3.0\r\n\r\n0\r\n1.2e1",
+        "Number of triangles\n3\n0\n12\n",
+        "Week 1\ncount\n3\n0\n12\n",
+        "name,vertices,count\na,5,3\nb,5,0\nc,6,12\n",
+        "Counts;;\nCOUNT;vertices;name\n3;5;a\n0;5;b\n12;6;c\n",
+        '"","x"\n"1",3\n"2",0\n"3",12\n',
+        '"x"\n"1" 3\n"2" 0\n"3" 12\n',
+        ",0\n0,3\n1,0\n2,12\n",
+        "name,triangles\na,3\nb,0\nc,12\n",
+    ],
+)
+def test_counts(saved, text):
+    counts = read_counts(saved(text))
+    assert (counts.tolist(), counts.dtype) == ([3, 0, 12], np.int64)
+
+
+def test_counts_stay_exact(saved):
+    assert read_counts(saved(f"{2**70 + 1}\n3\n")).tolist() == [2**70 + 1, 3]
+    assert read_counts(saved("0.5\n3\n")).tolist() == [0.5, 3]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("3\nNA\n4\n", "line 2"),
+        ("NA\n3\n4\n", "line 1"),
+        ("name,count\na,\nb,3\n", "line 2"),
+        ("name,count\na,x\nb,3\n", "line 2"),
+        ("name,count\na,1\nb,3\nTotal,4\n", "line 4"),
+        ("1,2\n3,4\n", "one column"),
+        ("count\n", "no counts"),
+    ],
+)
+def test_unreadable_counts_are_refused(saved, text, message):
+    with pytest.raises(GraphFileError, match=message):
+        read_counts(saved(text))

@@ -1,0 +1,103 @@
+"""All multisets of n draws from a law, or all but some whose total mass is known to be tiny."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ergmlab._base.arrays import Floats
+from ergmlab.exact.tails.sums.iid_sum import UNDERFLOW
+
+_MOST_ATOMS = 1000
+_MOST_DRAWS = 500_000
+_MOST_CANDIDATES_PER_MULTISET = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Multisets:
+    """Row i holds counts[i, j] draws of atom atoms[i, j], for each j. Rows are padded with counts of 0."""
+
+    atoms: NDArray[np.int32]
+    counts: NDArray[np.int32]
+    log_orderings: Floats
+    left_out: float
+    """A bound on the mass of the multisets that are not listed."""
+
+    def sums(self, values: Floats) -> Floats:
+        return np.einsum("ij,ij->i", values[self.atoms], self.counts)
+
+
+@lru_cache(maxsize=12)
+def multisets(log_masses: tuple[float, ...], n: int, log_cut: float, most: int) -> Multisets | None:
+    """List the multisets of n draws, less branches of mass under exp(log_cut); None if there are more than `most`."""
+    size = len(log_masses)
+    if n <= 1:
+        atoms = np.arange(size**n, dtype=np.int32)[:, None]
+        return Multisets(atoms, np.full_like(atoms, n), np.zeros(len(atoms)), 0.0)
+    if size > _MOST_ATOMS or n > _MOST_DRAWS or size * n > 30 * _MOST_DRAWS:
+        return None
+    order = np.argsort(log_masses)  # rare atoms first, which keeps the tree narrow until the end
+    own = np.array(log_masses)[order]
+    onwards = np.logaddexp.accumulate(own[::-1])[::-1]
+    if _log_fewest(own - onwards[0], n, log_cut) > math.log(most):
+        return None
+    log_factorials = _log_factorials(n)
+
+    def log_binomial(trials: Any, count: Any, log_hit: float, log_miss: float) -> Floats:
+        ways = log_factorials[trials] - log_factorials[count] - log_factorials[trials - count]
+        return ways + count * log_hit + (trials - count) * log_miss
+
+    # A branch has draws left, a mass and its last node. A node is (parent, atom, count), and node 0 is the root.
+    left, log_mass, last = np.array([n]), np.zeros(1), np.zeros(1, dtype=np.intp)
+    nodes, n_nodes, ends, n_ends, left_out = [np.zeros((3, 1), dtype=np.intp)], 1, [], 0, 0.0
+    for rank, atom in enumerate(order):
+        if rank == size - 1:
+            branch, count = np.arange(len(left)), left
+        else:
+            others = np.logaddexp.reduce(np.delete(own, rank))
+            marginal = log_binomial(n, np.arange(n + 1), own[rank] - onwards[0], others - onwards[0])
+            likely = np.flatnonzero(marginal >= log_cut)
+            if len(likely) * len(left) > _MOST_CANDIDATES_PER_MULTISET * most:
+                return None
+            branch, column = np.nonzero(likely <= left[:, None])
+            count = likely[column]
+            log_hit, log_miss = own[rank] - onwards[rank], onwards[rank + 1] - onwards[rank]
+            log_mass = log_mass[branch] + log_binomial(left[branch], count, log_hit, log_miss)
+            kept = log_mass >= log_cut
+            for dropped in (marginal[marginal < log_cut], log_mass[~kept]):
+                left_out += 2 * float(np.exp(dropped).sum()) + UNDERFLOW * len(dropped)
+            branch, count, log_mass = branch[kept], count[kept], log_mass[kept]
+        if n_ends + len(branch) > most:
+            return None
+        left, last, drawn = left[branch] - count, last[branch], np.flatnonzero(count)
+        nodes.append(np.stack([last[drawn], np.full(len(drawn), atom), count[drawn]]))
+        last[drawn] = n_nodes + np.arange(len(drawn))
+        n_nodes += len(drawn)
+        ends.append(last[left == 0])
+        n_ends += len(ends[-1])
+        log_mass, last, left = log_mass[left > 0], last[left > 0], left[left > 0]
+
+    parents, node_atoms, node_counts = np.concatenate(nodes, axis=1).astype(np.int32)
+    path = [np.concatenate(ends)]
+    while (above := parents[path[-1]]).any():
+        path.append(above)
+    rows = np.stack(path, axis=1)
+    counts = node_counts[rows]
+    return Multisets(node_atoms[rows], counts, log_factorials[n] - log_factorials[counts].sum(axis=1), left_out)
+
+
+def _log_fewest(log_masses: Floats, n: int, log_cut: float) -> float:
+    """Estimate the log of the listing's length from below, by its entropy and by the atoms that are never cut."""
+    masses, uncut = np.exp(log_masses), max(1, int((n * log_masses >= log_cut).sum()))
+    entropy = sum(max(0, math.lgamma(n * mass + 1)) for mass in masses) - n * float(masses @ log_masses)
+    return max(entropy, math.lgamma(uncut + n) - math.lgamma(uncut)) - math.lgamma(n + 1)
+
+
+@lru_cache(maxsize=4)
+def _log_factorials(n: int) -> Floats:
+    return np.fromiter(map(math.lgamma, range(1, n + 2)), float)

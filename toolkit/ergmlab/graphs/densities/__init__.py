@@ -1,0 +1,1 @@
+"""Homomorphism densities of weighted graphs and step kernels."""

@@ -1,0 +1,21 @@
+"""The adjacency matrices of many small graphs, where filling them in NumPy would cost more than multiplying them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ergmlab._base.jit import kernel
+
+
+@kernel()
+def stack_matrices(chosen: Any, n: int, offsets: Any, low: Any, high: Any, weights: Any) -> Any:
+    """Return the matrices of the chosen graphs of an `EdgeTable`, which all have `n` vertices."""
+    stack = np.zeros((len(chosen), n, n))
+    for position, graph in enumerate(chosen):
+        matrix = stack[position]
+        for row in range(offsets[graph], offsets[graph + 1]):
+            i, j = np.uint32(low[row]), np.uint32(high[row])
+            matrix[i, j] = matrix[j, i] = 1.0 if weights is None else weights[row]
+    return stack

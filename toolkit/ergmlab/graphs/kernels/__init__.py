@@ -1,0 +1,1 @@
+"""Step kernels, their cut norm and the cut distance between them."""

@@ -1,0 +1,92 @@
+"""Observed values as arrays that lose nothing: integers, doubles or Fractions."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Iterator, ValuesView
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ergmlab._base.arguments import to_fraction
+from ergmlab.errors import InputError
+
+
+def listed(values: Any) -> Any:
+    """Return what can be walked but not indexed as a list, and anything else as it is."""
+    return list(values) if isinstance(values, Iterator | ValuesView) else values
+
+
+def as_values(values: Any, name: str) -> NDArray[Any]:
+    """Return finite real values, with samples along the last axis, as int64, float64 or Fractions."""
+    values = listed(values)
+    if np.ma.is_masked(values):
+        raise InputError(f"{name} holds masked entries; drop them first")
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InputError(f"{name} must be numbers, in samples of one length") from None
+    if array.ndim == 0 or array.shape[-1] == 0:
+        raise InputError(f"{name} must be a sequence of at least one number")
+    if array.dtype.kind == "f":
+        largest = float(max(array.max(initial=0), -array.min(initial=0)))
+        if not math.isfinite(largest):
+            place = tuple(np.argwhere(~(np.abs(array) <= np.finfo(float).max))[0].tolist())
+            raise InputError(f"{name} must be finite, but entry {', '.join(map(str, place))} is {array[place]}")
+        # NumPy rounds a list's large integers when it holds a float too.
+        if largest < 2.0**53 or hasattr(values, "dtype"):
+            return array.astype(np.float64, copy=False)
+    elif np.can_cast(array.dtype, np.int64):
+        return array.astype(np.int64, copy=False)
+    exact = np.vectorize(lambda value: to_fraction(value, f"each of the {name}"), otypes=[object])
+    fractions: NDArray[Any] = exact(np.asarray(values, dtype=object))
+    if all(value.denominator == 1 and abs(value) < 2**62 for value in fractions.flat):
+        return fractions.astype(np.int64)
+    return fractions
+
+
+@dataclass(frozen=True)
+class Tally:
+    """One sample as its distinct values, exact and increasing. A float means the decimal that it prints as."""
+
+    distinct: list[Fraction]
+    copies: NDArray[np.int64]
+    positions: NDArray[np.int64]
+    """For each entry of the sample, its place in `distinct`."""
+
+    @classmethod
+    def of(cls, sample: NDArray[Any]) -> Tally:
+        distinct, positions, copies = np.unique(sample, return_inverse=True, return_counts=True)
+        exact = [Fraction(Decimal(repr(x)) if isinstance(x, float) else x) for x in distinct.tolist()]
+        return cls(exact, copies, positions)
+
+    @cached_property
+    def mean(self) -> Fraction:
+        numerators, denominator = self._over_one_denominator
+        return Fraction(sum(map(operator.mul, numerators, self.copies.tolist())), denominator * len(self.positions))
+
+    def centred(self, centre: Fraction) -> NDArray[np.float64]:
+        """Return the distinct values less `centre`, rounded only after the subtraction."""
+        numerators, denominator = self.whole_offsets(centre)
+        return np.array([numerator / denominator for numerator in numerators])
+
+    def whole_offsets(self, centre: Fraction) -> tuple[list[int], int]:
+        """Return the distinct values less `centre`, as numerators and their common denominator."""
+        numerators, denominator = self._over_one_denominator
+        common = math.lcm(denominator, centre.denominator)
+        factor, shift = common // denominator, int(centre * common)
+        return [numerator * factor - shift for numerator in numerators], common
+
+    @cached_property
+    def _over_one_denominator(self) -> tuple[list[int], int]:
+        denominator = math.lcm(*{value.denominator for value in self.distinct})
+        return [value.numerator * (denominator // value.denominator) for value in self.distinct], denominator
+
+    def exact_values(self) -> list[Fraction]:
+        return [self.distinct[position] for position in self.positions.tolist()]

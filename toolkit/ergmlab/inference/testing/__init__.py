@@ -1,0 +1,1 @@
+"""Tests on samples of graphs."""

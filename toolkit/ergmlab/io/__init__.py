@@ -1,0 +1,1 @@
+"""Files: readers of graphs, tables of groups and of vertices, and writers."""

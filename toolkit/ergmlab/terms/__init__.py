@@ -1,0 +1,1 @@
+"""What a model weighs and a test measures on a graph."""
