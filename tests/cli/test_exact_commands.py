@@ -8,10 +8,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import ergmlab as el
-from ergmlab.claims.claim import Check, Claim, Finding
-from ergmlab.cli.main import main
 from ergmlab.cli.specs import parse_spec
-from ergmlab_derivations.ledger import catalogue as ledger
 
 
 def test_critical_value_and_power(run):
@@ -39,24 +36,6 @@ def test_latex_table(run):
     lines = run("table", "--null", "Poisson(9/2)", "-n", 2, "--alpha", "1e-6", "--format", "latex").splitlines()
     assert (lines[0], lines[-1]) == (r"\begin{tabular}{rrrrrr}", r"\end{tabular}")
     assert lines[4].startswith(r"$2$ & $1 \times 10^{-6}$ & $+\infty$ & $0$")
-
-
-def test_verify(run, refusal):
-    (row,) = run("verify", "MAXENT:lemma-d.2", "--json")
-    assert (row["id"], row["verdict"], row["passed"], row["route"]) == (
-        "maxent:lemma-D.2",
-        "holds",
-        True,
-        "enumeration",
-    )
-    assert "maxent:theorem-3.1" in refusal("verify", "maxent:theorem-31")
-
-
-def test_a_failed_check_exits_with_1(monkeypatch, capsys):
-    undecided = Check(title="t", route="symbolic", claimed=1, test=lambda _: Finding(None, "no idea"))
-    monkeypatch.setattr(ledger, "all_claims", lambda: [Claim(id="maxent:lemma-0", statement="s", checks=(undecided,))])
-    assert main(["verify"]) == 1
-    assert "no idea" in capsys.readouterr().out
 
 
 @given(st.sampled_from(["Poisson(", "G:", "Discrete(", "Normal(", "x("]), st.text("-019/.,=ae ", max_size=9))

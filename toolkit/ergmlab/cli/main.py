@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import click
 
 from ergmlab._base import progress
-from ergmlab.cli import counting, critical, fitting, limits, simulating, testing, verifying
+from ergmlab.cli import counting, critical, fitting, limits, simulating, studying, testing, verifying
 from ergmlab.cli.output import printable
 from ergmlab.cli.progress import ProgressDisplay
 from ergmlab.errors import ErgmlabError, InputError
@@ -26,7 +26,7 @@ CHECK_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
         limits.limit,
         limits.phase,
         simulating.sample,
-        simulating.study,
+        studying.study,
         fitting.fit,
         verifying.verify,
     ],
