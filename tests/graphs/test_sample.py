@@ -124,3 +124,22 @@ def test_the_limit_on_vertices():
     assert GraphSample(scipy.sparse.coo_array((10**6, 10**6))).n_vertices.tolist() == [10**6]
     with pytest.raises(LimitError):
         GraphSample(scipy.sparse.coo_array((10**12, 10**12)))
+
+
+def test_vertex_data_follow_their_vertices_through_joins_and_selections():
+    first, second = nx.Graph(), nx.Graph()
+    first.add_nodes_from([("a", {"Grade": 7, "Sex": "F"}), ("b", {"Grade": 8}), ("c", {"Grade": 9})])
+    second.add_nodes_from([("c", {"Grade": 3}), ("a", {"Grade": 1}), ("b", {})])
+    sample = GraphSample([GraphSample([first, second]), np.zeros((2, 2))])[[2, 1, 0]]
+    assert sample.vertex_data[0] == {}
+    np.testing.assert_array_equal(sample.vertex_data[1]["Grade"], [1, np.nan, 3])
+    assert sample.vertex_data[2]["Sex"].tolist() == ["F", None, None]
+    assert dict(sample.to_networkx()[2].nodes(data="Grade")) == {"a": 7, "b": 8, "c": 9}
+
+
+def test_a_threshold_is_remembered_unless_other_weights_join():
+    weighted = np.array([[0, 2.0], [2.0, 0]])
+    cut = GraphSample(weighted, threshold=1)
+    assert all(s.was_thresholded for s in (cut, cut[0], GraphSample([cut]), GraphSample([cut, weighted > 0])))
+    assert not GraphSample(weighted).was_thresholded
+    assert not GraphSample([cut, weighted]).was_thresholded

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +14,10 @@ from ergmlab._base.arguments import Number
 from ergmlab._base.arrays import offsets_of, positions_within, rows_of
 from ergmlab._base.resources import require_memory
 from ergmlab.errors import InputError
-from ergmlab.graphs.building.assembly import assemble
-from ergmlab.graphs.building.objects import from_objects
-from ergmlab.graphs.building.request import Request
+from ergmlab.graphs.building.assembly import Contents, assemble
+from ergmlab.graphs.building.objects import GraphObject, from_objects
+from ergmlab.graphs.building.request import Request, VerticesLike
+from ergmlab.graphs.building.vertex_data import VertexData
 from ergmlab.graphs.edge_table import EdgeTable
 
 if TYPE_CHECKING:
@@ -55,20 +56,19 @@ class GraphSample:
 
     edges: EdgeTable
     notes: tuple[str, ...]
+    was_thresholded: bool
 
     def __init__(
         self,
-        graphs: Any,
+        graphs: GraphsLike,
         *,
-        n_vertices: Any = None,
+        n_vertices: VerticesLike | None = None,
         weight: str | bool | None = None,
         symmetrize: str | None = None,
         threshold: Number | None = None,
     ) -> None:
         request = Request(InputError, n_vertices, weight, symmetrize, threshold)
-        table, names, labels = assemble(list(from_objects(graphs, "graphs", request)), request)
-        inherited = graphs.notes if isinstance(graphs, GraphSample) else ()
-        self._hold(table, names, list(dict.fromkeys([*inherited, *request.notes()])), labels)
+        self._hold(assemble(list(from_objects(graphs, "graphs", request)), request))
 
     @classmethod
     def from_edges(
@@ -77,35 +77,52 @@ class GraphSample:
         names: Sequence[str] | None = None,
         notes: Sequence[str] = (),
         labels: NDArray[Any] | None = None,
+        *,
+        vertex_data: Sequence[VertexData] | None = None,
+        was_thresholded: bool = False,
     ) -> GraphSample:
         """Wrap a table that keeps the promises of `EdgeTable`. Nothing is checked or copied.
 
-        `labels` holds the vertex labels of all the graphs, end to end.
+        `labels` holds the vertex labels of all the graphs, end to end. `vertex_data` has one mapping for each graph,
+        which may be the same one many times.
         """
+        return cls.holding(Contents(table, names, notes, labels, vertex_data, was_thresholded))
+
+    @classmethod
+    def holding(cls, contents: Contents) -> GraphSample:
+        """Wrap what a reader has assembled."""
         sample = cls.__new__(cls)
-        sample._hold(table, names, notes, labels)
+        sample._hold(contents)
         return sample
 
-    def _hold(
-        self, table: EdgeTable, names: Sequence[str] | None, notes: Sequence[str], labels: NDArray[Any] | None
-    ) -> None:
+    def _hold(self, contents: Contents) -> None:
+        table = contents.edges
         for array in (table.n_vertices, table.offsets, table.low, table.high, table.weights):
             if array is not None:
                 array.flags.writeable = False
         self.edges = table
-        self.notes = tuple(notes)
-        self._names = names
-        self._labels = labels
+        self.notes = tuple(contents.notes)
+        self.was_thresholded = contents.was_thresholded
+        self._contents = contents
+
+    @cached_property
+    def vertex_data(self) -> list[dict[str, NDArray[Any]]]:
+        """The vertex attributes of each graph: ``vertex_data[i]["Grade"]`` is an array in the order of ``labels[i]``.
+
+        Numbers are held as integers or floats, with NaN where one is missing. Text is held as objects, with None.
+        """
+        held = self._contents.vertex_data or [{}] * len(self)
+        return [{name: _read_only(values) for name, values in data.items()} for data in held]
 
     @cached_property
     def names(self) -> list[str]:
         """The name of each graph: its file's stem, its id in a table, or else its position."""
-        return [str(name) for name in (range(len(self)) if self._names is None else self._names)]
+        return [str(name) for name in (range(len(self)) if self._contents.names is None else self._contents.names)]
 
     @cached_property
     def labels(self) -> list[list[Any]]:
         """The vertex labels of each graph, in the order of its rows in `to_numpy`."""
-        flat = positions_within(self.n_vertices) if self._labels is None else self._labels
+        flat = positions_within(self.n_vertices) if self._contents.labels is None else self._contents.labels
         return [flat[start:stop].tolist() for start, stop in pairwise(self._first_vertices)]
 
     @cached_property
@@ -136,9 +153,14 @@ class GraphSample:
         rows = rows_of(table.offsets[chosen], lengths)
         weights = None if table.weights is None or (table.weights[rows] == 1).all() else table.weights[rows]
         selected = EdgeTable(sizes, offsets_of(lengths), table.low[rows], table.high[rows], weights)
-        names = [str(i) if self._names is None else self._names[i] for i in chosen.tolist()]
-        labels = None if self._labels is None else self._labels[rows_of(self._first_vertices[chosen], sizes)]
-        return GraphSample.from_edges(selected, names, self.notes, labels)
+        names = [str(i) if self._contents.names is None else self._contents.names[i] for i in chosen.tolist()]
+        labels = (
+            None
+            if self._contents.labels is None
+            else self._contents.labels[rows_of(self._first_vertices[chosen], sizes)]
+        )
+        data = self._contents.vertex_data and [self._contents.vertex_data[i] for i in chosen.tolist()]
+        return GraphSample.holding(Contents(selected, names, self.notes, labels, data, self.was_thresholded))
 
     def _positions(self, key: Any) -> NDArray[np.int64]:
         if isinstance(key, slice):
@@ -184,6 +206,8 @@ class GraphSample:
             labels = self.labels[position]
             graph = networkx.Graph(name=name)
             graph.add_nodes_from(labels)
+            for attribute, values in self.vertex_data[position].items():
+                networkx.set_node_attributes(graph, dict(zip(labels, values.tolist(), strict=True)), attribute)
             ends = [[labels[vertex] for vertex in end[rows].tolist()] for end in (table.low, table.high)]
             if table.weights is None:
                 graph.add_edges_from(zip(*ends, strict=True))
@@ -193,6 +217,16 @@ class GraphSample:
         return graphs
 
 
-def as_sample(graphs: Any) -> GraphSample:
+def _read_only(values: NDArray[Any]) -> NDArray[Any]:
+    view = np.asarray(values).view()
+    view.flags.writeable = False
+    return view
+
+
+GraphsLike: TypeAlias = GraphSample | GraphObject | Iterable["GraphsLike"] | Mapping[Any, "GraphsLike"]
+"""Whatever `GraphSample` converts: graphs of other libraries, matrices, tables of edges, and collections of these."""
+
+
+def as_sample(graphs: GraphsLike) -> GraphSample:
     """Return `graphs` as a sample. A `GraphSample` comes back unchanged."""
     return graphs if isinstance(graphs, GraphSample) else GraphSample(graphs)

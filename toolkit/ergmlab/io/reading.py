@@ -61,8 +61,7 @@ def read_graphs(
     (GraphSample(1 graph, 4 vertices, 2 weighted edges), ['ties'])
     """
     request = Request(GraphFileError, n_vertices, weight, symmetrize, threshold)
-    table, names, labels = assemble(read_paths(path_or_paths, _to_format(format), request), request)
-    return GraphSample.from_edges(table, names, request.notes(), labels)
+    return GraphSample.holding(assemble(read_paths(path_or_paths, _to_format(format), request), request))
 
 
 def _to_format(format: str | None) -> str | None:

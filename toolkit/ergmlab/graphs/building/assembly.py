@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
@@ -17,6 +17,7 @@ from ergmlab._base.wording import option, some
 from ergmlab.graphs.building.raw import RawGraphs, join, joined_offsets, joined_weights, label_array
 from ergmlab.graphs.building.request import Request, check_size
 from ergmlab.graphs.building.rules import simplify
+from ergmlab.graphs.building.vertex_data import VertexData
 from ergmlab.graphs.edge_table import EdgeTable
 
 _DIGITS = re.compile(r"([0-9]+)")
@@ -29,11 +30,23 @@ def natural_key(text: str) -> tuple[str, str]:
     return "".join(parts), text
 
 
-def assemble(parts: Sequence[RawGraphs], request: Request) -> tuple[EdgeTable, list[str] | None, NDArray[Any] | None]:
-    """Return the edges, names and vertex labels of a sample."""
+@dataclass(frozen=True)
+class Contents:
+    """All that a sample holds. None stands for positions as names or labels, and for no vertex data."""
+
+    edges: EdgeTable
+    names: Sequence[str] | None = None
+    notes: Sequence[str] = ()
+    labels: NDArray[Any] | None = None
+    vertex_data: Sequence[VertexData] | None = None
+    was_thresholded: bool = False
+
+
+def assemble(parts: Sequence[RawGraphs], request: Request) -> Contents:
+    """Apply the rules and the user's options to the graphs of every source, and join them."""
     if not parts:
         nothing = np.zeros(0, np.int32)
-        return EdgeTable(np.zeros(0, np.int64), np.zeros(1, np.int64), nothing, nothing), None, None
+        return Contents(EdgeTable(np.zeros(0, np.int64), np.zeros(1, np.int64), nothing, nothing))
     parts = _sized(parts, request)
     runs = groupby(parts, lambda part: (part.kind, part.weights is not None and part.weights.dtype == np.float32))
     tables = [simplify(join(list(run)), request) for _, run in runs]
@@ -49,11 +62,22 @@ def assemble(parts: Sequence[RawGraphs], request: Request) -> tuple[EdgeTable, l
         names = []
         for part in parts:
             names += part.names or map(str, range(len(names), len(names) + len(part.n_vertices)))
-    if all(part.labels is None for part in parts):
-        return table, names, None
-    require_memory(24 * int(table.n_vertices.sum()), "labelling the vertices", "read fewer graphs at a time")
-    labels = [positions_within(part.n_vertices) if part.labels is None else part.labels for part in parts]
-    return table, names, np.concatenate(labels)
+    labels = None
+    if any(part.labels is not None for part in parts):
+        require_memory(24 * int(table.n_vertices.sum()), "labelling the vertices", "read fewer graphs at a time")
+        labels = np.concatenate([positions_within(p.n_vertices) if p.labels is None else p.labels for p in parts])
+    vertex_data = None
+    if any(part.vertex_data for part in parts):
+        vertex_data = [data for part in parts for data in part.vertex_data or [{}] * len(part.n_vertices)]
+    return Contents(table, names, request.notes(), labels, vertex_data, _was_thresholded(parts, request))
+
+
+def _was_thresholded(parts: Sequence[RawGraphs], request: Request) -> bool:
+    """A join counts as thresholded only if that is true of all its weights, since a fit may then ignore them."""
+    if request.threshold is not None:
+        return True
+    has_other_weights = any(p.weights is not None and not p.was_thresholded and (p.weights != 1).any() for p in parts)
+    return any(part.was_thresholded for part in parts) and not has_other_weights
 
 
 def _sized(parts: Sequence[RawGraphs], request: Request) -> Sequence[RawGraphs]:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from ergmlab._base.wording import option, some
 from ergmlab.graphs.building.raw import Kind, RawGraphs, label_array
 from ergmlab.graphs.building.request import Request
+from ergmlab.graphs.building.vertex_data import VertexData, reordered
 
 
 @dataclass(kw_only=True)
@@ -23,6 +24,7 @@ class Listing:
     vertices: list[Hashable] = field(default_factory=list)
     labels: list[Hashable] = field(default_factory=list)
     """What to call the vertices, if the ids that the edges use are not the labels."""
+    vertex_data: VertexData = field(default_factory=dict)
     sources: list[Hashable] = field(default_factory=list)
     targets: list[Hashable] = field(default_factory=list)
     directed: list[bool] = field(default_factory=list)
@@ -100,4 +102,5 @@ def from_listing(graph: Listing, place: str, request: Request) -> RawGraphs:
         weights, locate = None if weights is None else weights[edges], lambda row: where(edges[row])
     sizes, offsets = np.array([n]), np.array([0, len(source)])
     kind: Kind = "directed" if directed else "undirected"
-    return RawGraphs(sizes, offsets, source, target, weights, kind, place, locate, labels=label_array(order))
+    data = reordered(graph.vertex_data, np.argsort([position[v] for v in graph.vertices])) if graph.vertex_data else {}
+    return RawGraphs(sizes, offsets, source, target, weights, kind, place, locate, None, label_array(order), [data])

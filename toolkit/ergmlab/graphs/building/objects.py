@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from numbers import Number
-from typing import Any
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
@@ -21,15 +21,42 @@ from ergmlab.graphs.building.matrices import (
 )
 from ergmlab.graphs.building.raw import RawGraphs, numbered
 from ergmlab.graphs.building.request import Request
+from ergmlab.graphs.building.vertex_data import attribute_array, from_records
 from ergmlab.graphs.edge_table import EdgeTable
 
 _MAX_NESTING = 4
 
 
+class NetworkxGraph(Protocol):
+    def is_multigraph(self) -> bool: ...
+
+
+class IgraphGraph(Protocol):
+    def get_edgelist(self) -> Any: ...
+
+
+class SparseMatrix(Protocol):
+    def tocoo(self) -> Any: ...
+
+
+class Array(Protocol):
+    """A NumPy array, a data frame, or anything else that NumPy converts."""
+
+    def __array__(self) -> Any: ...
+
+
+GraphObject: TypeAlias = NetworkxGraph | IgraphGraph | SparseMatrix | Array | Iterable[Iterable[Hashable]]
+"""One graph or one stack of graphs. The last form is a matrix as nested lists, or a list of pairs."""
+
+
 def from_objects(graphs: Any, place: str, request: Request, depth: int = 0) -> Iterator[RawGraphs]:
     if isinstance(table := getattr(graphs, "edges", None), EdgeTable):
         arrays = table.n_vertices, table.offsets, table.low, table.high, table.weights
-        yield RawGraphs(*arrays, "sorted", place, lambda _: place, graphs._names, graphs._labels)
+        held = graphs._contents
+        for note in held.notes:
+            request.note(note.removesuffix("."))
+        about = held.names, held.labels, held.vertex_data, held.was_thresholded
+        yield RawGraphs(*arrays, "sorted", place, lambda _: place, *about)
     elif hasattr(graphs, "is_multigraph"):
         yield from_listing(_networkx_listing(graphs), place, request)
     elif hasattr(graphs, "get_edgelist"):
@@ -90,6 +117,7 @@ def _from_array(array: Any, place: str, request: Request) -> RawGraphs:
 
 def _networkx_listing(graph: Any) -> Listing:
     listing = Listing(vertices=list(graph), directed=[graph.is_directed()])
+    listing.vertex_data = from_records(data for _, data in graph.nodes(data=True))
     for position, (source, target, data) in enumerate(graph.edges(data=True)):
         listing.sources.append(source)
         listing.targets.append(target)
@@ -103,6 +131,7 @@ def _igraph_listing(graph: Any) -> Listing:
     return Listing(
         vertices=list(range(graph.vcount())),
         labels=graph.vs["name"] if "name" in graph.vertex_attributes() else [],
+        vertex_data={name: attribute_array(graph.vs[name]) for name in graph.vertex_attributes()},
         sources=[edge[0] for edge in edges],
         targets=[edge[1] for edge in edges],
         directed=[graph.is_directed()],

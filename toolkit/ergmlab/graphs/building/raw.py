@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmlab._base.arrays import offsets_of
+from ergmlab.graphs.building.vertex_data import VertexData
 
 Kind = Literal["sorted", "undirected", "directed", "listed"]
 """What a row means. "sorted" is undirected, with no pair twice and rows in order. A "listed" row is a line of an edge
@@ -33,6 +34,9 @@ class RawGraphs:
     names: Sequence[str] | None = None
     labels: NDArray[Any] | None = None
     """The vertex labels of all the graphs, end to end."""
+    vertex_data: Sequence[VertexData] | None = None
+    """The vertex attributes of each graph."""
+    was_thresholded: bool = False
 
 
 def label_array(labels: Sequence[Hashable]) -> NDArray[Any]:

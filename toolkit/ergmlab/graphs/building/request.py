@@ -7,12 +7,15 @@ import sys
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeAlias
 
 from ergmlab._base.arguments import Number, to_choice, to_fraction, to_integer
 from ergmlab._base.wording import option, some
 from ergmlab.errors import InputError, LimitError
 from ergmlab.graphs.edge_table import MAX_VERTICES
+
+VerticesLike: TypeAlias = int | Iterable[Hashable]
+"""The vertices of an edge list: how many there are, or their labels."""
 
 SYMMETRIZE = ("either", "both", "mean", "sum", "upper", "lower")
 THRESHOLDED = "Only weights strictly above"

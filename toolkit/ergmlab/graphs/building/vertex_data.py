@@ -1,0 +1,49 @@
+"""Attributes of vertices, such as a pupil's grade, as one array for each attribute of each graph."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+VertexData: TypeAlias = Mapping[str, NDArray[Any]]
+"""The attributes of one graph by name. Each array has one entry for each vertex, in the order of the labels."""
+
+
+def attribute_array(values: Sequence[Any]) -> NDArray[Any]:
+    """Hold an attribute as booleans, integers, floats with NaN where missing, or objects with None where missing."""
+    values = [None if _is_missing(value) else value for value in values]
+    kinds = set(map(type, values))
+    if kinds <= {bool, np.bool_}:
+        return np.array(values, dtype=bool)
+    if all(issubclass(kind, Integral) for kind in kinds):
+        if all(abs(int(value)) < 2**63 for value in values):
+            return np.array(values, dtype=np.int64)
+    elif all(issubclass(kind, Real | np.bool_ | None) for kind in kinds):
+        return np.array([np.nan if value is None else value for value in values], dtype=np.float64)
+    return np.fromiter(values, dtype=object, count=len(values))
+
+
+def _is_missing(value: object) -> bool:
+    # pandas has two marks of its own, which are known by name so that it need not be imported.
+    if type(value).__name__ in ("NAType", "NaTType"):
+        return True
+    return isinstance(value, float | np.floating) and bool(np.isnan(value))
+
+
+def from_records(records: Iterable[Mapping[Any, Any]]) -> VertexData:
+    """Turn one dictionary for each vertex into one array for each attribute."""
+    records = list(records)
+    names = dict.fromkeys(name for record in records for name in record)
+    return {str(name): attribute_array([record.get(name) for record in records]) for name in names}
+
+
+def reordered(data: VertexData, rows: NDArray[Any]) -> VertexData:
+    """Give vertex k the attributes in row ``rows[k]``, or missing values if that is -1."""
+    if (rows >= 0).all():
+        return {name: values[rows] for name, values in data.items()}
+    padded = {name: [*values.tolist(), None] for name, values in data.items()}
+    return {name: attribute_array([values[row] for row in rows.tolist()]) for name, values in padded.items()}
