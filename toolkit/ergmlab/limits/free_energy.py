@@ -132,7 +132,7 @@ def free_energy(model: Model, digits: int | None = None) -> FreeEnergy:
     kernel = StepKernel(peaks[0]) if peaks and math.isfinite(peaks[0]) else None
     with ctx.workprec(2 * bits_for(digits)):
         if ruling.status == "lower_bound":
-            found = best_kernel(ergm, solution.supremum, digits)
+            found = best_kernel(ergm, digits)
             if found is not None and found.value > best:
                 best, kernel = found.value, found.kernel
                 reason += f"; a kernel of {len(kernel.sizes)} blocks beats every constant"

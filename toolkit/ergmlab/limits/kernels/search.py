@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from functools import lru_cache
 
 import numpy as np
 from flint import arb, ctx
@@ -13,7 +13,10 @@ from ergmlab._base.arrays import Floats
 from ergmlab._numerics.balls import bits_for, to_ball
 from ergmlab.graphs.kernels.step_kernel import StepKernel
 from ergmlab.limits.kernels.block_objective import BlockObjective
-from ergmlab.models.ergm import Model, as_ergm
+from ergmlab.limits.rules import scalar_rule
+from ergmlab.limits.scalar.solver import ScalarProblem, solve
+from ergmlab.measures.base import Measure
+from ergmlab.models.ergm import ERGM, Model, as_ergm
 from ergmlab.models.finiteness.growth import Growth
 
 _USUAL_BLOCKS = 4
@@ -22,6 +25,7 @@ _STARTS = 48
 _MIN_STARTS = 8
 _TERMS_IN_A_BATCH = 60_000
 _STEPS = 250
+_WARM_STEPS = 24  # from a nearby maximum, Newton's method does most of the work
 _MAX_LOG_SIZE_GAP = 25
 _WORTH_A_BLOCK = 1e-10
 """The relative gain for which a kernel with more blocks is preferred."""
@@ -31,27 +35,49 @@ _WORTH_A_BLOCK = 1e-10
 class BestKernel:
     """A kernel and a ball around its T - I, which is a lower bound on the limit.
 
-    `kernel` is rounded to floats. `cells` encloses its values on and above the diagonal, row by row.
+    `kernel` is rounded to floats. `cells` encloses its values on and above the diagonal, row by row. `state` is
+    the kernel as `BlockObjective` takes it.
     """
 
     kernel: StepKernel
     value: arb
     cells: tuple[arb, ...]
+    state: Floats
 
 
-@np.errstate(all="ignore")  # a state that overflows is passed over
-def best_kernel(model: Model, scalar_value: Any, digits: int | None = None) -> BestKernel | None:
-    """Return the best step kernel found, if it is proved to beat `scalar_value`, which is a ball or a number.
+def best_kernel(model: Model, digits: int | None = None) -> BestKernel | None:
+    """Return the best step kernel found, if it is proved to beat every constant. This is the search's entry point.
 
-    Kernels have up to 4 blocks, or up to 6 for large dense motifs. The result is the same on every run.
+    None means that a rule settles the limit, which costs no search, or that the search found nothing better than a
+    constant, which proves nothing. The result is the same on every run.
 
     Examples
     --------
-    >>> from ergmlab.models.ergm import ERGM
-    >>> found = best_kernel(ERGM({"edge": 1, "triangle": -10}), 0.378)
+    >>> found = best_kernel(el.ERGM({"edge": 1, "triangle": -10}))
     >>> found.kernel.values.round(4).tolist(), round(float(found.value), 6)
     ([[0.0, 0.8808], [0.8808, 0.0]], 0.531732)
     """
+    return _best_kernel(as_ergm(model), digits)
+
+
+@lru_cache(maxsize=64)
+def _best_kernel(model: ERGM, digits: int | None) -> BestKernel | None:
+    if scalar_rule(model).status != "lower_bound":
+        return None
+    return kernel_above(model, solve(ScalarProblem.of(model), digits).supremum, digits)
+
+
+@np.errstate(all="ignore")
+def climb_from(model: ERGM, start: BestKernel) -> BestKernel:
+    """Return the local maximum of T - I next to a kernel that was found for nearby coefficients."""
+    objective = BlockObjective(model, len(start.kernel.sizes))
+    state, _ = _climb(objective, start.state[None].copy(), _tilt_scale(objective.law)[1], _WARM_STEPS)
+    return _certified(objective, state, None)
+
+
+@np.errstate(all="ignore")  # a state that overflows is passed over
+def kernel_above(model: Model, scalar_value: arb | float, digits: int | None = None) -> BestKernel | None:
+    """Search kernels of up to 4 blocks, or 6 for large dense motifs, for one that is proved to beat a value."""
     ergm = as_ergm(model)
     growth = Growth.of(ergm)
     low, high = map(float, growth.law.cgf_domain)
@@ -80,19 +106,25 @@ def _block_counts(growth: Growth) -> list[int]:
     return [blocks for blocks in range(2, most + 1) if blocks**size <= _MAX_MAPS]
 
 
+def _tilt_scale(law: Measure) -> tuple[float, float]:
+    """Return a tilt inside the cgf's domain, and the change in it that moves the mean by one standard deviation."""
+    low, high = map(float, law.cgf_domain)
+    inside = 0 if low < 0 < high else (max(low, -2) + min(high, 2)) / 2
+    return inside, 1 / math.sqrt(law.cgf(inside, derivative=2))
+
+
 def _starts(objective: BlockObjective, edge: float) -> tuple[Floats, float]:
     """Return states to climb from, and the tilt that moves the mean by about one standard deviation."""
     law, rng = objective.law, np.random.default_rng(0)
     low, high = map(float, law.cgf_domain)
-    inside = 0 if low < 0 < high else (max(low, -2) + min(high, 2)) / 2
-    unit = 1 / math.sqrt(law.cgf(inside, derivative=2))
+    inside, unit = _tilt_scale(law)
     count = min(_STARTS, max(_MIN_STARTS, _TERMS_IN_A_BATCH // objective.n_monomials))
     tilts = rng.normal(size=(count, objective.n_cells)) * rng.choice([1, 3, 6], size=(count, 1)) * unit
     tilts += rng.choice([0, 2 * edge], size=(count, 1))
     logs = rng.normal(size=(count, objective.blocks)) * rng.choice([0, 1], size=(count, 1))
     # Equal blocks with one tilt inside and another between: multipartite kernels, cliques, and their signed forms.
-    lift = 2 * edge / unit
-    pairs = np.array([(-8, lift), (8, lift), (-8, 4), (4, -8), (lift, -8), (-3, 3), (3, -3)]) * unit
+    edge_tilt = 2 * edge / unit
+    pairs = np.array([(-8, edge_tilt), (8, edge_tilt), (-8, 4), (4, -8), (edge_tilt, -8), (-3, 3), (3, -3)]) * unit
     tilts[: len(pairs)] = np.where(objective.rows == objective.columns, pairs[:, :1], pairs[:, 1:])
     logs[: len(pairs)] = 0
     if not law.is_rigorous:  # each far tilt costs a quadrature
@@ -101,12 +133,12 @@ def _starts(objective: BlockObjective, edge: float) -> tuple[Floats, float]:
     return np.hstack([tilts, logs]), unit
 
 
-def _climb(objective: BlockObjective, states: Floats, unit: float) -> tuple[Floats, float]:
+def _climb(objective: BlockObjective, states: Floats, unit: float, n_steps: int = _STEPS) -> tuple[Floats, float]:
     """Follow the drifts uphill, moving tilts and sizes in turn, each with its own step. Return the highest state."""
     cells = objective.n_cells
     values, drifts = objective.evaluate(states)
     rates = np.full((2, len(states)), 0.5)
-    for step in range(_STEPS):
+    for step in range(n_steps):
         moves_sizes = step % 3 == 2 and step > 12
         part = slice(cells, None) if moves_sizes else slice(cells)
         rate, trial = rates[int(moves_sizes)], states.copy()
@@ -174,4 +206,5 @@ def _certified(objective: BlockObjective, start: Floats, digits: int | None) -> 
             state, last, (value, drift, cells, sizes) = trial, length, enclosed
     values = np.zeros((objective.blocks,) * 2)
     values[objective.rows, objective.columns] = values[objective.columns, objective.rows] = [float(u) for u in cells]
-    return BestKernel(kernel=StepKernel(values, [float(size) for size in sizes]), value=value, cells=tuple(cells))
+    kernel = StepKernel(values, [float(size) for size in sizes])
+    return BestKernel(kernel=kernel, value=value, cells=tuple(cells), state=start)
