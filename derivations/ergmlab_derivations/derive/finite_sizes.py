@@ -9,11 +9,10 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab.measures.discrete import Bernoulli
-from ergmlab.models.ergm import ERGM
+import ergmlab as el
 from ergmlab_derivations.ledger.evidence import series_in_inverse_size
 
-COIN = Bernoulli(Fraction(1, 2))
+COIN = el.Bernoulli(Fraction(1, 2))
 TWO_EDGES = "0-1,2-3"
 
 
@@ -42,10 +41,9 @@ def two_star_ceiling(
 
 
 @cache
-def enumerated_expansion(model: ERGM, largest: int = 7) -> tuple[float, float]:
+def enumerated_expansion(model: el.ERGM, largest: int = 7) -> tuple[float, float]:
     """Return psi and a, from the polynomial in 1/n through the exact psi_n at n = 2 to `largest`."""
-    from ergmlab.exact.partition import log_partition
 
-    values = {n: log_partition(model.with_vertices(n)) / n**2 for n in range(2, largest + 1)}
+    values = {n: el.log_partition(model.with_vertices(n)) / n**2 for n in range(2, largest + 1)}
     psi, a, *_ = series_in_inverse_size(values)
     return float(psi), float(a)

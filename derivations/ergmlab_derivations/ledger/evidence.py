@@ -11,12 +11,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+import ergmlab as el
 from ergmlab.claims.claim import Check, Finding, Route
-from ergmlab.exact.tails.probability import tail_probability
-from ergmlab.limits.multiplier_limit import MultiplierLimit
 
 STANDARD_ERRORS = 4.9
 """A simulated figure may miss by this many standard errors: a false-alarm rate of 1e-6."""
+
+
+def drawn_triangles(model: el.ErdosRenyi | el.ERGM, n_graphs: int, seed: int) -> NDArray[np.int64]:
+    """Return the triangle counts of graphs that the library draws from a model."""
+    return el.simulate(model, n_graphs, ["triangle"], rng=seed).counts[:, 0]
+
+
+def study_agrees(study: el.Study, claimed: float, allowance: float = 0) -> Finding:
+    """Compare the rejection rate of a study with a claimed one."""
+    stderr = math.sqrt(claimed * (1 - claimed) / study.replicates)
+    return estimate_agrees(study.rejection_rate, stderr, claimed, allowance)
 
 
 def estimate_agrees(estimate: float, stderr: float, claimed: float, allowance: float = 0) -> Finding:
@@ -93,10 +103,10 @@ def size_check(title: str, size: Callable[[], float]) -> Check:
     )
 
 
-def tail_is_normal(samples: dict[str, tuple[Any, int]], limit: MultiplierLimit, factor: float) -> Finding:
+def tail_is_normal(samples: dict[str, tuple[Any, int]], limit: el.MultiplierLimit, factor: float) -> Finding:
     """Find that for these laws and sample sizes the multiplier's tail past one deviation tends to the normal one."""
     tails = {
-        size: tail_probability(law, n, limit.value + math.sqrt(factor * limit.variance / n), limit.h0).value
+        size: el.tail_probability(law, n, limit.value + math.sqrt(factor * limit.variance / n), limit.h0).value
         for size, (law, n) in samples.items()
     }
     return tends_to(tails, NormalDist().cdf(-1), 0.002)

@@ -10,9 +10,8 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
+import ergmlab as el
 from ergmlab.claims.claim import Check, Claim, Finding
-from ergmlab.exact.enumeration.statistic_table import statistic_table
-from ergmlab.graphs.motifs import as_motif
 from ergmlab_derivations.ledger.evidence import is_standard_normal, limit_check, tends_to
 from ergmlab_derivations.ledger.maxent.dense_regime import regime_samples
 
@@ -23,11 +22,14 @@ _FREQUENCY_REACH = "The check draws the frequencies of all graphs for m = 3 to 5
 
 def _densities_agree(scaled: Callable[[NDArray[np.float64], int], NDArray[np.float64]]) -> Finding:
     """At most a share C(v, 2) / m of all maps have a collision, which gives the constant in O(1/m)."""
+    import networkx
+
     worst = 0.0
-    for motif in map(as_motif, ("edge", "star2", "triangle", "C4")):
+    for motif in map(el.as_motif, ("edge", "star2", "triangle", "C4")):
         v, a = motif.n_vertices, motif.automorphisms
         for m in range(4, 8):
-            density, copies = statistic_table([motif], m, counts=[motif]).values.T
+            graphs = [graph for graph in networkx.graph_atlas_g() if len(graph) == m]
+            density, copies = el.density(motif, graphs), el.count(motif, graphs)
             worst = np.maximum(
                 worst, np.abs(scaled(density, a) - copies / math.perm(m, v)).max() * a * m / math.comb(v, 2)
             )
@@ -43,15 +45,15 @@ def _difference_is_normal(variance: Callable[[float, float], float]) -> Finding:
 
 def _step_values() -> dict[str, float]:
     """Return t(edge) + t(triangle) - I/2 for the averages of the graphon x y over ever finer grids."""
-    from ergmlab.graphs.densities.density import density
-    from ergmlab.graphs.kernels.step_kernel import StepKernel
 
     values = {}
     for blocks in (4, 32, 256):
         middles = (np.arange(blocks) + 0.5) / blocks
         h = np.outer(middles, middles)
         entropy = np.mean(h * np.log(h) + (1 - h) * np.log1p(-h))
-        values[f"{blocks} blocks"] = sum(density(motif, StepKernel(h)) for motif in ("edge", "triangle")) - entropy / 2
+        values[f"{blocks} blocks"] = (
+            sum(el.density(motif, el.StepKernel(h)) for motif in ("edge", "triangle")) - entropy / 2
+        )
     return values
 
 

@@ -9,47 +9,37 @@ from functools import cache
 import mpmath
 import numpy as np
 
+import ergmlab as el
 from ergmlab._base.arrays import Floats
 from ergmlab.claims.claim import Check, Claim, Finding
-from ergmlab.exact.count_moments import count_moments
-from ergmlab.exact.enumeration.census import census
-from ergmlab.graphs.motifs import as_motif
-from ergmlab.inference.maxent.multiplier import multiplier
-from ergmlab.inference.maxent.vector_batch import one_sample_statistics
-from ergmlab.inference.maxent.vector_multiplier import vector_multiplier
-from ergmlab.models.erdos_renyi import ErdosRenyi
-from ergmlab.sampling.draws import sample_counts
-from ergmlab_derivations.ledger.evidence import is_standard_normal, rate_agrees
+from ergmlab_derivations.ledger.evidence import drawn_triangles, is_standard_normal, study_agrees
 
 _MOTIFS = ("edge", "triangle")
 
 
 def _root_is_the_coefficient_gap(odds: tuple[int, int]) -> Finding:
     """Use as the sample every graph on 4 vertices, 2^edges 3^triangles times over, which is an ERGM's exact law."""
-    table = census(_MOTIFS, 4)
+    table = el.census(_MOTIFS, 4)
     population = np.repeat(list(table), [ways * 2**e * 3**t for (e, t), ways in table.items()], axis=0)
-    root = vector_multiplier(population, [3, Fraction(1, 2)], digits=30)
+    root = el.vector_multiplier(population, [3, Fraction(1, 2)], digits=30)
     with mpmath.workdps(40):
         miss = max(abs(entry - mpmath.log(factor)) for entry, factor in zip(root, odds, strict=True))
     return Finding(bool(miss < 1e-29), f"the root is {root[0]}, {root[1]}")
 
 
 @cache
-def _chi_square_rejections(n_samples: int, replicates: int) -> np.ndarray:
-    """Test samples from the exact joint law of edges and triangles in G(7, 3/10)."""
-    table = census(_MOTIFS, 7)
-    counts = np.array(list(table))
-    chances = np.array(list(table.values())) * 0.3 ** counts[:, 0] * 0.7 ** (21 - counts[:, 0])
-    h = np.random.default_rng(5).choice(counts - chances @ counts, (replicates, n_samples), p=chances)
-    return one_sample_statistics(h, "multiplier") > -2 * math.log(0.05)
+def _chi_square_study(n_samples: int, replicates: int) -> el.Study:
+    null = el.ErdosRenyi(7, "3/10")
+    options = {"motifs": _MOTIFS, "statistic": "multiplier", "method": "chi-square"}
+    return el.study(null, null, "edge", n_samples, replicates, rng=5, **options)
 
 
 @cache
 def _dense_pivots(n_vertices: int, n_samples: int, replicates: int) -> Floats:
-    moments = count_moments("triangle", n_vertices, "1/2")
-    model, rng = ErdosRenyi(n_vertices, "1/2"), np.random.default_rng(55)
-    counts = sample_counts(model, n_samples * replicates, as_motif("triangle"), rng).reshape(replicates, n_samples)
-    return math.sqrt(n_samples * moments.variance) * multiplier(counts, moments.mean)
+    moments = el.count_moments("triangle", n_vertices, "1/2")
+    model = el.ErdosRenyi(n_vertices, "1/2")
+    counts = drawn_triangles(model, n_samples * replicates, seed=55).reshape(replicates, n_samples)
+    return math.sqrt(n_samples * moments.variance) * el.multiplier(counts, moments.mean)
 
 
 def _dense_check(n_vertices: int, n_samples: int, replicates: int, *, heavy: bool = False) -> Check:
@@ -84,14 +74,14 @@ CLAIMS = (
                 title="with 500 graphs, Q exceeds the 95% point of chi-square(2) in 5% of samples",
                 route="simulation",
                 claimed=0.05,
-                test=lambda size: rate_agrees(_chi_square_rejections(500, 3000), size, 0.005),
+                test=lambda size: study_agrees(_chi_square_study(500, 3000), size, 0.005),
                 control=0.1,
             ),
             Check(
                 title="with 30 graphs the chi-square form already has size 5%",
                 route="simulation",
                 claimed=0.05,
-                test=lambda size: rate_agrees(_chi_square_rejections(30, 3000), size),
+                test=lambda size: study_agrees(_chi_square_study(30, 3000), size),
                 control=0.11,
                 refutes=True,
             ),

@@ -7,17 +7,18 @@ from fractions import Fraction
 from functools import cache
 from typing import Any
 
-import numpy as np
 import sympy
 
+import ergmlab as el
 from ergmlab.claims.claim import Check, Claim, Finding
-from ergmlab.graphs.motifs import as_motif
-from ergmlab.inference.maxent.multiplier import multiplier
 from ergmlab.limits.scalar.solver import ScalarProblem, solve
-from ergmlab.measures.discrete import Bernoulli
-from ergmlab.models.ergm import ERGM
-from ergmlab.sampling.draws import sample_counts
-from ergmlab_derivations.ledger.evidence import estimate_agrees, printed_and_right, series_in_inverse_size, tends_to
+from ergmlab_derivations.ledger.evidence import (
+    drawn_triangles,
+    estimate_agrees,
+    printed_and_right,
+    series_in_inverse_size,
+    tends_to,
+)
 from ergmlab_derivations.ledger.maxent.dense_regime import (
     DENSE,
     NULL,
@@ -93,7 +94,7 @@ def _scaled_root_vanishes(setting: Setting) -> Finding:
 
 
 def _denominator_is_not_zero(shift: float) -> Finding:
-    tilted = ScalarProblem([(3, Fraction(-(limit_root(SPARSER) + shift) / 6))], Bernoulli("2/5"))
+    tilted = ScalarProblem([(3, Fraction(-(limit_root(SPARSER) + shift) / 6))], el.Bernoulli("2/5"))
     (peak,) = (float(point.u) for point in solve(tilted).maximizers)
     return Finding(abs(peak**3 - 0.5**3) > 1e-12, f"the only maximiser is u* = {peak:.12g}, and p_0 is 0.5")
 
@@ -112,9 +113,9 @@ def _error_settles(power: int) -> Finding:
 @cache
 def _sampled_error(m: int, n: int) -> tuple[float, float]:
     """Estimate m (lambda_m - lambda°), with its standard error, as the root of a sample already tilted by lambda°."""
-    tilted = ERGM({"edge": math.log(2 / 3) / 2, "triangle": -limit_root(SPARSER) / 6}, m)
-    counts = sample_counts(tilted, n, as_motif("triangle"), np.random.default_rng(310))
-    return m**2 * multiplier(counts, Fraction(math.comb(m, 3), 8)), m**2 / (counts.std() * math.sqrt(n))
+    tilted = el.ERGM({"edge": math.log(2 / 3) / 2, "triangle": -limit_root(SPARSER) / 6}, m)
+    counts = drawn_triangles(tilted, n, seed=310)
+    return m**2 * el.multiplier(counts, Fraction(math.comb(m, 3), 8)), m**2 / (counts.std() * math.sqrt(n))
 
 
 def _is_bounded(factor: float) -> Finding:

@@ -15,14 +15,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+import ergmlab as el
 from ergmlab.claims.claim import Finding
-from ergmlab.exact.count_law import count_law
-from ergmlab.exact.population_multiplier import population_multiplier
-from ergmlab.graphs.motifs import as_motif
-from ergmlab.inference.maxent.printed_rules import dense_scale
-from ergmlab.limits.dense_multiplier import dense_multiplier_limit, dense_multiplier_objective
-from ergmlab.models.erdos_renyi import ErdosRenyi
-from ergmlab.models.ergm import ERGM, Model
 
 SIZES = (5, 6, 7, 8)
 DENSE = "Independent graphs from a ferromagnetic, subcritical ERGM on m vertices, with C(m, 2) = o(log n)."
@@ -45,13 +39,13 @@ class Setting:
     p0: str = "1/2"
     motif: str = "triangle"
 
-    def model(self, m: int) -> Model:
+    def model(self, m: int) -> el.ErdosRenyi | el.ERGM:
         if isinstance(self.truth, str):
-            return ErdosRenyi(m, self.truth)
-        return ERGM({"edge": self.truth[0], "triangle": self.truth[1]}, m)
+            return el.ErdosRenyi(m, self.truth)
+        return el.ERGM({"edge": self.truth[0], "triangle": self.truth[1]}, m)
 
     def h0(self, m: int) -> Fraction:
-        return count_law(self.motif, ErdosRenyi(m, self.p0)).mean
+        return el.count_law(self.motif, el.ErdosRenyi(m, self.p0)).mean
 
 
 NULL = Setting("1/2")
@@ -63,13 +57,13 @@ SAME_LIMIT = Setting(("-3/20", "1/5"))
 @cache
 def population_root(setting: Setting, m: int) -> float:
     """Return lambda_m, in dense scale."""
-    return population_multiplier(setting.motif, setting.model(m), setting.h0(m)).dense
+    return el.population_multiplier(setting.motif, setting.model(m), setting.h0(m)).dense
 
 
 @cache
 def limit_root(setting: Setting) -> float:
     """Return lambda°, the minimiser of g."""
-    return dense_multiplier_limit(setting.motif, setting.model(8), setting.p0).value
+    return el.dense_multiplier_limit(setting.motif, setting.model(8), setting.p0).value
 
 
 @cache
@@ -78,7 +72,7 @@ def is_critical_point(density: str) -> Finding:
     setting, step = Setting(density), Fraction(1, 10**6)
     root, model = Fraction(limit_root(setting)), setting.model(8)
     left, middle, right = (
-        dense_multiplier_objective(setting.motif, model, setting.p0, root + k * step).value for k in (-1, 0, 1)
+        el.dense_multiplier_objective(setting.motif, model, setting.p0, root + k * step).value for k in (-1, 0, 1)
     )
     slopes = (middle - left) / step, (right - middle) / step
     detail = f"at its minimiser {float(root):.6f}, g has the one-sided slopes {slopes[0]:.4g} and {slopes[1]:.4g}"
@@ -87,8 +81,8 @@ def is_critical_point(density: str) -> Finding:
 
 @cache
 def _centred_law(setting: Setting, m: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    law, h0 = count_law(setting.motif, setting.model(m), digits=20), setting.h0(m)
-    h = np.array([float(value - h0) for value in law.values]) / dense_scale(as_motif(setting.motif), m)
+    law, h0 = el.count_law(setting.motif, setting.model(m), digits=20), setting.h0(m)
+    h = np.array([float(value - h0) for value in law.values]) / m ** (el.as_motif(setting.motif).n_vertices - 2)
     return h, np.array(law.probabilities, dtype=float)
 
 

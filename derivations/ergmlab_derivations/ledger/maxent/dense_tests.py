@@ -9,15 +9,8 @@ from functools import cache, partial
 from statistics import NormalDist
 from typing import Any
 
-import numpy as np
-
+import ergmlab as el
 from ergmlab.claims.claim import Check, Claim, Finding
-from ergmlab.exact.count_law import count_law
-from ergmlab.exact.population_multiplier import population_multiplier
-from ergmlab.exact.tails.probability import tail_probability
-from ergmlab.graphs.motifs import Motif, as_motif
-from ergmlab.inference.maxent.printed_rules import printed_rule
-from ergmlab.models.erdos_renyi import ErdosRenyi
 from ergmlab_derivations.ledger.evidence import STANDARD_ERRORS
 from ergmlab_derivations.ledger.maxent.dense_regime import (
     DENSE,
@@ -32,8 +25,8 @@ from ergmlab_derivations.ledger.maxent.dense_regime import (
     population_root,
 )
 
-_Centring = Callable[[Motif, int, Fraction], Fraction]
-_TRIANGLE = as_motif("triangle")
+_Centring = Callable[[el.Motif, int, Fraction], Fraction]
+_TRIANGLE = el.as_motif("triangle")
 _EPSILON = Fraction(1, 5)
 _TWO_SAMPLES = (
     "Two independent samples from G(m, p) and G(m, q), with p and q below 1 - epsilon and C(m, 2) = o(log n)."
@@ -62,37 +55,40 @@ def _one_sample_accepts(setting: Setting) -> Finding:
 
 @cache
 def _exact_size(c: int) -> float:
-    rule, h0 = printed_rule("3.4", _TRIANGLE, 7, 0.05, {"h0": NULL.h0(7), "c": c})
-    (threshold,) = rule(np.zeros((1, 1), dtype=np.int64)).threshold
-    return tail_probability(count_law(_TRIANGLE, NULL.model(7)), 500, threshold / 7, h0, "less").value
+    h0 = NULL.h0(7)
+    threshold = el.printed_test("3.4", [0], n_vertices=7, h0=h0, c=c).threshold / 7  # from dense scale to raw
+    law = el.count_law(_TRIANGLE, NULL.model(7))
+    return el.tail_probability(law, 500, threshold, h0, "less", statistic="multiplier").value
 
 
 def _size_follows_c(factor: float) -> Finding:
-    spread = factor * math.sqrt(500 * count_law(_TRIANGLE, NULL.model(7)).variance) / 7
+    spread = factor * math.sqrt(500 * el.count_law(_TRIANGLE, NULL.model(7)).variance) / 7
     sizes = {c: (_exact_size(c), NormalDist().cdf(-spread / c)) for c in (2, 7, 18)}
     detail = ", ".join(f"{size:.3g} against {normal:.3g} at c = {c}" for c, (size, normal) in sizes.items())
     return Finding(all(abs(size - normal) < 0.015 for size, normal in sizes.values()), detail)
 
 
-def _printed_centring(motif: Motif, m: int, epsilon: Fraction) -> Fraction:
-    return printed_rule("3.5", motif, m, 0.05, {"epsilon": epsilon, "c": 1})[1]
+def _printed_centring(motif: el.Motif, m: int, epsilon: Fraction) -> Fraction:
+    return Fraction(str(el.printed_test("3.5", [0], [0], motif=motif, n_vertices=m, epsilon=epsilon, c=1).h0))
 
 
-def _mean_centring(motif: Motif, m: int, epsilon: Fraction) -> Fraction:
+def _mean_centring(motif: el.Motif, m: int, epsilon: Fraction) -> Fraction:
     return math.perm(m, motif.n_vertices) * (1 - epsilon) ** motif.n_edges / motif.automorphisms
 
 
 def _is_mean_count(centring: _Centring) -> Finding:
     pairs = {
-        motif: (centring(motif, 6, _EPSILON), count_law(motif, ErdosRenyi(6, 1 - _EPSILON)).mean)
-        for motif in map(as_motif, ("triangle", "star2", "C4"))
+        motif: (centring(motif, 6, _EPSILON), el.count_law(motif, el.ErdosRenyi(6, 1 - _EPSILON)).mean)
+        for motif in map(el.as_motif, ("triangle", "star2", "C4"))
     }
     listed = ", ".join(f"{float(h0):g} against {float(mean):g} for {motif}" for motif, (h0, mean) in pairs.items())
     return Finding(all(h0 == mean for h0, mean in pairs.values()), f"in G(6, 4/5), {listed}")
 
 
 def _root_is_negative(centring: _Centring) -> Finding:
-    root = population_multiplier("star2", ErdosRenyi(8, "7/10"), centring(as_motif("star2"), 8, _EPSILON)).dense
+    root = el.population_multiplier(
+        "star2", el.ErdosRenyi(8, "7/10"), centring(el.as_motif("star2"), 8, _EPSILON)
+    ).dense
     return Finding(root < 0, f"for two-stars in G(8, 7/10) and epsilon = 1/5, lambda_m is {root:.4g}")
 
 
@@ -116,8 +112,8 @@ def _gap_check(title: str, window: Callable[[int], tuple[float, float]], claimed
 
 
 def _two_sample_size_is_small(c: int) -> Finding:
-    rule, _ = printed_rule("3.5", _TRIANGLE, 8, 0.05, {"h0": NULL.h0(8), "c": c})
-    size = rule(*count_law(_TRIANGLE, NULL.model(8)).sample((2, 1000, 200), rng=35)).reject.mean()
+    null = NULL.model(8)
+    size = el.study(null, null, "triangle", 200, 1000, rng=35, test="3.5", h0=NULL.h0(8), c=c).rejection_rate
     margin = STANDARD_ERRORS * math.sqrt(0.05 * 0.95 / 1000)
     return Finding(bool(size <= 0.05 + margin), f"{size:.1%} of 1,000 pairs of samples reject")
 

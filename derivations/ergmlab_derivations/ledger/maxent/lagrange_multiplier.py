@@ -8,10 +8,9 @@ from itertools import combinations, product
 import numpy as np
 import sympy
 
+import ergmlab as el
 from ergmlab.claims.checks import Lazy, formula_check
 from ergmlab.claims.claim import Check, Claim, Finding
-from ergmlab.inference.fitting.fit import fit
-from ergmlab.inference.fitting.score import score_test
 
 z, s2 = sympy.Symbol("z", real=True), sympy.Symbol("s2", positive=True)
 _WHERE = {z: (1, 3), s2: (2, 5)}
@@ -45,7 +44,7 @@ def _nested_ergms() -> tuple[float, float, float]:
     return (
         score**2 / len(chosen),
         middle,
-        score_test(fit(graphs[chosen], ["edge"]), ["triangle"], "chi-square").statistic,
+        el.score_test(el.fit(graphs[chosen], ["edge"]), ["triangle"], "chi-square").statistic,
     )
 
 

@@ -10,11 +10,8 @@ from typing import Any
 
 import numpy as np
 
+import ergmlab as el
 from ergmlab.claims.claim import Check, Claim, Finding, Route
-from ergmlab.exact.partition import log_partition
-from ergmlab.limits.free_energy import free_energy
-from ergmlab.limits.regime import regime
-from ergmlab.models.ergm import ERGM
 from ergmlab_derivations.ledger.evidence import series_in_inverse_size
 from ergmlab_derivations.ledger.maxent.dense_regime import (
     SPARSER,
@@ -27,8 +24,8 @@ from ergmlab_derivations.ledger.maxent.dense_regime import (
 _KINKED = "1/10"
 
 
-def _edge_triangle(beta: tuple[Any, Any]) -> ERGM:
-    return ERGM({"edge": beta[0], "triangle": beta[1]})
+def _edge_triangle(beta: tuple[Any, Any]) -> el.ERGM:
+    return el.ERGM({"edge": beta[0], "triangle": beta[1]})
 
 
 def _number_check(
@@ -70,7 +67,7 @@ def _scanned_roots(beta: tuple[float, float]) -> list[tuple[float, float]]:
 
 
 def _map_matches(beta: tuple[float, float]) -> Finding:
-    found, scanned = regime(_edge_triangle((-1, 1))), _scanned_roots(beta)
+    found, scanned = el.regime(_edge_triangle((-1, 1))), _scanned_roots(beta)
     certified = list(zip(found.fixed_points, found.slopes, strict=True))
     agree = len(scanned) == len(certified) and np.allclose(scanned, certified, rtol=1e-10, atol=0)
     return Finding(bool(agree), f"the map's fixed points and slopes are {np.round(scanned, 6).tolist()}")
@@ -81,13 +78,13 @@ def _regimes_match(names: tuple[str, ...]) -> Finding:
     by_definition = [
         "subcritical" if len(r) == 1 and r[0][1] < 1 else "supercritical" for r in map(_scanned_roots, betas)
     ]
-    certified = [regime(_edge_triangle(beta)).name for beta in betas]
+    certified = [el.regime(_edge_triangle(beta)).name for beta in betas]
     return Finding(list(names) == by_definition == certified, f"at {betas}: {', '.join(certified)}")
 
 
 def _solutions_satisfy(slope_limit: float) -> Finding:
     """Take every solution of (2.14) at beta = (-1, 1), and test (2.13) with this limit on the slope."""
-    found = regime(_edge_triangle((-1, 1)))
+    found = el.regime(_edge_triangle((-1, 1)))
     pairs = list(zip(found.fixed_points, found.slopes, strict=True))
     solve_both = all(
         math.isclose(6 * p**2 - 2, math.log(p / (1 - p))) and math.isclose(_map((-1, 1), p), p) for p, _ in pairs
@@ -104,7 +101,7 @@ def _extrapolated(value_at: Callable[[int], float]) -> float:
 
 
 def _enumerated_limit(beta: tuple[Any, Any]) -> float:
-    return _extrapolated(lambda m: log_partition(_edge_triangle(beta).with_vertices(m)) / m**2)
+    return _extrapolated(lambda m: el.log_partition(_edge_triangle(beta).with_vertices(m)) / m**2)
 
 
 def _bipartite_graphs_fit(limit: Callable[[], float]) -> Finding:
@@ -137,13 +134,13 @@ def _grid_minimiser() -> float:
 
 
 def _scalar_value(beta: tuple[Any, Any]) -> float:
-    return float(max(regime(_edge_triangle(beta)).values))
+    return float(max(el.regime(_edge_triangle(beta)).values))
 
 
 _ENUMERATED = _number_check(
     "at beta = (-1/5, 1/5), exact values of psi_m on 4 to 8 vertices extrapolate to the certified limit",
     "enumeration",
-    lambda: free_energy(_edge_triangle((-0.2, 0.2))).value,
+    lambda: el.free_energy(_edge_triangle((-0.2, 0.2))).value,
     lambda: _enumerated_limit((-0.2, 0.2)),
     1e-4,
 )
@@ -212,9 +209,9 @@ CLAIMS = (
             Check(
                 title="at beta = (-1, 1), two-block graphons come up to the certified limit and never pass it",
                 route="enumeration",
-                claimed=lambda: free_energy(_edge_triangle((-1, 1))).value,
+                claimed=lambda: el.free_energy(_edge_triangle((-1, 1))).value,
                 test=_kernels_stay_below,
-                control=lambda: regime(_edge_triangle((-1, 1))).values[-1],
+                control=lambda: el.regime(_edge_triangle((-1, 1))).values[-1],
             ),
         ),
     ),

@@ -10,16 +10,10 @@ from itertools import pairwise
 import numpy as np
 import sympy
 
+import ergmlab as el
 from ergmlab.claims.checks import formula_check
 from ergmlab.claims.claim import Check, Claim, Finding
-from ergmlab.exact.count_law import count_law
-from ergmlab.exact.population_multiplier import population_multiplier
-from ergmlab.exact.tails.critical import critical_value
-from ergmlab.graphs.motifs import as_motif
-from ergmlab.inference.maxent.multiplier import maxent_weights, multiplier
-from ergmlab.models.erdos_renyi import ErdosRenyi
-from ergmlab.sampling.draws import sample_counts
-from ergmlab_derivations.ledger.evidence import limit_check, rate_agrees
+from ergmlab_derivations.ledger.evidence import drawn_triangles, limit_check, rate_agrees
 from ergmlab_derivations.ledger.maxent import roots
 
 x, lam = sympy.symbols("x lambda", real=True)
@@ -28,7 +22,7 @@ _H = np.array([-1, 0, 1, 4])
 
 def _tilt_is_the_maximiser(power: float) -> Finding:
     """Entropy is concave, so feasible weights maximise it if its gradient is orthogonal to every feasible move."""
-    weights = maxent_weights(_H, 0) ** power
+    weights = el.maxent_weights(_H, 0) ** power
     constraints = np.array([np.ones(len(_H)), _H])
     moves = np.linalg.svd(constraints)[2][2:]
     miss = max(np.abs(constraints @ weights - [1, 0]).max(), np.abs(moves @ (np.log(weights) + 1)).max())
@@ -36,19 +30,19 @@ def _tilt_is_the_maximiser(power: float) -> Finding:
 
 
 def _entropy_exceeds_alpha_by(excess: float) -> Finding:
-    weights = maxent_weights(_H, 0)
-    entropy, alpha = -weights @ np.log(weights), math.log(np.exp(-multiplier(_H, 0) * _H).sum()) - 1
+    weights = el.maxent_weights(_H, 0)
+    entropy, alpha = -weights @ np.log(weights), math.log(np.exp(-el.multiplier(_H, 0) * _H).sum()) - 1
     return Finding(bool(abs(entropy - alpha - excess) < 1e-14), f"entropy {entropy:.14f}, alpha {alpha:.14f}")
 
 
 @cache
 def _rejections(alternative: str) -> tuple[np.ndarray, float]:
-    model = ErdosRenyi(5, "3/5")
-    law = count_law("triangle", model)
-    critical = critical_value(law, 10, alternative=alternative)
-    counts = sample_counts(model, 400_000, as_motif("triangle"), np.random.default_rng(31)).reshape(-1, 10)
+    model = el.ErdosRenyi(5, "3/5")
+    law = el.count_law("triangle", model)
+    critical = el.critical_value(law, 10, alternative=alternative)
+    counts = drawn_triangles(model, 400_000, seed=31).reshape(-1, 10)
     # The critical value is itself the root of a sample, which must not be rejected.
-    gaps = (multiplier(counts, law.mean) - critical.value) * (1 if alternative == "greater" else -1)
+    gaps = (el.multiplier(counts, law.mean) - critical.value) * (1 if alternative == "greater" else -1)
     return gaps > 1e-9, float(critical.size)
 
 
@@ -70,7 +64,7 @@ def _log_clique_term(m: int) -> float:
 def _clique_bounds_the_mean(factor: float) -> Finding:
     ratios = []
     for m in (4, 5, 6, 7):
-        law = count_law("triangle", ErdosRenyi(m, Fraction(2, m)))
+        law = el.count_law("triangle", el.ErdosRenyi(m, Fraction(2, m)))
         h, chances = np.array(law.values, dtype=float) - 4 / 3, np.array(law.probabilities, dtype=float)
         ratios.append((chances @ (h * np.exp(h)) + 4 / 3) / math.exp(_log_clique_term(m)))
     return Finding(min(ratios) >= factor, f"on 4 to 7 vertices the ratio is at least {min(ratios):.4g}")
@@ -88,12 +82,14 @@ def _bipartite_wins(beta: float) -> Finding:
 
 
 def _sign_of_root(sign: int) -> Finding:
-    found = [population_multiplier("triangle", ErdosRenyi(m, "2/5"), ErdosRenyi(m, "1/2")).dense for m in (4, 5, 6)]
+    found = [
+        el.population_multiplier("triangle", el.ErdosRenyi(m, "2/5"), el.ErdosRenyi(m, "1/2")).dense for m in (4, 5, 6)
+    ]
     return Finding(all(sign * root > 0 for root in found), ", ".join(f"{root:.4f}" for root in found))
 
 
 def _rises_with_the_largest(counts: tuple[int, ...]) -> Finding:
-    found = [multiplier([0, 1, 2, count], 1) for count in counts]
+    found = [el.multiplier([0, 1, 2, count], 1) for count in counts]
     detail = ", ".join(f"{root:.4f} with {count}" for root, count in zip(found, counts, strict=True))
     return Finding(all(a < b for a, b in pairwise(found)), f"the root for 0, 1, 2 and h0 = 1 is {detail}")
 

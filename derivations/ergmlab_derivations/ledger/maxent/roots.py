@@ -9,14 +9,10 @@ from itertools import combinations
 import numpy as np
 import sympy
 
+import ergmlab as el
 from ergmlab.claims.checks import formula_check
 from ergmlab.claims.claim import Check, Claim, Finding
-from ergmlab.exact.count_law import count_law
-from ergmlab.graphs.motifs import as_motif
-from ergmlab.inference.maxent.multiplier import multiplier
-from ergmlab.models.erdos_renyi import ErdosRenyi
-from ergmlab.sampling.draws import sample_counts
-from ergmlab_derivations.ledger.evidence import rate_agrees
+from ergmlab_derivations.ledger.evidence import drawn_triangles, rate_agrees
 
 x, lam = sympy.symbols("x lambda", real=True)
 _SUPPORTS = [support for size in (1, 2, 3, 4) for support in combinations(range(-3, 4), size)]
@@ -43,20 +39,20 @@ def _most_roots(claimed: int) -> Finding:
 
 def _root_minimises(shift: float) -> Finding:
     h = np.array([-1, 0, 1, 4])
-    left, middle, right = (np.exp(-(multiplier(h, 0) + shift + step) * h).mean() for step in (-1e-4, 0, 1e-4))
+    left, middle, right = (np.exp(-(el.multiplier(h, 0) + shift + step) * h).mean() for step in (-1e-4, 0, 1e-4))
     return Finding(bool(left > middle < right), f"the transform rises by {left - middle:.1e} and {right - middle:.1e}")
 
 
 def _no_root_chance() -> float:
-    law = count_law("triangle", ErdosRenyi(8, "1/5"))
+    law = el.count_law("triangle", el.ErdosRenyi(8, "1/5"))
     chances = dict(zip(law.values, law.probabilities, strict=True))
     above, tied = sum(chance for total, chance in chances.items() if total > 7), chances[7]
     return float((1 - above) ** 100 + (above + tied) ** 100 - tied**100)
 
 
 def _no_root_in_simulation(factor: float) -> Finding:
-    counts = sample_counts(ErdosRenyi(8, "1/5"), 400_000, as_motif("triangle"), np.random.default_rng(33))
-    return rate_agrees(np.isinf(multiplier(counts.reshape(-1, 100), 7)), factor * _no_root_chance())
+    counts = drawn_triangles(el.ErdosRenyi(8, "1/5"), 400_000, seed=33)
+    return rate_agrees(np.isinf(el.multiplier(counts.reshape(-1, 100), 7)), factor * _no_root_chance())
 
 
 _UNIQUE = Check(title="no second root", route="enumeration", claimed=1, test=_most_roots, control=2)

@@ -9,25 +9,19 @@ import math
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cache, partial
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+import ergmlab as el
 from ergmlab.claims.checks import Lazy, formula_check
 from ergmlab.claims.claim import Check, Claim, Finding
-from ergmlab.exact.count_moments import count_moments
-from ergmlab.exact.tails.probability import tail_probability
-from ergmlab.exact.tilted_moments import poisson_tilted_moment
-from ergmlab.graphs.motifs import as_motif
-from ergmlab.inference.maxent.multiplier import multiplier
-from ergmlab.limits.multiplier_limit import MultiplierLimit, multiplier_limit, poisson_variance_in_floats
-from ergmlab.measures.discrete import Binomial, Poisson
-from ergmlab.models.erdos_renyi import ErdosRenyi
-from ergmlab.sampling.draws import sample_counts
 from ergmlab_derivations.derive import poisson_tilts
 from ergmlab_derivations.derive.poisson_tilts import h0, lam, mu
 from ergmlab_derivations.ledger.evidence import (
+    drawn_triangles,
     estimate_agrees,
     is_standard_normal,
     limit_check,
@@ -44,20 +38,20 @@ GROWTH_NOTE = (
 _RANGES = {mu: (Fraction(1, 10), 10), h0: (Fraction(1, 10), 10)}
 
 
-def edge_law(m: int, c: Any = 2) -> Binomial:
+def edge_law(m: int, c: Any = 2) -> el.Binomial:
     """Return the law of the number of edges in G(m, (c/m)^2), which tends to Poisson(c^2 / 2)."""
-    return Binomial(math.comb(m, 2), (Fraction(c) / m) ** 2)
+    return el.Binomial(math.comb(m, 2), (Fraction(c) / m) ** 2)
 
 
 @cache
 def triangle_counts(m: int, n_graphs: int) -> NDArray[np.int64]:
     """Return counts from G(m, 2/m), which tend to Poisson(4/3)."""
-    return sample_counts(ErdosRenyi(m, Fraction(2, m)), n_graphs, as_motif("triangle"), np.random.default_rng(m))
+    return drawn_triangles(el.ErdosRenyi(m, Fraction(2, m)), n_graphs, seed=m)
 
 
 @cache
-def _library_limit() -> MultiplierLimit:
-    return multiplier_limit(Poisson(mu), h0)
+def _library_limit() -> el.MultiplierLimit:
+    return el.multiplier_limit(el.Poisson(mu), h0)
 
 
 def _closed_form_checks(
@@ -78,37 +72,37 @@ def _closed_form_checks(
 
 def _root_of_triangles(claimed: float) -> Finding:
     counts = triangle_counts(400, 20_000)
-    stderr = math.sqrt(multiplier_limit(Poisson("4/3"), "2/3").variance / len(counts))
-    return estimate_agrees(multiplier(counts, "2/3"), stderr, claimed, allowance=12 / 400)
+    stderr = math.sqrt(el.multiplier_limit(el.Poisson("4/3"), "2/3").variance / len(counts))
+    return estimate_agrees(el.multiplier(counts, "2/3"), stderr, claimed, allowance=12 / 400)
 
 
 def _misses(centre: float) -> Finding:
     window = centre - 0.1, centre + 0.1
-    misses = {f"m = n = {n}": tail_probability(edge_law(n), n, window, 1, "two-sided").value for n in (100, 3000)}
+    misses = {f"m = n = {n}": el.tail_probability(edge_law(n), n, window, 1, "two-sided").value for n in (100, 3000)}
     return tends_to(misses, 0, 1e-4)
 
 
 def _tilted_sum_is_normal(factor: float) -> Finding:
     h = edge_law(10_000).sample((8000, 200), rng=1) - 1
-    mean, square = poisson_tilted_moment(1, 2, 1, "3/10"), poisson_tilted_moment(2, 2, 1, "6/10")
+    mean, square = el.poisson_tilted_moment(1, 2, 1, "3/10"), el.poisson_tilted_moment(2, 2, 1, "6/10")
     sums = (h * np.exp(-0.3 * h)).sum(axis=1)
     return is_standard_normal((sums - 200 * mean) / math.sqrt(200 * factor * (square - mean**2)), allowance=0.01)
 
 
 def _tail_is_normal(factor: float) -> Finding:
     samples = {f"m = {m}, n = {n}": (edge_law(m), n) for m, n in [(100, 100), (1_000_000, 100_000)]}
-    return tail_is_normal(samples, multiplier_limit(Poisson(2), 1), factor)
+    return tail_is_normal(samples, el.multiplier_limit(el.Poisson(2), 1), factor)
 
 
 def _triangle_roots_are_normal(factor: float) -> Finding:
-    roots = multiplier(triangle_counts(1000, 600_000).reshape(-1, 300), 1)
-    limit = multiplier_limit(Poisson("4/3"), 1)
+    roots = el.multiplier(triangle_counts(1000, 600_000).reshape(-1, 300), 1)
+    limit = el.multiplier_limit(el.Poisson("4/3"), 1)
     return is_standard_normal((roots - limit.value) / math.sqrt(factor * limit.variance / 300), allowance=0.04)
 
 
 def _two_star_shift(m: int, n: float) -> float:
     """Return the exact mean of the standardised total of n two-star counts, centred at its limit mu = 4."""
-    moments = count_moments("star2", m, Fraction(2 * math.isqrt(2 * m), m * m))
+    moments = el.count_moments("star2", m, Fraction(2 * math.isqrt(2 * m), m * m))
     return float(moments.mean - 4) * math.sqrt(n / float(moments.variance))
 
 
@@ -124,8 +118,8 @@ def _bias_vanishes(exponent: float, scale: int = 1) -> Finding:
 def _difference_is_normal(factor: float) -> Finding:
     roots, centre, variance = [], [], 0.0
     for m, c, n in [(20_000, "2", 300), (10_000, "9/5", 200)]:
-        limit = multiplier_limit(Poisson(Fraction(c) ** 2 / 2), 1)
-        roots.append(multiplier(edge_law(m, c).sample((8000, n), rng=n), 1))
+        limit = el.multiplier_limit(el.Poisson(Fraction(c) ** 2 / 2), 1)
+        roots.append(el.multiplier(edge_law(m, c).sample((8000, n), rng=n), 1))
         centre.append(limit.value)
         variance += limit.variance / n
     return is_standard_normal(
@@ -134,9 +128,11 @@ def _difference_is_normal(factor: float) -> Finding:
 
 
 def _plug_in_is_consistent(factor: float) -> Finding:
-    roots = multiplier(edge_law(10_000).sample((2, 200, 5000), rng=2), 1).mean(axis=0)
-    estimates = poisson_variance_in_floats(roots, Fraction(1))
-    truth = multiplier_limit(Poisson(2), 1).variance
+    """Read the plug-in variance off the threshold of Test 3.3, which is z sqrt(2 variance / n)."""
+    pairs = edge_law(10_000).sample((200, 2, 5000), rng=2)
+    thresholds = np.array([el.printed_test("3.3", *pair, h0=1).threshold for pair in pairs])
+    estimates = (thresholds / NormalDist().inv_cdf(0.975)) ** 2 * 5000 / 2
+    truth = el.multiplier_limit(el.Poisson(2), 1).variance
     return estimate_agrees(estimates.mean(), estimates.std() / math.sqrt(200), factor * truth, allowance=0.001)
 
 
@@ -164,7 +160,7 @@ CLAIMS = (
             limit_check(
                 "for edges with mu = 2 and h0 = 1, the exact roots tend to log 2",
                 "exact law",
-                lambda: {f"m = {m}": multiplier_limit(edge_law(m), 1).value for m in (10, 1000, 100_000)},
+                lambda: {f"m = {m}": el.multiplier_limit(edge_law(m), 1).value for m in (10, 1000, 100_000)},
                 math.log(2),
                 1e-4,
             ),
@@ -279,7 +275,7 @@ CLAIMS = (
                 for order in (0, 1, 2, 3, 6)
                 for check in _closed_form_checks(
                     f"the tilted moment of order {order}",
-                    partial(poisson_tilted_moment, order, mu, h0, lam),
+                    partial(el.poisson_tilted_moment, order, mu, h0, lam),
                     partial(poisson_tilts.tilted_moment, order),
                     partial(poisson_tilts.moment_series, order),
                     {**_RANGES, lam: (-2, 3)},

@@ -7,46 +7,43 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+import ergmlab as el
 from ergmlab.claims.claim import Check, Claim, Finding
-from ergmlab.exact.tails.probability import tail_probability
-from ergmlab.inference.maxent.printed_rules import sparse_rule, sparse_two_sample_rule
-from ergmlab.measures.discrete import DiscreteMeasure, Poisson
-from ergmlab_derivations.ledger.evidence import limit_check, rate_agrees, size_check
+from ergmlab_derivations.ledger.evidence import limit_check, rate_agrees, size_check, study_agrees
 from ergmlab_derivations.ledger.maxent.sparse_limits import GROWTH_NOTE, SPARSE, edge_law, triangle_counts
 
 _NOTE = f"The level is alpha only as n grows, and in small samples the size errs either way. {GROWTH_NOTE}"
 _MU = Fraction(4, 3)
 
 
-def _rejection_chance(law: DiscreteMeasure, n: int, h0: Fraction) -> float:
-    (threshold,) = sparse_rule(np.zeros((1, n), dtype=np.int64), h0=h0, alpha=0.05).threshold
-    return tail_probability(law, n, threshold, h0).value
+def _rejection_chance(law: el.Measure, n: int, h0: Fraction) -> float:
+    threshold = el.printed_test("3.2", [0] * n, h0=h0).threshold
+    return el.tail_probability(law, n, threshold, h0).value
 
 
-def _two_sample_rejections(second_c: Any, n: int, replicates: int) -> NDArray[np.bool_]:
-    first, second = (edge_law(10_000, c).sample((replicates, n), rng=seed) for seed, c in enumerate([2, second_c]))
-    return sparse_two_sample_rule(first, second, h0=_MU, alpha=0.05).reject
+def _two_sample_study(second_c: Any, n: int, replicates: int) -> el.Study:
+    return el.study(edge_law(10_000), edge_law(10_000, second_c), "edge", n, replicates, rng=0, test="3.3", h0=_MU)
 
 
 def _two_sample_size(n: int, replicates: int, level: float) -> Finding:
-    return rate_agrees(_two_sample_rejections(2, n, replicates), level, allowance=0.004)
+    return study_agrees(_two_sample_study(2, n, replicates), level, allowance=0.004)
 
 
 def _two_sample_power(second_c: str) -> Finding:
-    rejected = _two_sample_rejections(second_c, 5000, 100)
-    return Finding(bool(rejected.all()), f"{rejected.sum()} of 100 pairs of samples of 5,000 reject")
+    rate = _two_sample_study(second_c, 5000, 100).rejection_rate
+    return Finding(rate == 1, f"{rate:.0%} of 100 pairs of samples of 5,000 reject")
 
 
 def _size_on_triangles(level: float) -> Finding:
     samples = triangle_counts(1000, 600_000).reshape(-1, 100)
-    return rate_agrees(sparse_rule(samples, h0=_MU, alpha=0.05).reject, level, allowance=0.008)
+    rejected = np.array([el.printed_test("3.2", sample, h0=_MU).reject for sample in samples])
+    return rate_agrees(rejected, level, allowance=0.008)
 
 
 _ONE_SAMPLE_LEVEL = (
     size_check(
-        "five Poisson(4/3) counts reject at most 5% of the time", partial(_rejection_chance, Poisson(_MU), 5, _MU)
+        "five Poisson(4/3) counts reject at most 5% of the time", partial(_rejection_chance, el.Poisson(_MU), 5, _MU)
     ),
     limit_check(
         "for edges, the size tends to 5%",

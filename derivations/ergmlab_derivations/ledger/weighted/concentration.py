@@ -12,11 +12,9 @@ from functools import cache, partial
 import numpy as np
 from numpy.typing import NDArray
 
+import ergmlab as el
 from ergmlab.claims.claim import Check, Claim, Finding
 from ergmlab.limits.scalar.solver import ScalarProblem, ScalarSolution, solve
-from ergmlab.measures.continuous import Uniform
-from ergmlab.models.ergm import ERGM
-from ergmlab.sampling.draws import sample
 from ergmlab_derivations.derive.finite_sizes import COIN
 from ergmlab_derivations.ledger.evidence import printed_and_right, tends_to
 
@@ -84,11 +82,11 @@ def _mean_density_tends_to_peak(position: int) -> Finding:
 
 def _samples_near_the_peak(shift: float) -> Finding:
     """The largest singular value of x - u, divided by n, bounds the cut distance to the constant u."""
-    model = ERGM({"edge": "-1/2", "triangle": 1}, base=Uniform(0, 1))
+    model = el.ERGM({"edge": "-1/2", "triangle": 1}, base=el.Uniform(0, 1))
     (peak,) = solve(ScalarProblem.of(model)).maximizers
     distances = {}
     for n in (10, 40, 160):
-        gaps = sample(model.with_vertices(n), 20, rng=36).to_numpy() - float(peak.u) - shift
+        gaps = el.sample(model.with_vertices(n), 20, rng=36).to_numpy() - float(peak.u) - shift
         distances[f"n = {n}"] = float(np.linalg.norm(gaps, 2, axis=(1, 2)).max()) / n
     return tends_to(distances, 0, 0.06)
 

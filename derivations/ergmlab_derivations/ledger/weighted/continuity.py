@@ -9,11 +9,9 @@ from typing import Any
 
 import numpy as np
 
+import ergmlab as el
 from ergmlab.claims.claim import Check, Claim, Finding
 from ergmlab.limits.scalar.solver import ScalarProblem, ScalarSolution, solve
-from ergmlab.measures.base import Measure
-from ergmlab.measures.continuous import Normal, Quartic, Uniform
-from ergmlab.measures.discrete import Poisson
 from ergmlab_derivations.derive.finite_sizes import COIN
 from ergmlab_derivations.ledger.evidence import tends_to
 
@@ -22,7 +20,7 @@ _STEPS = tuple(Fraction(1, 10**k) for k in (1, 3, 6))
 
 def _quartic(edge: Any, star: Any) -> ScalarSolution:
     """The quartic edge-two-star model has two maximisers on the ray beta_1 = 0, beta_2 > 0.7397."""
-    return solve(ScalarProblem([(1, edge), (2, star)], Quartic()))
+    return solve(ScalarProblem([(1, edge), (2, star)], el.Quartic()))
 
 
 def _has_no_jump(quantity: str, star: Any) -> Finding:
@@ -46,7 +44,7 @@ def _is_lipschitz(constant: float) -> Finding:
 
 
 def _clipping_costs_at_most(share: float) -> Finding:
-    law, ratios = Poisson(2), []
+    law, ratios = el.Poisson(2), []
     for level in (2, 4, 8):
         clipped = law.truncate(level)
         x = np.append(np.linspace(0, level, 41), float(clipped.mean))
@@ -55,7 +53,7 @@ def _clipping_costs_at_most(share: float) -> Finding:
     return Finding(bool(max(ratios) <= share), f"h - h_l reaches {max(ratios):.3f} of epsilon, at l = 2, 4 and 8")
 
 
-def _rate_is_the_finite_transform(law: Measure) -> Finding:
+def _rate_is_the_finite_transform(law: el.Measure) -> Finding:
     """Maximise theta x - log M(theta) over a grid of tilts, with M from the trapezoid rule."""
     from scipy.special import logsumexp
 
@@ -158,9 +156,9 @@ CLAIMS = (
                 route="high precision",
                 claimed=law,
                 test=_rate_is_the_finite_transform,
-                control=Uniform(-1, 1),
+                control=el.Uniform(-1, 1),
             )
-            for law in (Normal(), Quartic())
+            for law in (el.Normal(), el.Quartic())
         ),
     ),
 )

@@ -9,17 +9,8 @@ from functools import cache
 
 import numpy as np
 
+import ergmlab as el
 from ergmlab.claims.claim import Check, Claim, Finding
-from ergmlab.exact.enumeration.statistic_table import statistic_table
-from ergmlab.exact.gaussian_two_star import gaussian_two_star_moments
-from ergmlab.exact.partition import log_partition
-from ergmlab.inference.fitting.fit import fit
-from ergmlab.limits.free_energy import free_energy
-from ergmlab.limits.phases.critical_points import critical_points
-from ergmlab.measures.continuous import Normal, Quartic, Uniform
-from ergmlab.measures.discrete import Poisson
-from ergmlab.models.ergm import ERGM
-from ergmlab.models.finiteness.verdict import finiteness
 from ergmlab_derivations.derive.finite_sizes import COIN
 from ergmlab_derivations.ledger.evidence import limit_check, printed_and_right
 
@@ -39,21 +30,22 @@ def _corrected(mean: float) -> float:
 
 def proxy_limit(beta: np.ndarray, other: np.ndarray) -> float:
     """Return what the printed proxy tends to: the exact mean of exp(n^2 (other - beta) . t) under beta."""
-    table = statistic_table(_MOTIFS, _N, COIN)
-    weights = np.exp(table.log_weights + _N**2 * table.values @ beta)
-    return float(np.average(np.exp(_N**2 * table.values @ (other - beta)), weights=weights))
+    census = el.census(_MOTIFS, _N)
+    densities = np.array(list(census)) * [2 / _N**2, 6 / _N**3]
+    weights = np.array(list(census.values())) * np.exp(_N**2 * densities @ beta)
+    return float(np.average(np.exp(_N**2 * densities @ (other - beta)), weights=weights))
 
 
 def _estimates_psi(scale: Scale) -> Finding:
     ends = np.array([[0.2, 0.1], [0.1, 0.3]])
-    before, after = (log_partition(ERGM(zip(_MOTIFS, beta, strict=True), _N, COIN)) / _N**2 for beta in ends)
+    before, after = (el.log_partition(el.ERGM(zip(_MOTIFS, beta, strict=True), _N, COIN)) / _N**2 for beta in ends)
     proxy = scale(proxy_limit(*ends))
     return Finding(math.isclose(proxy, after - before), f"it tends to {proxy:.6f}; psi_n moves by {after - before:.6f}")
 
 
 def _mle_is_fixed(scale: Scale) -> Finding:
     house = np.array([[0, 1, 1, 0, 0], [1, 0, 0, 1, 0], [1, 0, 0, 1, 1], [0, 1, 1, 0, 1], [0, 0, 1, 1, 0]])
-    mle, observed = fit(house, _MOTIFS, COIN).beta, np.array([12 / _N**2, 6 / _N**3])
+    mle, observed = el.fit(house, _MOTIFS, COIN).beta, np.array([12 / _N**2, 6 / _N**3])
     slopes = [(scale(proxy_limit(mle, mle + h)) - scale(proxy_limit(mle, mle - h))) / 2e-6 for h in 1e-6 * np.eye(2)]
     gradient = float(np.abs(observed - slopes).max())
     return Finding(gradient < 1e-7, f"at the exact MLE of the house graph, the objective has slope {gradient:.2g}")
@@ -63,7 +55,9 @@ def _mle_is_fixed(scale: Scale) -> Finding:
 def limit_likelihood(beta2: float) -> float:
     """Return beta . t - psi for graphs that look like the constant 0.3, on the line 2 P'(u) = h'(u)."""
     beta1 = (math.log(_U / (1 - _U)) - 6 * beta2 * _U**2) / 2
-    return float(beta1 * _U + beta2 * _U**3 - free_energy(ERGM({"edge": beta1, "triangle": beta2}, base=COIN)).value)
+    return float(
+        beta1 * _U + beta2 * _U**3 - el.free_energy(el.ERGM({"edge": beta1, "triangle": beta2}, base=COIN)).value
+    )
 
 
 def _flat_until(end: float) -> Finding:
@@ -76,18 +70,18 @@ def _flat_until(end: float) -> Finding:
 def _information_across_n() -> dict[str, float]:
     found = {}
     for n in (10, 100, 1000):
-        (edge, both), (_, star) = gaussian_two_star_moments(n, Fraction(3, 10), Fraction(1, 10)).covariance
+        (edge, both), (_, star) = el.gaussian_two_star_moments(n, Fraction(3, 10), Fraction(1, 10)).covariance
         found[f"n = {n}"] = float(n**3 * (star - both**2 / edge))
     return found
 
 
 def _critical_counts(claimed: tuple[int, ...]) -> Finding:
-    found = tuple(len(critical_points("star2", base)) for base in (Normal(), Quartic(), Uniform(0, 1)))
+    found = tuple(len(el.critical_points("star2", base)) for base in (el.Normal(), el.Quartic(), el.Uniform(0, 1)))
     return Finding(found == claimed, f"the normal, quartic and uniform bases have {found} critical points")
 
 
 def _poisson_diverges(beta2: Fraction) -> Finding:
-    found = finiteness(ERGM({"edge": -5, "star2": beta2}, 5, Poisson(1)))
+    found = el.finiteness(el.ERGM({"edge": -5, "star2": beta2}, 5, el.Poisson(1)))
     return Finding(found.status == "infinite", found.reason)
 
 
@@ -97,7 +91,7 @@ def _proxy_checks(title: str, test: Callable[[Scale], Finding]) -> tuple[Check, 
 
 def _edge_mple(claimed: float) -> Finding:
     cycle, matching = np.roll(np.eye(5), 1, axis=1), np.diag([1, 0, 1, 0], 1)
-    (found,) = fit([cycle + cycle.T, matching + matching.T], ["edge"], method="mple", rng=0).beta
+    (found,) = el.fit([cycle + cycle.T, matching + matching.T], ["edge"], method="mple", rng=0).beta
     return Finding(math.isclose(found, claimed, rel_tol=1e-9), f"{found:.10f} against {claimed:.10f}")
 
 

@@ -10,17 +10,10 @@ import mpmath
 import numpy as np
 import sympy
 
+import ergmlab as el
 from ergmlab.claims.checks import Lazy, formula_check
 from ergmlab.claims.claim import Check, Claim, Finding
-from ergmlab.exact.gaussian_two_star import (
-    Indices,
-    gaussian_two_star_domain,
-    gaussian_two_star_expansion,
-    gaussian_two_star_free_energy,
-    gaussian_two_star_log_partition,
-    gaussian_two_star_moments,
-)
-from ergmlab.measures.continuous import Normal
+from ergmlab.exact.gaussian_two_star import Indices
 from ergmlab_derivations.derive.gaussian_spectrum import (
     b1,
     b2,
@@ -84,7 +77,7 @@ def _matches_determinants(indices: Indices, claimed: Indices) -> Finding:
     with mpmath.workdps(60):
         error = max(
             abs(
-                gaussian_two_star_log_partition(size, edge, star, claimed, digits=55)
+                el.gaussian_two_star_log_partition(size, edge, star, claimed, digits=55)
                 / log_partition_by_determinant(indices, size, edge, star)
                 - 1
             )
@@ -95,13 +88,13 @@ def _matches_determinants(indices: Indices, claimed: Indices) -> Finding:
 
 
 def _matches_integral(indices: Indices, claimed: Indices) -> Finding:
-    found = gaussian_two_star_log_partition(3, 0.3, 0.1, claimed)
+    found = el.gaussian_two_star_log_partition(3, 0.3, 0.1, claimed)
     integral = integrate_triangle(indices, 0.3, 0.1)[0]
     return Finding(abs(found - integral) < 1e-12, f"{found:.13f} against {integral:.13f} at beta = (0.3, 0.1)")
 
 
 def _moments_match_integral(indices: Indices, claimed: Indices) -> Finding:
-    moments = gaussian_two_star_moments(3, 0.3, 0.1, claimed)
+    moments = el.gaussian_two_star_moments(3, 0.3, 0.1, claimed)
     exact = np.array([moments.mean, *moments.covariance], dtype=float)
     error = np.abs(exact / np.vstack(integrate_triangle(indices, 0.3, 0.1)[1:]) - 1).max()
     return Finding(error < 1e-10, f"largest relative difference {error:.1e} at beta = (0.3, 0.1)")
@@ -131,7 +124,7 @@ def _against_the_other(title: str, test: Any, route: Any = "high precision") -> 
 def _spectrum_check(indices: Indices) -> Check:
     return formula_check(
         f"log Z_n follows from the spectrum of the quadratic form, with n symbolic ({indices})",
-        Lazy(lambda: _closed_form(gaussian_two_star_log_partition(n, b1, b2, indices))),
+        Lazy(lambda: _closed_form(el.gaussian_two_star_log_partition(n, b1, b2, indices))),
         Lazy(lambda: derive_log_partition(indices)),
         {n: (4, sympy.oo), **_BELOW_QUARTER},
         points=4,
@@ -143,7 +136,9 @@ def _expansion_check(indices: Indices) -> Check:
     return formula_check(
         f"the terms up to 1/n^3 are those of the Taylor series ({indices})",
         Lazy(
-            lambda: sum(_closed_form(c) / n**k for k, c in enumerate(gaussian_two_star_expansion(b1, b2, 3, indices)))
+            lambda: sum(
+                _closed_form(c) / n**k for k, c in enumerate(el.gaussian_two_star_expansion(b1, b2, 3, indices))
+            )
         ),
         Lazy(lambda: sum(_derived_coefficient(indices, k) / n**k for k in range(4))),
         {n: (1, 20), **_BELOW_QUARTER},
@@ -191,7 +186,7 @@ CLAIMS = (
             *_against_the_other("log Z_3 agrees with direct integration", _matches_integral),
             formula_check(
                 "the limit (3.19)",
-                Lazy(lambda: _closed_form(gaussian_two_star_free_energy(None, b1, b2))),
+                Lazy(lambda: _closed_form(el.gaussian_two_star_free_energy(None, b1, b2))),
                 Lazy(lambda: _derived_coefficient("homomorphism", 0)),
                 _BELOW_QUARTER,
                 prove=True,
@@ -228,7 +223,7 @@ CLAIMS = (
         checks=(
             formula_check(
                 "without the two-star term, log Z_n is C(n, 2) times the cgf at 2 beta_1, and so 0 at beta = 0",
-                Lazy(lambda: n * (n - 1) / 2 * Normal().cgf(2 * b1)),
+                Lazy(lambda: n * (n - 1) / 2 * el.Normal().cgf(2 * b1)),
                 Lazy(lambda: derive_log_partition("homomorphism").subs(b2, 0)),
                 {n: (2, 50), b1: (-2, 2)},
             ),
@@ -241,7 +236,7 @@ CLAIMS = (
         assumptions="n >= 3.",
         steps=lambda: _spectrum_steps("homomorphism") | _spectrum_steps("distinct"),
         checks=tuple(
-            _domain_check(own, f"the ends of the domain ({own})", partial(gaussian_two_star_domain, indices=own))
+            _domain_check(own, f"the ends of the domain ({own})", partial(el.gaussian_two_star_domain, indices=own))
             for own in CONVENTIONS
         ),
     ),

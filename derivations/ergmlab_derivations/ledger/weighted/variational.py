@@ -10,12 +10,9 @@ from typing import Any
 
 import numpy as np
 
+import ergmlab as el
 from ergmlab.claims.claim import Check, Claim, Finding
 from ergmlab.limits.scalar.solver import ScalarProblem, solve
-from ergmlab.measures.base import Measure
-from ergmlab.measures.continuous import Normal, Quartic
-from ergmlab.measures.discrete import Discrete, Poisson
-from ergmlab.models.ergm import ERGM
 from ergmlab_derivations.derive.finite_sizes import (
     COIN,
     disjoint_edges_psi,
@@ -24,12 +21,12 @@ from ergmlab_derivations.derive.finite_sizes import (
 )
 from ergmlab_derivations.ledger.evidence import limit_check, printed_and_right, tends_to
 
-_SIGNED_SQUARES = ERGM({"C4": "1/2"}, base=Discrete([-1, 1], ["1/2", "1/2"]))
-_TRIANGLES = ERGM({"edge": "1/5", "triangle": "1/10"}, base=COIN)
+_SIGNED_SQUARES = el.ERGM({"C4": "1/2"}, base=el.Discrete([-1, 1], ["1/2", "1/2"]))
+_TRIANGLES = el.ERGM({"edge": "1/5", "triangle": "1/10"}, base=COIN)
 _HALF = Fraction(1, 2)
 
 
-def supremum(coefficients: dict[int, Any], base: Measure) -> float:
+def supremum(coefficients: dict[int, Any], base: el.Measure) -> float:
     """Return sup [P(u) - h(u)/2], given the coefficient of each power of u."""
     return float(solve(ScalarProblem(coefficients.items(), base)).supremum)
 
@@ -57,16 +54,14 @@ def _quartic_ceilings() -> dict[str, float]:
 
 
 def _gaussian_psi(edge: str, star: str) -> dict[str, float]:
-    from ergmlab.exact.gaussian_two_star import gaussian_two_star_log_partition
 
-    return {f"n = {n}": gaussian_two_star_log_partition(n, edge, star) / n**2 for n in (100, 10**4, 10**6)}
+    return {f"n = {n}": el.gaussian_two_star_log_partition(n, edge, star) / n**2 for n in (100, 10**4, 10**6)}
 
 
 @cache
 def _mean_square_edge_density(n: int) -> float:
-    from ergmlab.exact.model_moments import model_moments
 
-    moments = model_moments(["edge"], _SIGNED_SQUARES.with_vertices(n), "density")
+    moments = el.model_moments(["edge"], _SIGNED_SQUARES.with_vertices(n), "density")
     return float(moments.covariance[0][0] + moments.mean[0] ** 2)
 
 
@@ -81,13 +76,11 @@ def _near_constants(_n: int) -> float:
 
 
 def _attains_scalar_value(signs: list[list[int]]) -> Finding:
-    from ergmlab.graphs.densities.density import density
-    from ergmlab.graphs.kernels.step_kernel import StepKernel
 
     problem = ScalarProblem.of(_SIGNED_SQUARES)
     solution = solve(problem)
-    kernel = StepKernel(float(solution.maximizers[0].u) * np.array(signs))
-    value, scalar = density("C4", kernel) / 2 - kernel.rate(problem.law), float(solution.supremum)
+    kernel = el.StepKernel(float(solution.maximizers[0].u) * np.array(signs))
+    value, scalar = el.density("C4", kernel) / 2 - kernel.rate(problem.law), float(solution.supremum)
     return Finding(math.isclose(value, scalar, rel_tol=1e-10), f"T - I is {value:.12g}, and sup g is {scalar:.12g}")
 
 
@@ -98,7 +91,7 @@ def _is_edge_triangle_limit(power: int) -> Finding:
 
 def _is_quartic_limit(share: Fraction) -> Finding:
     """sup (P - share h) is 2 share times the scalar value for P / (2 share)."""
-    value = 2 * share * supremum({1: _HALF / (2 * share), 2: _HALF / (2 * share)}, Quartic())
+    value = 2 * share * supremum({1: _HALF / (2 * share), 2: _HALF / (2 * share)}, el.Quartic())
     return tends_to(_quartic_ceilings(), value, 2e-3)
 
 
@@ -121,7 +114,7 @@ def _truncation_rates() -> dict[str, float]:
 def _heavy_edge_diverges(star: Fraction) -> Finding:
     """Weigh the graph on 5 vertices with one edge of weight k, which has no triangle."""
     logs = [float(2 * star * k**2 / 5) + k * math.log(2) - math.lgamma(k + 1) - 20 for k in (10, 100, 1000)]
-    scalar = supremum({2: star, 3: -1}, Poisson(2))
+    scalar = supremum({2: star, 3: -1}, el.Poisson(2))
     detail = f"sup g is {scalar:.6f}, and single terms of Z_5 have logs {', '.join(f'{x:.6g}' for x in logs)}"
     return Finding(math.isfinite(scalar) and logs == sorted(logs) and logs[-1] > 1000, detail)
 
@@ -131,10 +124,9 @@ def _bipartite_beats_constants(triangle: int) -> Finding:
     return Finding(value > scalar, f"the bipartite kernel gives {value:.10f}, and sup g is {scalar:.10f}")
 
 
-def _correction(model: ERGM) -> float:
-    from ergmlab.limits.correction import first_order_correction
+def _correction(model: el.ERGM) -> float:
 
-    return first_order_correction(model).value
+    return el.first_order_correction(model).value
 
 
 CLAIMS = (
@@ -149,8 +141,10 @@ CLAIMS = (
             limit_check(
                 "the suprema for Poisson weights clipped at l tend to that for the whole base",
                 "enclosure",
-                lambda: {f"l = {cut}": supremum({1: "1/2", 2: "-1/4"}, Poisson(2).truncate(cut)) for cut in (4, 8, 16)},
-                lambda: supremum({1: "1/2", 2: "-1/4"}, Poisson(2)),
+                lambda: {
+                    f"l = {cut}": supremum({1: "1/2", 2: "-1/4"}, el.Poisson(2).truncate(cut)) for cut in (4, 8, 16)
+                },
+                lambda: supremum({1: "1/2", 2: "-1/4"}, el.Poisson(2)),
                 1e-9,
             ),
         ),
@@ -209,14 +203,14 @@ CLAIMS = (
                 "the exact Gaussian psi_n at (1, -2) tends to sup g",
                 "exact law",
                 partial(_gaussian_psi, "1", "-2"),
-                lambda: supremum({1: 1, 2: -2}, Normal()),
+                lambda: supremum({1: 1, 2: -2}, el.Normal()),
                 1e-5,
             ),
             limit_check(
                 "for Poisson weights, Finner's upper bound on psi_n falls to the lower bound sup g",
                 "exact law",
                 _poisson_ceilings,
-                lambda: supremum({1: "1/2", 2: "-1/4"}, Poisson(2)),
+                lambda: supremum({1: "1/2", 2: "-1/4"}, el.Poisson(2)),
                 1e-3,
             ),
         ),
@@ -287,7 +281,7 @@ CLAIMS = (
                 "n (psi_n - psi) of the Gaussian closed form tends to a",
                 "exact law",
                 lambda: {size: int(size[4:]) * (psi - 0.15) for size, psi in _gaussian_psi("3/10", "1/10").items()},
-                lambda: _correction(ERGM({"edge": "3/10", "star2": "1/10"}, base=Normal())),
+                lambda: _correction(el.ERGM({"edge": "3/10", "star2": "1/10"}, base=el.Normal())),
                 1e-6,
             ),
             limit_check(

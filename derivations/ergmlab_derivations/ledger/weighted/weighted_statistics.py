@@ -10,14 +10,8 @@ from typing import Any
 import numpy as np
 import sympy
 
+import ergmlab as el
 from ergmlab.claims.claim import Check, Claim, Finding
-from ergmlab.graphs.densities.density import density
-from ergmlab.graphs.kernels.cut_norm import cut_distance, cut_norm
-from ergmlab.graphs.kernels.step_kernel import StepKernel
-from ergmlab.graphs.motifs import as_motif
-from ergmlab.graphs.weighted_motif import WeightedMotif
-from ergmlab.measures.continuous import Exponential, Gamma, Laplace, Normal, Quartic
-from ergmlab.measures.discrete import Bernoulli, Geometric, Poisson
 from ergmlab_derivations.ledger.evidence import printed_and_right
 
 _BOARD = ((1, -1), (-1, 1))
@@ -27,7 +21,7 @@ _WEIGHTED = np.cos(np.outer(_ALPHA, _ALPHA)) * _COMPLETE
 
 
 def _sum_over_maps(motif: str, matrix: np.ndarray) -> float:
-    shape = as_motif(motif)
+    shape = el.as_motif(motif)
     maps = itertools.product(range(len(matrix)), repeat=shape.n_vertices)
     return math.fsum(math.prod(matrix[image[i], image[j]] for i, j in shape.edges) for image in maps)
 
@@ -47,7 +41,7 @@ def _agreement(title: str, claimed: Any, control: Any, cases: Callable[[Any], It
 def _edge_tail_has_rate(factor: float) -> Finding:
     """The least I over kernels with edge density at least u is that of the constant u, as h is convex."""
     n_vertices = 120
-    pairs, limit = math.comb(n_vertices, 2), factor * StepKernel(0.75).rate(Bernoulli("1/2"))
+    pairs, limit = math.comb(n_vertices, 2), factor * el.StepKernel(0.75).rate(el.Bernoulli("1/2"))
     term = tail = 1
     for missing in range(1, pairs - math.ceil(0.75 * n_vertices**2 / 2) + 1):
         term = term * (pairs - missing + 1) // missing
@@ -61,13 +55,13 @@ def _tails_are_light(expected: set[str]) -> Finding:
     """(2.4) holds exactly if the logarithm of the density or mass falls faster than every multiple of x^2."""
     x = sympy.Symbol("x", positive=True)
     log_densities = [
-        (Quartic(), -(x**4)),
-        (Normal(), -(x**2) / 2),
-        (Poisson(1), -sympy.loggamma(x + 1)),
-        (Geometric("1/2"), -x * sympy.log(2)),
-        (Gamma(3, 1), 2 * sympy.log(x) - x),
-        (Exponential(1), -x),
-        (Laplace(0, 1), -x),
+        (el.Quartic(), -(x**4)),
+        (el.Normal(), -(x**2) / 2),
+        (el.Poisson(1), -sympy.loggamma(x + 1)),
+        (el.Geometric("1/2"), -x * sympy.log(2)),
+        (el.Gamma(3, 1), 2 * sympy.log(x) - x),
+        (el.Exponential(1), -x),
+        (el.Laplace(0, 1), -x),
     ]
     derived = {type(base).__name__ for base, tail in log_densities if sympy.limit(tail / x**2, x, sympy.oo).is_infinite}
     stored = {type(base).__name__ for base, _ in log_densities if base.lighter_than_gaussian}
@@ -83,9 +77,9 @@ def _is_continuous(distance: str) -> Finding:
         values, noise = ((half + half.T) / 2 for half in rng.uniform(0, 0.9, (2, 4, 4)))
         alpha = rng.uniform(0, 0.9, 4)
         cases.append((values, values + gap * noise, alpha, alpha + gap * rng.random(4)))
-    for (first, second, alpha, other), motif in itertools.product(cases, map(as_motif, ("edge", "triangle", "C4"))):
-        apart = cut_distance(first, second, "signs", labelled=distance == "labelled").bounds[1]
-        one, two = density(motif, StepKernel(first), alpha), density(motif, StepKernel(second), other)
+    for (first, second, alpha, other), motif in itertools.product(cases, map(el.as_motif, ("edge", "triangle", "C4"))):
+        apart = el.cut_distance(first, second, "signs", labelled=distance == "labelled").bounds[1]
+        one, two = el.density(motif, el.StepKernel(first), alpha), el.density(motif, el.StepKernel(second), other)
         if abs(one - two) > motif.n_edges * apart + motif.n_vertices * np.abs(alpha - other).max():
             return Finding(False, f"kernels within {apart:.1g} of each other have t({motif}) = {one:.6g} and {two:.6g}")
     return Finding(True, f"the Lipschitz bound holds for 3 motifs on {len(cases)} pairs of kernels")
@@ -93,13 +87,13 @@ def _is_continuous(distance: str) -> Finding:
 
 def _squared_edge_compares(relation: str) -> Finding:
     """Paley graphs tend to the constant 1/2 in the cut distance."""
-    squared, figures, holds = WeightedMotif({(0, 1): 2}), [], True
-    limit = density(squared, StepKernel(0.5))
+    squared, figures, holds = el.WeightedMotif({(0, 1): 2}), [], True
+    limit = el.density(squared, el.StepKernel(0.5))
     for prime in (13, 101):
         gaps = np.subtract.outer(np.arange(prime), np.arange(prime)) % prime
-        kernel = StepKernel(np.isin(gaps, np.arange(1, prime) ** 2 % prime))
+        kernel = el.StepKernel(np.isin(gaps, np.arange(1, prime) ** 2 % prime))
         # The operator norm bounds the cut norm.
-        distance, value = float(np.linalg.norm(kernel.values - 0.5, 2)) / prime, density(squared, kernel)
+        distance, value = float(np.linalg.norm(kernel.values - 0.5, 2)) / prime, el.density(squared, kernel)
         holds &= distance < prime**-0.5 and (value > limit + 0.2 if relation == ">" else value < limit)
         figures.append(f"{value:.4f} at a distance below {distance:.3f}")
     return Finding(holds, f"t = {' and '.join(figures)}, against {limit} in the limit kernel")
@@ -107,7 +101,7 @@ def _squared_edge_compares(relation: str) -> Finding:
 
 def _covariates_cancel(statistic: Callable[[np.ndarray], float]) -> Finding:
     graphs = [np.array([[0, a, b], [a, 0, c], [b, c, 0]]) for a, b, c in itertools.product((0, 1), repeat=3)]
-    plain = np.exp(9 * density("star2", graphs))
+    plain = np.exp(9 * el.density("star2", graphs))
     tilted = plain * np.exp([9 * statistic(graph) for graph in graphs])
     change = np.abs(tilted / tilted.sum() - plain / plain.sum()).max()
     return Finding(change < 1e-12, f"the probabilities of the 8 graphs on 3 vertices change by at most {change:.1g}")
@@ -115,8 +109,8 @@ def _covariates_cancel(statistic: Callable[[np.ndarray], float]) -> Finding:
 
 def _mean_over_maps(divisor: Callable[[int, int], int]) -> Iterable[tuple[float, float]]:
     for motif in ("edge", "triangle", "C4"):
-        size = as_motif(motif).n_vertices
-        yield _sum_over_maps(motif, _COMPLETE) / divisor(size, len(_COMPLETE)), density(motif, _COMPLETE)[0]
+        size = el.as_motif(motif).n_vertices
+        yield _sum_over_maps(motif, _COMPLETE) / divisor(size, len(_COMPLETE)), el.density(motif, _COMPLETE)[0]
 
 
 def _motif_to_the_target(motif_size: int, target_size: int) -> int:
@@ -156,7 +150,7 @@ CLAIMS = (
                 "the two forms of (2.2) differ by the factor 4 on a chequerboard",
                 4,
                 1,
-                lambda factor: [(factor * cut_norm(_BOARD).bounds[1], cut_norm(_BOARD, "signs").bounds[1])],
+                lambda factor: [(factor * el.cut_norm(_BOARD).bounds[1], el.cut_norm(_BOARD, "signs").bounds[1])],
             ),
         ),
     ),
@@ -167,10 +161,10 @@ CLAIMS = (
         checks=(
             _agreement(
                 "the density of the relabelled kernel is the mean over all maps into the graph",
-                StepKernel.from_graph,
-                lambda matrix: StepKernel(matrix + np.eye(len(matrix))),
+                el.StepKernel.from_graph,
+                lambda matrix: el.StepKernel(matrix + np.eye(len(matrix))),
                 lambda kernel_of: (
-                    (density(motif, kernel_of(_WEIGHTED[::-1, ::-1])), _sum_over_maps(motif, _WEIGHTED) / 6**size)
+                    (el.density(motif, kernel_of(_WEIGHTED[::-1, ::-1])), _sum_over_maps(motif, _WEIGHTED) / 6**size)
                     for motif, size in (("edge", 2), ("star2", 3), ("triangle", 3), ("C4", 4), ("K4", 4))
                 ),
             ),
@@ -207,7 +201,7 @@ CLAIMS = (
                 "the number of homomorphisms is n (n - 1) (n - 2)",
                 lambda n: n * (n - 1) * (n - 2),
                 lambda n: n * (n - 1) ** 2,
-                lambda total: ((total(n), density("triangle", 1 - np.eye(n))[0] * n**3) for n in range(3, 10)),
+                lambda total: ((total(n), el.density("triangle", 1 - np.eye(n))[0] * n**3) for n in range(3, 10)),
             ),
             _agreement(
                 "with node weights it is the sum over pairwise distinct indices",
@@ -216,7 +210,7 @@ CLAIMS = (
                 lambda kept: [
                     (
                         sum(_ALPHA[[*ijk]].prod() for ijk in itertools.product(range(6), repeat=3) if kept(*ijk)),
-                        density("triangle", _COMPLETE, _ALPHA)[0] * 6**3,
+                        el.density("triangle", _COMPLETE, _ALPHA)[0] * 6**3,
                     )
                 ],
             ),
@@ -230,7 +224,7 @@ CLAIMS = (
                 "hom(vertex, G) is the sum of the node weights",
                 np.sum,
                 np.mean,
-                lambda total: [(total(_ALPHA), density("K1", _WEIGHTED, _ALPHA)[0] * len(_ALPHA))],
+                lambda total: [(total(_ALPHA), el.density("K1", _WEIGHTED, _ALPHA)[0] * len(_ALPHA))],
             ),
         ),
     ),
@@ -276,15 +270,15 @@ CLAIMS = (
                 _COMPLETE,
                 np.ones_like(_COMPLETE),
                 lambda kept: [
-                    (np.add.outer(_ALPHA, _ALPHA).mean(), 2 * density("K1", _COMPLETE, _ALPHA)[0]),
-                    ((np.outer(_ALPHA, _ALPHA) * kept).mean(), density("edge", _COMPLETE, _ALPHA)[0]),
+                    (np.add.outer(_ALPHA, _ALPHA).mean(), 2 * el.density("K1", _COMPLETE, _ALPHA)[0]),
+                    ((np.outer(_ALPHA, _ALPHA) * kept).mean(), el.density("edge", _COMPLETE, _ALPHA)[0]),
                 ],
             ),
             Check(
                 title="adding the product statistic to T leaves the law unchanged",
                 route="enumeration",
-                claimed=lambda _graph: density("edge", _COMPLETE[:3, :3], _ALPHA[:3])[0],
-                control=lambda graph: density("edge", graph, _ALPHA[:3])[0],
+                claimed=lambda _graph: el.density("edge", _COMPLETE[:3, :3], _ALPHA[:3])[0],
+                control=lambda graph: el.density("edge", graph, _ALPHA[:3])[0],
                 test=_covariates_cancel,
             ),
         ),
