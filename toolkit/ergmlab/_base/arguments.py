@@ -9,10 +9,11 @@ from collections.abc import Collection
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral, Rational, Real
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, SupportsFloat, TypeAlias, TypeVar
 
 import numpy as np
 
+from ergmlab._base.precision import holds_precision, precision_held
 from ergmlab.errors import InputError, LimitError
 
 if TYPE_CHECKING:
@@ -21,8 +22,8 @@ if TYPE_CHECKING:
 MAX_DIGITS = 10_000
 _MAX_EXPONENT = 100_000
 
-Number: TypeAlias = Any
-"""What a user may pass for a number: int, Fraction, str, Decimal, float, mpf or a SymPy expression."""
+Number: TypeAlias = int | float | str | Fraction | Decimal | SupportsFloat
+"""What a user may pass for a number. `SupportsFloat` stands for NumPy's and mpmath's numbers and SymPy expressions."""
 Exact: TypeAlias = "Fraction | sympy.Expr"
 """A Fraction whenever the value is rational; otherwise a SymPy constant or an expression in symbols."""
 Seed: TypeAlias = int | np.random.Generator | None
@@ -32,8 +33,9 @@ _Choice = TypeVar("_Choice", bound=str)
 
 def is_sympy(value: object) -> bool:
     """Tell whether a value is a SymPy object, without importing SymPy."""
-    sympy = sys.modules.get("sympy")
-    return sympy is not None and isinstance(value, sympy.Basic)
+    # While another thread imports SymPy, the module is there but may not have the class yet.
+    basic = getattr(sys.modules.get("sympy.core.basic"), "Basic", None)
+    return basic is not None and isinstance(value, basic)
 
 
 def has_symbols(*values: Any) -> bool:
@@ -62,7 +64,8 @@ def to_fraction(value: Number, name: str, digits: int = 120) -> Fraction:
         return exact
     if exact.free_symbols:
         raise InputError(f"{name} must be a number here, but {exact} holds symbols; substitute values for them")
-    return _exact_mpf(exact.evalf(digits), name)
+    with precision_held():
+        return _exact_mpf(exact.evalf(digits), name)
 
 
 def to_sympy(value: Exact) -> sympy.Expr:
@@ -132,6 +135,7 @@ def _exact_mpf(value: Any, name: str) -> Fraction:
     return (-1) ** sign * int(mantissa) * Fraction(2) ** int(exponent)
 
 
+@holds_precision
 def _exact_expression(value: Any, name: str) -> Exact:
     import sympy
 

@@ -8,9 +8,11 @@ from fractions import Fraction
 from typing import Any
 
 import mpmath
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
 from ergmlab._base.arguments import Exact
+from ergmlab._base.precision import holds_precision
+from ergmlab._numerics.refinement import doubling, refine
 from ergmlab.errors import ConvergenceError
 
 _FLOAT_BITS = 60
@@ -85,19 +87,21 @@ def float_bounds(ball: arb) -> tuple[float, float]:
     )
 
 
+@holds_precision
 def certify_all(enclose: Callable[[], Sequence[arb]], digits: int | None, what: str) -> list[Any]:
     """Run `enclose` at rising precision until each of its balls pins down a float, or `digits` digits.
 
     No ball around 0 has a correct digit, so `enclose` must return an exact zero where the value is zero.
     """
     wanted = bits_for(digits)
-    spare = 32
-    while spare <= max(_SPARE_BITS, 4 * wanted):
-        with ctx.workprec(wanted + spare):
-            balls = enclose()
-            if all(is_settled(ball, wanted, as_float=digits is None) for ball in balls):
-                return [to_number(ball, digits) for ball in balls]
-        spare *= 4
+    precisions = (wanted + spare for spare in doubling(32, max(_SPARE_BITS, 4 * wanted), factor=4))
+
+    def are_settled(balls: Sequence[arb]) -> bool:
+        return all(is_settled(ball, wanted, as_float=digits is None) for ball in balls)
+
+    found = refine(enclose, precisions, until=are_settled, retry_on=())
+    if found.is_settled:
+        return [to_number(ball, digits) for ball in found.value]
     raise ConvergenceError(
         f"{what} could not be certified to {digits or 17} digits: it may be exactly 0 or undefined. "
         "Pass SymPy symbols for the exact expression."

@@ -16,8 +16,10 @@ from flint import arb, ctx
 from sympy.core.relational import Relational
 
 from ergmlab._base.arguments import to_exact, to_fraction, to_sympy
+from ergmlab._base.precision import working_precision
 from ergmlab._numerics.balls import exact_value, to_ball
 from ergmlab._numerics.formulas import EnclosedConstant, ball_function
+from ergmlab._numerics.roots import locate_root
 from ergmlab.errors import InputError
 
 Curve = Callable[[arb], arb]
@@ -88,7 +90,7 @@ def _is_polynomial(part: sympy.Expr, x: sympy.Symbol, max_degree: int) -> bool:
 
 def crossings(curve: Curve, slope: Curve, low: arb, high: arb) -> tuple[list[arb], list[tuple[arb, arb]]]:
     """Return a curve's turning points, and a bracket around each zero. A curve that winds without end gives none."""
-    with ctx.workprec(_SCAN_BITS):
+    with working_precision(_SCAN_BITS):
         for cells in (_CELLS, 8 * _CELLS):
             grid = _grid(low, high, cells)
             brackets = _sign_changes(slope, grid)
@@ -126,23 +128,10 @@ def _sign_changes(f: Curve, points: Sequence[arb]) -> list[tuple[arb, arb]]:
 
 
 def root(f: Curve, low: arb, high: arb) -> arb:
-    """Narrow a bracket around a change of sign to the working precision: by secants while they gain, else by halves."""
-    is_rising, tolerance = f(high) > 0, (abs(low) + abs(high)) * arb(2) ** (4 - ctx.prec)
-    (older, before), (point, value), step = (low, f(low)), (high, f(high)), arb.pos_inf()
-    while high - low > tolerance:
-        guess = (point - value * (point - older) / (value - before)).mid()
-        is_gaining = low <= guess <= high and abs(guess - point) < step / 2
-        if is_gaining and abs(guess - point) < tolerance:
-            # A secant also stalls where the values at its ends differ by many orders of magnitude.
-            if not f((guess - tolerance).mid()) * f((guess + tolerance).mid()) > 0:
-                return guess + arb(0, 2 * tolerance.upper())
-            is_gaining = False
-        guess = guess if is_gaining else ((low + high) / 2).mid()
-        older, before, point, value, step = point, value, guess, f(guess), abs(guess - point)
-        if not (value > 0 or value < 0):
-            return guess + arb(0, tolerance.upper())
-        low, high = (low, guess) if (value > 0) == is_rising else (guess, high)
-    return low.union(high)
+    """Narrow a bracket around a change of sign, which may be a jump or a pole, to the working precision."""
+    direction = 1 if f(high) > 0 else -1
+    found = locate_root(lambda x: (f(x), None), low, high, direction=direction, floor=abs(low) + abs(high))
+    return found.point + arb(0, found.margin)
 
 
 def breakpoints(formula: sympy.Expr, x: sympy.Symbol, low: Any, high: Any) -> list[Any]:
@@ -152,7 +141,7 @@ def breakpoints(formula: sympy.Expr, x: sympy.Symbol, low: Any, high: Any) -> li
         for factor, _ in polynomial.factor_list()[1]:
             points += _exact_roots(factor, x)
     peaks: list[Any] = []
-    with ctx.workprec(_SCAN_BITS):
+    with working_precision(_SCAN_BITS):
         for curve, slope in inner_curves(formula, x, _MAX_DEGREE):
             turns, zeros = crossings(_on_balls(curve, x), _on_balls(slope, x), to_ball(low), to_ball(high))
             peaks += map(exact_value, turns)
@@ -199,5 +188,5 @@ def _zero(curve: sympy.Expr, x: sympy.Symbol, low: Fraction, high: Fraction) -> 
 
 @lru_cache(maxsize=1024)
 def _zero_at(precision: int, curve: sympy.Expr, x: sympy.Symbol, low: Fraction, high: Fraction) -> arb:
-    with ctx.workprec(precision + 64):
+    with working_precision(precision + 64):
         return root(_on_balls(curve, x), to_ball(low), to_ball(high))

@@ -5,16 +5,16 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache, reduce
-from operator import methodcaller
 from typing import Any
 
 import sympy
-from flint import arb, fmpq
+from flint import acb, arb, fmpq
 from sympy.functions.elementary.piecewise import ExprCondPair
 from sympy.functions.special.hyper import TupleArg
 
 from ergmlab._base.arguments import Exact, has_symbols, to_sympy
 from ergmlab._numerics.balls import certify, to_ball
+from ergmlab._numerics.special_functions import SPECIAL_FUNCTIONS
 from ergmlab.errors import InputError
 
 _Compiled = Callable[[Sequence[arb]], arb]
@@ -32,20 +32,12 @@ _FUNCTIONS: dict[Any, Callable[..., arb]] = {
     sympy.Mul: lambda first, *rest: math.prod(rest, start=first),
     sympy.Pow: lambda base, exponent: base**exponent,
     sympy.Abs: abs,
-    sympy.loggamma: arb.lgamma,
     sympy.sign: arb.sgn,
     sympy.floor: arb.floor,
     sympy.ceiling: arb.ceil,
     sympy.Max: lambda *balls: reduce(arb.max, balls),
     sympy.Min: lambda *balls: reduce(arb.min, balls),
     sympy.Heaviside: lambda x, _at_zero: (1 + x.sgn()) / 2,
-    sympy.factorial: lambda n: (n + 1).gamma(),
-    sympy.binomial: lambda n, k: (n + 1).gamma() * (k + 1).rgamma() * (n - k + 1).rgamma(),
-    sympy.beta: lambda a, b: (a.lgamma() + b.lgamma() - (a + b).lgamma()).exp(),
-    sympy.besseli: lambda order, x: x.bessel_i(order),
-    sympy.besselk: lambda order, x: x.bessel_k(order),
-    sympy.uppergamma: lambda s, x: x.gamma_upper(s),
-    sympy.lowergamma: lambda s, x: x.gamma_lower(s),
     sympy.hyper: lambda above, below, x: x.hypgeom(above, below),
     TupleArg: lambda *balls: list(balls),
     sympy.Piecewise: lambda *pieces: _first_piece(pieces),
@@ -55,11 +47,6 @@ _FUNCTIONS: dict[Any, Callable[..., arb]] = {
     **dict.fromkeys((sympy.Gt, sympy.Ge), lambda left, right: left - right),
     sympy.And: lambda *conditions: reduce(arb.min, conditions),
     sympy.Or: lambda *conditions: reduce(arb.max, conditions),
-    **{
-        getattr(sympy, name): methodcaller(name)
-        for names in ("exp log sin cos tan asin acos atan", "sinh cosh tanh coth sech asinh atanh gamma erf erfc erfi")
-        for name in names.split()
-    },
 }
 
 
@@ -123,10 +110,17 @@ def _compile(node: Any, symbols: tuple[sympy.Symbol, ...]) -> _Compiled:
     if node.is_Pow and node.exp.is_Integer and node.exp > 0:
         base, power = _compile(node.base, symbols), int(node.exp)
         return lambda balls: integer_power(base(balls), power)
-    if node.func in _FUNCTIONS:
-        function, arguments = _FUNCTIONS[node.func], [_compile(argument, symbols) for argument in node.args]
-        return lambda balls: function(*(argument(balls) for argument in arguments))
+    if function := _FUNCTIONS.get(node.func) or SPECIAL_FUNCTIONS.get((node.func, len(node.args))):
+        arguments = [_compile(argument, symbols) for argument in node.args]
+        return lambda balls: _real(function(*[argument(balls) for argument in arguments]))
     raise InputError(f"{node} cannot be evaluated with rigorous bounds; give it as a fraction or a decimal string")
+
+
+def _real(value: Any) -> Any:
+    """Bring a complex ball back to the real line, or to NaN if it is not there."""
+    if type(value) is not acb:
+        return value
+    return value.real if value.imag.contains(0) else arb.nan()
 
 
 def _first_piece(pieces: Sequence[tuple[arb, arb]]) -> arb:

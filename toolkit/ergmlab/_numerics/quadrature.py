@@ -18,6 +18,7 @@ import sympy
 from flint import arb, ctx
 
 from ergmlab._base.arrays import Floats
+from ergmlab._base.precision import working_precision
 from ergmlab._numerics.balls import exact_value, to_ball
 from ergmlab._numerics.breakpoints import breakpoints
 from ergmlab._numerics.formulas import ball_function
@@ -61,7 +62,7 @@ class TiltedIntegral:
 
     def hull(self) -> tuple[Any, Any]:
         """Return the ends of the range, less the outer pieces on which the density vanishes."""
-        with ctx.workprec(128):
+        with working_precision(128):
             alive = [
                 ends
                 for piece, ends in enumerate(self._pieces)
@@ -73,7 +74,7 @@ class TiltedIntegral:
         wanted = ctx.prec
         if len(self._nodes) > _MAX_KEPT_NODES:
             self._nodes.clear()
-        with ctx.workprec(-(-(wanted + 24 + 2 * max(0, magnitude(theta))) // 128) * 128):
+        with working_precision(-(-(wanted + 24 + 2 * max(0, magnitude(theta))) // 128) * 128):
             keys = {(piece, j) for piece in range(len(self._pieces)) for j in range(-5, 6)}
             for level in range(1, _MAX_LEVEL):
                 rule, seeds, is_resolved = self._rule(theta, level, keys, length - 1, wanted)
@@ -155,7 +156,7 @@ class TiltedIntegral:
             )
         wanted, extra = ctx.prec, 32
         for _ in range(4):
-            with ctx.workprec(wanted + extra):
+            with working_precision(wanted + extra):
                 end, offset, stretch = _mapped(low, high, t)
                 x = to_ball(end) + offset
                 value = self._density(x)
@@ -172,7 +173,7 @@ class TiltedIntegral:
         from scipy.interpolate import CubicSpline
 
         for precision in (64, 512, 4096):
-            with ctx.workprec(precision):
+            with working_precision(precision):
                 rule, sums = self._converge(arb(theta), 1)
             if sums[0].is_finite():
                 break
@@ -182,7 +183,7 @@ class TiltedIntegral:
             keys = [key for _, key in run]
             if len(keys) > 1:
                 cells = np.arange((len(keys) - 1) * _SUBCELLS) / _SUBCELLS
-                with ctx.workprec(rule.precision):
+                with working_precision(rule.precision):
                     spline = CubicSpline(range(len(keys)), [float(rule.score(rule.nodes[key]).exp()) for key in keys])
                 cell_masses.append(np.maximum(spline(cells + 0.5 / _SUBCELLS), 0))
                 starts.append(keys[0][1] / 2**rule.level + step * cells)

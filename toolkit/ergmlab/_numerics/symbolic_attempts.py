@@ -7,10 +7,10 @@ from collections.abc import Callable
 from typing import Any
 
 import sympy
-from flint import ctx
 
 from ergmlab._base.arguments import to_sympy
-from ergmlab._base.time_limit import time_limit
+from ergmlab._base.precision import working_precision
+from ergmlab._base.time_limit import cpu_limit
 from ergmlab._numerics.balls import to_ball
 from ergmlab.errors import InputError
 
@@ -18,9 +18,9 @@ _INTEGRAL_SECONDS = 2
 
 
 def attempt(work: Callable[[], Any], seconds: float) -> Any:
-    """Return the result of `work`, or None if it fails or runs out of time."""
+    """Return the result of `work`, or None if it fails or uses up `seconds` of processor time."""
     try:
-        with time_limit(seconds), warnings.catch_warnings():
+        with cpu_limit(seconds), warnings.catch_warnings():
             warnings.simplefilter("ignore")
             return work()
     except Exception:  # SymPy gives up with errors of any class
@@ -33,7 +33,7 @@ def closed_integral(integrand: sympy.Expr, x: sympy.Symbol, ends: tuple[Any, Any
     if closed is None:
         return numerical
     try:
-        with ctx.workprec(160):
+        with working_precision(160):
             first, second = to_ball(closed), to_ball(numerical)
             return closed if first.is_finite() and first.overlaps(second) else numerical
     except InputError:

@@ -13,11 +13,12 @@ from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
-from flint import arb, ctx
+from flint import arb
 from numpy.typing import NDArray
 
 from ergmlab._base import progress
 from ergmlab._base.arrays import Floats
+from ergmlab._base.precision import working_precision
 from ergmlab._numerics.series import Series, magnitude
 
 _LENGTH = 24
@@ -164,7 +165,7 @@ class TaylorTable:
         value = self._value(low)
         if 0 < abs(value) < math.inf or not value == self._value(centre) == self._value(high):
             return None
-        with ctx.workprec(_PRECISIONS[0]):
+        with working_precision(_PRECISIONS[0]):
             vanishes = value == 0 and float(self._series(arb(centre, radius), 1)[0].abs_upper()) == 0
         return _constant(low, high, value) if value or vanishes else None
 
@@ -176,7 +177,7 @@ def _constant(low: float, high: float, value: float) -> _Panel:
 def _scaled(series: Callable[[int], Series], radius: float) -> tuple[int, Floats]:
     """Return a power of two, and the rest of each term at `radius`, as floats. They are NaN if they are of no use."""
     for precision in _PRECISIONS:
-        with ctx.workprec(precision):
+        with working_precision(precision):
             terms = [coefficient * arb(radius) ** k for k, coefficient in enumerate(series(_LENGTH))]
             nonzero = [term for term in terms if not term.is_zero()] or [arb(1)]
             if not all(term.is_finite() for term in terms):

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import partial
 
 from flint import arb, ctx
 
+from ergmlab._base.precision import working_precision
 from ergmlab._numerics.balls import to_ball
+from ergmlab._numerics.roots import locate_root
 from ergmlab._numerics.series import magnitude
 
 _Side = list[tuple[arb, arb]]
@@ -50,14 +53,14 @@ def _sides(terms: Sequence[tuple[Fraction, Fraction | int | arb]]) -> tuple[_Sid
 
 
 def _imbalance(above: _Side, below: _Side, lam: arb) -> tuple[arb, arb]:
-    """Return log(positive part / negative part) of S, which falls almost linearly, and its rate of fall."""
+    """Return log(positive part / negative part) of S, which falls almost linearly, and its slope."""
     logs, fall = [], arb(0)
     for side, rate in ((above, -lam), (below, lam)):
         parts = [mass * (rate * size).exp() for size, mass in side]
         total = sum(parts, arb(0))
         logs.append(total.log())
         fall += sum((part * size for part, (size, _) in zip(parts, side, strict=True)), arb(0)) / total
-    return logs[0] - logs[1], fall
+    return logs[0] - logs[1], -fall
 
 
 def _positive_root(terms: Sequence[tuple[Fraction, Fraction | int | arb]], total: arb) -> arb:
@@ -74,15 +77,16 @@ def _positive_root(terms: Sequence[tuple[Fraction, Fraction | int | arb]], total
     low, high = (start / fastest).lower(), (start / slowest).upper()
     # A change of one unit in the last place of the root must show in the imbalance.
     lost = 24 + max(0, -magnitude(low * slowest))
-    with ctx.workprec(_SEARCH_BITS + lost):
-        lam = _search(*_sides(terms), low, high)
+    with working_precision(_SEARCH_BITS + lost):
+        imbalance = partial(_imbalance, *_sides(terms))
+        lam = locate_root(imbalance, low, high, direction=-1, start=low, bits=_SEARCH_BITS - 16).point
     bits = _SEARCH_BITS // 2
     while bits < wanted:
         bits = min(2 * bits - 12, wanted)
-        with ctx.workprec(bits + lost):
-            value, fall = _imbalance(*_sides(terms), lam)
-            lam = (lam + value.mid() / fall.mid()).mid()
-    with ctx.workprec(wanted + lost):
+        with working_precision(bits + lost):
+            value, slope = _imbalance(*_sides(terms), lam)
+            lam = (lam - value.mid() / slope.mid()).mid()
+    with working_precision(wanted + lost):
         sides = _sides(terms)
         slack = 4
         while slack < wanted:
@@ -92,20 +96,3 @@ def _positive_root(terms: Sequence[tuple[Fraction, Fraction | int | arb]], total
                 return left.union(right)
             slack *= 2
     return bracket
-
-
-def _search(above: _Side, below: _Side, low: arb, high: arb) -> arb:
-    """Locate the root in (low, high) by Newton's method, with geometric bisection whenever that is slow."""
-    lam, last_step = low, arb.pos_inf()
-    tolerance = arb(2) ** (16 - _SEARCH_BITS)
-    while high - low > tolerance * low:
-        value, fall = _imbalance(above, below, lam)
-        step = (value.mid() / fall.mid()).mid()
-        if abs(step) < tolerance * lam:
-            return (lam + step).mid()
-        low, high = (lam, high) if step > 0 else (low, lam)
-        if low < lam + step < high and 2 * abs(step) < last_step:
-            lam, last_step = (lam + step).mid(), abs(step)
-        else:
-            lam = (low * high).sqrt().mid()
-    return lam

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
-from functools import cached_property
 from typing import NamedTuple
 
 from flint import arb, arb_mat, ctx
+
+from ergmlab._base.caching import cached_property
+from ergmlab._base.precision import working_precision
 
 Key = tuple[int, int]
 """A piece of the range, and a multiple of the step."""
@@ -64,7 +66,7 @@ class Rule:
         """Return the integrals with (x - anchor)^k exp(theta (x - anchor)), or None if this rule falls short."""
         if length > self.length or bits + 24 > self.precision:
             return None
-        with ctx.workprec(self.precision):
+        with working_precision(self.precision):
             change = theta - self.theta
             if not all((score + change * offset).mid() < negligible(bits) for score, offset in self._guards):
                 return None

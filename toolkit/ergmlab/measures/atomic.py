@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from fractions import Fraction
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,8 @@ from flint import arb, ctx
 
 from ergmlab._base.arguments import Exact
 from ergmlab._base.arrays import Floats
+from ergmlab._base.caching import cached_property
+from ergmlab._base.precision import working_precision
 from ergmlab.errors import InputError, LimitError
 from ergmlab.measures.base import Measure
 from ergmlab.measures.parameters import exact_sum, is_infinite, symbolic, tidy, whole_if_possible
@@ -64,7 +65,7 @@ class LogConcaveCounts(DiscreteMeasure):
         if self.n_atoms == 1:
             return [(Fraction(self.support[0]), arb(1))][start : max(stop, 0)]
         found: list[tuple[Fraction, arb]] = []
-        with ctx.workprec(ctx.prec + 64 + stop.bit_length()):
+        with working_precision(ctx.prec + 64 + stop.bit_length()):
             ratio = self._ratios()
             for k in range(start, stop):
                 found.append((Fraction(k), found[-1][1] * ratio(k - 1) if found else self._mass(k)))
@@ -85,7 +86,7 @@ class LogConcaveCounts(DiscreteMeasure):
         if (k + step - float(self.mean)) * step < 0:
             return 1 - self._tail(k - step, -step)
         negligible = arb(2) ** -ctx.prec
-        with ctx.workprec(ctx.prec + 64 + k.bit_length()):
+        with working_precision(ctx.prec + 64 + k.bit_length()):
             k = min(max(k, low), high)
             ratio, term, total = self._ratios(), self._mass(k), arb(0)
             while True:

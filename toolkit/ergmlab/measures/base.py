@@ -16,7 +16,6 @@ import dataclasses
 import math
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cached_property
 from itertools import accumulate
 from typing import Any, ClassVar
 
@@ -25,6 +24,7 @@ from flint import arb
 from numpy.typing import ArrayLike, NDArray
 
 from ergmlab._base.arguments import Exact, Number, Seed, has_symbols, to_digits, to_exact, to_generator, to_integer
+from ergmlab._base.caching import cached_property
 from ergmlab._base.resources import require_memory
 from ergmlab._numerics.balls import certify, to_ball
 from ergmlab._numerics.series import Series, expand

@@ -43,8 +43,8 @@ class Uniform(ContinuousMeasure):
     Fraction(1, 12)
     """
 
-    a: Number = 0
-    b: Number = 1
+    a: Any = 0
+    b: Any = 1
     _formula_holds_at_zero = False
 
     def __post_init__(self) -> None:
@@ -82,8 +82,8 @@ class Beta(ContinuousMeasure):
     Fraction(2, 5)
     """
 
-    a: Number
-    b: Number
+    a: Any
+    b: Any
 
     def __post_init__(self) -> None:
         assign(self, a=to_positive(self.a, "a"), b=to_positive(self.b, "b"))
@@ -123,8 +123,8 @@ class Normal(ContinuousMeasure):
     (x - 1)**2/8
     """
 
-    mean: Number = 0
-    sd: Number = 1
+    mean: Any = 0
+    sd: Any = 1
     _is_elementary = True
 
     def __post_init__(self) -> None:
@@ -170,8 +170,8 @@ class TruncatedNormal(ContinuousMeasure):
     """
 
     parent: Normal
-    a: Number
-    b: Number
+    a: Any
+    b: Any
 
     def __init__(self, mean: Number, sd: Number, a: Number, b: Number) -> None:
         low, high = to_interval(a, b)
@@ -226,8 +226,8 @@ class Gamma(ContinuousMeasure):
     Gamma(shape=3, rate=1)
     """
 
-    shape: Number
-    decay: Number
+    shape: Any
+    decay: Any
     _is_elementary = True
 
     def __init__(self, shape: Number, rate: Number) -> None:
@@ -300,8 +300,8 @@ class Laplace(ContinuousMeasure):
     inf
     """
 
-    mean: Number = 0
-    scale: Number = 1
+    mean: Any = 0
+    scale: Any = 1
     _is_elementary = True
 
     def __post_init__(self) -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from flint import arb, arb_series, ctx
 
+from ergmlab._base.precision import working_precision
 from ergmlab._numerics.balls import to_ball
 from ergmlab._numerics.series import Series, apply, padded, undefined
 
@@ -45,7 +46,7 @@ def at_point(law: Measure, theta: arb, length: int) -> Anchored:
 def _at_point(law: Measure, mantissa_and_exponent: tuple[Any, Any], length: int, precision: int) -> Anchored:
     theta, spare = arb(mantissa_and_exponent), 24 + 2 * length
     while True:
-        with ctx.workprec(precision + spare):
+        with working_precision(precision + spare):
             anchor, series = law._anchored_series(theta, length)
             if theta.is_zero():
                 series = [arb(0), *series[1:]]

@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,8 @@ from flint import arb, ctx
 
 from ergmlab._base.arguments import Exact, Number, has_symbols, to_exact, to_integer
 from ergmlab._base.arrays import Floats
+from ergmlab._base.caching import cached_property
+from ergmlab._base.precision import working_precision
 from ergmlab._base.result import html_table, latex
 from ergmlab._numerics.balls import certify_all, to_ball
 from ergmlab._numerics.series import log_of_derivatives, power_sums
@@ -40,7 +41,7 @@ class _Trials(LogConcaveCounts):
     """The number of successes in k trials."""
 
     k: Any
-    p: Number
+    p: Any
 
     @property
     def mean(self) -> Exact:
@@ -107,7 +108,7 @@ class Bernoulli(_Trials):
     Fraction(21, 100)
     """
 
-    p: Number
+    p: Any
     k = 1
 
     def __post_init__(self) -> None:
@@ -124,8 +125,8 @@ class Binomial(_Trials):
     Fraction(1, 1)
     """
 
-    k: Number
-    p: Number
+    k: Any
+    p: Any
 
     def __post_init__(self) -> None:
         k = self.k if has_symbols(self.k) else to_integer(self.k, "k", minimum=0)
@@ -142,7 +143,7 @@ class Poisson(LogConcaveCounts):
     2.0
     """
 
-    mu: Number
+    mu: Any
 
     def __post_init__(self) -> None:
         assign(self, mu=to_positive(self.mu, "mu"))
@@ -204,7 +205,7 @@ class Geometric(LogConcaveCounts):
     inf
     """
 
-    p: Number
+    p: Any
 
     def __post_init__(self) -> None:
         assign(self, p=to_probability(to_positive(self.p, "p"), "p"))
@@ -229,7 +230,7 @@ class Geometric(LogConcaveCounts):
         return lambda _k: failure
 
     def _tail(self, k: int, step: int) -> arb:
-        with ctx.workprec(ctx.prec + 64 + k.bit_length()):
+        with working_precision(ctx.prec + 64 + k.bit_length()):
             log_failure = (-to_ball(self.p)).log1p() if self.p < 0.5 else to_ball(1 - self.p).log()
             return (max(k, 0) * log_failure).exp() if step > 0 else -(max(k + 1, 0) * log_failure).expm1()
 

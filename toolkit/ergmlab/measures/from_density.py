@@ -5,13 +5,15 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import sympy
-from flint import arb, ctx
+from flint import arb
 
 from ergmlab._base.arguments import Exact, has_symbols, is_sympy, to_exact
+from ergmlab._base.caching import cached_property
+from ergmlab._base.precision import working_precision
 from ergmlab._numerics.balls import to_ball
 from ergmlab._numerics.formulas import EnclosedConstant
 from ergmlab._numerics.quadrature import TiltedIntegral
@@ -72,7 +74,7 @@ class FromDensity(ContinuousMeasure):
             names = ", ".join(sorted(map(str, unbound or {x})))
             raise InputError(f"the density or its support holds the unbound symbol {names}; substitute a value for it")
         assign(self, expr=formula, interval=interval)
-        with ctx.workprec(64):
+        with working_precision(64):
             self._whole_integral.total()
 
     @cached_property
@@ -147,7 +149,7 @@ class FromDensity(ContinuousMeasure):
 
     def _confirms(self, value: Any, theta: Fraction) -> bool:
         try:
-            with ctx.workprec(128):
+            with working_precision(128):
                 ratio = to_ball(value) / (cgf_series(self, to_ball(theta), 1)[0].exp() * _total(self))
                 return bool(abs(ratio - 1) < 1e-25)
         except InputError:

@@ -13,6 +13,7 @@ from flint import arb, ctx
 
 from ergmlab._base.arguments import has_symbols, is_sympy, to_digits, to_integer
 from ergmlab._base.arrays import Floats
+from ergmlab._base.precision import working_precision
 from ergmlab._numerics.balls import bits_for, certify, exact_value, to_ball, to_number
 from ergmlab._numerics.series import Series, differentiate, undefined
 from ergmlab._numerics.taylor_table import Hub, TaylorTable
@@ -163,7 +164,7 @@ class _ConvexFunction:
 @lru_cache(maxsize=64)
 def _table(function: _ConvexFunction) -> TaylorTable:
     low, high = map(float, function.ends)
-    with ctx.workprec(256):
+    with working_precision(256):
         return TaylorTable(function.derived_series, function.at_float, (low, high), function.hubs())
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from flint import arb, arb_series, ctx
 
+from ergmlab._base.precision import working_precision
 from ergmlab._numerics.balls import to_ball
 from ergmlab._numerics.series import Series, apply, magnitude, padded, undefined
 from ergmlab.measures.cumulants import at_point, over_interval
@@ -52,7 +53,7 @@ def _approximate_tilt(law: Measure, x: Any) -> tuple[arb, arb] | None:
     low, high = law.domain_balls()
     theta = arb(0)
     if ctx.prec > 200:
-        with ctx.workprec(ctx.prec // 2 + 16):
+        with working_precision(ctx.prec // 2 + 16):
             theta = (_approximate_tilt(law, x) or [theta])[0]
     if theta.is_zero() and not low < 0 < high:
         theta = _between(low, high)

@@ -9,6 +9,7 @@ from typing import Any
 
 from flint import acb, arb, arb_poly, arb_series, ctx, fmpq
 
+from ergmlab._base.precision import working_precision
 from ergmlab._numerics.balls import to_ball
 from ergmlab._numerics.series import Series, expand, log_of_derivatives, magnitude, padded, power_sums, shifted_sums
 from ergmlab.measures.cumulants import Anchored
@@ -52,7 +53,7 @@ def truncated_normal_series(mean: Any, sd: Any, ends: tuple[Any, Any], theta: ar
             whole = _log_gaussian_mass(*_standardised(mean, sd, ends), arb(0), arb(0)) + (arb.pi() / 2).log() / 2
             return ends[side], [series[0] - start * start / 2 - whole, *series[1:]]
     # Far out, the k-th derivative is a difference of terms that are about (sd theta)^(2k) times as large.
-    with ctx.workprec(ctx.prec + 2 * length * max(0, magnitude(theta * to_ball(sd)))):
+    with working_precision(ctx.prec + 2 * length * max(0, magnitude(theta * to_ball(sd)))):
         scale = to_ball(sd) / arb(2).sqrt()
         low, high = _standardised(mean, sd, ends)
         anchor = ends[0] if theta * scale < low else ends[1] if theta * scale > high else mean
@@ -107,7 +108,7 @@ def quartic_series(theta: arb, length: int) -> Series:
         about_peak = _moments_about_peak if is_sharp else _moments_by_trapezoids
         series = log_of_derivatives([moment / total for moment in about_peak(peak, length)])
         return [series[0] + 3 * peak**4, series[1] + peak, *series[2:]]
-    with ctx.workprec(ctx.prec + length * max(0, magnitude(peak**2) + 2)):
+    with working_precision(ctx.prec + length * max(0, magnitude(peak**2) + 2)):
         moments = [_quartic_moment(theta, k) for k in range(3)]
         for k in range(length - 3):  # integration by parts
             moments.append((theta * moments[k] + k * moments[k - 1]) / 4)

@@ -7,10 +7,11 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from flint import arb, ctx
+from flint import arb
 from numpy.typing import NDArray
 
 from ergmlab._base.arrays import Floats
+from ergmlab._base.precision import working_precision
 from ergmlab.measures.base import Measure
 
 _Indices = NDArray[np.intp]
@@ -82,7 +83,7 @@ def _draw_between(law: Measure, draw: _Draw, theta: Floats, rng: np.random.Gener
     if low == high:
         return draw(low, len(theta), rng)
     width = high - low
-    with ctx.workprec(64):
+    with working_precision(64):
         first, last = law.cgf_balls(arb(low), 1), law.cgf_balls(arb(high), 1)
         is_close = width * (last[1] - first[1]) < 4
         centre = float((last[0] - first[0]) / width)  # about this point, the two tilts have one normalising constant

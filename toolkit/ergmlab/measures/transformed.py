@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import sympy
-from flint import arb, ctx
+from flint import arb
 
 from ergmlab._base.arguments import Exact
 from ergmlab._base.arrays import Floats
+from ergmlab._base.caching import cached_property
+from ergmlab._base.precision import working_precision
 from ergmlab._numerics.balls import certify_all, to_ball
 from ergmlab._numerics.formulas import EnclosedConstant
 from ergmlab._numerics.quadrature import TiltedIntegral
@@ -191,7 +192,7 @@ class Clipped(Measure):
             return np.clip(self.base.sample(size, rng), -float(self.level), float(self.level))
         draws, uniform, below = self._inside.draw(theta, size, rng), rng.random(size), 0.0
         for end, log_mass in self._log_atoms:
-            with ctx.workprec(64):
+            with working_precision(64):
                 mass = float((log_mass - self.cgf_balls(arb(theta), 0, Fraction(end))[0]).exp())
             draws[(below <= uniform) & (uniform < below + mass)] = end
             below += mass

@@ -5,14 +5,16 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from flint import arb, ctx
+from flint import arb
 
 from ergmlab._base.arguments import Exact
 from ergmlab._base.arrays import Floats
+from ergmlab._base.caching import cached_property
+from ergmlab._base.precision import working_precision
 from ergmlab._numerics.balls import certify, exact_value, to_ball
 from ergmlab._numerics.series import shifted_sums
 from ergmlab.measures.base import Measure
@@ -45,7 +47,7 @@ class ContinuousMeasure(Measure):
         if self.is_bounded:
             centre = (low + high) / Fraction(2)
         else:
-            with ctx.workprec(128):
+            with working_precision(128):
                 centre = Fraction(0) if 0 in self.cgf_domain else exact_value(self.cgf_balls(arb(0), 1)[1])
             centre = centre.limit_denominator(10**9)
         x = sympy.Dummy(real=True)
