@@ -5,8 +5,11 @@ import re
 import numpy as np
 import pytest
 import sympy
+from matplotlib.figure import Figure
 
 import ergmlab as el
+from ergmlab._base.typesetting import html_table
+from ergmlab.plots.canvas import literal
 
 n, p = sympy.symbols("n p")
 
@@ -55,3 +58,16 @@ def test_a_discrete_law_is_a_table_of_bounded_size():
     assert cells(el.Discrete([0, 3], [1 - p, p]))[1:] == [["$0$", "$1 - p$"], ["$3$", "$p$"]]
     rows = cells(el.count_law("edge", el.ErdosRenyi(8, "1/2")))
     assert (len(rows), rows[-2:]) == (14, [["...", "..."], ["$28$", r"$3.72529 \cdot 10^{-9}$"]])
+
+
+def test_a_name_never_reaches_mathjax():
+    assert "a<span>$</span>b<span>$</span> <span>\\</span>(&lt;" in html_table("title", [("name", r"a$b$ \(<")])
+
+
+@pytest.mark.parametrize("name", ["a$^$b", "50% of $x", r"$\nonsense$", "_hidden"])
+def test_a_name_is_drawn_as_it_is(name):
+    ax = Figure().subplots()
+    ax.plot([0, 1], label=literal(name))
+    (text,) = ax.legend().get_texts()
+    ax.figure.draw_without_rendering()
+    assert text.get_text().replace(r"\$", "$").endswith(name)

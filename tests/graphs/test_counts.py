@@ -1,7 +1,6 @@
 import math
 import signal
 import threading
-from contextlib import contextmanager
 from functools import partial
 from itertools import combinations, permutations
 
@@ -13,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ergmlab._base import progress
+from ergmlab._base.displays import Display
 from ergmlab.errors import LimitError
 from ergmlab.graphs.counting import closed_forms, plans
 from ergmlab.graphs.counting.count import count
@@ -164,14 +164,19 @@ def test_a_hopeless_count_is_refused():
 
 
 def test_a_long_count_reports_progress_and_stops_on_ctrl_c():
-    @contextmanager
-    def interrupting(description, total):
-        if description.startswith("Term"):
-            assert total > 100
-            threading.Timer(0.05, signal.pthread_kill, (threading.main_thread().ident, signal.SIGINT)).start()
-        yield lambda steps: None
+    class Interrupting(Display):
+        quiet_seconds = 0
+        was_sent = False
 
-    with progress.shown_by(interrupting), pytest.raises(KeyboardInterrupt):
+        def draw(self, lines):
+            if "of 1," not in lines[0].status and not self.was_sent:  # the search has begun, in many jobs
+                self.was_sent = True
+                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+        def clear(self):
+            pass
+
+    with progress.shown_by(Interrupting), pytest.raises(KeyboardInterrupt):
         count("K8", random_matrix(400, 0.8))
 
 

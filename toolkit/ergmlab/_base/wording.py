@@ -15,3 +15,11 @@ def some(items: Iterable[object], most: int = 3) -> str:
     """List the first few items, and say how many are left."""
     words = [str(item) for item in items]
     return ", ".join(words[:most]) + (f" and {len(words) - most:,} more" if len(words) > most else "")
+
+
+def duration(seconds: float) -> str:
+    """Spell a length of time in the largest unit of which it holds two."""
+    for unit, size in (("days", 86_400), ("h", 3_600), ("min", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:,.0f} {unit}"
+    return f"{seconds:.0f} s"

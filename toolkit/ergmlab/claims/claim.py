@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from ergmlab._base.arguments import to_choice
 from ergmlab._base.result import Result
+from ergmlab._base.typesetting import Typeset
 from ergmlab.errors import ErgmlabError, InputError
 
 Verdict = Literal["holds", "corrected", "false", "conjecture", "open", "unchecked"]
@@ -143,7 +144,7 @@ class ClaimReport(Result):
     def _repr_html_(self) -> str:
         import sympy
 
-        typeset = tuple(Step(label, f"${sympy.latex(formula)}$") for label, formula in self.steps)
+        typeset = tuple(Step(label, Typeset(sympy.latex(formula))) for label, formula in self.steps)
         return Result._repr_html_(replace(self, steps=typeset))
 
 

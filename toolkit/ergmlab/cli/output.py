@@ -5,7 +5,6 @@ from __future__ import annotations
 import csv
 import io
 import json
-import math
 import shutil
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,14 +12,15 @@ from typing import Any
 
 import click
 
-from ergmlab._base.result import Result, plain, show
+from ergmlab._base.result import Result, plain
+from ergmlab._base.typesetting import show
 
 Rows = Sequence[Mapping[str, Any]]
 
 
 def print_json(data: Any) -> None:
     """Print strict JSON, which has no infinities: they become the strings "inf" and "-inf"."""
-    click.echo(json.dumps(_finite(plain(data)), indent=2, allow_nan=False))
+    click.echo(json.dumps(plain(data), indent=2, allow_nan=False))
 
 
 def print_result(result: Result, *, as_json: bool) -> None:
@@ -73,11 +73,3 @@ def printable(text: str) -> str:
 def _inert(cell: Any) -> Any:
     """Keep a spreadsheet from running text as a formula."""
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
-
-
-def _finite(data: Any) -> Any:
-    if isinstance(data, dict):
-        return {key: _finite(value) for key, value in data.items()}
-    if isinstance(data, list):
-        return [_finite(value) for value in data]
-    return str(data) if isinstance(data, float) and not math.isfinite(data) else data

@@ -1,26 +1,25 @@
-"""Motifs: the small graphs whose copies are counted."""
+"""Motifs: the small graphs whose copies are counted.
+
+A motif is held in a canonical numbering, so that isomorphic motifs are equal and can be keys. With at most 8 vertices,
+that is found by trying every numbering in which the degrees fall, and keeping the one whose edges come first.
+"""
 
 from __future__ import annotations
 
 import math
-import re
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from itertools import combinations, permutations, product
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ergmlab.errors import InputError, LimitError
-
-MAX_MOTIF_VERTICES = 8
-
-Edges: TypeAlias = tuple[tuple[int, int], ...]
-MotifLike: TypeAlias = Any
-"""What a user may pass for a motif: see `as_motif`."""
+from ergmlab._base.arrays import Integers
+from ergmlab._base.caching import cached_property
+from ergmlab.errors import InputError
+from ergmlab.graphs.motif_names import MAX_MOTIF_VERTICES, Edges, numbered, parse_motif, require_motif_size, usual_names
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,15 +28,23 @@ class Motif:
 
     The vertices are renumbered in a canonical way, by falling degree, so isomorphic motifs are equal.
 
-    Attributes
+    Parameters
     ----------
     n_vertices : int
+        The number of vertices, isolated ones included.
     edges : tuple of pairs
-        Sorted pairs (i, j) with 0 <= i < j < n_vertices.
+        Pairs of vertices, counted from 0. They are kept as sorted pairs (i, j) with i < j.
+
+    Raises
+    ------
+    InputError
+        If there is a loop or a repeated edge.
+    LimitError
+        If there are more than 8 vertices.
 
     Examples
     --------
-    >>> square = Motif(4, ((0, 1), (1, 2), (2, 3), (3, 0)))
+    >>> square = el.Motif(4, ((0, 1), (1, 2), (2, 3), (3, 0)))
     >>> square.name, square.automorphisms, square.density, square.is_strictly_balanced
     ('C4', 8, Fraction(1, 1), True)
     """
@@ -46,7 +53,7 @@ class Motif:
     edges: Edges
 
     def __post_init__(self) -> None:
-        _require_size(self.n_vertices)
+        require_motif_size(self.n_vertices)
         seen = set()
         for i, j in self.edges:
             if i == j:
@@ -61,19 +68,18 @@ class Motif:
     @cached_property
     def name(self) -> str:
         """The usual name, or else the edges as text. `as_motif` reads either."""
-        v = self.n_vertices
         if not self.edges:
-            return f"empty{v}"
-        usual = (*_NAMED, f"star{v - 1}", f"K{v}", f"C{v}", f"P{v}", *(f"K{a},{v - a}" for a in range(2, v // 2 + 1)))
-        for name in usual:
-            size, edges = _parse(name)
-            if (size, len(edges)) == (v, self.n_edges) and Motif(size, edges) == self:
+            return f"empty{self.n_vertices}"
+        for name in usual_names(self.n_vertices):
+            size, edges = parse_motif(name)
+            if size == self.n_vertices and len(edges) == self.n_edges and Motif(size, edges) == self:
                 return name
         isolated = (str(vertex) for vertex, degree in enumerate(self.degrees) if degree == 0)
         return ",".join([*(f"{i}-{j}" for i, j in self.edges), *isolated])
 
     @property
     def n_edges(self) -> int:
+        """The number of edges."""
         return len(self.edges)
 
     @cached_property
@@ -82,7 +88,7 @@ class Motif:
         return tuple(sum(vertex in edge for edge in self.edges) for vertex in range(self.n_vertices))
 
     @cached_property
-    def symmetries(self) -> NDArray[np.int64]:
+    def symmetries(self) -> Integers:
         """The automorphisms, one in each row: vertex i goes to ``row[i]``."""
         labels, codes = _relabellings(self.n_vertices, self.edges)
         return labels[codes == codes.max()]
@@ -113,6 +119,7 @@ class Motif:
 
     @property
     def is_connected(self) -> bool:
+        """Whether a path joins every two vertices."""
         return len(self.component) == self.n_vertices
 
     def max_count(self, n_vertices: int) -> int:
@@ -124,6 +131,16 @@ class Motif:
 
     def __repr__(self) -> str:
         return f"Motif({self.name!r})"
+
+
+class _GraphObject(Protocol):
+    """A networkx or igraph graph. Neither library is imported to recognise one."""
+
+    def is_directed(self) -> bool: ...
+
+
+MotifLike: TypeAlias = Motif | str | Iterable[Sequence[Hashable]] | _GraphObject
+"""What a user may pass for a motif: see `as_motif`."""
 
 
 def as_motif(motif: MotifLike) -> Motif:
@@ -139,95 +156,61 @@ def as_motif(motif: MotifLike) -> Motif:
     Returns
     -------
     Motif
+        Equal for every way of writing one graph.
+
+    Raises
+    ------
+    InputError
+        If the name is unknown, or the graph is directed or not simple.
+    LimitError
+        If the motif has more than 8 vertices.
 
     Examples
     --------
-    >>> as_motif("two-star") == as_motif("P3") == as_motif([("a", "b"), ("b", "c")])
+    >>> el.as_motif("two-star") == el.as_motif("P3") == el.as_motif([("a", "b"), ("b", "c")])
     True
-    >>> as_motif("0-1,1-2,2-0")
+    >>> el.as_motif("0-1,1-2,2-0")
     Motif('triangle')
     """
     if isinstance(motif, Motif):
         return motif
     if isinstance(motif, str):
         return _from_text(motif)
-    if hasattr(motif, "is_directed"):
-        if motif.is_directed():
-            raise InputError("a motif is undirected, but this graph is directed; convert it first")
-        if hasattr(motif, "get_edgelist"):
-            return Motif(motif.vcount(), motif.get_edgelist())
-        return Motif(*_numbered(motif.nodes, motif.edges()))
-    try:
-        pairs = [(i, j) for i, j in ([pair] if isinstance(pair, str) else pair for pair in motif)]
-        size, edges = _numbered((end for pair in pairs for end in pair), pairs)
-    except (TypeError, ValueError):
-        raise InputError(
-            f"a motif is a name such as 'triangle', a list of pairs or a networkx graph, got {motif!r:.60}"
-        ) from None
-    return Motif(size, edges)
+    return _from_graph(motif) if hasattr(motif, "is_directed") else _from_pairs(motif)
 
 
-_NAMED = {
-    "edge": "0-1",
-    "triangle": "0-1,1-2,2-0",
-    "paw": "0-1,1-2,2-0,0-3",
-    "diamond": "0-1,1-2,2-0,0-3,1-3",
-    "bull": "0-1,1-2,2-0,0-3,1-4",
-    "bowtie": "0-1,1-2,2-0,0-3,3-4,4-0",
-    "house": "0-1,1-2,2-3,3-0,0-4,1-4",
-}
-_ALIASES = {
-    "edges": "edge",
-    "triangles": "triangle",
-    "twostar": "star2",
-    "twopath": "star2",
-    "wedge": "star2",
-    "cherry": "star2",
-    "threestar": "star3",
-    "claw": "star3",
-    "square": "c4",
-    "fourcycle": "c4",
-    "pentagon": "c5",
-    "hexagon": "c6",
-    "tailedtriangle": "paw",
-    "butterfly": "bowtie",
-}
-# A pattern for the name, the vertices that it has beyond the sum of its numbers, and its edges.
-_FAMILIES: tuple[tuple[str, int, Callable[..., Iterable[Any]]], ...] = (
-    (r"k?star(\d+)|(\d+)stars?", 1, lambda k: ((0, leaf + 1) for leaf in range(k))),
-    (r"(?:p|path)(\d+)", 0, lambda k: ((i, i + 1) for i in range(k - 1))),
-    (r"(?:c|cycle)(?![012]$)(\d+)|(?![012]c)(\d+)cycles?", 0, lambda k: ((i, (i + 1) % k) for i in range(k))),
-    (r"(?:k|clique|complete)(\d+)|(\d+)cliques?", 0, lambda k: combinations(range(k), 2)),
-    (r"empty(\d+)", 0, lambda _: ()),
-    (r"k(\d+),(\d+)", 0, lambda a, b: product(range(a), range(a, a + b))),
-)
+def as_motifs(motifs: MotifLike | Iterable[MotifLike]) -> tuple[Motif, ...]:
+    """Return a list of motifs, checked. A name or a graph on its own is a list of one."""
+    if isinstance(motifs, str | Motif) or hasattr(motifs, "is_directed"):
+        return (as_motif(motifs),)  # type: ignore[arg-type]
+    if not isinstance(motifs, Iterable):
+        raise InputError(f"motifs must be a list such as ['edge', 'triangle'], got {motifs!r:.60}")
+    return tuple(map(as_motif, motifs))  # type: ignore[arg-type]
 
 
 @lru_cache(maxsize=1024)
 def _from_text(text: str) -> Motif:
-    return Motif(*_parse(text))
+    return Motif(*parse_motif(text))
 
 
-def _parse(text: str) -> tuple[int, Edges]:
-    items = [item.split("-") for item in re.sub(r"\s*-\s*", "-", re.sub("[,;]", " ", text)).split()]
-    if "-" in text and all(len(item) <= 2 and all(map(str.isdecimal, item)) for item in items):
-        labels = [label for item in items for label in item]
-        if all(labels.count(item[0]) == 1 for item in items if len(item) == 1):
-            return _numbered(labels, [(item[0], item[1]) for item in items if len(item) == 2])
-    name = re.sub(r"[-_\s(){}]", "", re.sub(r"(?<=\d)[-_\s]+(?=\d)", ",", text.lower()))
-    name = _ALIASES.get(name, name)
-    if name in _NAMED:
-        return _parse(_NAMED[name])
-    for pattern, extra, edges in _FAMILIES:
-        if len(name) < 30 and (match := re.fullmatch(pattern, name)):
-            numbers = [int(number) for number in match.groups() if number]
-            _require_size(sum(numbers) + extra)
-            if all(numbers):
-                return sum(numbers) + extra, tuple(edges(*numbers))
-    raise InputError(
-        f"unknown motif {text[:60]!r}; use {', '.join(_NAMED)}, a name like star2, P4, C4, K4 or K2,3, "
-        "or edges like 0-1,1-2,2-0"
-    )
+def _from_graph(graph: Any) -> Motif:
+    if graph.is_directed():
+        raise InputError("a motif is undirected, but this graph is directed; convert it first")
+    if hasattr(graph, "get_edgelist"):  # igraph's
+        return Motif(graph.vcount(), graph.get_edgelist())
+    return Motif(*numbered(graph.nodes, graph.edges()))
+
+
+def _from_pairs(items: Any) -> Motif:
+    try:
+        # A string of two letters is not a pair: in a list of its own, it fails to unpack.
+        pairs = [(i, j) for i, j in ([item] if isinstance(item, str) else item for item in items)]
+        size, edges = numbered((end for pair in pairs for end in pair), pairs)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"a motif is a name such as 'triangle', a list of pairs or a networkx graph, got {items!r:.60}"
+        ) from None
+    return Motif(size, edges)
 
 
 def connected_parts(vertices: Iterable[int], pairs: Iterable[tuple[int, ...]]) -> list[set[int]]:
@@ -239,18 +222,6 @@ def connected_parts(vertices: Iterable[int], pairs: Iterable[tuple[int, ...]]) -
     return parts
 
 
-def _numbered(labels: Iterable[Hashable], pairs: Iterable[tuple[Hashable, Hashable]]) -> tuple[int, Edges]:
-    number = {label: position for position, label in enumerate(dict.fromkeys(labels))}
-    return len(number), tuple((number[i], number[j]) for i, j in pairs)
-
-
-def _require_size(n_vertices: int) -> None:
-    if n_vertices < 1:
-        raise InputError("a motif needs at least one vertex")
-    if n_vertices > MAX_MOTIF_VERTICES:
-        raise LimitError(f"this motif has {n_vertices:,} vertices, past the limit of {MAX_MOTIF_VERTICES} in a motif")
-
-
 @lru_cache(maxsize=1 << 16)
 def _canonical(n_vertices: int, edges: Edges) -> Edges:
     labels, codes = _relabellings(n_vertices, edges)
@@ -258,29 +229,23 @@ def _canonical(n_vertices: int, edges: Edges) -> Edges:
     return tuple(sorted((min(best[i], best[j]), max(best[i], best[j])) for i, j in edges))
 
 
-def _relabellings(n_vertices: int, edges: Edges) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def _relabellings(n_vertices: int, edges: Edges) -> tuple[Integers, Integers]:
     """Return every numbering of the vertices by falling degree, and a code for the set of edges that each gives."""
     ends = np.array(edges, dtype=np.int64).reshape(-1, 2)
     degrees = np.bincount(ends.ravel(), minlength=n_vertices)
     order = np.argsort(-degrees, kind="stable")
     labels = _degree_preserving(tuple(degrees[order].tolist()))[:, np.argsort(order)]
     first, second = labels[:, ends[:, 0]], labels[:, ends[:, 1]]
-    return labels, (1 << (62 - 8 * np.minimum(first, second) - np.maximum(first, second))).sum(axis=1)
+    # Each pair has a bit of a signed 64-bit word, and earlier pairs have higher bits.
+    cells = MAX_MOTIF_VERTICES * np.minimum(first, second) + np.maximum(first, second)
+    return labels, (1 << (62 - cells)).sum(axis=1)
 
 
 @cache
-def _degree_preserving(degrees: tuple[int, ...]) -> NDArray[np.int64]:
+def _degree_preserving(degrees: tuple[int, ...]) -> Integers:
+    """Return the permutations of the vertices that move each among those of its own degree."""
     classes = [[i for i, d in enumerate(degrees) if d == degree] for degree in dict.fromkeys(degrees)]
     return np.array([sum(parts, ()) for parts in product(*map(permutations, classes))])
-
-
-def as_motifs(motifs: Iterable[MotifLike]) -> tuple[Motif, ...]:
-    """Return a list of motifs, checked. A name or a graph on its own is a list of one."""
-    if isinstance(motifs, str | Motif) or hasattr(motifs, "is_directed"):
-        return (as_motif(motifs),)
-    if not isinstance(motifs, Iterable):
-        raise InputError(f"motifs must be a list such as ['edge', 'triangle'], got {motifs!r:.60}")
-    return tuple(map(as_motif, motifs))
 
 
 EDGE = as_motif("edge")

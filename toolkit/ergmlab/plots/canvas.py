@@ -30,6 +30,13 @@ def require_result(value: object, kind: type, source: str) -> None:
         raise InputError(f"this plots the result of {source}(), got {type(value).__name__}")
 
 
+def literal(text: object) -> str:
+    """Return a name in a form that matplotlib draws as it is. Between two dollar signs it would read a formula."""
+    escaped = str(text).replace("$", r"\$")
+    # A legend leaves out a label that starts with an underscore; an empty formula in front hides that from it.
+    return f"${{}}${escaped}" if escaped.startswith("_") else escaped
+
+
 def legend_below(ax: Axes) -> Axes:
     """Put the legend under the axis label, where it hides nothing."""
     from matplotlib.transforms import offset_copy
@@ -41,4 +48,6 @@ def legend_below(ax: Axes) -> Axes:
 
 
 def mean_label(base: Measure | None) -> str:
-    return "edge density $u$" if base is None else "mean weight $u$"
+    from ergmlab.measures.counting import as_measure
+
+    return "edge density $u$" if as_measure(base).is_counting else "mean weight $u$"
