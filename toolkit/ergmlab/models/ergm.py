@@ -2,22 +2,39 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
 
 from ergmlab._base.arguments import Exact, Number, has_symbols, to_exact, to_fraction, to_sympy
-from ergmlab._base.result import latex
+from ergmlab._base.result import latex, latex_text
+from ergmlab._base.wording import some
 from ergmlab.errors import InputError
 from ergmlab.graphs.motifs import Motif, MotifLike, as_motif
 from ergmlab.graphs.quotients import homomorphism_expansion
+from ergmlab.measures.atomic import DiscreteMeasure
 from ergmlab.measures.base import Measure
 from ergmlab.measures.counting import as_base, as_measure
-from ergmlab.models.erdos_renyi import ErdosRenyi, to_vertex_count
+from ergmlab.models.erdos_renyi import ErdosRenyi, short_text
+from ergmlab.terms.count import counts_as_densities
+from ergmlab.terms.density import Density
+from ergmlab.terms.statnet import is_statnet_only, statnet_name, statnet_term
+from ergmlab.terms.term import Term, names_of
+from ergmlab.terms.vertices import Vertices, to_vertex_count
 
-Terms = Mapping[MotifLike, Number] | Iterable[tuple[MotifLike, Number]]
+if TYPE_CHECKING:
+    import sympy
+
+_Key: TypeAlias = "MotifLike | Term"
+_Value: TypeAlias = "Number | Sequence[Number]"
+Coefficients: TypeAlias = "Mapping[_Key, _Value] | Iterable[tuple[_Key, _Value]]"
+"""What a user may pass for a model's terms: a coefficient for each, in a mapping or in pairs."""
+DensityTerm: TypeAlias = tuple[Motif, Exact]
+"""A motif with the coefficient of its density."""
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -27,71 +44,176 @@ class ERGM:
     Parameters
     ----------
     terms : mapping, or pairs
-        The coefficient of each motif.
+        The coefficient of each motif's density. It is kept exactly, and may hold SymPy symbols. In place of a motif
+        there may be a `Term`, which adds its coefficient times its statistic to the exponent; a term with several
+        statistics takes a list of coefficients.
     n_vertices : int, optional
         Needed for everything but limits.
     base : Measure, optional
         The law of one edge weight. None is the counting measure on simple graphs.
+    vertices : Vertices, optional
+        The vertices with their attributes, for terms that read them. Graphs drawn from the model carry them.
+
+    Attributes
+    ----------
+    terms : tuple of pairs
+        Each motif or term with its coefficient, in the form that builds the same model again.
+    n_vertices : int or None
+    base : Measure or None
+    vertices : Vertices or None
+        None unless the vertices have attributes.
+
+    Raises
+    ------
+    InputError
+        If a term is given twice, a motif has an isolated vertex, or a name is statnet's, such as ``edges``.
+
+    See Also
+    --------
+    ERGM.from_statnet : The same models, from the coefficients of counts.
+    sample, log_partition, free_energy, fit
 
     Examples
     --------
-    >>> ERGM({"edge": -1, "triangle": 1}, n_vertices=30).to_statnet()
+    >>> model = el.ERGM({"edge": -1, "triangle": 1}, n_vertices=30)
+    >>> model.to_statnet()
     {'edges': -2.0, 'triangle': 0.2}
+    >>> el.ERGM({"edge": "1/2", "star2": "-1/5"}, 50, el.Poisson(1))
+    ERGM({'edge': 1/2, 'star2': -1/5}, n_vertices=50, base=Poisson(1))
     """
 
-    terms: tuple[tuple[Motif, Exact], ...]
+    terms: tuple[tuple[Motif | Term, Exact | tuple[Exact, ...]], ...]
     n_vertices: int | None
     base: Measure | None
+    vertices: Vertices | None
 
-    def __init__(self, terms: Terms, n_vertices: int | None = None, base: Measure | None = None) -> None:
-        object.__setattr__(self, "terms", tuple(_coefficients(terms).items()))
-        object.__setattr__(self, "n_vertices", None if n_vertices is None else to_vertex_count(n_vertices))
+    def __init__(
+        self,
+        terms: Coefficients,
+        n_vertices: int | None = None,
+        base: Measure | None = None,
+        *,
+        vertices: Vertices | None = None,
+    ) -> None:
+        size = None if n_vertices is None else to_vertex_count(n_vertices)
+        if vertices is not None:
+            if not isinstance(vertices, Vertices) or size not in (None, vertices.n):
+                raise InputError(f"vertices must be Vertices that agree with n_vertices={size}, got {vertices!r:.60}")
+            size = vertices.n
+        object.__setattr__(self, "terms", _checked_terms(terms))
+        object.__setattr__(self, "n_vertices", size)
         object.__setattr__(self, "base", as_base(as_measure(base)))
+        object.__setattr__(self, "vertices", vertices if vertices and vertices.data else None)
 
     @classmethod
-    def from_statnet(cls, coefficients: Terms, n_vertices: int) -> ERGM:
+    def from_statnet(cls, coefficients: Coefficients, n_vertices: int) -> ERGM:
         """Return the plain model with weight exp(sum_k theta_k count(H_k)), which is statnet's convention.
 
-        The keys are statnet's names (``edges``, ``kstar2``, ``kstar(3)``, ``triangle``, ``cycle4``) or any motif.
+        Parameters
+        ----------
+        coefficients : mapping, or pairs
+            The keys are statnet's names (``edges``, ``kstar2``, ``kstar(3)``, ``triangle``, ``cycle(4)``, ``twopath``,
+            ``threetrail``), which mean statnet's statistics, or any motif, which means its number of copies.
+        n_vertices : int
+
+        Returns
+        -------
+        ERGM
+            The same law, written in densities. It can have more terms, since a density holds several counts.
 
         Examples
         --------
-        >>> ERGM.from_statnet({"edges": -2, "triangle": "1/5"}, 30)
+        >>> el.ERGM.from_statnet({"edges": -2, "triangle": "1/5"}, 30)
         ERGM({'edge': -1, 'triangle': 1}, n_vertices=30)
+        >>> el.ERGM.from_statnet({"kstar(1)": 0.5}, 10).to_statnet()  # kstar(1) counts each edge from both ends
+        {'edges': 1.0}
         """
         n = to_vertex_count(n_vertices)
-        remaining = defaultdict(Fraction, _coefficients(coefficients))
-        terms: dict[Motif, Exact] = dict.fromkeys(remaining, Fraction(0))
-        # A density holds its own motif's count and those of smaller quotients, so the largest motif is settled first.
-        while remaining:
-            motif = max(remaining, key=lambda shape: shape.n_vertices)
-            per_homomorphism = remaining[motif] / motif.automorphisms
-            for quotient, ways in homomorphism_expansion(motif).items():
-                remaining[quotient] -= per_homomorphism * ways
-            del remaining[motif]
-            if per_homomorphism != 0:
-                terms[motif] = per_homomorphism * n ** (motif.n_vertices - 2)
-        return cls(terms, n)
+        counts = [(statnet_term(key), theta) for key, theta in _as_pairs(coefficients)]
+        given = [motif for term, _ in counts for motif in term.counts()]
+        for motif in given:
+            _require_no_isolated_vertex(motif)
+        beta: dict[Motif, Exact] = dict.fromkeys(given, Fraction(0))
+        for (term, _), theta in zip(counts, cls(counts, n).beta, strict=True):
+            for motif, share in counts_as_densities(term.counts(), n).items():
+                beta[motif] = beta.get(motif, 0) + theta * share
+        return cls({motif: value for motif, value in beta.items() if value != 0 or motif in given}, n)
 
     @property
     def measure(self) -> Measure:
         """The base as an object: the counting measure where `base` is None."""
         return as_measure(self.base)
 
+    @cached_property
+    def statistics(self) -> tuple[Term, ...]:
+        """The terms without their coefficients. A motif appears as its `Density`."""
+        return tuple(Density(key) if isinstance(key, Motif) else key for key, _ in self.terms)
+
     @property
-    def motifs(self) -> tuple[Motif, ...]:
-        return tuple(motif for motif, _ in self.terms)
+    def names(self) -> tuple[str, ...]:
+        """The name of each statistic."""
+        return names_of(self.statistics)
 
     @property
     def beta(self) -> tuple[Exact, ...]:
-        """The coefficients, exactly, in the order of `motifs`."""
-        return tuple(coefficient for _, coefficient in self.terms)
+        """The coefficients, exactly, in the order of `names`."""
+        return tuple(beta for _, own in self.terms for beta in _as_tuple(own))
+
+    @property
+    def motifs(self) -> tuple[Motif, ...]:
+        """The motifs whose densities make up the model. See `densities`."""
+        return tuple(motif for motif, _ in self.densities("a list of motifs"))
+
+    @property
+    def is_exchangeable(self) -> bool:
+        """Whether every term is known to ignore which vertex is which."""
+        return all(term.is_exchangeable for term in self.statistics)
+
+    @property
+    def has_only_densities(self) -> bool:
+        """Whether the exponent can be written in densities, so that `densities` answers."""
+        return None not in self._as_densities
+
+    def densities(self, job: str) -> tuple[DensityTerm, ...]:
+        """Return the motifs H_k and the beta_k for which the exponent is n^2 sum_k beta_k t(H_k).
+
+        Parameters
+        ----------
+        job : str
+            What the densities are needed for, such as "the free energy", to be named in the error.
+
+        Returns
+        -------
+        tuple of (Motif, coefficient)
+
+        Raises
+        ------
+        InputError
+            If the model has other terms. It names them.
+        """
+        if not self.has_only_densities:
+            others = [term for term, found in zip(self.statistics, self._as_densities, strict=True) if found is None]
+            raise InputError(
+                f"{job} needs a model made of motif densities, but this one has {some(others)}; sample it with simulate"
+            )
+        total: dict[Motif, Exact] = {}
+        by_statistic = [shares for found in self._as_densities for shares in found or ()]
+        for beta, shares in zip(self.beta, by_statistic, strict=True):
+            for motif, share in shares.items():
+                total[motif] = total.get(motif, 0) + beta * share
+        return tuple(total.items())
+
+    @cached_property
+    def _as_densities(self) -> list[list[dict[Motif, Fraction]] | None]:
+        simple = is_simple(self.measure)
+        return [term.as_densities(self.n_vertices, is_simple=simple) for term in self.statistics]
 
     def with_vertices(self, n_vertices: int) -> ERGM:
-        """Return the same model on another number of vertices."""
-        return ERGM(self.terms, n_vertices, self.base)
+        """Return the same model on another number of vertices. Vertices with attributes cannot change in number."""
+        return ERGM(self.terms, n_vertices, self.base, vertices=self.vertices)
 
     def require_vertices(self, job: str) -> int:
+        """Return the number of vertices, or say that `job` needs one."""
         if self.n_vertices is None:
             raise InputError(f"{job} depends on the number of vertices; build the model with n_vertices=")
         return self.n_vertices
@@ -99,15 +221,16 @@ class ERGM:
     def count_coefficients(self) -> dict[Motif, Exact]:
         """Return the theta for which the exponent is sum_k theta_k count(H_k) on every simple graph, exactly."""
         n = Fraction(self.require_vertices("the coefficient of a count"))
-        theta: dict[Motif, Exact] = dict.fromkeys(self.motifs, Fraction(0))
-        for motif, coefficient in self.terms:
+        densities = dict(self.densities("the coefficient of a count"))
+        theta: dict[Motif, Exact] = dict.fromkeys(densities, Fraction(0))
+        for motif, beta in densities.items():
             for quotient, ways in homomorphism_expansion(motif).items():
-                theta[quotient] = theta.get(quotient, 0) + coefficient * (ways * n ** (2 - motif.n_vertices))
-        return {motif: value for motif, value in theta.items() if value != 0 or motif in self.motifs}
+                theta[quotient] = theta.get(quotient, 0) + beta * (ways * n ** (2 - motif.n_vertices))
+        return {motif: value for motif, value in theta.items() if value != 0 or motif in densities}
 
-    def to_statnet(self) -> dict[str, Any]:
+    def to_statnet(self) -> dict[str, float | sympy.Expr]:
         """Return the coefficients of the raw counts under statnet's names: floats, or expressions in symbols."""
-        if self.base is not None:
+        if not self.measure.is_counting:
             raise InputError("statnet's coefficients describe a model on simple graphs; build it with base=None")
         return {
             statnet_name(motif): value if has_symbols(value) else float(to_fraction(value, "a coefficient"))
@@ -115,17 +238,27 @@ class ERGM:
         }
 
     def __repr__(self) -> str:
-        terms = ", ".join(f"{motif.name!r}: {_short(coefficient)}" for motif, coefficient in self.terms)
-        options = {"n_vertices": self.n_vertices, "base": self.base}
-        return f"ERGM({{{terms}}}{''.join(f', {key}={value}' for key, value in options.items() if value is not None)})"
+        entries = []
+        for key, own in self.terms:
+            label = repr(key.name) if isinstance(key, Motif) else f"<{key}>"
+            entries.append(f"{label}: {', '.join(map(short_text, _as_tuple(own)))}")
+        options = {"n_vertices": self.n_vertices, "base": self.base, "vertices": self.vertices}
+        given = "".join(f", {name}={value}" for name, value in options.items() if value is not None)
+        return f"ERGM({{{', '.join(entries)}}}{given})"
 
     def _repr_latex_(self) -> str:
-        factors = (rf"\left({latex(beta)}\right)" if to_sympy(beta).is_Add else latex(beta) for _, beta in self.terms)
-        terms = (rf"{factor}\, t(\text{{{motif}}})" for factor, motif in zip(factors, self.motifs, strict=True))
-        exponent = " + ".join(terms).replace("+ -", "-") or "0"
+        densities, others = [], []
+        for key, own in self.terms:
+            if isinstance(key, Motif):
+                densities.append(rf"{_latex_factor(own)}\, t({latex_text(key.name)})")
+            else:
+                named = zip(_as_tuple(own), key.names, strict=True)
+                others += [rf"{_latex_factor(beta)}\, {latex_text(name)}" for beta, name in named]
+        scaled = [rf"n^2 \left[{' + '.join(densities) or '0'}\right]"] if densities or not others else []
+        exponent = " + ".join(scaled + others).replace("+ -", "-")
         size = "" if self.n_vertices is None else rf",\quad n = {self.n_vertices}"
-        base = "" if self.base is None else rf",\quad \text{{base {self.base}}}"
-        return rf"$\exp\left(n^2 \left[{exponent}\right]\right){size}{base}$"
+        base = "" if self.measure.is_counting else rf",\quad {latex_text(f'base {self.base}')}"
+        return rf"$\exp\left({exponent}\right){size}{base}$"
 
 
 Model = ERGM | ErdosRenyi
@@ -145,29 +278,72 @@ def as_ergm(model: Model) -> ERGM:
     return ERGM({"edge": sympy.log(to_sympy(model.p / (1 - model.p))) / 2}, model.n_vertices)
 
 
-def statnet_name(motif: Motif) -> str:
-    """Return statnet's name for the count of a motif, or the motif's own name where statnet has none."""
-    name = motif.name
-    if name == "edge":
-        return "edges"
-    return f"k{name}" if name.startswith("star") else name.replace("C", "cycle")
+def is_simple(measure: Measure) -> bool:
+    """Tell whether a base gives simple graphs, with both values of a pair possible."""
+    if measure.is_counting:
+        return True
+    return isinstance(measure, DiscreteMeasure) and measure.n_atoms == 2 and measure.support == (0, 1)
 
 
-def _coefficients(terms: Terms) -> dict[Motif, Exact]:
+def can_occur(motif: Motif, n: int) -> bool:
+    """Tell whether a motif has a nonzero density in some graph on n vertices."""
+    return motif.n_vertices <= n or any(quotient.n_vertices <= n for quotient in homomorphism_expansion(motif))
+
+
+def _as_pairs(terms: Coefficients) -> list[tuple[_Key, _Value]]:
     try:
-        pairs = [(key, value) for key, value in (terms.items() if hasattr(terms, "items") else terms)]
+        return [(key, value) for key, value in (terms.items() if hasattr(terms, "items") else terms)]
     except (TypeError, ValueError):
         raise InputError(f"give a coefficient for each motif, as in {{'edge': -1}}; got {terms!r:.60}") from None
-    coefficients: dict[Motif, Exact] = {}
-    for key, value in pairs:
-        motif = as_motif(key)
-        if motif in coefficients:
-            raise InputError(f"the motif {motif} is given twice; add its coefficients into one")
-        if not all(motif.degrees):
-            raise InputError(f"the motif {motif} has an isolated vertex, which adds nothing to a density; remove it")
-        coefficients[motif] = to_exact(value, f"the coefficient of {motif}")
-    return coefficients
 
 
-def _short(value: Exact) -> str:
-    return str(float(value) if isinstance(value, Fraction) and value.denominator >= 10**6 else value)
+def _checked_terms(terms: Coefficients) -> tuple[tuple[Motif | Term, Exact | tuple[Exact, ...]], ...]:
+    checked: dict[Motif | Term, Exact | tuple[Exact, ...]] = {}
+    for given, value in _as_pairs(terms):
+        key = _checked_key(given)
+        if key in checked:
+            kind = "motif" if isinstance(key, Motif) else "term"
+            raise InputError(f"the {kind} {key} is given twice; add its coefficients into one")
+        n_statistics = 1 if isinstance(key, Motif) else len(key.names)
+        values = list(value) if isinstance(key, Term) and isinstance(value, list | tuple | np.ndarray) else [value]
+        if len(values) != n_statistics:
+            raise InputError(f"the term {key} takes {n_statistics} coefficients, got {len(values)}")
+        exact = tuple(to_exact(number, f"the coefficient of {key}") for number in values)
+        checked[key] = exact[0] if n_statistics == 1 else exact
+    return tuple(checked.items())
+
+
+def _checked_key(key: _Key) -> Motif | Term:
+    if isinstance(key, Term) and not isinstance(key, Density):
+        if not _is_hashable(key):
+            raise InputError(f"the term {key} must be hashable; make it a frozen dataclass, with eq=False for arrays")
+        return key
+    if is_statnet_only(key):
+        raise InputError(
+            f"{key!r} is statnet's name for a count, but ERGM takes the coefficients of densities, which make another "
+            "model. For statnet's coefficients use ERGM.from_statnet (--statnet); for densities write edge, star3 or C4"
+        )
+    motif = key.motif if isinstance(key, Density) else as_motif(key)
+    _require_no_isolated_vertex(motif)
+    return motif
+
+
+def _is_hashable(value: Hashable) -> bool:
+    try:
+        hash(value)
+    except TypeError:
+        return False
+    return True
+
+
+def _require_no_isolated_vertex(motif: Motif) -> None:
+    if not all(motif.degrees):
+        raise InputError(f"the motif {motif} has an isolated vertex, which adds nothing to a density; remove it")
+
+
+def _as_tuple(coefficients: Exact | tuple[Exact, ...]) -> tuple[Exact, ...]:
+    return coefficients if isinstance(coefficients, tuple) else (coefficients,)
+
+
+def _latex_factor(beta: Exact) -> str:
+    return rf"\left({latex(beta)}\right)" if to_sympy(beta).is_Add else latex(beta)

@@ -1,1 +1,1 @@
-"""What a model weighs and a test measures on a graph."""
+"""What a model weighs and a test measures on a graph. A new term is one subclass of `term.Term`."""
