@@ -1,8 +1,13 @@
-"""Graphs in the form in which a sampler made them, with their statistics read from that form."""
+"""Graphs in the form in which a sampler made them, with their statistics read from that form.
+
+Listing the edges of a draw costs more than making it, so the usual statistics come straight from the sampler's arrays.
+Any other goes through `Batch.graphs`.
+"""
 
 from __future__ import annotations
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -10,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab._base.arrays import Floats, offsets_of
+from ergmlab._base.arrays import ExactValues, Floats, Indices, offsets_of
 from ergmlab.errors import LimitError
 from ergmlab.graphs.counting.count import count
 from ergmlab.graphs.densities.contraction import contract
@@ -20,23 +25,40 @@ from ergmlab.graphs.motifs import EDGE, TRIANGLE, Motif
 from ergmlab.graphs.quotients import homomorphism_expansion
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.graphs.shapes import is_star
+from ergmlab.terms.term import Term
+from ergmlab.terms.vertices import Vertices
 
 
-class Batch:
-    """Some graphs of one size."""
+class Batch(ABC):
+    """Some graphs on the same vertices."""
 
+    def __init__(self, vertices: Vertices, n_graphs: int) -> None:
+        self.vertices = vertices
+        self.n_graphs = n_graphs
+
+    @abstractmethod
     def table(self, relabel: np.random.Generator | None = None) -> EdgeTable:
-        """Return the edges. A generator renames the vertices of each graph at random, if they come from a chain."""
-        raise NotImplementedError
+        """Return the edges.
+
+        Given a generator, graphs from a chain have their vertices renumbered at random. That removes what successive
+        draws remember of each other, and is right only for an exchangeable model.
+        """
 
     @cached_property
     def graphs(self) -> GraphSample:
-        return GraphSample.from_edges(self.table())
+        """The graphs as a sample, with their vertex data."""
+        return _with_vertex_data(self.table(), self.vertices)
 
-    def count(self, motif: Motif) -> NDArray[Any]:
+    def values(self, terms: Sequence[Term]) -> Floats:
+        """Return the terms' statistics, as an array [graphs, names]."""
+        return np.hstack([np.empty((self.n_graphs, 0)), *(term.drawn_values(self) for term in terms)])
+
+    def count(self, motif: Motif) -> ExactValues:
+        """Return the copies of a motif in each graph. A nonzero weight is an edge."""
         return count(motif, self.graphs)
 
     def density(self, motif: Motif) -> Floats:
+        """Return the homomorphism density of a motif in each graph."""
         return density(motif, self.graphs)
 
     def densities(self, motifs: Sequence[Motif]) -> Floats:
@@ -45,7 +67,10 @@ class Batch:
 
 
 class EdgeBatch(Batch):
-    def __init__(self, table: EdgeTable) -> None:
+    """Independent graphs as lists of edges."""
+
+    def __init__(self, table: EdgeTable, vertices: Vertices) -> None:
+        super().__init__(vertices, len(table.n_vertices))
         self._table = table
 
     def table(self, relabel: np.random.Generator | None = None) -> EdgeTable:
@@ -53,14 +78,15 @@ class EdgeBatch(Batch):
 
 
 class BitBatch(Batch):
-    """Simple graphs as an array [graphs, vertices, words]."""
+    """Simple graphs as an array [graphs, vertices, words], with a bit for each entry of the adjacency matrix."""
 
-    def __init__(self, stack: NDArray[np.uint64]) -> None:
-        self.stack, self._n = stack, stack.shape[1]
-        self._counts: dict[Motif, NDArray[Any]] = {}
+    def __init__(self, stack: NDArray[np.uint64], vertices: Vertices) -> None:
+        super().__init__(vertices, len(stack))
+        self.stack = stack
+        self._counts: dict[Motif, ExactValues] = {}
 
     @cached_property
-    def _degrees(self) -> NDArray[np.intp]:
+    def _degrees(self) -> Indices:
         degrees = np.zeros(self.stack.shape[:2], np.intp)
         for words in np.bitwise_count(self.stack).transpose(2, 0, 1):  # faster than a sum over the short last axis
             degrees += words
@@ -69,58 +95,74 @@ class BitBatch(Batch):
     def table(self, relabel: np.random.Generator | None = None) -> EdgeTable:
         from ergmlab.sampling.bit_kernels import list_edges
 
+        n = self.vertices.n
         offsets = offsets_of(self.count(EDGE))
-        low, high = np.empty((2, offsets[-1] + 1), np.int32)
-        list_edges(self.stack, _orders(len(self.stack), self._n, relabel), low, high)
-        return EdgeTable(np.full(len(self.stack), self._n), offsets, low[:-1], high[:-1])
+        low, high = np.empty((2, offsets[-1] + 1), np.int32)  # the kernel needs one spare place
+        list_edges(self.stack, _vertex_orders(self.n_graphs, n, relabel), low, high)
+        return EdgeTable(np.full(self.n_graphs, n), offsets, low[:-1], high[:-1])
 
-    def count(self, motif: Motif) -> NDArray[Any]:
+    def count(self, motif: Motif) -> ExactValues:
         if motif not in self._counts:
             self._counts[motif] = self._count(motif)
         return self._counts[motif]
 
-    def _count(self, motif: Motif) -> NDArray[Any]:
+    def _count(self, motif: Motif) -> ExactValues:
+        n = self.vertices.n
         if motif == EDGE:
-            return np.einsum("gi->g", self._degrees) // 2
-        if is_star(motif) and all(motif.degrees) and motif.max_count(self._n) < 1 << 63:
-            centred = np.array([math.comb(degree, motif.n_edges) for degree in range(self._n)])
-            return np.einsum("gi->g", centred[self._degrees])
+            return _row_sums(self._degrees) // 2
+        if is_star(motif) and motif.is_connected and motif.edges and motif.max_count(n) < 1 << 63:
+            stars_by_degree = np.array([math.comb(degree, motif.n_edges) for degree in range(n)])
+            return _row_sums(stars_by_degree[self._degrees])
         if motif == TRIANGLE:
             from ergmlab.sampling.bit_kernels import count_triangles
 
-            count_triangles(self.stack, counts := np.empty(len(self.stack), np.int64))
+            counts = np.empty(self.n_graphs, np.int64)
+            count_triangles(self.stack, counts)
             return counts
         return super().count(motif)
 
     def density(self, motif: Motif) -> Floats:
-        if motif.n_vertices > 4 and not is_star(motif) and motif.degrees[-1] < motif.n_vertices - 1:
+        is_clique = motif.degrees[-1] == motif.n_vertices - 1
+        if motif.n_vertices > 4 and not is_star(motif) and not is_clique:  # matrix products beat counting these
             return super().density(motif)
-        terms = homomorphism_expansion(motif).items()
-        parts = [ways / self._n**motif.n_vertices * self.count(shape).astype(float) for shape, ways in terms]
+        n_maps = self.vertices.n**motif.n_vertices
+        expansion = homomorphism_expansion(motif)
+        parts = [ways / n_maps * self.count(quotient).astype(float) for quotient, ways in expansion.items()]
         return np.sum(parts, axis=0)
 
 
 class WeightBatch(Batch):
     """Weighted graphs as an array [graphs, vertices, vertices]."""
 
-    def __init__(self, stack: Floats) -> None:
-        self.stack, self._n = stack, stack.shape[1]
+    def __init__(self, stack: Floats, vertices: Vertices) -> None:
+        super().__init__(vertices, len(stack))
+        self.stack = stack
 
     @cached_property
     def _support(self) -> BitBatch:
-        return BitBatch(to_bits(self.stack != 0))
+        return BitBatch(to_bits(self.stack != 0), self.vertices)
 
     @cached_property
-    def _degrees(self) -> Floats:
-        return np.einsum("gij->gi", self.stack) / self._n
+    def _mean_weights(self) -> Floats:
+        """The mean of each row of each matrix."""
+        return _row_sums(self.stack) / self.vertices.n
 
     def table(self, relabel: np.random.Generator | None = None) -> EdgeTable:
-        low, high = (ends.astype(np.int32) for ends in np.triu_indices(self._n, 1))
-        orders = _orders(len(self.stack), self._n, relabel)
-        weights = self.stack[np.arange(len(orders))[:, None], orders[:, low], orders[:, high]]
-        return _weighted_table(self._n, weights)
+        n = self.vertices.n
+        low, high = (ends.astype(np.int32) for ends in np.triu_indices(n, 1))
+        orders = _vertex_orders(self.n_graphs, n, relabel)
+        weights = _finite(self.stack[np.arange(self.n_graphs)[:, None], orders[:, low], orders[:, high]])
+        is_edge = weights != 0
+        kept = weights[is_edge]
+        return EdgeTable(
+            np.full(self.n_graphs, n),
+            offsets_of(is_edge.sum(axis=1)),
+            np.broadcast_to(low, weights.shape)[is_edge],
+            np.broadcast_to(high, weights.shape)[is_edge],
+            None if (kept == 1).all() else kept,
+        )
 
-    def count(self, motif: Motif) -> NDArray[Any]:
+    def count(self, motif: Motif) -> ExactValues:
         return self._support.count(motif)
 
     def density(self, motif: Motif) -> Floats:
@@ -128,19 +170,27 @@ class WeightBatch(Batch):
             return super().density(motif)
         with np.errstate(over="ignore", invalid="ignore"):
             if is_star(motif):
-                values = (self._degrees**motif.n_edges).mean(axis=1)
+                values = (self._mean_weights**motif.n_edges).mean(axis=1)
             else:
-                values = contract(dict.fromkeys(motif.edges, self.stack)) / float(self._n) ** motif.n_vertices
+                n_maps = float(self.vertices.n) ** motif.n_vertices
+                values = contract(dict.fromkeys(motif.edges, self.stack)) / n_maps
         return _finite(values)
 
 
-def _weighted_table(n: int, weights: Floats) -> EdgeTable:
-    """Return the graphs whose pairs i < j have the weights in the rows of an array."""
-    present = _finite(weights) != 0
-    low, high = (np.broadcast_to(ends.astype(np.int32), weights.shape)[present] for ends in np.triu_indices(n, 1))
-    values = weights[present]
-    offsets = offsets_of(present.sum(axis=1))
-    return EdgeTable(np.full(len(weights), n), offsets, low, high, None if (values == 1).all() else values)
+def joined_sample(tables: Sequence[EdgeTable], vertices: Vertices, notes: Sequence[str] = ()) -> GraphSample:
+    """Return the graphs of several batches as one sample, with their vertex data."""
+    weights = None
+    if any(table.weights is not None for table in tables):
+        parts = [np.ones(len(table.low)) if table.weights is None else table.weights for table in tables]
+        weights = np.concatenate(parts)
+    joined = EdgeTable(
+        np.concatenate([table.n_vertices for table in tables]),
+        offsets_of(np.concatenate([np.diff(table.offsets) for table in tables])),
+        np.concatenate([table.low for table in tables]),
+        np.concatenate([table.high for table in tables]),
+        weights,
+    )
+    return _with_vertex_data(joined, vertices, notes)
 
 
 def to_matrices(n: int, weights: NDArray[Any]) -> NDArray[Any]:
@@ -152,14 +202,23 @@ def to_matrices(n: int, weights: NDArray[Any]) -> NDArray[Any]:
 
 
 def to_bits(adjacency: NDArray[np.bool_]) -> NDArray[np.uint64]:
-    """Pack the last axis into words."""
+    """Pack the last axis into 64-bit words."""
     n = adjacency.shape[-1]
     packed = np.zeros((*adjacency.shape[:-1], 8 * math.ceil(n / 64)), np.uint8)
     packed[..., : math.ceil(n / 8)] = np.packbits(adjacency, axis=-1, bitorder="little")
     return packed.view("<u8")
 
 
-def _orders(n_graphs: int, n: int, relabel: np.random.Generator | None) -> NDArray[np.int32]:
+def _with_vertex_data(table: EdgeTable, vertices: Vertices, notes: Sequence[str] = ()) -> GraphSample:
+    data = [vertices.data] * len(table.n_vertices) if vertices.data else None
+    return GraphSample.from_edges(table, notes=notes, vertex_data=data)
+
+
+def _row_sums(values: NDArray[Any]) -> NDArray[Any]:
+    return np.einsum("...i->...", values)  # faster than `sum` over a short axis
+
+
+def _vertex_orders(n_graphs: int, n: int, relabel: np.random.Generator | None) -> NDArray[np.int32]:
     orders = np.tile(np.arange(n, dtype=np.int32), (n_graphs, 1))
     return orders if relabel is None else relabel.permuted(orders, axis=1, out=orders)
 

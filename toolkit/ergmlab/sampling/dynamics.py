@@ -1,29 +1,41 @@
-"""What the Markov chains on simple graphs and on weighted graphs have in common."""
+"""What the Markov chains on simple graphs and on weighted graphs have in common.
+
+A chain updates one pair of vertices at a time, from that pair's law given all the others. A sweep updates every pair
+once. The conditional laws come from the terms' change tables, so nothing here knows which terms there are.
+"""
 
 from __future__ import annotations
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab._base.arrays import Floats
-from ergmlab.graphs.motifs import Motif
+from ergmlab._base.arrays import Floats, Integers
+from ergmlab.graphs.motifs import MAX_MOTIF_VERTICES
 from ergmlab.measures.base import Measure
 from ergmlab.sampling.batches import BitBatch, WeightBatch
 from ergmlab.sampling.jobs import Job
+from ergmlab.terms.searches import Search
+from ergmlab.terms.term import Term
+from ergmlab.terms.vertices import Vertices
 
 States = NDArray[Any]
 """Graphs along the first axis, in the form that a `Dynamics` works on."""
 
-_BATCH_BYTES = 1 << 21
-_BATCH_SECONDS = 0.05
+SIZE_COLUMN = MAX_MOTIF_VERTICES
+KIND_COLUMN = MAX_MOTIF_VERTICES + 1
+"""Where a row of `search_rows` holds the number of vertices, and the kind of search."""
+
+_BATCH_BYTES = 1 << 21  # a batch stays in the processor's cache until its statistics are taken
+_BATCH_SECONDS = 0.05  # short enough for progress to move, long enough to hide Python's overhead
 
 
-class Dynamics:
-    """Single-pair updates for given motifs, size and base. The coefficients come with each call, as floats.
+class Dynamics(ABC):
+    """Single-pair updates for given terms, vertices and base. The coefficients come with each call, as floats.
 
     Attributes
     ----------
@@ -31,27 +43,39 @@ class Dynamics:
     sweep_seconds : float
         A rough time for one update of every pair. It depends on the model alone, never on the machine.
     state_bytes : int
+        The size of one graph.
     """
 
     description: str
     sweep_seconds: float
     state_bytes: int
 
-    def __init__(self, motifs: tuple[Motif, ...], n: int, base: Measure | None) -> None:
-        self.motifs, self.n, self.base = motifs, n, base
-        self.n_pairs = math.comb(n, 2)
+    def __init__(self, terms: tuple[Term, ...], vertices: Vertices, measure: Measure) -> None:
+        self.terms = terms
+        self.vertices = vertices
+        self.measure = measure
+        self.n = vertices.n
+        self.n_pairs = math.comb(self.n, 2)
+
+    @property
+    def motifs(self) -> tuple[Any, ...]:  # MOVING
+        return tuple(term.motif for term in self.terms)  # type: ignore[attr-defined]
 
     def batch_size(self, n_sweeps: float) -> int:
         """Return how many graphs to hold at once, if each takes `n_sweeps` to make."""
-        return max(1, int(min(_BATCH_BYTES / self.state_bytes, _BATCH_SECONDS / (n_sweeps * self.sweep_seconds))))
+        by_memory = _BATCH_BYTES / self.state_bytes
+        by_time = _BATCH_SECONDS / (n_sweeps * self.sweep_seconds)
+        return max(1, int(min(by_memory, by_time)))
 
+    @abstractmethod
     def states(self, matrices: NDArray[Any]) -> States:
-        """Return new states from adjacency matrices [graphs, n, n]."""
-        raise NotImplementedError
+        """Return new states from adjacency matrices [graphs, n, n], which must be symmetric with zero diagonals."""
 
+    @abstractmethod
     def batch(self, states: States) -> BitBatch | WeightBatch:
-        raise NotImplementedError
+        """Return states as graphs whose statistics can be read. Leading axes are flattened."""
 
+    @abstractmethod
     def advance(
         self, states: States, beta: Floats, tilts: Sequence[float], n_records: int, thin: int, job: Job
     ) -> tuple[States, int]:
@@ -59,27 +83,36 @@ class Dynamics:
 
         Metropolis steps propose from the base at about the `tilts`, which affect speed alone.
         """
-        raise NotImplementedError
 
+    @abstractmethod
     def independent(self, tilts: Floats, job: Job) -> States:
         """Return, for each tilt, a graph whose weights are independent draws from the base at that tilt."""
-        raise NotImplementedError
 
+    @abstractmethod
     def mirrored(self, states: States) -> tuple[States, Floats] | None:
         """Reflect every weight in the middle of the support, if there is one. Give the base's log ratios too."""
-        raise NotImplementedError
 
+    @abstractmethod
     def coupling_obstacle(self, beta: Floats) -> str | None:
         """Say why `bounds` does not apply, if it does not."""
-        raise NotImplementedError
 
+    @abstractmethod
     def bounds(self, beta: Floats, keys: NDArray[np.uint64], n_sweeps: int, job: Job) -> States:
         """Return a lower and an upper bound [keys, 2] at time 0 on every chain that started `n_sweeps` before."""
-        raise NotImplementedError
 
+    @abstractmethod
     def conditionals(self, matrix: Floats) -> Floats:
-        """Return c[pair, k, m]: as a function of the weight x of one pair i < j, n^2 t(H_k) is const + sum c x^(m+1).
+        """Return c[pair, k, m]: as a function of the weight x of one pair i < j, statistic k is const + sum c x^(m+1).
 
         On simple graphs the last axis has length 1, and holds the change statistics.
         """
-        raise NotImplementedError
+
+
+def search_rows(searches: Sequence[Search]) -> Integers:
+    """Return searches as the kernels read them: the masks of earlier neighbours, padded, then the size and the kind."""
+    rows = np.zeros((len(searches), KIND_COLUMN + 1), np.int64)
+    for row, search in zip(rows, searches, strict=True):
+        row[: search.n_vertices] = search.earlier_neighbours
+        row[SIZE_COLUMN] = search.n_vertices
+        row[KIND_COLUMN] = search.kind
+    return rows

@@ -1,11 +1,16 @@
-"""Jobs for the cores: each has its own random stream, and Ctrl-C stops them in the middle of a kernel."""
+"""Jobs for the cores: each has its own random stream, and Ctrl-C stops them in the middle of a kernel.
+
+Only the main thread hears Ctrl-C, and only while it runs Python. So it hands all but the shortest work to another
+thread and waits. When interrupted it raises a flag, one byte that the kernels poll.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, wait
 from contextvars import copy_context
 from dataclasses import dataclass
+from threading import Thread
 from typing import TypeVar
 
 import numpy as np
@@ -16,9 +21,10 @@ from ergmlab.errors import LimitError
 
 _Outcome = TypeVar("_Outcome")
 
-_WORTH_A_THREAD = 0.01
-_SHORT_JOB = 0.06
+WORTH_A_THREAD = 0.01
+"""Seconds of work below which starting a thread would be noticed."""
 _MAX_SECONDS = 86_400
+_SECONDS_TO_STOP = 0.5
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,7 @@ class Job:
         return self.rng.bit_generator.random_raw(size)
 
     def require_running(self) -> None:
+        """End a job that was told to stop. Call this after a kernel, whose output is then unfinished."""
         if self.stop[0]:
             raise CancelledError
 
@@ -47,23 +54,41 @@ def run_jobs(
             f"{description.lower()} would take about {seconds / _MAX_SECONDS:,.1f} days, past the limit of one day; "
             "use fewer draws, fewer vertices or smaller motifs"
         )
-    entropy, stop = draw_entropy(rng), np.zeros(1, np.uint8)
+    entropy = draw_entropy(rng)
 
-    def run(index: int) -> _Outcome:
-        job = Job(index, stream_at(entropy, index), stop)
-        job.require_running()
-        return work(job)
+    def run_all(stop: NDArray[np.uint8]) -> list[_Outcome]:
+        def run(index: int) -> _Outcome:
+            job = Job(index, stream_at(entropy, index), stop)
+            job.require_running()
+            return work(job)
 
-    if seconds < _WORTH_A_THREAD:
-        return [run(index) for index in range(n_jobs)]
-    if seconds < n_jobs * _SHORT_JOB:
+        if seconds < WORTH_A_THREAD:
+            return [run(index) for index in range(n_jobs)]
         return thread_map(run, range(n_jobs), description)
-    # Only the main thread hears Ctrl-C, so it must stay out of long kernels.
-    with ThreadPoolExecutor(1) as pool:
+
+    return run_stoppably(run_all, seconds)
+
+
+def run_stoppably(work: Callable[[NDArray[np.uint8]], _Outcome], seconds: float) -> _Outcome:
+    """Run work of about `seconds`, and pass it the flag that Ctrl-C raises."""
+    stop = np.zeros(1, np.uint8)
+    if seconds < WORTH_A_THREAD:
+        return work(stop)
+    outcome: Future[_Outcome] = Future()
+
+    def run() -> None:
         try:
-            return pool.submit(copy_context().run, lambda: thread_map(run, range(n_jobs), description)).result()
-        finally:
-            stop[0] = 1
+            outcome.set_result(work(stop))
+        except BaseException as error:  # the waiting thread raises it
+            outcome.set_exception(error)
+
+    try:
+        Thread(target=copy_context().run, args=(run,), daemon=True).start()
+        return outcome.result()
+    finally:
+        stop[0] = 1
+        # A compilation or a library's loop cannot poll the flag. The user need not wait for it to end.
+        wait([outcome], _SECONDS_TO_STOP)
 
 
 def draw_entropy(rng: np.random.Generator) -> list[int]:

@@ -11,14 +11,14 @@ from ergmlab.errors import ConvergenceError
 from ergmlab.sampling.batches import Batch
 from ergmlab.sampling.dynamics import States
 from ergmlab.sampling.jobs import Job, run_jobs
-from ergmlab.sampling.sampler import Sampler, Target
+from ergmlab.sampling.sampler import IndependentSampler, Target
 
 _LARGE = 10_000
 """With this many pairs, a failed trial costs more than a search for phases."""
 _PATIENCE = 256
 
 
-class PerfectSampler(Sampler):
+class PerfectSampler(IndependentSampler):
     """Run bounds on all chains from the past, twice as far each time, until they have met by time 0.
 
     Most draws need `horizon` sweeps. The time to meet has a geometric tail, so a draw all but never needs 256 times
@@ -29,6 +29,7 @@ class PerfectSampler(Sampler):
 
     def __init__(self, target: Target, horizon: int) -> None:
         self._target, self._horizon, dynamics = target, horizon, target.dynamics
+        self.vertices = target.vertices
         self.description = f"exact independent draws, by coupling from the past over about {horizon:,} sweeps"
         self.seconds, self.batch_size = 3 * horizon * dynamics.sweep_seconds, dynamics.batch_size(3 * horizon)
         self.stored_bytes, self.working_bytes = 16 * dynamics.n_pairs, 4 * dynamics.state_bytes + 2 * target.n**2

@@ -2,29 +2,33 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Generic, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ergmlab._base.arguments import to_fraction
-from ergmlab._base.arrays import Floats
+from ergmlab._base.arguments import Exact, to_fraction
+from ergmlab._base.arrays import Floats, Indices
 from ergmlab.errors import InputError, LimitError
-from ergmlab.exact.enumeration.tilted_table import model_parts
-from ergmlab.graphs.motifs import EDGE
-from ergmlab.models.ergm import ERGM, Model, as_ergm
+from ergmlab.graphs.motifs import Motif
+from ergmlab.measures.base import Measure
+from ergmlab.models.ergm import ERGM, Model, as_ergm, can_occur, is_simple
 from ergmlab.sampling.batches import Batch
 from ergmlab.sampling.dynamics import Dynamics
 from ergmlab.sampling.jobs import Job, run_jobs, shares
-from ergmlab.sampling.steps import dynamics_for
+from ergmlab.sampling.steps import dynamics_for, is_gaussian
+from ergmlab.terms.change import JointChange, JointWeightChange
+from ergmlab.terms.term import Term, joint_change, joint_weighted_change
+from ergmlab.terms.vertices import Vertices
 
 Kept = TypeVar("Kept")
 Keep = Callable[[Batch, Job], Kept]
+"""What to hold of each batch, such as its edges or its counts."""
 
-_LARGEST_COEFFICIENT = 1e100
+_LARGEST_COEFFICIENT = 1e100  # times any statistic, it is still a float
 
 
 @dataclass(frozen=True)
@@ -36,47 +40,80 @@ class Target:
 
     @classmethod
     def of(cls, model: Model) -> Target:
+        """Check that a model can be sampled."""
         ergm = as_ergm(model)
-        ergm.require_vertices("sampling")
-        terms, n, base = model_parts(ergm)
-        if base is not None and base.is_symbolic:
-            raise InputError(f"sampling needs numbers, but {base} holds symbols; substitute values for them")
-        for motif, beta in terms.items():
-            if abs(to_fraction(beta, f"the coefficient of {motif}")) > _LARGEST_COEFFICIENT:
-                raise LimitError(f"the coefficient of {motif} is past a sampler's limit of {_LARGEST_COEFFICIENT:g}")
-        if base is not None and not base.is_bounded:
-            from ergmlab.models.finiteness.verdict import finiteness
+        n = ergm.require_vertices("sampling")
+        measure = ergm.measure
+        if measure.is_symbolic:
+            raise InputError(f"sampling needs numbers, but {measure} holds symbols; substitute values for them")
+        acting = ERGM([term for term in ergm.terms if _acts(*term, n)], n, measure, vertices=ergm.vertices)
+        for name, beta in zip(acting.names, acting.beta, strict=True):
+            if abs(to_fraction(beta, f"the coefficient of {name}")) > _LARGEST_COEFFICIENT:
+                raise LimitError(f"the coefficient of {name} is past a sampler's limit of {_LARGEST_COEFFICIENT:g}")
+        if not measure.is_bounded:
+            from ergmlab.models.finiteness.verdict import require_finite
 
-            found = finiteness(ergm)
-            if found.status != "finite":
-                verdict = "infinite, so there is no law" if found.status == "infinite" else "not known to be finite"
-                raise InputError(
-                    f"Z_n of {ergm} is {verdict} ({found.reason}); bound the weights, as base.truncate(level) does, "
-                    "or lower the coefficients"
-                )
-        return cls(ERGM({} if base is not None and base.is_constant else terms, n, base), n)
+            require_finite(ergm)
+        if measure.is_constant or n == 1:  # there is one graph, whatever the terms
+            return cls(ERGM({}, n, measure, vertices=ergm.vertices), n)
+        return cls(acting, n)
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return self.model.statistics
+
+    @property
+    def measure(self) -> Measure:
+        return self.model.measure
+
+    @cached_property
+    def vertices(self) -> Vertices:
+        return self.model.vertices or Vertices(self.n)
 
     @cached_property
     def beta(self) -> Floats:
+        """A coefficient for each of the terms' names."""
         return np.array([float(to_fraction(beta, "a coefficient")) for beta in self.model.beta])
+
+    @cached_property
+    def change(self) -> JointChange | JointWeightChange:
+        """The terms' change tables, on simple or on weighted graphs as the base requires."""
+        if is_simple(self.measure):
+            return joint_change(self.terms, self.vertices)
+        return joint_weighted_change(self.terms, self.vertices)
+
+    @property
+    def is_exchangeable(self) -> bool:
+        return self.model.is_exchangeable
 
     @property
     def has_independent_pairs(self) -> bool:
-        return set(self.model.motifs) <= {EDGE}
+        """Whether the pairs are independent. They have one law only if the model `is_exchangeable` too."""
+        return self.change.has_independent_pairs
 
     @property
+    def is_gaussian(self) -> bool:
+        return is_gaussian(self.terms, self.measure)
+
+    @cached_property
     def is_attractive(self) -> bool:
         """Whether more weight on one pair never lowers another's, so that the two extremes bound every chain."""
-        base, terms = self.model.base, zip(self.model.motifs, self.beta, strict=True)
-        return bool(base is None or base.support[0] >= 0) and all(beta >= 0 for motif, beta in terms if motif != EDGE)
+        return bool(self.measure.support[0] >= 0) and self.change.is_attractive(self.beta)
 
-    @property
+    @cached_property
     def dynamics(self) -> Dynamics:
-        return dynamics_for(self.model.motifs, self.n, self.model.base)
+        return dynamics_for(self.terms, self.vertices, self.measure)
 
     def exponent(self, batch: Batch) -> Floats:
-        """Return n^2 T of each graph."""
-        return self.n**2 * (batch.densities(self.model.motifs) * self.beta).sum(axis=1)
+        """Return the log of each graph's weight against the base."""
+        return (batch.values(self.terms) * self.beta).sum(axis=1)
+
+
+def _acts(key: Motif | Term, beta: Exact | tuple[Exact, ...], n: int) -> bool:
+    """Tell whether a term can change the exponent on n vertices."""
+    if isinstance(beta, tuple):
+        return any(own != 0 for own in beta)
+    return beta != 0 and (not isinstance(key, Motif) or can_occur(key, n))
 
 
 @dataclass(frozen=True)
@@ -84,11 +121,11 @@ class Draws(Generic[Kept]):
     """What was kept of each batch. If the draws come from chains, `chains[c]` holds the positions of chain c's."""
 
     kept: list[Kept]
-    chains: NDArray[np.intp] | None = None
+    chains: Indices | None = None
     acceptance_rate: float | None = None
 
 
-class Sampler:
+class Sampler(ABC):
     """Draws from one model. The set-up is done once, and depends on no user's seed.
 
     Attributes
@@ -96,6 +133,9 @@ class Sampler:
     method : {"direct", "perfect", "gibbs"}
         The first two give exact, independent draws.
     description : str
+    vertices : Vertices
+    may_relabel : bool
+        Whether the draws come from chains of an exchangeable model, so that renumbering them is both useful and right.
     seconds : float
         A rough time for one draw, which depends on the model alone.
     stored_bytes, working_bytes : float
@@ -104,13 +144,27 @@ class Sampler:
 
     method: str
     description: str
+    vertices: Vertices
+    may_relabel: bool = False
     seconds: float
     stored_bytes: float
     working_bytes: float
+
+    @abstractmethod
+    def draw(self, n_samples: int, rng: np.random.Generator, keep: Keep[Kept]) -> Draws[Kept]:
+        """Draw in batches, and hold only what `keep` makes of each."""
+
+    def thinned(self, factor: int) -> Sampler:
+        """Return a sampler whose draws are `factor` times as far apart, if they come from chains."""
+        return self
+
+
+class IndependentSampler(Sampler):
+    """A sampler of exact, independent draws, made `batch_size` at a time."""
+
     batch_size: int
 
     def draw(self, n_samples: int, rng: np.random.Generator, keep: Keep[Kept]) -> Draws[Kept]:
-        """Draw in batches, and hold only what `keep` makes of each."""
         sizes = shares(n_samples, self.batch_size)
 
         def run(job: Job) -> Kept:
@@ -118,9 +172,6 @@ class Sampler:
 
         return Draws(run_jobs(run, len(sizes), rng, n_samples * self.seconds, "Drawing graphs"))
 
-    def thinned(self, factor: int) -> Sampler:
-        """Return a sampler whose draws are `factor` times as far apart, if they come from chains."""
-        return self
-
+    @abstractmethod
     def _batch(self, size: int, job: Job) -> Batch:
-        raise NotImplementedError
+        """Draw `size` graphs."""

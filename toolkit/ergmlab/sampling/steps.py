@@ -1,8 +1,7 @@
-"""Chains at float coefficients from given graphs, for fitting. Nothing here checks for phases or a finite Z_n.
+"""Chains at float coefficients from given graphs. Nothing here checks for phases or for a finite Z_n.
 
-- ``dynamics_for(motifs, n, base)`` is cached and cheap. Its ``states(matrices)`` makes one chain for each adjacency
-  matrix, ``conditionals(matrix)`` gives each pair's change statistics, and ``sweep_seconds`` is the cost of a sweep.
-- ``run_chains(dynamics, beta, states, n_draws, rng)`` moves `states` on in place, so the next call continues them.
+`dynamics_for` gives the updates for a family of models, and its ``states(matrices)`` starts one chain from each
+adjacency matrix. `run_chains` moves those states on in place, so the next call continues them.
 """
 
 from __future__ import annotations
@@ -10,44 +9,60 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ergmlab._base.arrays import Floats
 from ergmlab.errors import LimitError
-from ergmlab.graphs.motifs import EDGE, TWO_STAR, Motif
-from ergmlab.measures.atomic import DiscreteMeasure
+from ergmlab.graphs.motifs import EDGE, TWO_STAR
 from ergmlab.measures.base import Measure
+from ergmlab.measures.counting import COUNTING, as_measure
+from ergmlab.models import ergm
 from ergmlab.sampling.dynamics import Dynamics, States
-from ergmlab.sampling.jobs import Job, run_jobs, shares
+from ergmlab.sampling.jobs import WORTH_A_THREAD, Job, run_jobs, shares
+from ergmlab.terms.density import Density
+from ergmlab.terms.term import Term
+from ergmlab.terms.vertices import Vertices
 
 MAX_DENSE_VERTICES = 20_000
+_MOST_JOBS = 8
 
 
 @dataclass(frozen=True)
 class Trace:
-    """The densities [chains, draws, motifs] along some chains, and the share of updates that changed a weight."""
+    """The statistics [chains, draws, names] along some chains, and the share of updates that changed a weight."""
 
-    densities: Floats
+    values: Floats
     acceptance_rate: float
+    n: int = 0  # MOVING
+
+    @property
+    def densities(self) -> Floats:  # MOVING
+        return self.values / self.n**2
 
 
-def is_simple(base: Measure | None) -> bool:
-    """Tell whether a base gives simple graphs, with both values of a pair possible."""
-    return base is None or (isinstance(base, DiscreteMeasure) and base.n_atoms == 2 and base.support == (0, 1))
+def is_simple(base: Measure | None) -> bool:  # MOVING
+    return ergm.is_simple(as_measure(base))
 
 
-def is_gaussian(motifs: Sequence[Motif], base: Measure | None) -> bool:
+def _as_terms(terms: Any) -> tuple[Term, ...]:  # MOVING
+    return tuple(term if isinstance(term, Term) else Density(term) for term in terms)
+
+
+def is_gaussian(terms: Sequence[Term], measure: Measure) -> bool:
     """Tell whether the weights are jointly normal: edges and two-stars on a Normal base."""
-    if base is None or not set(motifs) <= {EDGE, TWO_STAR}:
+    terms, measure = _as_terms(terms), as_measure(measure)  # MOVING
+    if measure.is_counting or not set(terms) <= {Density(EDGE), Density(TWO_STAR)}:
         return False
     from ergmlab.measures.continuous import Normal
 
-    return isinstance(base, Normal)
+    return isinstance(measure, Normal)
 
 
 def require_dense_size(n: int) -> None:
+    """Refuse a graph too large for a sampler that holds every pair."""
     if n > MAX_DENSE_VERTICES:
         raise LimitError(
             f"n_vertices={n:,} is past the limit of {MAX_DENSE_VERTICES:,} vertices for a dense sampler; "
@@ -56,16 +71,19 @@ def require_dense_size(n: int) -> None:
 
 
 @lru_cache(maxsize=64)
-def dynamics_for(motifs: tuple[Motif, ...], n: int, base: Measure | None = None) -> Dynamics:
+def dynamics_for(terms: tuple[Term, ...], vertices: Vertices, measure: Measure = COUNTING) -> Dynamics:
     """Return the updates for a family of models on two or more vertices."""
-    require_dense_size(n)
-    if base is None or is_simple(base):
+    terms, measure = _as_terms(terms), as_measure(measure)  # MOVING
+    vertices = vertices if isinstance(vertices, Vertices) else Vertices(vertices)  # MOVING
+    require_dense_size(vertices.n)
+    # Each kind loads only its own kernels.
+    if is_simple(measure):
         from ergmlab.sampling.bit_dynamics import BitDynamics
 
-        return BitDynamics(motifs, n, base)
+        return BitDynamics(terms, vertices, measure)
     from ergmlab.sampling.weight_dynamics import WeightDynamics
 
-    return WeightDynamics(motifs, n, base)
+    return WeightDynamics(terms, vertices, measure)
 
 
 def run_chains(
@@ -85,27 +103,31 @@ def run_chains(
 
     Examples
     --------
-    >>> from ergmlab.graphs.motifs import as_motif
-    >>> from ergmlab.sampling.diagnostics import split_rhat
-    >>> dynamics = dynamics_for((as_motif("edge"), as_motif("triangle")), 16)
+    >>> import numpy as np
+    >>> from ergmlab.sampling.steps import dynamics_for, run_chains
+    >>> from ergmlab.terms.vertices import Vertices
+    >>> dynamics = dynamics_for(el.ERGM({"edge": 0, "triangle": 0}).statistics, Vertices(16))
     >>> states = dynamics.states(np.zeros((4, 16, 16)))
-    >>> trace = run_chains(dynamics, [-0.8, 0.4], states, 500, np.random.default_rng(0), burn_in=20)
-    >>> trace.densities.shape, bool(split_rhat(trace.densities).max() < 1.05)
-    ((4, 500, 2), True)
+    >>> run_chains(dynamics, [-0.8, 0.4], states, 500, np.random.default_rng(0), burn_in=20).values.shape
+    (4, 500, 2)
     """
     coefficients = np.asarray(beta, float)
     seconds = len(states) * (burn_in + n_draws * thin) * dynamics.sweep_seconds
-    groups = np.array_split(states, min(len(states), 8, 1 + int(seconds / 0.01)))
+    n_jobs = min(len(states), _MOST_JOBS, 1 + int(seconds / WORTH_A_THREAD))
+    groups = np.array_split(states, n_jobs)  # views, so that `states` moves with them
 
     def run(job: Job) -> tuple[Floats, int]:
-        own, found, moves = groups[job.index], [], 0
+        chains = groups[job.index]
         if burn_in:
-            dynamics.advance(own, coefficients, tilts, 1, burn_in, job)
-        for size in shares(n_draws, max(1, dynamics.batch_size(thin) // len(own))):
-            kept, moved = dynamics.advance(own, coefficients, tilts, size, thin, job)
-            found.append(dynamics.batch(kept).densities(dynamics.motifs).reshape(len(own), size, -1))
+            dynamics.advance(chains, coefficients, tilts, 1, burn_in, job)
+        values = []
+        moves = 0
+        for n_records in shares(n_draws, max(1, dynamics.batch_size(thin) // len(chains))):
+            kept, moved = dynamics.advance(chains, coefficients, tilts, n_records, thin, job)
+            values.append(dynamics.batch(kept).values(dynamics.terms).reshape(len(chains), n_records, -1))
             moves += moved
-        return np.concatenate(found, axis=1), moves
+        return np.concatenate(values, axis=1), moves
 
-    densities, moves = zip(*run_jobs(run, len(groups), rng, seconds, "Running chains"), strict=True)
-    return Trace(np.concatenate(densities), sum(moves) / (len(states) * n_draws * thin * dynamics.n_pairs))
+    values, moves = zip(*run_jobs(run, n_jobs, rng, seconds, "Running chains"), strict=True)
+    n_updates = len(states) * n_draws * thin * dynamics.n_pairs
+    return Trace(np.concatenate(values), sum(moves) / n_updates, dynamics.n)

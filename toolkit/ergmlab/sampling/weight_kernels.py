@@ -1,22 +1,51 @@
-"""Sweeps over weighted graphs. Given the other weights, one weight has the base's law times exp(a polynomial)."""
+"""Sweeps over weighted graphs, held as symmetric matrices x.
+
+An update takes the weight x_ij out of the matrix, writes the exponent as a polynomial in it, draws a new weight from
+the base's law times exp(that polynomial), and puts it in. The strengths of the vertices, and for 4-cycles one row of
+x^2, are kept in step, so that stars cost O(1) for each update, and triangles and 4-cycles O(n).
+"""
 
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 from numba import njit, uint64
 
+from ergmlab._base.arrays import Floats, Integers
 from ergmlab._base.jit import kernel
 from ergmlab.graphs.counting.bits import is_raised
+from ergmlab.sampling.dynamics import SIZE_COLUMN
 from ergmlab.sampling.stream import STEP, random_word, to_uniform
 
 _kernel = kernel(_nrt=False, error_model="numpy")
-_summing = kernel(_nrt=False, fastmath={"reassoc", "contract"})
+_summing = kernel(_nrt=False, fastmath={"reassoc", "contract"})  # sums may be reordered, and so vectorised
 _inline = njit(inline="always")
 
+# The ways to draw a weight. The second is Metropolis with a faster loop, for a polynomial of degree at most 2.
 METROPOLIS, QUADRATIC_METROPOLIS, ATOMS, NORMAL, UNIFORM, POISSON, GEOMETRIC, GAMMA = range(8)
-_SIZE = 9
+
+
+class Exponent(NamedTuple):
+    """The parts of `WeightTables`, times the coefficients. `by_pair` runs row by row, and is empty if it is all 0."""
+
+    by_strength_power: Floats
+    triangle: float
+    four_cycle: float
+    searches: Integers
+    search_weights: Floats
+    by_pair: Floats
+
+
+class Workspace(NamedTuple):
+    """Scratch space. `two_paths` is the current row of x^2, and the last three hold a search's state at each depth."""
+
+    strengths: Floats
+    two_paths: Floats
+    polynomial: Floats
+    images: Integers
+    powers: Integers
+    products: Floats
 
 
 @_summing
@@ -28,129 +57,144 @@ def _dot(matrix: Any, i: int, j: int) -> float:
 
 
 @_summing
-def _add_cycles(x: Any, i: int, j: int, cycle: float, walks: Any, poly: Any) -> None:
-    """Add the terms of tr(x^4). `walks` is row i of x^2, as it would be with x_ij = 0."""
-    paths = squares = 0.0
+def _add_four_cycles(x: Any, i: int, j: int, coefficient: float, two_paths: Any, polynomial: Any) -> None:
+    """Add the closed walks of length 4 that use the pair once, twice and four times. Both arrays have x_ij = 0."""
+    three_paths = squares = 0.0
     for k in range(len(x)):
-        paths += walks[k] * x[j, k]
+        three_paths += two_paths[k] * x[j, k]
         squares += x[j, k] * x[j, k]
-    poly[1] += 8 * cycle * paths
-    poly[2] += 4 * cycle * (walks[i] + squares)
-    poly[4] += 2 * cycle
+    polynomial[1] += 8 * coefficient * three_paths
+    polynomial[2] += 4 * coefficient * (two_paths[i] + squares)
+    polynomial[4] += 2 * coefficient
 
 
 @_kernel
-def _shift_walks(x: Any, i: int, j: int, change: float, walks: Any) -> None:
+def _shift_two_paths(x: Any, i: int, j: int, change: float, two_paths: Any) -> None:
     """Keep row i of x^2 in step with a change of x_ij to or from 0. The matrix holds 0 there during the call."""
     for k in range(len(x)):
-        walks[k] += change * x[j, k]
+        two_paths[k] += change * x[j, k]
 
 
 @_kernel
-def _add_maps(x: Any, i: int, j: int, plan: Any, weight: float, scratch: Any, poly: Any) -> None:
-    """Sum over the maps that send the plan's first edge to (i, j). One that uses the pair k times is met k times."""
-    images, powers, products = scratch
-    images[0], images[1], images[2] = i, j, -1
-    powers[1], products[1] = 1, weight
+def _add_maps(x: Any, i: int, j: int, search: Any, coefficient: float, work: Any, stop: Any) -> None:
+    """Sum over the maps that send a search's first edge to (i, j), depth first.
+
+    A map that uses the pair k times is met once for each, so it gives 1/k of its product each time.
+    """
+    images, powers, products, polynomial = work.images, work.powers, work.products, work.polynomial
+    images[0] = i
+    images[1] = j
+    images[2] = -1
+    powers[1] = 1
+    products[1] = coefficient
     depth = 2
     while depth > 1:
         images[depth] += 1
         vertex = images[depth]
         if vertex == len(x):
+            if is_raised(stop):
+                return
             depth -= 1
             continue
-        power, product = powers[depth - 1], products[depth - 1]
+        power = powers[depth - 1]
+        product = products[depth - 1]
         for earlier in range(depth):
-            if plan[depth] >> earlier & 1:
+            if search[depth] >> earlier & 1:
                 other = images[earlier]
                 if (vertex == i and other == j) or (vertex == j and other == i):
                     power += 1
                 else:
                     product *= x[other, vertex]
-        if depth == plan[_SIZE] - 1:
-            poly[power] += product if power == 1 else product / power
+        if depth == search[SIZE_COLUMN] - 1:
+            polynomial[power] += product if power == 1 else product / power
         elif product != 0:
-            powers[depth], products[depth] = power, product
+            powers[depth] = power
+            products[depth] = product
             depth += 1
             images[depth] = -1
 
 
 @_kernel
-def _add_stars(stars: Any, degree: float, poly: Any) -> None:
-    for k in range(3, len(stars)):
-        term = stars[k]
+def _add_high_powers(by_strength_power: Any, strength: float, polynomial: Any) -> None:
+    """Add (strength + x_ij)^k for each k past 2, by the binomial theorem."""
+    for k in range(3, len(by_strength_power)):
+        term = by_strength_power[k]
         for power in range(k, 0, -1):
-            poly[power] += term
-            term *= degree * power / (k - power + 1)
+            polynomial[power] += term
+            term *= strength * power / (k - power + 1)
 
 
 @_kernel
-def _start_row(x: Any, i: int, walks: Any) -> None:
+def _start_row(x: Any, i: int, two_paths: Any) -> None:
     for k in range(len(x)):
-        walks[k] = _dot(x, i, k)
+        two_paths[k] = _dot(x, i, k)
 
 
 @_summing
-def _sum_rows(x: Any, degrees: Any) -> None:
+def _sum_rows(x: Any, strengths: Any) -> None:
     for i in range(len(x)):
         total = 0.0
         for j in range(len(x)):
             total += x[i, j]
-        degrees[i] = total
+        strengths[i] = total
 
 
 @_inline
-def _lift(x: Any, i: int, j: int, terms: Any, work: Any) -> None:
-    """Set x_ij to 0, and write the exponent as a polynomial in x_ij."""
-    stars, triangle, cycle, plans, weights = terms
-    degrees, walks, poly, scratch = work
+def _take_weight(x: Any, i: int, j: int, pair: int, exponent: Any, work: Any, stop: Any) -> None:
+    """Set x_ij to 0, and write the exponent as a polynomial in x_ij, without its constant."""
+    by_power, triangle, four_cycle, searches, search_weights, by_pair = exponent
+    strengths, two_paths, polynomial = work.strengths, work.two_paths, work.polynomial
     old = x[i, j]
     x[i, j] = x[j, i] = 0.0
-    degrees[i] -= old
-    degrees[j] -= old
-    poly[1] = 2 * (stars[1] + stars[2] * (degrees[i] + degrees[j]))
-    poly[2] = 2 * stars[2]
+    strengths[i] -= old
+    strengths[j] -= old
+    polynomial[1] = 2 * (by_power[1] + by_power[2] * (strengths[i] + strengths[j]))
+    polynomial[2] = 2 * by_power[2]
+    if len(by_pair):
+        polynomial[1] += by_pair[pair]
     if triangle != 0:
-        poly[1] += 6 * triangle * _dot(x, i, j)
-    if len(poly) > 3:
-        for power in range(3, len(poly)):
-            poly[power] = 0.0
-        _add_stars(stars, degrees[i], poly)
-        _add_stars(stars, degrees[j], poly)
-        if cycle != 0:
-            _shift_walks(x, i, j, -old, walks)
-            walks[i] -= old * old
-            _add_cycles(x, i, j, cycle, walks, poly)
-        for row in range(len(plans)):
-            _add_maps(x, i, j, plans[row], weights[row], scratch, poly)
+        polynomial[1] += 6 * triangle * _dot(x, i, j)
+    if len(polynomial) > 3:
+        for power in range(3, len(polynomial)):
+            polynomial[power] = 0.0
+        _add_high_powers(by_power, strengths[i], polynomial)
+        _add_high_powers(by_power, strengths[j], polynomial)
+        if four_cycle != 0:
+            _shift_two_paths(x, i, j, -old, two_paths)
+            two_paths[i] -= old * old
+            _add_four_cycles(x, i, j, four_cycle, two_paths, polynomial)
+        for row in range(len(searches)):
+            _add_maps(x, i, j, searches[row], search_weights[row], work, stop)
 
 
 @_inline
-def _lay(x: Any, i: int, j: int, new: float, terms: Any, work: Any) -> None:
-    degrees, walks = work[0], work[1]
-    if terms[2] != 0:
-        _shift_walks(x, i, j, new, walks)
-        walks[i] += new * new
+def _put_weight(x: Any, i: int, j: int, new: float, exponent: Any, work: Any) -> None:
+    """Undo `_take_weight`, with a new weight."""
+    strengths, two_paths = work.strengths, work.two_paths
+    if exponent.four_cycle != 0:
+        _shift_two_paths(x, i, j, new, two_paths)
+        two_paths[i] += new * new
     x[i, j] = x[j, i] = new
-    degrees[i] += new
-    degrees[j] += new
+    strengths[i] += new
+    strengths[j] += new
 
 
 @_inline
-def _value(poly: Any, weight: float) -> float:
+def _evaluate(polynomial: Any, weight: float) -> float:
     total = 0.0
-    for power in range(len(poly) - 1, 0, -1):
-        total = (total + poly[power]) * weight
+    for power in range(len(polynomial) - 1, 0, -1):
+        total = (total + polynomial[power]) * weight
     return total
 
 
 @_kernel
-def _draw_atom(poly: Any, law: Any, uniform: float) -> float:
+def _draw_atom(polynomial: Any, law: Any, uniform: float) -> float:
     """Invert the distribution function, which keeps ordered chains in order. The law's last row is scratch."""
-    top, total = -math.inf, 0.0
+    top = -math.inf
     for atom in range(law.shape[1]):
-        law[2, atom] = law[1, atom] + _value(poly, law[0, atom])
+        law[2, atom] = law[1, atom] + _evaluate(polynomial, law[0, atom])
         top = max(top, law[2, atom])
+    total = 0.0
     for atom in range(law.shape[1]):
         total += math.exp(law[2, atom] - top)
         law[2, atom] = total
@@ -164,22 +208,23 @@ def _draw_atom(poly: Any, law: Any, uniform: float) -> float:
 def _draw_poisson(mean: float, uniform: float) -> float:
     """Spend the uniform on the atoms, outwards from the mode."""
     up = down = mean // 1
-    above = below = math.exp(up * math.log(mean) - mean - math.lgamma(up + 1) if up else -mean)
-    uniform -= above
-    while uniform > 0 and above + below > 1e-20:
-        below *= down / mean
+    mass_up = mass_down = math.exp(up * math.log(mean) - mean - math.lgamma(up + 1) if up else -mean)
+    uniform -= mass_up
+    while uniform > 0 and mass_up + mass_down > 1e-20:  # rounding can leave a little that no atom takes
+        mass_down *= down / mean
         down -= 1
-        if uniform <= below:
+        if uniform <= mass_down:
             return down
         up += 1
-        above *= mean / up
-        uniform -= below + above
+        mass_up *= mean / up
+        uniform -= mass_down + mass_up
     return up
 
 
 @_kernel
-def _draw_tilted(family: int, first: float, second: float, tilt: float, uniform: float, noise: float) -> float:
-    if family == UNIFORM:
+def _draw_tilted(family: int, first: float, second: float, tilt: float, uniform: float, variate: float) -> float:
+    """Draw from a tilt of the base, whose two parameters are given. A gamma law takes a standard `variate`."""
+    if family == UNIFORM:  # an exponential law, cut off, that decays away from the favoured end
         decay = abs(tilt) * (second - first)
         share = uniform if decay < 1e-17 else -math.log1p(uniform * math.expm1(-decay)) / decay
         return first + share * (second - first) if tilt < 0 else second - share * (second - first)
@@ -187,80 +232,99 @@ def _draw_tilted(family: int, first: float, second: float, tilt: float, uniform:
         return _draw_poisson(math.exp(first + tilt), uniform)
     if family == GEOMETRIC:
         return math.log(uniform) / (first + tilt) // 1
-    return noise / (second - tilt)
+    return variate / (second - tilt)
 
 
 @_inline
 def _accepts(gain: float, uniform: float) -> bool:
-    return uniform < 1 + gain or uniform < math.exp(gain)
+    return uniform < 1 + gain or uniform < math.exp(gain)  # 1 + gain <= e^gain spares most exponentials
 
 
 @_kernel
 def _quadratic_row(
-    x: Any, i: int, degrees: Any, edge: float, star: float, triangle: float, proposals: Any, counter: Any
+    x: Any, i: int, strengths: Any, linear: float, star: float, triangle: float, proposals: Any, counter: Any
 ) -> int:
     """Update the pairs (i, j > i) of a model of edges, two-stars and triangles, with no polynomial in memory."""
-    moves, degree = 0, degrees[i]
-    for at in range(len(proposals)):
-        j = uint64(i + 1 + at)
-        old, new = x[i, j], proposals[at]
-        slope = edge + star * (degree + (degrees[j] + new - old))
+    moves = 0
+    strength = strengths[i]
+    for step in range(len(proposals)):
+        j = uint64(i + 1 + step)
+        old = x[i, j]
+        new = proposals[step]
+        slope = linear + star * (strength + (strengths[j] + new - old))  # of the chord from the old weight to the new
         if triangle != 0:
-            slope += triangle * _dot(x, i, i + 1 + at)
+            slope += triangle * _dot(x, i, i + 1 + step)
         counter += STEP
         if _accepts(slope * (new - old), to_uniform(random_word(counter))):
             x[i, j] = x[j, i] = new
-            degree += new - old
-            degrees[j] += new - old
+            strength += new - old
+            strengths[j] += new - old
             moves += new != old
-    degrees[i] = degree
+    strengths[i] = strength
     return moves
 
 
 @_kernel
 def sweep(
-    states: Any, kept: Any, clock: Any, keys: Any, terms: Any, work: Any, family: int, law: Any, noise: Any, stop: Any
+    states: Any,
+    kept: Any,
+    sweeps: Any,
+    keys: Any,
+    exponent: Any,
+    work: Any,
+    family: int,
+    law: Any,
+    noise: Any,
+    stop: Any,
 ) -> int:
     """Run sweeps `first` to `last` on each state, storing it after every `thin`, and count the changes of weight.
 
     `noise` has a tilt for each sweep and a draw for each update: a proposal at that tilt, or a standard variate.
     """
-    first, last, thin = clock
+    first, last, thin = sweeps
     tilts, draws = noise
-    poly, moves, used = work[2], 0, 0
+    polynomial = work.polynomial
+    moves = used = 0
     for chain in range(len(states)):
-        x, counter = states[chain], keys[chain]
+        x = states[chain]
+        counter = keys[chain]
         for done in range(first, last):
-            _sum_rows(x, work[0])
+            _sum_rows(x, work.strengths)  # afresh, so that rounding errors do not pile up
             tilt = tilts[done - first]
+            start = used
             for i in range(len(x) - 1):
-                if family == QUADRATIC_METROPOLIS and not is_raised(stop):
-                    row, edge, star = draws[used : used + len(x) - 1 - i], terms[0][1], terms[0][2]
-                    moves += _quadratic_row(x, i, work[0], 2 * edge - tilt, 2 * star, 6 * terms[1], row, counter)
-                    used, counter = used + len(row), counter + uint64(len(row)) * STEP
+                if is_raised(stop):
+                    return moves
+                if family == QUADRATIC_METROPOLIS:
+                    proposals = draws[used : used + len(x) - 1 - i]
+                    linear = 2 * exponent.by_strength_power[1] - tilt
+                    star = 2 * exponent.by_strength_power[2]
+                    triangle = 6 * exponent.triangle
+                    moves += _quadratic_row(x, i, work.strengths, linear, star, triangle, proposals, counter)
+                    used += len(proposals)
+                    counter += uint64(len(proposals)) * STEP
                     continue
-                if terms[2] != 0:
-                    _start_row(x, i, work[1])
+                if exponent.four_cycle != 0:
+                    _start_row(x, i, work.two_paths)
                 for j in range(i + 1, len(x)):
-                    if is_raised(stop):
-                        return moves
                     old = x[i, j]
-                    _lift(x, i, j, terms, work)
+                    _take_weight(x, i, j, used - start, exponent, work, stop)
                     counter += STEP
-                    uniform, new = to_uniform(random_word(counter)), draws[used] if len(draws) else 0.0
+                    uniform = to_uniform(random_word(counter))
+                    new = draws[used] if len(draws) else 0.0
                     used += 1
                     if family == METROPOLIS:
-                        gain = _value(poly, new) - _value(poly, old) - tilt * (new - old)
+                        gain = _evaluate(polynomial, new) - _evaluate(polynomial, old) - tilt * (new - old)
                         if not _accepts(gain, uniform):
                             new = old
                     elif family == NORMAL:
-                        precision = law[0, 1] - 2 * poly[2]
-                        new = (law[0, 0] * law[0, 1] + poly[1]) / precision + new / math.sqrt(precision)
+                        precision = law[0, 1] - 2 * polynomial[2]
+                        new = (law[0, 0] * law[0, 1] + polynomial[1]) / precision + new / math.sqrt(precision)
                     elif family == ATOMS:
-                        new = _draw_atom(poly, law, uniform)
+                        new = _draw_atom(polynomial, law, uniform)
                     else:
-                        new = _draw_tilted(family, law[0, 0], law[0, 1], poly[1], uniform, new)
-                    _lay(x, i, j, new, terms, work)
+                        new = _draw_tilted(family, law[0, 0], law[0, 1], polynomial[1], uniform, new)
+                    _put_weight(x, i, j, new, exponent, work)
                     moves += new != old
             if (done + 1) % thin == 0:
                 copy = kept[chain, done // thin]
@@ -271,16 +335,19 @@ def sweep(
 
 
 @_kernel
-def fill_conditionals(x: Any, terms: Any, work: Any, found: Any) -> None:
-    _sum_rows(x, work[0])
+def fill_conditionals(x: Any, exponent: Any, work: Any, found: Any, stop: Any) -> None:
+    """Store the polynomial of each pair i < j, from the first power up."""
+    _sum_rows(x, work.strengths)
     pair = 0
     for i in range(len(x) - 1):
-        if terms[2] != 0:
-            _start_row(x, i, work[1])
+        if is_raised(stop):
+            return
+        if exponent.four_cycle != 0:
+            _start_row(x, i, work.two_paths)
         for j in range(i + 1, len(x)):
             old = x[i, j]
-            _lift(x, i, j, terms, work)
-            _lay(x, i, j, old, terms, work)
+            _take_weight(x, i, j, pair, exponent, work, stop)
+            _put_weight(x, i, j, old, exponent, work)
             for power in range(found.shape[1]):
-                found[pair, power] = work[2][power + 1]
+                found[pair, power] = work.polynomial[power + 1]
             pair += 1
