@@ -8,9 +8,10 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from flint import arb, ctx
+from flint import arb
 
 from ergmlab._base.arguments import has_symbols, to_digits, to_fraction
+from ergmlab._base.precision import working_precision
 from ergmlab._numerics.balls import bits_for, exact_value, to_ball
 from ergmlab.errors import ConvergenceError, LimitError
 from ergmlab.exact.enumeration.census import MAX_ENUMERATED_VERTICES, MAX_SECONDS
@@ -124,11 +125,11 @@ def _masses(tilted: TiltedTable) -> tuple[list[int], list[Any]]:
 
 def _rounded_law(tilted: TiltedTable, bits: int) -> Discrete:
     """Round each mass on its own, from far more bits, so that equal masses stay equal and a symmetric law symmetric."""
-    with ctx.workprec(bits + 128):
+    with working_precision(bits + 128):
         values, balls = enclosed_law(tilted)
     if min(ball.rel_accuracy_bits() for ball in balls) < bits:
         raise ConvergenceError("the model's coefficients cancel too far to be evaluated; give them as fractions")
-    with ctx.workprec(bits):
+    with working_precision(bits):
         masses = [exact_value(+ball) for ball in balls]
     return _normalised(values, masses, sum(masses))
 

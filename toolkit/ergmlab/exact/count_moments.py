@@ -13,7 +13,7 @@ import numpy as np
 from ergmlab._base.arguments import Exact, Number, has_symbols, is_sympy, to_exact, to_integer, to_sympy
 from ergmlab._base.result import Result
 from ergmlab.graphs.motifs import Motif, as_motif
-from ergmlab.models.erdos_renyi import to_edge_probability
+from ergmlab.measures.parameters import to_probability
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -51,7 +51,7 @@ def count_moments(motif: Any, n_vertices: Number, p: Number) -> CountMoments:
     n: Any = to_exact(n_vertices, "n_vertices")
     if not has_symbols(n):
         n = Fraction(to_integer(n, "n_vertices", minimum=0))
-    p = to_edge_probability(p)
+    p = to_probability(p, "p")
     if is_sympy(n) or is_sympy(p):
         import sympy
 

@@ -9,13 +9,13 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ergmlab._base.arrays import ExactValues, Floats, Indices, offsets_of
+from ergmlab._base.caching import cached_property
 from ergmlab.errors import LimitError
 from ergmlab.graphs.counting.count import count
 from ergmlab.graphs.densities.contraction import contract

@@ -9,13 +9,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ergmlab._base.arrays import Floats
+from ergmlab._base.caching import cached_property
 from ergmlab._base.resources import require_memory
 from ergmlab.graphs.motifs import EDGE, MAX_MOTIF_VERTICES
 from ergmlab.measures.base import Measure

@@ -16,6 +16,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from ergmlab._base.precision import precision_released
 from ergmlab._base.resources import thread_map
 from ergmlab.errors import LimitError
 
@@ -82,13 +83,14 @@ def run_stoppably(work: Callable[[NDArray[np.uint8]], _Outcome], seconds: float)
         except BaseException as error:  # the waiting thread raises it
             outcome.set_exception(error)
 
-    try:
-        Thread(target=copy_context().run, args=(run,), daemon=True).start()
-        return outcome.result()
-    finally:
-        stop[0] = 1
-        # A compilation or a library's loop cannot poll the flag. The user need not wait for it to end.
-        wait([outcome], _SECONDS_TO_STOP)
+    with precision_released():
+        try:
+            Thread(target=copy_context().run, args=(run,), daemon=True).start()
+            return outcome.result()
+        finally:
+            stop[0] = 1
+            # A compilation or a library's loop cannot poll the flag. The user need not wait for it to end.
+            wait([outcome], _SECONDS_TO_STOP)
 
 
 def draw_entropy(rng: np.random.Generator) -> list[int]:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Generic, TypeVar
 
 import numpy as np
 
 from ergmlab._base.arguments import Exact, to_fraction
 from ergmlab._base.arrays import Floats, Indices
+from ergmlab._base.caching import cached_property
 from ergmlab.errors import InputError, LimitError
 from ergmlab.graphs.motifs import Motif
 from ergmlab.measures.base import Measure
@@ -51,7 +51,7 @@ class Target:
             if abs(to_fraction(beta, f"the coefficient of {name}")) > _LARGEST_COEFFICIENT:
                 raise LimitError(f"the coefficient of {name} is past a sampler's limit of {_LARGEST_COEFFICIENT:g}")
         if not measure.is_bounded:
-            from ergmlab.models.finiteness.verdict import require_finite
+            from ergmlab.models.finiteness.requirement import require_finite
 
             require_finite(ergm)
         if measure.is_constant or n == 1:  # there is one graph, whatever the terms

@@ -1,60 +1,79 @@
-"""The tilted base in floats. Its cumulants, draws and log ratios are safe to take in several threads."""
+"""The tilted base in floats. The base at tilt theta has its density multiplied by e^(theta x), and is normalised."""
 
 from __future__ import annotations
 
 import math
 from functools import lru_cache
-from threading import Lock
 
 import numpy as np
-from flint import arb, ctx
+from flint import arb
+from numpy.typing import ArrayLike
 
 from ergmlab._base.arguments import to_fraction
 from ergmlab._base.arrays import Floats
+from ergmlab._base.precision import working_precision
 from ergmlab.measures.base import Measure
+from ergmlab.measures.counting import as_measure  # MOVING
+from ergmlab.models.ergm import is_simple
 
-_precision = Lock()  # flint's precision belongs to the whole process
+_BITS = 64  # a float's 53, and a few to spare
 
 
 @lru_cache(maxsize=1024)
-def cumulants(base: Measure | None, tilt: float) -> tuple[float, float, float]:
-    """Return the log of a weight's total mass at a tilt, its mean and its variance. None is the counting measure."""
-    if base is None:
-        total = float(np.logaddexp(0, tilt))
-        return total, math.exp(tilt - total), math.exp(tilt - 2 * total)
-    with _precision, ctx.workprec(64):
-        total, mean, variance = map(float, base.cgf_balls(arb(tilt), 2))
-    return total, mean, max(variance, 0.0)
+def cumulants(measure: Measure, tilt: float) -> tuple[float, float, float]:
+    """Return the log of the base's total mass after multiplying by e^(tilt x), and the tilted mean and variance."""
+    measure = as_measure(measure)  # MOVING
+    if measure.is_counting:
+        log_mass = float(np.logaddexp(0, tilt))
+        return log_mass, math.exp(tilt - log_mass), math.exp(tilt - 2 * log_mass)
+    with working_precision(_BITS):
+        log_mass, mean, variance = map(float, measure.cgf_balls(arb(tilt), 2))
+    return log_mass, mean, max(variance, 0.0)
 
 
-def tilt_for_mean(base: Measure | None, mean: float) -> float:
+def tilt_for_mean(measure: Measure, mean: float) -> float:
     """Return the tilt of the base that has this mean, or 0 at an end of the support, where none has."""
-    if base is None:
+    measure = as_measure(measure)  # MOVING
+    if measure.is_counting:
         return math.log(mean / (1 - mean)) if 0 < mean < 1 else 0.0
-    tilt = float(base.rate(mean, derivative=1))
+    tilt = float(measure.rate(mean, derivative=1))
     return tilt if math.isfinite(tilt) else 0.0
 
 
-def tilted_draws(base: Measure, tilts: Floats, size: int, rng: np.random.Generator) -> Floats:
+def tilted_draws(measure: Measure, tilts: Floats, size: int, rng: np.random.Generator) -> Floats:
     """Return `size` independent draws in a row for each tilt."""
     draws = np.empty((len(tilts), size))
-    for tilt in np.unique(tilts):
+    for tilt in np.unique(tilts):  # drawing at one tilt is twice as fast as at an array of them
         rows = tilts == tilt
-        with _precision:
-            draws[rows] = base.draw_tilted(np.array(tilt), (rows.sum(), size), rng)  # one tilt is twice as fast
+        draws[rows] = measure.draw_tilted(np.array(tilt), (rows.sum(), size), rng)
     return draws
 
 
-def log_ratios(base: Measure, new: Floats, old: Floats) -> Floats:
+def draws_by_pair(measure: Measure, tilts: Floats, shape: tuple[int, int], rng: np.random.Generator) -> Floats:
+    """Return independent draws [graphs, pairs], at one tilt or at a tilt for each pair."""
+    if is_simple(measure):
+        return (rng.random(shape) < to_chances(tilts + log_odds(measure))).astype(float)
+    each = np.broadcast_to(tilts, shape) if tilts.ndim else tilts
+    return np.asarray(measure.draw_tilted(each, shape, rng), float)
+
+
+def log_ratios(measure: Measure, new: Floats, old: Floats) -> Floats:
     """Return each row's log density ratio, or -inf if a weight lies where the density is 0 or infinite."""
-    with _precision, np.errstate(invalid="ignore"):
-        ratios = (base.log_density(new) - base.log_density(old)).sum(axis=1)
+    with np.errstate(invalid="ignore"):
+        ratios = (measure.log_density(new) - measure.log_density(old)).sum(axis=1)
     return np.where(np.isfinite(ratios), ratios, -np.inf)
 
 
-def log_odds(base: Measure | None) -> float:
+def log_odds(measure: Measure) -> float:
     """Return the log odds of a base on 0 and 1, without rounding a probability that is near either end."""
-    if base is None:
+    measure = as_measure(measure)  # MOVING
+    if measure.is_counting:
         return 0.0
-    odds = to_fraction(base.end_masses[1], "the base") / to_fraction(base.end_masses[0], "the base")
+    no_edge, edge = (to_fraction(mass, "the base") for mass in measure.end_masses)
+    odds = edge / no_edge
     return math.log(odds.numerator) - math.log(odds.denominator)
+
+
+def to_chances(log_odds: ArrayLike) -> Floats:
+    """Return the probabilities that have these log odds, without overflow."""
+    return np.exp(-np.logaddexp(0, np.negative(log_odds)))

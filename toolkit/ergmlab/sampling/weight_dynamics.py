@@ -9,13 +9,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ergmlab._base.arrays import Floats
+from ergmlab._base.caching import cached_property
 from ergmlab._base.resources import require_memory
 from ergmlab.graphs.motifs import MAX_MOTIF_VERTICES
 from ergmlab.measures.atomic import DiscreteMeasure, LogConcaveCounts

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from flint import arb
 from numpy.typing import NDArray
 
 from ergmlab._base.arguments import Exact, has_symbols, to_fraction, to_sympy
+from ergmlab._base.caching import cached_property
 from ergmlab._numerics.balls import to_ball
 from ergmlab.errors import LimitError
 from ergmlab.exact.enumeration.statistic_table import StatisticTable, over_common_denominator, statistic_table
@@ -35,7 +35,11 @@ def model_parts(model: Model) -> tuple[dict[Motif, Exact], int, Measure | None]:
     def fits(motif: Motif) -> bool:
         return motif.n_vertices <= n or any(image.n_vertices <= n for image in homomorphism_expansion(motif))
 
-    return {motif: beta for motif, beta in model.terms if beta != 0 and fits(motif)}, n, model.base
+    return (
+        {motif: beta for motif, beta in model.densities("an exact value") if beta != 0 and fits(motif)},
+        n,
+        model.base,
+    )
 
 
 def tilted_table(model: Model, densities: Sequence[Motif] = (), counts: Sequence[Motif] = ()) -> TiltedTable:

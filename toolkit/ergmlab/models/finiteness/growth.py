@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 from typing import Any
 
 from ergmlab._base.arguments import Exact
+from ergmlab._base.caching import cached_property
 from ergmlab.graphs.motifs import Motif
 from ergmlab.graphs.shapes import beats_edge_power
 from ergmlab.measures.base import Measure
@@ -45,8 +45,9 @@ class Growth:
 
     @classmethod
     def of(cls, model: ERGM) -> Growth:
-        edge = next((beta for motif, beta in model.terms if motif.n_edges == 1), Fraction(0))
-        terms = tuple((motif, beta) for motif, beta in model.terms if motif.n_edges > 1 and sign_of(beta) != 0)
+        densities = model.densities("the theory of large graphs")
+        edge = next((beta for motif, beta in densities if motif.n_edges == 1), Fraction(0))
+        terms = tuple((motif, beta) for motif, beta in densities if motif.n_edges > 1 and sign_of(beta) != 0)
         return cls(edge, terms, law_of(model.base))
 
     @cached_property
