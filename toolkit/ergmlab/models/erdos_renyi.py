@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from ergmlab._base.arguments import Exact, Number
-from ergmlab._base.result import latex
+from ergmlab._base.typesetting import latex
 from ergmlab.measures.parameters import to_probability
 from ergmlab.terms.vertices import to_vertex_count
 

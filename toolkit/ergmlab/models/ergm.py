@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -12,7 +11,7 @@ import numpy as np
 
 from ergmlab._base.arguments import Exact, Number, has_symbols, to_exact, to_fraction, to_sympy
 from ergmlab._base.caching import cached_property
-from ergmlab._base.result import latex
+from ergmlab._base.typesetting import latex, latex_text
 from ergmlab._base.wording import some
 from ergmlab.errors import InputError
 from ergmlab.graphs.motifs import Motif, MotifLike, as_motif
@@ -36,14 +35,6 @@ Coefficients: TypeAlias = "Mapping[_Key, _Value] | Iterable[tuple[_Key, _Value]]
 """What a user may pass for a model's terms: a coefficient for each, in a mapping or in pairs."""
 DensityTerm: TypeAlias = tuple[Motif, Exact]
 """A motif with the coefficient of its density."""
-
-_LATEX_SIGNS = {sign: "\\" + sign for sign in "{}$%&#_"} | {
-    "\\": r"{\backslash}",
-    "^": r"{\wedge}",
-    "~": r"{\sim}",
-    "<": r"{\lt}",
-    ">": r"{\gt}",
-}
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -88,7 +79,7 @@ class ERGM:
     >>> model.to_statnet()
     {'edges': -2.0, 'triangle': 0.2}
     >>> el.ERGM({"edge": "1/2", "star2": "-1/5"}, 50, el.Poisson(1))
-    ERGM({'edge': 1/2, 'star2': -1/5}, n_vertices=50, base=Poisson(1))
+    ERGM({'edge': 1/2, 'star2': -1/5}, n_vertices=50, base=Poisson(mu=1))
     """
 
     terms: tuple[tuple[Motif | Term, Exact | tuple[Exact, ...]], ...]
@@ -259,14 +250,14 @@ class ERGM:
         densities, others = [], []
         for key, own in self.terms:
             if isinstance(key, Motif):
-                densities.append(rf"{_latex_factor(own)}\, t({_latex_text(key.name)})")
+                densities.append(rf"{_latex_factor(own)}\, t({latex_text(key.name)})")
             else:
                 named = zip(_as_tuple(own), key.names, strict=True)
-                others += [rf"{_latex_factor(beta)}\, {_latex_text(name)}" for beta, name in named]
+                others += [rf"{_latex_factor(beta)}\, {latex_text(name)}" for beta, name in named]
         scaled = [rf"n^2 \left[{' + '.join(densities) or '0'}\right]"] if densities or not others else []
         exponent = " + ".join(scaled + others).replace("+ -", "-")
         size = "" if self.n_vertices is None else rf",\quad n = {self.n_vertices}"
-        base = "" if self.measure.is_counting else rf",\quad {_latex_text(f'base {self.base}')}"
+        base = "" if self.measure.is_counting else rf",\quad {latex_text(f'base {self.base}')}"
         return rf"$\exp\left({exponent}\right){size}{base}$"
 
 
@@ -352,12 +343,6 @@ def _require_no_isolated_vertex(motif: Motif) -> None:
 
 def _as_tuple(coefficients: Exact | tuple[Exact, ...]) -> tuple[Exact, ...]:
     return coefficients if isinstance(coefficients, tuple) else (coefficients,)
-
-
-def _latex_text(text: str) -> str:
-    """Return a name as upright text. MathJax has no escapes inside ``\\text``, so signs are set between the runs."""
-    runs = re.findall(r"[\\{}$%&#_^~<>]|[^\\{}$%&#_^~<>]+", text)
-    return "".join(_LATEX_SIGNS.get(run, rf"\text{{{run}}}") for run in runs)
 
 
 def _latex_factor(beta: Exact) -> str:

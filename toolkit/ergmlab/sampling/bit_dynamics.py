@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from ergmlab._base.arrays import Floats
 from ergmlab._base.caching import cached_property
-from ergmlab._base.resources import require_memory
+from ergmlab._base.resources import StopFlag, require_memory
 from ergmlab.graphs.motifs import EDGE, MAX_MOTIF_VERTICES
 from ergmlab.measures.base import Measure
 from ergmlab.sampling import bit_kernels
@@ -130,7 +130,7 @@ class BitDynamics(Dynamics):
             run_stoppably(lambda stop: self._add_local_changes(rows, changes, stop), self.sweep_seconds)
         return changes[:, :, None]
 
-    def _add_local_changes(self, rows: States, changes: Floats, stop: NDArray[np.uint8]) -> None:
+    def _add_local_changes(self, rows: States, changes: Floats, stop: StopFlag) -> None:
         """Add the parts that need a walk around each pair. A statistic's change is the field of a unit coefficient."""
         add_fields = bit_kernels.field_adder(self._variant.has_searches, self._variant.has_partners)
         for column, unit in zip(changes.T, np.eye(self._change.n_columns), strict=True):

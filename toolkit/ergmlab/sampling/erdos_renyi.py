@@ -9,15 +9,14 @@ from numpy.typing import NDArray
 
 from ergmlab._base.arrays import Integers
 from ergmlab._base.jit import kernel
+from ergmlab._base.resources import StopFlag
 from ergmlab.graphs.counting.bits import is_raised
 from ergmlab.graphs.edge_table import EdgeTable
 
 _LONGEST_GAP = 1e15  # more than the pairs of any graph, and still an exact integer
 
 
-def draw_erdos_renyi(
-    n_vertices: int, p: float, n_graphs: int, rng: np.random.Generator, stop: NDArray[np.uint8]
-) -> EdgeTable:
+def draw_erdos_renyi(n_vertices: int, p: float, n_graphs: int, rng: np.random.Generator, stop: StopFlag) -> EdgeTable:
     """Draw graphs from G(n, p). If `stop` is raised meanwhile, the table is unfinished."""
     n_pairs = n_graphs * math.comb(n_vertices, 2)
     # By Bernstein's inequality, more edges than this have a chance below 1e-40.
@@ -39,7 +38,7 @@ def _fill(
     low: NDArray[np.int32],
     high: NDArray[np.int32],
     offsets: Integers,
-    stop: NDArray[np.uint8],
+    stop: StopFlag,
 ) -> None:
     """Walk along the upper triangle of each graph. A scaled exponential, rounded down, is a geometric gap."""
     filled = 0

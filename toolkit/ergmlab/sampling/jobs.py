@@ -1,23 +1,16 @@
-"""Jobs for the cores: each has its own random stream, and Ctrl-C stops them in the middle of a kernel.
-
-Only the main thread hears Ctrl-C, and only while it runs Python. So it hands all but the shortest work to another
-thread and waits. When interrupted it raises a flag, one byte that the kernels poll.
-"""
+"""Jobs for the cores: each has its own random stream, and Ctrl-C stops them in the middle of a kernel."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from concurrent.futures import CancelledError, Future, wait
-from contextvars import copy_context
+from concurrent.futures import CancelledError
 from dataclasses import dataclass
-from threading import Thread
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab._base.precision import precision_released
-from ergmlab._base.resources import thread_map
+from ergmlab._base.resources import StopFlag, require_running, run_interruptibly, thread_map
 from ergmlab.errors import LimitError
 
 _Outcome = TypeVar("_Outcome")
@@ -25,7 +18,6 @@ _Outcome = TypeVar("_Outcome")
 WORTH_A_THREAD = 0.01
 """Seconds of work below which starting a thread would be noticed."""
 _MAX_SECONDS = 86_400
-_SECONDS_TO_STOP = 0.5
 
 
 @dataclass(frozen=True)
@@ -34,7 +26,7 @@ class Job:
 
     index: int
     rng: np.random.Generator
-    stop: NDArray[np.uint8]
+    stop: StopFlag
 
     def keys(self, size: int) -> NDArray[np.uint64]:
         """Return starting counters for the kernels' generator."""
@@ -57,7 +49,7 @@ def run_jobs(
         )
     entropy = draw_entropy(rng)
 
-    def run_all(stop: NDArray[np.uint8]) -> list[_Outcome]:
+    def run_all(stop: StopFlag) -> list[_Outcome]:
         def run(index: int) -> _Outcome:
             job = Job(index, stream_at(entropy, index), stop)
             job.require_running()
@@ -70,27 +62,12 @@ def run_jobs(
     return run_stoppably(run_all, seconds)
 
 
-def run_stoppably(work: Callable[[NDArray[np.uint8]], _Outcome], seconds: float) -> _Outcome:
-    """Run work of about `seconds`, and pass it the flag that Ctrl-C raises."""
-    stop = np.zeros(1, np.uint8)
-    if seconds < WORTH_A_THREAD:
-        return work(stop)
-    outcome: Future[_Outcome] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work(stop))
-        except BaseException as error:  # the waiting thread raises it
-            outcome.set_exception(error)
-
-    with precision_released():
-        try:
-            Thread(target=copy_context().run, args=(run,), daemon=True).start()
-            return outcome.result()
-        finally:
-            stop[0] = 1
-            # A compilation or a library's loop cannot poll the flag. The user need not wait for it to end.
-            wait([outcome], _SECONDS_TO_STOP)
+def run_stoppably(work: Callable[[StopFlag], _Outcome], seconds: float) -> _Outcome:
+    """Run work of about `seconds` so that Ctrl-C can stop it. The shortest work is simply run to its end."""
+    require_running()
+    outcome = work(np.zeros(1, np.uint8)) if seconds < WORTH_A_THREAD else run_interruptibly(work)
+    require_running()  # work that was stopped leaves an unfinished outcome
+    return outcome
 
 
 def draw_entropy(rng: np.random.Generator) -> list[int]:

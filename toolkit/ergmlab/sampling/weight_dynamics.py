@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from ergmlab._base.arrays import Floats
 from ergmlab._base.caching import cached_property
-from ergmlab._base.resources import require_memory
+from ergmlab._base.resources import StopFlag, require_memory
 from ergmlab.graphs.motifs import MAX_MOTIF_VERTICES
 from ergmlab.measures.atomic import DiscreteMeasure, LogConcaveCounts
 from ergmlab.measures.base import Measure
@@ -109,7 +109,7 @@ class WeightDynamics(Dynamics):
         n_columns = self._change.n_columns
         found = np.empty((n_columns, self.n_pairs, self._change.degree))
 
-        def fill(stop: NDArray[np.uint8]) -> None:
+        def fill(stop: StopFlag) -> None:
             for own, unit in zip(found, np.eye(n_columns), strict=True):
                 kernels.fill_conditionals(self.states(matrix), self._exponent(unit), self._workspace(), own, stop)
 
@@ -163,7 +163,7 @@ class WeightDynamics(Dynamics):
         )
 
     def _noise(self, n_states: int, n_sweeps: int, tilts: Sequence[float], job: Job) -> tuple[Floats, Floats]:
-        """Return a tilt for each sweep, and a proposal or a standard variate for each update if the kernel needs one."""
+        """Return a tilt for each sweep, and a proposal or a standard variate for each update that needs one."""
         n_updates = n_states * n_sweeps * self.n_pairs
         if self._proposes:
             choices = _proposal_tilts(self.measure, tuple(tilts), self.n)

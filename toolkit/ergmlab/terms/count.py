@@ -23,7 +23,7 @@ from ergmlab.terms.vertices import Vertices
 
 
 class CountSum(Term):
-    """One statistic that adds up the copies of some motifs, each a whole number of times. A nonzero weight is an edge."""
+    """One statistic that adds up whole multiples of the counts of some motifs. A nonzero weight is an edge."""
 
     @abstractmethod
     def counts(self) -> dict[Motif, int]:
