@@ -12,8 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ergmlab.errors import InputError, LimitError
-from ergmlab.graphs.densities import contraction, sparse_contraction
-from ergmlab.graphs.densities import density as densities
+from ergmlab.graphs.densities import contraction, in_samples, sparse_contraction
 from ergmlab.graphs.densities.density import density
 from ergmlab.graphs.kernels.step_kernel import StepKernel
 from ergmlab.graphs.motifs import as_motif
@@ -61,7 +60,7 @@ def route(request, monkeypatch):
 
 
 def force(monkeypatch, *, dense):
-    monkeypatch.setattr(densities, "choose_dense", lambda h, n, _: (np.full(len(n), dense and bool(h.pairs)), n))
+    monkeypatch.setattr(in_samples, "choose_dense", lambda h, n, _: (np.full(len(n), dense and bool(h.pairs)), n))
 
 
 def test_every_small_motif_on_graphs_of_mixed_size(route):
@@ -128,7 +127,7 @@ def test_a_large_sparse_graph_is_never_made_dense():
 
 
 def test_many_small_graphs_in_batches(monkeypatch):
-    monkeypatch.setattr(densities, "_BATCH_CELLS", 100)
+    monkeypatch.setattr(in_samples, "_BATCH_CELLS", 100)
     matrices = [random_matrix(3 + seed % 4, seed, 0.6) for seed in range(60)]
     for graphs in (matrices, [np.sign(x) ** 2 for x in matrices]):
         for motif in ("edge", "paw"):
@@ -146,7 +145,7 @@ def test_node_weights_stay_with_their_vertices():
 def test_counting_agrees_with_contraction(monkeypatch):
     sample = GraphSample([(random_matrix(30, seed, 0.5) != 0).astype(float) for seed in range(3)])
     expected = {motif: density(motif, sample, np.ones(30)) for motif in ("triangle", "C4", "K4")}
-    monkeypatch.setattr(densities, "_WORTH_COUNTING", 0)
+    monkeypatch.setattr(in_samples, "_WORTH_COUNTING", 0)
     for motif, values in expected.items():
         assert density(motif, sample) == pytest.approx(values, rel=1e-13)
 

@@ -1,4 +1,4 @@
-"""Names for array types, and arithmetic on runs: lists of unequal length that lie end to end in one array."""
+"""Array types, users' arrays, and arithmetic on runs: lists of unequal length that lie end to end in one array."""
 
 from __future__ import annotations
 
@@ -6,6 +6,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ergmlab._base.arguments import to_fraction
+from ergmlab.errors import InputError
 
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.int64]
@@ -15,7 +18,26 @@ ExactValues: TypeAlias = NDArray[Any]
 """Values held without loss: int64, float64, or Python integers and Fractions in an object array."""
 
 
+def to_finite_floats(numbers: Any, name: str) -> Floats:
+    """Return an array of finite floats. Entries may be in any form that a parameter may take, such as "1/3"."""
+    try:
+        array = np.asarray(numbers)
+    except ValueError:
+        raise InputError(f"{name} must be an array of numbers whose rows have one length") from None
+    if array.ndim == 0 and not isinstance(numbers, np.ndarray | str) and hasattr(numbers, "__len__"):
+        raise InputError(f"{name} must be a list or a dense array, got {type(numbers).__name__}")
+    try:
+        if array.dtype.kind not in "biuf":
+            array = np.array([float(to_fraction(entry, name)) for entry in array.flat]).reshape(array.shape)
+    except OverflowError:
+        raise InputError(f"{name} holds a number too large for a float; rescale it") from None
+    if np.ma.is_masked(numbers) or not np.isfinite(array).all():
+        raise InputError(f"{name} must be finite, but an entry is missing, NaN or infinite")
+    return array.astype(np.float64, copy=False)
+
+
 def offsets_of(lengths: Any) -> NDArray[np.int64]:
+    """Return where each run starts, and last where they all end."""
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 

@@ -14,9 +14,28 @@ def homomorphism_expansion(motif: MotifLike) -> dict[Motif, int]:
     A homomorphism merges the vertices of H into independent sets and embeds the quotient Q. So the coefficient of Q
     is ``|Aut(Q)|`` times the number of such partitions that give Q. The motif itself comes first.
 
+    Parameters
+    ----------
+    motif : str, list of pairs, graph or Motif
+        The motif H, in any form that `as_motif` takes.
+
+    Returns
+    -------
+    dict
+        The coefficient of each quotient, the largest motifs first.
+
+    Raises
+    ------
+    InputError
+        If the motif is not understood.
+
+    See Also
+    --------
+    count, density
+
     Examples
     --------
-    >>> homomorphism_expansion("C4")
+    >>> el.homomorphism_expansion("C4")
     {Motif('C4'): 8, Motif('star2'): 4, Motif('edge'): 2}
     """
     motif = as_motif(motif)
@@ -27,6 +46,7 @@ def homomorphism_expansion(motif: MotifLike) -> dict[Motif, int]:
 @lru_cache(maxsize=4096)
 def quotients(motif: Motif, *apart: frozenset[int]) -> Counter[Motif]:
     """Count the ways to merge vertices into each smaller motif, never two that are adjacent or in one set `apart`."""
+    # A partition gives each vertex the number of its part. Parts are numbered in order of appearance.
     partitions: list[tuple[int, ...]] = [()]
     for vertex in range(motif.n_vertices):
         barred = [i for group in (*motif.edges, *apart) if vertex in group for i in group if i < vertex]
@@ -35,8 +55,10 @@ def quotients(motif: Motif, *apart: frozenset[int]) -> Counter[Motif]:
             for parts in partitions
             for part in set(range(max(parts, default=-1) + 2)) - {parts[i] for i in barred}
         ]
-    return Counter(
-        Motif(max(parts) + 1, tuple({(min(parts[i], parts[j]), max(parts[i], parts[j])) for i, j in motif.edges}))
-        for parts in partitions
-        if max(parts) + 1 < motif.n_vertices
-    )
+    found: Counter[Motif] = Counter()
+    for parts in partitions:
+        n_parts = max(parts) + 1
+        if n_parts < motif.n_vertices:
+            edges = {(min(parts[i], parts[j]), max(parts[i], parts[j])) for i, j in motif.edges}
+            found[Motif(n_parts, tuple(edges))] += 1
+    return found

@@ -32,7 +32,9 @@ def bipartite_parts(motif: Motif) -> tuple[Part, ...]:
     """Return the components of a motif, or nothing if it has an odd cycle."""
     parts = []
     for component in as_weighted_motif(motif).components():
-        size, edges = len(component.node_exponents), component.pairs
+        size = len(component.node_exponents)
+        edges = component.pairs
+        # Colour vertex 0, and spread the opposite colour to neighbours until all are reached.
         side = {0: 0}
         for _ in range(size):
             side |= {b: 1 - side[a] for i, j in edges for a, b in ((i, j), (j, i)) if a in side and b not in side}
@@ -45,10 +47,12 @@ def bipartite_parts(motif: Motif) -> tuple[Part, ...]:
 
 
 def is_star(motif: Motif) -> bool:
+    """Tell whether one vertex is on every edge. Isolated vertices do not matter, as they do not to a density."""
     return motif.degrees[0] == motif.n_edges
 
 
 def is_matching(motif: Motif) -> bool:
+    """Tell whether no two edges meet."""
     return motif.degrees[0] == 1
 
 
@@ -56,17 +60,15 @@ def beats_edge_power(motif: Motif, *, signed: bool) -> bool:
     """Prove t(H, x) >= t(edge, x)^e >= 0 for all weights if `signed`, and otherwise for all that are not negative."""
     parts = bipartite_parts(motif)
     if not signed:
+        # Sidorenko's inequality is known for these.
         return bool(parts) and all(part.is_tree or part.is_cycle or part.is_complete for part in parts)
-    return (
-        bool(parts)
-        and motif.n_edges % 2 == 0
-        and all(
-            part.is_cycle
-            or part.n_edges == 1
-            or (part.is_complete and part.large % 2 == 0 and (part.small == 1 or part.small % 2 == 0))
-            for part in parts
-        )
-    )
+    return bool(parts) and motif.n_edges % 2 == 0 and all(map(_holds_for_signed_weights, parts))
+
+
+def _holds_for_signed_weights(part: Part) -> bool:
+    """Tell whether a component is an edge, or has a density that is a mean of even powers."""
+    has_even_sides = part.large % 2 == 0 and (part.small == 1 or part.small % 2 == 0)
+    return part.is_cycle or part.n_edges == 1 or (part.is_complete and has_even_sides)
 
 
 def is_coercive(motif: Motif, *, signed: bool) -> bool:

@@ -29,10 +29,18 @@ class WeightedMotif:
     edge_exponents : tuple of ((i, j), exponent)
         With the vertices numbered in order of appearance, and i < j. An edge with exponent 0 is left out.
     node_exponents : tuple of floats
+        One for each vertex, in the same order.
+
+    Raises
+    ------
+    InputError
+        If an edge is a loop or is given twice.
+    LimitError
+        If there are more than 8 vertices.
 
     Examples
     --------
-    >>> WeightedMotif({("a", "b"): 2, ("b", "c"): 1}, {"c": 0})
+    >>> el.WeightedMotif({("a", "b"): 2, ("b", "c"): 1}, {"c": 0})
     WeightedMotif(edge_exponents=(((0, 1), 2.0), ((1, 2), 1.0)), node_exponents=(1.0, 1.0, 0.0))
     """
 
@@ -77,8 +85,10 @@ class WeightedMotif:
     @property
     def is_clique(self) -> bool:
         """Whether the motif is a triangle or a larger complete graph, with all its vertices and edges alike."""
-        size, powers = len(self.node_exponents), [power for _, power in self.edge_exponents]
-        return 2 * len(powers) == size * (size - 1) > 2 and len(set(powers)) == len(set(self.node_exponents)) == 1
+        size = len(self.node_exponents)
+        powers = [power for _, power in self.edge_exponents]
+        is_complete = size >= 3 and 2 * len(powers) == size * (size - 1)
+        return is_complete and len(set(powers)) == len(set(self.node_exponents)) == 1
 
     @property
     def pairs(self) -> tuple[tuple[int, int], ...]:

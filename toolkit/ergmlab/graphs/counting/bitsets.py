@@ -28,6 +28,7 @@ def triangles(
         total = 0
         for first in range(64 * part, n, 64 * n_parts):
             start = _first_edge_from(low, start, end, first)
+            # Build the column of these 64 vertices; then each edge counts the ones that both its ends are next to.
             for vertex in range(uint64(first), uint64(n)):
                 column[vertex] = 0
             for edge in range(uint64(start), uint64(_first_edge_from(low, start, end, first + 64))):
@@ -64,6 +65,7 @@ def four_cycles(
                 around = columns[column + top]
                 for opposite in range(top):
                     shared[opposite] += popcount(around & columns[column + opposite])
+            # The last column holds `top` itself, so only its lower bits count.
             around = columns[last + top] & ((uint64(1) << (top & uint64(63))) - uint64(1))
             if last:
                 for opposite in range(top):
@@ -112,6 +114,7 @@ def four_cliques(
 
 @kernel(_nrt=False)
 def _first_edge_from(low: NDArray, start: int, end: int, vertex: int) -> int:
+    """Return, by bisection, the first edge of start:end whose lower end is at least `vertex`."""
     if start == end or low[start] >= vertex:
         return start
     if low[end - 1] < vertex:

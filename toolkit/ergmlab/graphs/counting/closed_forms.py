@@ -1,4 +1,9 @@
-"""The motifs that need no search: vertices, edges, stars, triangles, 4-cycles and 4-cliques."""
+"""The motifs that need no search: vertices, edges, stars, triangles, 4-cycles and 4-cliques.
+
+Stars follow from the degrees. The other three each have two kernels, one on bitsets and one on neighbour lists, and
+each graph gets the one that is estimated to be faster. Small graphs go to the threads in groups, and a large one is
+cut into shares.
+"""
 
 from __future__ import annotations
 
@@ -18,24 +23,28 @@ from ergmlab.graphs.motifs import Motif
 _BLOCK = 1 << 17  # vertices and edges in one job: enough to hide Python, few enough to stay in the processor's cache
 
 _Share = Callable[[int, int], NDArray[np.int64]]
+"""Given (part, n_parts), it returns that part of the count in each of its graphs."""
 
 
 def has_closed_form(motif: Motif) -> bool:
-    return _is_star(motif) or (motif.n_vertices <= 4 and motif.name in ("triangle", "C4", "K4"))
+    return _is_connected_star(motif) or (motif.n_vertices <= 4 and motif.name in ("triangle", "C4", "K4"))
 
 
 def closed_form(motif: Motif, table: EdgeTable, graphs: NDArray[np.int64]) -> NDArray:
     """Count a motif that has a closed form in the chosen graphs, none of which is empty."""
-    n, m = table.n_vertices[graphs], table.offsets[graphs + 1] - table.offsets[graphs]
+    n = table.n_vertices[graphs]
+    m = table.offsets[graphs + 1] - table.offsets[graphs]
     if motif.n_vertices <= 2:
         return m if motif.n_edges else n
     description = f"Counting {motif.name}"
-    if _is_star(motif):
+    if _is_connected_star(motif):
         stars = partial(_stars, motif.n_edges, table)
         return np.concatenate(thread_map(stars, [graphs[block] for block in blocks(n + m, _BLOCK)], description))
 
-    # The costs are rough nanoseconds. Bitsets win only where their memory is a small multiple of the edges'.
-    words, wedges = (n + 63) >> 6, m * (m / n)
+    # Each comparison is of rough nanoseconds, fitted to timings, with bitsets on the left.
+    # Bitsets win only where their memory is a small multiple of the edges'.
+    words = (n + 63) >> 6  # in a row of the adjacency matrix
+    wedges = m * (m / n)  # two-step paths, up to a constant
     if motif.name == "triangle":
         on_bits, on_lists = bitsets.triangles, lists.triangles
         use_bits = words * (0.25 * m + 0.05 * n) < 3 * n + 12 * m + 0.7 * wedges
@@ -53,7 +62,8 @@ def closed_form(motif: Motif, table: EdgeTable, graphs: NDArray[np.int64]) -> ND
         built = lists.lists_of(table, chosen)
         return lambda part, n_parts: on_lists(*built, *lists.share_of(built.starts, part, n_parts))
 
-    counts, sizes = np.zeros(len(graphs), np.int64), n + m
+    counts = np.zeros(len(graphs), np.int64)
+    sizes = n + m
     for prepare, chosen in ((with_bits, use_bits), (with_lists, ~use_bits)):
         if (small := np.flatnonzero(chosen & (sizes <= _BLOCK))).size:
             jobs = [graphs[small[block]] for block in blocks(sizes[small], _BLOCK)]
@@ -68,12 +78,13 @@ def closed_form(motif: Motif, table: EdgeTable, graphs: NDArray[np.int64]) -> ND
     return counts
 
 
-def _is_star(motif: Motif) -> bool:
+def _is_connected_star(motif: Motif) -> bool:
     return motif.n_edges == motif.degrees[0] == motif.n_vertices - 1
 
 
 def _stars(n_leaves: int, table: EdgeTable, graphs: NDArray[np.int64]) -> NDArray:
     bases, degrees = lists.degrees_of(table, graphs)
+    # A vertex of degree d is the centre of C(d, leaves) stars, which is worked out once for each degree that occurs.
     frequencies = np.bincount(degrees)
     seen = np.flatnonzero(frequencies)
     stars = [math.comb(degree, n_leaves) for degree in seen.tolist()]

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-from ergmlab.graphs.motifs import MotifLike, as_motif
-from ergmlab.graphs.sample import as_sample
+from ergmlab._base.arrays import ExactValues
+from ergmlab.graphs.motifs import EDGE, MotifLike, as_motif
+from ergmlab.graphs.sample import GraphsLike, as_sample
 
 
-def count(motif: MotifLike, graphs: Any) -> NDArray[Any]:
+def count(motif: MotifLike, graphs: GraphsLike) -> ExactValues:
     """Count the copies of a motif in each graph, exactly.
 
     A copy is a subgraph isomorphic to the motif, unlabelled and not necessarily induced: the injective homomorphisms
@@ -22,6 +20,7 @@ def count(motif: MotifLike, graphs: Any) -> NDArray[Any]:
     motif : str, list of pairs, networkx graph or Motif
         Any graph on at most 8 vertices, such as ``"triangle"``, ``"star3"``, ``"C4"`` or ``[(0, 1), (2, 3)]``.
     graphs : GraphSample, graph, matrix, or a list of these
+        Anything that `GraphSample` takes.
 
     Returns
     -------
@@ -33,22 +32,30 @@ def count(motif: MotifLike, graphs: Any) -> NDArray[Any]:
     LimitError
         If the motif has more than 8 vertices, or the count would take days.
 
+    See Also
+    --------
+    density : The homomorphism density, which uses the weights.
+    count_moments, count_law : The mean, the variance and the law of a count in a random graph.
+
     Examples
     --------
     >>> import networkx as nx
-    >>> count("C5", [nx.petersen_graph(), nx.wheel_graph(6)])
+    >>> el.count("C5", [nx.petersen_graph(), nx.wheel_graph(6)])
     array([12,  6])
-    >>> count("star5", nx.star_graph(20_000))
+    >>> el.count("star5", nx.star_graph(20_000))
     array([26653335666500004000], dtype=object)
     """
-    motif, table = as_motif(motif), as_sample(graphs).edges
-    n, m = table.n_vertices, np.diff(table.offsets)
-    if motif == as_motif("edge"):  # answered before the slow import of numba
+    motif = as_motif(motif)
+    table = as_sample(graphs).edges
+    n = table.n_vertices
+    m = np.diff(table.offsets)
+    if motif == EDGE:  # answered before the slow import of numba
         return m
 
     from ergmlab.graphs.counting.closed_forms import closed_form, has_closed_form
 
-    has_room, is_complete = (n >= motif.n_vertices) & (m >= motif.n_edges), 2 * m == n * (n - 1)
+    has_room = (n >= motif.n_vertices) & (m >= motif.n_edges)
+    is_complete = 2 * m == n * (n - 1)
     parts = []
     if (complete := np.flatnonzero(is_complete)).size:
         sizes, which = np.unique(n[complete], return_inverse=True)
@@ -60,7 +67,8 @@ def count(motif: MotifLike, graphs: Any) -> NDArray[Any]:
             from ergmlab.graphs.counting.general import general_count
 
             parts.append((others, general_count(motif, table, others)))
-    counts = np.zeros(len(n), np.int64 if all(int(found.max()) < 1 << 63 for _, found in parts) else object)
+    fits_int64 = all(int(found.max()) < 1 << 63 for _, found in parts)
+    counts = np.zeros(len(n), np.int64 if fits_int64 else object)
     for chosen, found in parts:
         counts[chosen] = found
     return counts

@@ -6,6 +6,7 @@ import numpy as np
 from numba import uint64
 from numpy.typing import NDArray
 
+from ergmlab._base.arrays import offsets_of
 from ergmlab._base.jit import kernel
 from ergmlab.graphs.counting.lists import lists_of
 from ergmlab.graphs.edge_table import EdgeTable
@@ -26,9 +27,11 @@ class Hosts(NamedTuple):
 
 def hosts_of(table: EdgeTable, graphs: NDArray[np.int64]) -> Hosts:
     bases, starts, _, neighbours = lists_of(table, graphs)
-    n, m = table.n_vertices[graphs], table.offsets[graphs + 1] - table.offsets[graphs]
+    n = table.n_vertices[graphs]
+    m = table.offsets[graphs + 1] - table.offsets[graphs]
     words = n * ((n + 63) >> 6)
-    row_starts = np.concatenate([[0], np.cumsum(np.where(words <= 2 * n + 4 * m, words, 0))])
+    # A graph gets bitsets only if they take a small multiple of the memory of its lists.
+    row_starts = offsets_of(np.where(words <= 2 * n + 4 * m, words, 0))
     rows = np.zeros(row_starts[-1], np.uint64)
     hosts = Hosts(bases.astype(np.int64), np.zeros_like(starts), np.empty_like(neighbours), row_starts, rows)
     _renumber(starts.view(np.int64), neighbours, np.empty((3, n.max()), np.int64), hosts)
@@ -40,8 +43,11 @@ def _renumber(starts: NDArray, neighbours: NDArray, scratch: NDArray, hosts: Hos
     """Sort each graph's vertices by degree, then enter each in turn in its neighbours' lists, which sorts those too."""
     order, labels, cursors = scratch[0], scratch[1], scratch[2]
     for graph in range(len(hosts.bases) - 1):
-        base, n = hosts.bases[graph], hosts.bases[graph + 1] - hosts.bases[graph]
+        base = hosts.bases[graph]
+        n = hosts.bases[graph + 1] - base
         old = starts[base:]
+
+        # A counting sort by falling degree.
         for degree in range(n):
             cursors[degree] = 0
         for vertex in range(n):
@@ -51,13 +57,18 @@ def _renumber(starts: NDArray, neighbours: NDArray, scratch: NDArray, hosts: Hos
         for vertex in range(n):
             degree = old[vertex + 1] - old[vertex]
             cursors[degree] -= 1
-            labels[vertex], order[cursors[degree]] = cursors[degree], vertex
+            labels[vertex] = cursors[degree]
+            order[cursors[degree]] = vertex
+
+        # Room for each list, in the new order.
         filled = old[0]
         for label in range(n):
             cursors[label] = filled
             filled += old[order[label] + 1] - old[order[label]]
             hosts.starts[base + label + 1] = filled
-        rows, width = hosts.rows[hosts.row_starts[graph] : hosts.row_starts[graph + 1]], (n + 63) >> 6
+
+        rows = hosts.rows[hosts.row_starts[graph] : hosts.row_starts[graph + 1]]
+        width = (n + 63) >> 6
         for label in range(n):
             for slot in range(old[order[label]], old[order[label] + 1]):
                 other = labels[neighbours[slot] - base]

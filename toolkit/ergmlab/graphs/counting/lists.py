@@ -75,6 +75,7 @@ def _fill(
     splits: NDArray,
     neighbours: NDArray,
 ) -> None:
+    """Fill each list from both ends: higher-ranked neighbours from the front, and the others from the back."""
     starts[0] = filled = uint64(0)
     for position in range(len(graphs)):
         base, graph = bases[position], graphs[position]
@@ -107,6 +108,7 @@ def _look_ahead(starts: NDArray, splits: NDArray, neighbours: NDArray, u: int, b
 def triangles(
     bases: NDArray, starts: NDArray, splits: NDArray, neighbours: NDArray, first: int, last: int
 ) -> NDArray[np.int64]:
+    """Mark the higher neighbours of each vertex, and count the marks among their own higher neighbours."""
     counts = np.empty(len(bases) - 1, np.int64)
     marked = np.zeros(len(starts), np.uint8)
     for graph in range(len(counts)):
@@ -148,6 +150,7 @@ def four_cycles(
                 v = neighbours[slot]
                 for onward in range(starts[v], starts[v + one]):
                     w = neighbours[onward]
+                    # Ranked by degree and then by number. The updates below have no branch, which is faster.
                     is_lower = uint64(starts[w + one] - starts[w] < degree + uint64(w < top))
                     earlier = paths[w]
                     total += earlier
@@ -180,6 +183,8 @@ def four_cliques(
                 room = size * size
                 column = np.empty(size + one, np.uint64)
                 tails, heads = np.empty(room, np.uint32), np.empty(room, np.uint32)
+
+            # List the edges among the higher neighbours, which are numbered from 1 so that 0 can mean any other.
             for i in range(size):
                 labels[neighbours[start + i]] = i + one
             n_edges = uint64(0)

@@ -42,7 +42,8 @@ class Plan:
 @lru_cache(maxsize=4096)
 def direct_plans(motif: Motif) -> tuple[Plan, ...]:
     """Return plans that pin every vertex: breadth first, depth first, and with the most twins left to the end."""
-    around, vertices = _neighbours(motif), range(motif.n_vertices)
+    around = _neighbours(motif)
+    vertices = range(motif.n_vertices)
     twins = max(([v for v in vertices if around[v] == near] for near in around), key=len)
     orders = [_search_order(around, vertices, depth_first) for depth_first in (False, True)]
     orders.append((*_search_order(around, set(vertices) - set(twins), True), *twins))
@@ -56,7 +57,8 @@ def forest_plans(motif: Motif) -> tuple[Plan, ...]:
     pendants = _peel(around, range(motif.n_vertices))
     core = sorted(set(range(motif.n_vertices)) - {child for child, _ in pendants})
 
-    def merit(pinned: tuple[int, ...]) -> tuple[int, int]:
+    def edge_ends(pinned: tuple[int, ...]) -> tuple[int, int]:
+        """Count the pins' neighbours among the pins, and among all the vertices on cycles."""
         inner = sum(len(around[vertex].intersection(pinned)) for vertex in pinned)
         return inner, sum(len(around[vertex].intersection(core)) for vertex in pinned)
 
@@ -64,12 +66,15 @@ def forest_plans(motif: Motif) -> tuple[Plan, ...]:
     for size in range(1, min(len(core), motif.n_vertices - 1) + 1):
         if cuts := [pinned for pinned in combinations(core, size) if _is_forest(around, set(core) - set(pinned))]:
             # Adjacent pins have fewer places, while pins with many outer edges leave smaller trees.
-            best = max(cuts, key=merit), max(cuts, key=lambda pinned: merit(pinned)[1] - merit(pinned)[0])
-            plans += [_plan(motif, _search_order(around, pinned, True), pendants) for pinned in dict.fromkeys(best)]
+            most_adjacent = max(cuts, key=edge_ends)
+            most_outward = max(cuts, key=lambda pinned: edge_ends(pinned)[1] - edge_ends(pinned)[0])
+            for pinned in dict.fromkeys((most_adjacent, most_outward)):
+                plans.append(_plan(motif, _search_order(around, pinned, depth_first=True), pendants))
     return tuple(plans)
 
 
 def induced(motif: Motif, vertices: Collection[int]) -> Motif:
+    """Return the motif that these vertices span."""
     number = {vertex: position for position, vertex in enumerate(vertices)}
     return Motif(len(number), tuple((number[i], number[j]) for i, j in motif.edges if i in number and j in number))
 
@@ -97,6 +102,7 @@ def _plan(motif: Motif, pinned: tuple[int, ...], pendants: tuple[tuple[int, int]
         symmetry *= len(orbit)
         group = group[group[:, vertex] == vertex]
 
+    # Final pins with the same neighbours have the same places, so they are chosen together.
     twins = 1
     if len(pinned) == motif.n_vertices:
         while twins + 1 < len(order) and around[order[-1 - twins]] == around[order[-1]]:

@@ -1,5 +1,9 @@
 """The compiled search that carries out a plan (see `plans`), on bitsets or sorted neighbour lists.
 
+The pins are placed by backtracking, with an explicit stack: ``places[depth]`` holds the candidates that are left for
+each pin. Once all are placed, the forest that remains is summed from its leaves inwards, by passing to each parent the
+number of ways to place its subtree for each of its own places.
+
 Products are taken modulo `modulus`: a prime below 2^31, or 0 for the 2^64 of the machine's own arithmetic.
 """
 
@@ -13,7 +17,8 @@ from ergmlab._base.jit import kernel
 from ergmlab.graphs.counting.bits import is_raised, lowest_bit, popcount
 from ergmlab.graphs.counting.hosts import Hosts
 
-_PROBE_COST = 2_000_000
+_PROBE_COST = 2_000_000  # nanoseconds after which an estimate makes do with the descents so far
+_LEAST_PROBES = 16
 # To keep compilation short, helpers have no wrappers, and constants are cast: a literal compiles its own version.
 _helper = njit(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
 
@@ -22,11 +27,17 @@ class Scratch(NamedTuple):
     """One thread's working memory. `places`, `values` and the short arrays have an entry for each step."""
 
     image: NDArray[np.int64]
+    """The vertex of the graph on which each step has landed."""
     sizes: NDArray[np.int64]
+    """How many places each step has."""
     limits: NDArray[np.int64]
+    """From this vertex on, degrees are too small for the step."""
     places: NDArray[np.uint32]
+    """The candidates of each step, with one spare row at the end."""
     values: NDArray[np.uint64]
+    """For each place of a step in the forest, the ways to map its subtree."""
     taken: NDArray[np.uint64]
+    """A bit for each vertex that holds a pin."""
     sums: NDArray[np.uint64]
     seen: NDArray[np.uint8]
     effort: NDArray[np.int64]
@@ -72,13 +83,15 @@ def search(
     for row in range(len(totals)):
         base = hosts.bases[first_graph + row]
         graph = _open(hosts, first_graph + row, steps, scratch)
-        total, carries, depth = uint64(0), uint64(0), 0
+        total = uint64(0)
+        carries = uint64(0)
+        depth = 0
         sizes[0] = 0
         for root in range(max(roots[0] - base, 0), min(roots[1] - base, scratch.limits[0])):
             places[0, sizes[0]] = root
             sizes[0] += 1
         while depth or sizes[0]:
-            if sizes[depth] == 0:
+            if sizes[depth] == 0:  # no candidate is left, so take back the pin before
                 depth -= 1
                 _flip(taken, image[depth])
                 if is_raised(stop):
@@ -98,12 +111,13 @@ def search(
                     depth += 1
                     sizes[depth] = size
                     continue
+                # The next pin has no place, or is the last, whose places need only be counted.
                 _flip(taken, image[depth])
                 value = choices[size]
                 if size and len(weights):
                     value = _weighted(value, steps, last, weights, base, modulus, image)
             total += value
-            carries += uint64(total < value)
+            carries += uint64(total < value)  # the sum wrapped round
         totals[row, 0], totals[row, 1] = total, carries
 
 
@@ -141,7 +155,7 @@ def probe(
         for pin in range(depth - 1):
             _flip(scratch.taken, scratch.image[pin])
         spent += scratch.effort[0]
-        if spent > _PROBE_COST and i >= 16:
+        if spent > _PROBE_COST and i >= _LEAST_PROBES:
             return cost * len(roots) / (i + 1)
     return cost
 
@@ -152,7 +166,7 @@ def _open(hosts: Hosts, index: int, steps: NDArray, scratch: Scratch) -> _Graph:
     base, n = hosts.bases[index], hosts.bases[index + 1] - hosts.bases[index]
     starts, rows = hosts.starts[base:], hosts.rows[hosts.row_starts[index] : hosts.row_starts[index + 1]]
     for step in range(len(steps)):
-        enough, lacking = -1, n
+        enough, lacking = -1, n  # a bisection, since the vertices are sorted by degree
         while lacking - enough > 1:
             middle = (enough + lacking) >> 1
             is_enough = int64(starts[middle + 1] - starts[middle]) >= steps[step].min_degree
@@ -184,10 +198,13 @@ def _common(graph: _Graph, anchors: int, first: int, end: int, step: int, listin
     if first >= end:
         return 0
     if graph.width or not anchors:
+        # Intersect the anchors' rows a word at a time, masking off the bits before `first` and from `end` on.
         last = (end - 1) >> 6
         allowed = ~uint64(0) << uint64(first & 63)
         for index in range(first >> 6, last + 1):
-            word, allowed, rest = allowed & ~taken[uint64(index)], ~uint64(0), anchors
+            word = allowed & ~taken[uint64(index)]
+            allowed = ~uint64(0)
+            rest = anchors
             word &= allowed >> uint64(-end & 63 if index == last else 0)
             while rest:
                 word &= graph.rows[uint64(image[uint64(lowest_bit(rest))] * graph.width + index)]
@@ -205,14 +222,17 @@ def _common(graph: _Graph, anchors: int, first: int, end: int, step: int, listin
     # Degrees fall as labels rise, so the anchor with the highest label has the shortest list.
     shortest, rest = 0, anchors
     while rest:
-        shortest, rest = max(shortest, image[lowest_bit(rest)]), rest & (rest - 1)
+        shortest = max(shortest, image[lowest_bit(rest)])
+        rest &= rest - 1
     for slot in range(_seek(graph, shortest, first), graph.starts[shortest + 1]):
         vertex = int64(graph.neighbours[slot])
         if vertex >= end:
             break
-        fits, rest = not taken[vertex >> 6] >> uint64(vertex & 63) & uint64(1), anchors
+        fits = not taken[vertex >> 6] >> uint64(vertex & 63) & uint64(1)
+        rest = anchors
         while fits and rest:
-            anchor, rest = image[lowest_bit(rest)], rest & (rest - 1)
+            anchor = image[lowest_bit(rest)]
+            rest &= rest - 1
             if anchor != shortest:
                 found = _seek(graph, anchor, vertex)
                 fits = found < graph.starts[anchor + 1] and graph.neighbours[found] == vertex
@@ -237,6 +257,7 @@ def _seek(graph: _Graph, vertex: int, wanted: int) -> int:
 def _weighted(
     value: int, steps: NDArray, n_pins: int, weights: NDArray, base: int, modulus: int, image: NDArray
 ) -> int:
+    """Multiply a value by the ways to map the trees that hang from the pins."""
     for pin in range(n_pins):
         if steps[pin].weight >= 0:
             value = _times(value, weights[steps[pin].weight, base + image[pin]], modulus)
@@ -252,12 +273,17 @@ def _complete(
         _flip(scratch.taken, scratch.image[pin])
     product = _weighted(uint64(1), steps, n_pins, weights, base, modulus, scratch.image)
     mean_degree = int64(graph.starts[graph.n] - graph.starts[0]) // graph.n
+    # In a dense graph, intersecting two rows for each place beats walking the neighbours of each neighbour.
     is_dense = graph.width > 0 and mean_degree * mean_degree > graph.n * graph.width
     for step in range(n_pins, len(steps)):
-        anchors, is_root, is_bare = steps[step].anchors, steps[step].parent < 0, steps[step].is_bare != 0
+        anchors = steps[step].anchors
+        is_root = steps[step].parent < 0
+        is_bare = steps[step].is_bare != 0
         if is_bare and is_dense and not is_root:
-            continue
-        places, values, size = scratch.places[step], scratch.values[step], -1
+            continue  # its parent counts its places, below
+        places = scratch.places[step]
+        values = scratch.values[step]
+        size = -1  # no places yet
         if anchors or is_dense:
             size = _common(graph, anchors, int64(0), graph.n, step, not (is_bare and is_root), scratch)
         if is_bare and is_root:
@@ -276,7 +302,8 @@ def _complete(
                     around = steps[child].anchors | 1 << step
                     common = _common(graph, around, int64(0), graph.n, child, boolean(False), scratch)
                     values[i] = _times(values[i], uint64(common), modulus)
-            total, scratch.sizes[step] = uint64(0), size
+            total = uint64(0)
+            scratch.sizes[step] = size
             for i in range(size):
                 if steps[step].weight >= 0:
                     values[i] = _times(values[i], weights[steps[step].weight, base + places[i]], modulus)
@@ -297,13 +324,18 @@ def _spread(graph: _Graph, child: int, step: int, size: int, is_dense: bool, mod
 
     A size of -1 says that `step` has no places yet: it gets those that the child reaches.
     """
-    sums, seen, places, values = scratch.sums, scratch.seen, scratch.places[step], scratch.values[step]
-    reached, n_reached = scratch.places[8], uint64(0)
+    sums = scratch.sums
+    seen = scratch.seen
+    places = scratch.places[step]
+    values = scratch.values[step]
+    reached = scratch.places[8]  # the spare row
+    n_reached = uint64(0)
     for i in range(scratch.sizes[child]):
         vertex, value = scratch.places[child, i], scratch.values[child, i]
         start, end = graph.starts[vertex], graph.starts[vertex + uint64(1)]
         for slot in range(start, end):
             sums[graph.neighbours[slot]] += value
+        # In a sparse graph, note which sums were touched, so that only those are cleared.
         for slot in range(start, start if is_dense else end):
             other = reached[n_reached] = graph.neighbours[slot]
             n_reached += uint64(seen[other] == 0)

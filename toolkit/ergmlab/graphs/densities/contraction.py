@@ -1,4 +1,10 @@
-"""Homomorphism sums over a batch of dense symmetric matrices, by matrix products in bounded memory."""
+"""Homomorphism sums over a batch of dense symmetric matrices, by matrix products in bounded memory.
+
+The sum over all maps is taken one vertex of the motif at a time (variable elimination), in the order that
+`contraction_plan` finds. Each step is one matrix product. Where an intermediate tensor would be too large, one vertex
+is instead fixed at each of its n values in turn, which leaves a smaller motif whose vertices carry weights. Cliques
+have no good order, so they are summed over increasing tuples of neighbours.
+"""
 
 from __future__ import annotations
 
@@ -8,25 +14,24 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ergmlab._base import progress
-from ergmlab._base.resources import require_memory
+from ergmlab._base.arrays import Floats
+from ergmlab._base.resources import require_memory, require_running
 from ergmlab.errors import LimitError
 from ergmlab.graphs.densities.contraction_plan import Factor, Plan, Step, plan_contraction
 
-Array: TypeAlias = NDArray[np.float64]
-Tensors: TypeAlias = Mapping[tuple[int, ...], Array]
+Tensors: TypeAlias = Mapping[tuple[int, ...], Floats]
 """A matrix [graphs, n, n] for each edge (i, j), and a vector [graphs, n] for each weighted vertex (i,)."""
 
-_CACHE_CELLS = 1 << 20
+_CACHE_CELLS = 1 << 20  # floats that stay in the processor's cache
 _MAX_CELLS = 1 << 28
 """Up to this many floats (2 GB) are held to save work. Past it, vertices are fixed one value at a time."""
 _MAX_OPERATIONS = 1e14
 _ADVICE = "use a smaller motif or fewer vertices"
 
 
-def contract(tensors: Tensors) -> Array:
+def contract(tensors: Tensors) -> Floats:
     """Return, for each graph, the sum over all maps of the motif's vertices of the product of the tensors' entries.
 
     Tensors that are one object are known to be equal, and the work on them is shared.
@@ -40,7 +45,7 @@ def contract(tensors: Tensors) -> Array:
     return _contract(tensors, report=True)
 
 
-def _contract(tensors: Tensors, *, report: bool = False) -> Array:
+def _contract(tensors: Tensors, *, report: bool = False) -> Floats:
     n_graphs, n = next(iter(tensors.values())).shape[:2]
     if _is_clique(tensors):
         return _clique_sum(tensors, report)
@@ -50,6 +55,7 @@ def _contract(tensors: Tensors, *, report: bool = False) -> Array:
             for value in range(n):
                 weight, rest = _fixed(tensors, vertex, value)
                 total += weight * _contract(rest)
+                require_running()
                 advance(1)
         return total
     plan, inputs = _plan(tensors)
@@ -59,23 +65,24 @@ def _contract(tensors: Tensors, *, report: bool = False) -> Array:
 
 
 def _task(total: int, report: bool) -> AbstractContextManager[progress.Advance]:
+    """Open a task for the outermost loop only, since the inner ones are many and short."""
     return progress.task("Summing over a vertex", total) if report else nullcontext(lambda _steps: None)
 
 
-def _plan(tensors: Tensors) -> tuple[Plan, list[Array]]:
+def _plan(tensors: Tensors) -> tuple[Plan, list[Floats]]:
     distinct = {id(tensor): tensor for tensor in tensors.values()}
     order = list(distinct)
     factors = tuple(Factor(order.index(id(tensor)), axes) for axes, tensor in tensors.items())
     return plan_contraction(factors), list(distinct.values())
 
 
-def _run(plan: Plan, tensors: list[Array]) -> Array:
+def _run(plan: Plan, tensors: list[Floats]) -> Floats:
     for step in plan.steps:
         tensors.append(_take_step(step, tensors))
     return np.prod([tensors[position] for position in plan.scalars], axis=0)
 
 
-def _take_step(step: Step, tensors: Sequence[Array]) -> Array:
+def _take_step(step: Step, tensors: Sequence[Floats]) -> Floats:
     left = _product(step.left, step.left_axes, tensors)
     n_graphs, n = left.shape[:2]
     if not step.right:
@@ -87,7 +94,8 @@ def _take_step(step: Step, tensors: Sequence[Array]) -> Array:
     return result.reshape(n_graphs, *[n] * len(step.axes))
 
 
-def _product(factors: Sequence[Factor], axes: tuple[int, ...], tensors: Sequence[Array]) -> Array:
+def _product(factors: Sequence[Factor], axes: tuple[int, ...], tensors: Sequence[Floats]) -> Floats:
+    """Multiply factors entry by entry, into one array with these axes. The smallest come first, which is cheapest."""
     aligned = []
     for tensor, own in sorted(factors, key=lambda factor: len(factor.axes)):
         view = tensors[tensor].transpose(0, *(1 + own.index(axis) for axis in axes if axis in own))
@@ -98,10 +106,10 @@ def _product(factors: Sequence[Factor], axes: tuple[int, ...], tensors: Sequence
     return np.ascontiguousarray(result)
 
 
-def _fixed(tensors: Tensors, vertex: int, value: int) -> tuple[Array | float, Tensors]:
+def _fixed(tensors: Tensors, vertex: int, value: int) -> tuple[Floats | float, Tensors]:
     """Send a vertex to `value`. Return its weight, and the rest, in which its edges weigh on its neighbours."""
     rest = {axes: tensor for axes, tensor in tensors.items() if vertex not in axes}
-    merged: dict[tuple[int, int], Array] = {}
+    merged: dict[tuple[int, int], Floats] = {}
     for axes, matrix in tensors.items():
         if vertex in axes and len(axes) == 2:
             neighbour = (sum(axes) - vertex,)
@@ -119,6 +127,7 @@ def _vertex_to_fix(tensors: Tensors, n: int) -> int | None:
     vertices = sorted({vertex for axes in tensors for vertex in axes})
     plans = {vertex: _plan(_fixed(tensors, vertex, 0)[1])[0] for vertex in vertices}
     best = min(vertices, key=lambda vertex: plans[vertex].operations(n))
+    # Small tensors stay in the cache, which makes up for three times the multiplications.
     is_cheap = n * plans[best].operations(n) <= 3 * whole.operations(n)
     return best if is_cheap or whole.cells(n) > _MAX_CELLS else None
 
@@ -126,7 +135,8 @@ def _vertex_to_fix(tensors: Tensors, n: int) -> int | None:
 def _operations(tensors: Tensors, n: int) -> float:
     if _is_clique(tensors):
         size = len({vertex for axes in tensors for vertex in axes})
-        fill = np.count_nonzero(matrix := next(t for t in tensors.values() if t.ndim == 3)) / matrix.size
+        matrix = next(tensor for tensor in tensors.values() if tensor.ndim == 3)
+        fill = np.count_nonzero(matrix) / matrix.size
         # Each fixed vertex is joined to those before it, and leaves only its neighbours to the last three.
         return 6 * math.comb(n, size) * fill ** (math.comb(size, 2) - 3)
     vertex = _vertex_to_fix(tensors, n)
@@ -137,17 +147,17 @@ def _is_clique(tensors: Tensors) -> bool:
     """Tell whether the motif is K4 or larger with all its vertices alike, on matrices large enough to loop over."""
     matrices = [tensor for axes, tensor in tensors.items() if len(axes) == 2]
     size = len({vertex for axes in tensors for vertex in axes})
-    return (
-        size >= 4
-        and len(matrices) == math.comb(size, 2)
-        and len(tensors) - len(matrices) in (0, size)
-        and len({id(tensor) for tensor in tensors.values()}) == 1 + (len(tensors) > len(matrices))
-        and len(matrices[0]) * matrices[0].shape[1] ** (size - 1) > _CACHE_CELLS // 8
-        and not np.diagonal(matrices[0], axis1=1, axis2=2).any()
-    )
+    if size < 4 or len(matrices) != math.comb(size, 2):
+        return False
+    n_vectors = len(tensors) - len(matrices)
+    n_distinct = len({id(tensor) for tensor in tensors.values()})
+    is_uniform = n_vectors in (0, size) and n_distinct == (2 if n_vectors else 1)
+    n_graphs, n = matrices[0].shape[:2]
+    is_large = n_graphs * n ** (size - 1) > _CACHE_CELLS // 8
+    return is_uniform and is_large and not np.diagonal(matrices[0], axis1=1, axis2=2).any()
 
 
-def _clique_sum(tensors: Tensors, report: bool) -> Array:
+def _clique_sum(tensors: Tensors, report: bool) -> Floats:
     """With a zero diagonal the images are distinct, so fix the least of them and keep only its later neighbours."""
     pairs: list[tuple[int, ...]] = [axes for axes in tensors if len(axes) == 2]
     first, *others = sorted({vertex for pair in pairs for vertex in pair})
@@ -157,12 +167,17 @@ def _clique_sum(tensors: Tensors, report: bool) -> Array:
     with _task(matrix.shape[1], report) as advance:
         for value in range(matrix.shape[1]):
             later = value + 1
-            row, block = matrix[:, value, later:] * weights[:, later:], matrix[:, later:, later:]
-            if not (kept := row.any(axis=0)).all():
-                row, block = row[:, kept], block[:, kept][:, :, kept]
+            row = matrix[:, value, later:] * weights[:, later:]
+            block = matrix[:, later:, later:]
+            is_neighbour = row.any(axis=0)
+            if not is_neighbour.all():
+                row = row[:, is_neighbour]
+                block = block[:, is_neighbour][:, :, is_neighbour]
             if row.shape[1] >= len(others):
-                rest: dict[tuple[int, ...], Array] = {axes: block for axes in pairs if first not in axes}
+                rest: dict[tuple[int, ...], Floats] = {axes: block for axes in pairs if first not in axes}
                 rest.update(((other,), row) for other in others)
                 total += weights[:, value] * _contract(rest)
+            require_running()
             advance(1)
+    # Any of the motif's vertices may be the one with the least image.
     return (1 + len(others)) * total

@@ -1,4 +1,10 @@
-"""The order in which to sum out a motif's vertices, as a list of matrix products in which none is repeated."""
+"""The order in which to sum out a motif's vertices, as a list of matrix products in which none is repeated.
+
+Summing out a vertex joins its neighbours into one tensor, at a cost of n to the power of their number plus one. The
+cheapest order is found by dynamic programming over the set of vertices already summed. Each step is written with its
+axes renamed in a standard way, so that a symmetric motif's equal steps are recognised and done once: a 4-cycle needs
+one matrix product, not two.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +13,7 @@ from functools import cache, lru_cache
 from itertools import product
 from typing import NamedTuple
 
-_TYPICAL_SIZE = 100
+_TYPICAL_SIZE = 100  # the n at which orders are compared, so that one plan serves every size
 _SUMMED = 99
 """The name of the axis that a step sums over. It sorts last, where products are fastest."""
 
@@ -67,13 +73,15 @@ def plan_contraction(inputs: tuple[Factor, ...]) -> Plan:
     first_result = max(symmetric) + 1
     known: dict[tuple[Factor, ...], int] = {}
     steps: list[Step] = []
-    factors, summed = list(inputs), frozenset[int]()
+    factors = list(inputs)
+    summed = frozenset[int]()
 
     def renamed(operands: list[Factor], names: dict[int, int]) -> tuple[Factor, ...]:
         moved = [(tensor, [names[axis] for axis in axes]) for tensor, axes in operands]
         return tuple(sorted(Factor(t, tuple(sorted(axes) if t in symmetric else axes)) for t, axes in moved))
 
     def summing(vertex: int) -> tuple[tuple[Factor, ...], list[int]]:
+        """Return the standard form of the step that sums out a vertex, and the vertices that it joins."""
         operands = [factor for factor in factors if vertex in factor.axes]
         others = sorted({axis for factor in operands for axis in factor.axes} - {vertex})
         return renamed(operands, {vertex: _SUMMED} | {axis: name for name, axis in enumerate(others)}), others
@@ -89,6 +97,7 @@ def plan_contraction(inputs: tuple[Factor, ...]) -> Plan:
         if key not in known:
             known[key] = first_result + len(steps)
             steps.append(_split(key))
+            # A matrix that is the same with its axes swapped matches more of the later steps.
             if len(others) == 2 and renamed(list(key), {0: 1, 1: 0, _SUMMED: _SUMMED}) == key:
                 symmetric.add(known[key])
         result = Factor(known[key], tuple(others[name] for name in steps[known[key] - first_result].axes))
@@ -102,7 +111,9 @@ def _cheapest(scopes: tuple[tuple[int, ...], ...], summed: frozenset[int]) -> tu
     """Return the least cost of summing out the other vertices, and each vertex with which it can start."""
     costs = {}
     for vertex in sorted({axis for scope in scopes for axis in scope} - summed):
-        reached, frontier = {vertex}, {vertex}
+        # The step joins every vertex that can be reached from this one through summed vertices.
+        reached = {vertex}
+        frontier = {vertex}
         while frontier:
             found = {axis for scope in scopes if not frontier.isdisjoint(scope) for axis in scope} - reached
             reached |= found
@@ -120,10 +131,12 @@ def _split(operands: tuple[Factor, ...]) -> Step:
         left, right = (tuple(f for f, s in zip(operands, on_right, strict=True) if s == side) for side in (False, True))
         first, second = ({axis for factor in side for axis in factor.axes} - {_SUMMED} for side in (left, right))
         shared = sorted(first & second)
-        left_axes, right_axes = (*shared, *sorted(first - second), _SUMMED), (*shared, *sorted(second - first), _SUMMED)
+        left_axes = (*shared, *sorted(first - second), _SUMMED)
+        right_axes = (*shared, *sorted(second - first), _SUMMED)
         return Step(left, right, left_axes, right_axes, len(shared))
 
     def passes(step: Step) -> int:
+        """Return the cells that are read and written to form the two sides."""
         sides = (step.left, step.left_axes), (step.right, step.right_axes)
         return sum((2 * len(side) - 1) * _TYPICAL_SIZE ** len(axes) for side, axes in sides if side)
 

@@ -12,8 +12,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ergmlab._base import progress
-from ergmlab._base.arrays import blocks
-from ergmlab.graphs.densities.contraction import Array
+from ergmlab._base.arrays import Floats, blocks
+from ergmlab._base.resources import require_running
 from ergmlab.graphs.motifs import connected_parts
 
 Matrices: TypeAlias = dict[tuple[int, ...], csr_array]
@@ -21,12 +21,13 @@ Matrices: TypeAlias = dict[tuple[int, ...], csr_array]
 Weights: TypeAlias = dict[int, Any]
 """A vector, or None for all ones, for each vertex of the motif."""
 
-_BLOCK_ENTRIES = 1 << 22
+_BLOCK_ENTRIES = 1 << 22  # about 50 MB of sparse matrix at a time
 
 
-def rooted_sums(matrices: Matrices, weights: Weights, n: int) -> Array:
+def rooted_sums(matrices: Matrices, weights: Weights, n: int) -> Floats:
     """Return the homomorphism sum of a connected motif, with each map's weight booked to one vertex in its image."""
     matrices, weights = dict(matrices), dict(weights)
+    # A leaf becomes a weight on its parent.
     while leaves := [vertex for vertex in weights if len(_neighbours(matrices, vertex)) == 1]:
         [(parent, matrix)] = _neighbours(matrices, leaves[0]).items()
         weights[parent] = _times(weights[parent], matrix @ _times(weights.pop(leaves[0]), np.ones(n)))
@@ -42,7 +43,7 @@ def rooted_sums(matrices: Matrices, weights: Weights, n: int) -> Array:
         own = _times(weights[vertex], np.ones(n))
         for hub in np.flatnonzero(is_hub * own).tolist():
             sums[hub] += own[hub] * _sum_with(matrices, weights, vertex, hub, n)
-        weights[vertex] = own * ~is_hub
+        weights[vertex] = own * ~is_hub  # the maps that remain keep this vertex off the hubs
 
     root = max(weights, key=lambda vertex: len(_neighbours(matrices, vertex)))
     own = _times(weights[root], np.ones(n))
@@ -68,9 +69,10 @@ def _sum_with(matrices: Matrices, weights: Weights, vertex: int, image: int, n: 
     return total
 
 
-def _fix(matrices: Matrices, weights: Weights, reach: dict[int, csr_array], vertex: int, images: Any) -> Array:
+def _fix(matrices: Matrices, weights: Weights, reach: dict[int, csr_array], vertex: int, images: Any) -> Floats:
     """Send `vertex` to ``images[r]`` in row r, and sum over the rest."""
-    reach, rows = dict(reach), {}
+    reach = dict(reach)
+    rows = {}
     for neighbour, matrix in _neighbours(matrices, vertex).items():
         if id(matrix) not in rows:
             rows[id(matrix)] = matrix[images]
@@ -78,17 +80,21 @@ def _fix(matrices: Matrices, weights: Weights, reach: dict[int, csr_array], vert
     return _row_sums(_without(matrices, vertex), weights, reach)
 
 
-def _row_sums(matrices: Matrices, weights: Weights, reach: dict[int, csr_array]) -> Array:
+def _row_sums(matrices: Matrices, weights: Weights, reach: dict[int, csr_array]) -> Floats:
     """Sum over the free vertices. ``reach[v][r, x]`` is the weight, so far, of sending v to x in row r."""
     links = {vertex: _neighbours(matrices, vertex) for vertex in reach}
     sums = np.ones(next(iter(reach.values())).shape[0])
     for vertex in [vertex for vertex in reach if not links[vertex]]:
         sums *= reach[vertex].sum(axis=1)
     reach = {vertex: rows for vertex, rows in reach.items() if links[vertex]}
-    if not reach or not all(rows.nnz for rows in reach.values()):
-        return 0 * sums if reach else sums
+    if not reach:
+        return sums
+    if not all(rows.nnz for rows in reach.values()):  # some vertex has nowhere to go
+        return 0 * sums
+    require_running()
     degrees = np.diff(next(iter(matrices.values())).indptr)
 
+    # A leaf is summed out by one sparse product. Leaves that are alike share it, as a power.
     if leaves := [vertex for vertex in reach if len(links[vertex]) == 1]:
         leaf = min(leaves, key=lambda vertex: reach[vertex].nnz)
         [(parent, matrix)] = links[leaf].items()
@@ -102,6 +108,7 @@ def _row_sums(matrices: Matrices, weights: Weights, reach: dict[int, csr_array])
             sums[block] *= _row_sums(_without(matrices, *twins), weights, rest)
         return sums
 
+    # With no leaf left, a vertex is fixed: each of its possible images in each row becomes a row of its own.
     vertex = max(reach, key=lambda vertex: (len(links[vertex]), -reach[vertex].nnz))
     choices = reach.pop(vertex).tocoo()
     lengths = sum((np.diff(rows.indptr) for rows in reach.values()), np.zeros(len(sums)))
@@ -112,7 +119,7 @@ def _row_sums(matrices: Matrices, weights: Weights, reach: dict[int, csr_array])
     return sums * np.bincount(choices.row, choices.data * values, len(sums))
 
 
-def _restricted(rows: csr_array, earlier: csr_array | None, weight: Array | None) -> csr_array:
+def _restricted(rows: csr_array, earlier: csr_array | None, weight: Floats | None) -> csr_array:
     """Multiply a new factor of a vertex by its earlier ones, or by its own weight if this is the first."""
     if earlier is not None:
         return rows.multiply(earlier)
@@ -132,5 +139,5 @@ def _without(matrices: Matrices, *vertices: int) -> Matrices:
     return {pair: matrix for pair, matrix in matrices.items() if set(vertices).isdisjoint(pair)}
 
 
-def _times(weight: Array | None, vector: Array) -> Array:
+def _times(weight: Floats | None, vector: Floats) -> Floats:
     return vector if weight is None else weight * vector

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import NDArray
 
+from ergmlab._base.arrays import Floats, Integers
 from ergmlab._base.jit import kernel
 
 
 @kernel()
-def stack_matrices(chosen: Any, n: int, offsets: Any, low: Any, high: Any, weights: Any) -> Any:
+def stack_matrices(
+    chosen: Integers, n: int, offsets: Integers, low: NDArray, high: NDArray, weights: Floats | None
+) -> Floats:
     """Return the matrices of the chosen graphs of an `EdgeTable`, which all have `n` vertices."""
     stack = np.zeros((len(chosen), n, n))
     for position, graph in enumerate(chosen):

@@ -1,4 +1,9 @@
-"""Bounds on the largest |x^T M y| for a symmetric matrix M, over vectors of zeros and ones or of signs."""
+"""Bounds on the largest |x^T M y| for a symmetric matrix M, over vectors of zeros and ones or of signs.
+
+Small matrices are enumerated. For large ones, the problem is relaxed to a semidefinite program, as in Alon and Naor,
+"Approximating the cut-norm via Grothendieck's inequality". Rounding the relaxed solution and climbing from there gives
+the lower bound. The dual of the relaxation gives the upper bound, which is verified here and so trusts no solver.
+"""
 
 from __future__ import annotations
 
@@ -7,13 +12,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ergmlab.graphs.densities.contraction import Array
+from ergmlab._base.arrays import Floats
 
 Form = Literal["sets", "signs"]
 
-EXACT_BLOCKS = 22
+EXACT_BLOCKS = 22  # 2^22 vectors take a fraction of a second
 _SEMIDEFINITE_BLOCKS = 64
 """Past this, the solver takes seconds to match the low-rank dual."""
+# These three affect only how close the bounds are.
 _RANK = 12
 _STARTS = 64
 _SWEEPS = 100
@@ -30,7 +36,7 @@ def rounding(n_terms: int, magnitude: float) -> float:
     return 8 * (n_terms + 4) * float(np.finfo(float).eps) * magnitude
 
 
-def enclose_cut(masses: Array, form: Form, *, solver: bool = True) -> Enclosure:
+def enclose_cut(masses: Floats, form: Form, *, solver: bool = True) -> Enclosure:
     """Enclose the maximum, rounding included. Without `solver`, the upper bound of a large matrix is a little wider."""
     total = float(np.abs(masses).sum())
     low, high, method = _unrounded(masses / total, form, solver) if total else (0.0, 0.0, "exact: one sign")
@@ -38,14 +44,14 @@ def enclose_cut(masses: Array, form: Form, *, solver: bool = True) -> Enclosure:
     return Enclosure(max(0.0, float(low) * total - slack), float(high) * total + slack, method)
 
 
-def enumerate_cut(masses: Array, form: Form) -> float:
+def enumerate_cut(masses: Floats, form: Form) -> float:
     """Return the maximum by trying every x. For each, the best y follows from the signs of M x."""
-    half = min(len(masses), 11)
+    half = min(len(masses), EXACT_BLOCKS // 2)  # M x is a sum of two halves, which are tabulated apart
     inner, outer = (_all_vectors(len(rows), form) @ rows for rows in (masses[:half], masses[half:]))
     return max(float(_best_replies(inner + shift, form).max()) for shift in outer)
 
 
-def _unrounded(masses: Array, form: Form, solver: bool) -> tuple[float, float, str]:
+def _unrounded(masses: Floats, form: Form, solver: bool) -> tuple[float, float, str]:
     if masses.min() >= 0 or masses.max() <= 0:
         return 1.0, 1.0, "exact: one sign"
     if len(masses) <= EXACT_BLOCKS:
@@ -69,19 +75,19 @@ def _unrounded(masses: Array, form: Form, solver: bool) -> tuple[float, float, s
     return low, uppers[best], f"lower: local search; upper: {best}"
 
 
-def _all_vectors(length: int, form: Form) -> Array:
+def _all_vectors(length: int, form: Form) -> Floats:
     bits = ((np.arange(1 << length)[:, None] >> np.arange(length)) & 1).astype(float)
     return bits if form == "sets" else 2 * bits - 1
 
 
-def _best_replies(images: Array, form: Form) -> Array:
+def _best_replies(images: Floats, form: Form) -> Floats:
     """Return the largest |v . y| for each row v."""
     ones = np.ones(images.shape[1])
     spread = np.abs(images) @ ones
     return (spread + np.abs(images @ ones)) / 2 if form == "sets" else spread
 
 
-def _low_rank_relaxation(signed: Array) -> tuple[Array, Array]:
+def _low_rank_relaxation(signed: Floats) -> tuple[Floats, Floats]:
     """Replace signs by unit vectors and alternate best replies. Return the vectors and a guess at the dual."""
     vectors = np.random.default_rng(0).standard_normal((len(signed), _RANK))
     lengths = []
@@ -92,11 +98,12 @@ def _low_rank_relaxation(signed: Array) -> tuple[Array, Array]:
     return vectors, (lengths[-1] + lengths[-2]) / 2
 
 
-def _local_search(masses: Array, form: Form, vectors: Array) -> float:
+def _local_search(masses: Floats, form: Form, vectors: Floats) -> float:
     """Cut the relaxed vectors by random planes, and alternate best replies from there, for M and for -M."""
     sides = np.sign(np.random.default_rng(0).standard_normal((_STARTS, _RANK)) @ vectors.T)
     sides = np.vstack([sides[:, : len(masses)] * sides[:, -1:], np.ones(len(masses))])
-    sides, wanted = np.vstack([-sides, -sides]), np.repeat([[1], [-1]], len(sides), axis=0)
+    wanted = np.repeat([[1], [-1]], len(sides), axis=0)
+    sides = np.vstack([-sides, -sides])
     best = 0.0
     for _ in range(_SWEEPS):
         images = np.where(sides > 0, 1.0, 0.0 if form == "sets" else -1.0) @ masses
@@ -107,7 +114,7 @@ def _local_search(masses: Array, form: Form, vectors: Array) -> float:
     return best
 
 
-def _certified_upper(signed: Array, diagonal: Array) -> float:
+def _certified_upper(signed: Floats, diagonal: Floats) -> float:
     """Return an upper bound over signs that is true whatever `diagonal` is, and tight if it is the optimal dual.
 
     For positive D, x^T M y = (D^1/2 x)^T (D^-1/2 M D^-1/2) (D^1/2 y), which is at most trace(D) |D^-1/2 M D^-1/2|.
@@ -119,11 +126,12 @@ def _certified_upper(signed: Array, diagonal: Array) -> float:
     return float(positive.sum() * norm)
 
 
-def _semidefinite_dual(signed: Array) -> Array:
+def _semidefinite_dual(signed: Floats) -> Floats:
     """Return cvxpy's guess at the diagonal D of least trace with -D <= M <= D."""
     import cvxpy
 
-    diagonal, scaled = cvxpy.Variable(len(signed)), signed / np.abs(signed).max()
+    diagonal = cvxpy.Variable(len(signed))
+    scaled = signed / np.abs(signed).max()
     constraints = [cvxpy.diag(diagonal) >> scaled, cvxpy.diag(diagonal) >> -scaled]
     with warnings.catch_warnings(action="ignore"):  # an inaccurate answer only widens the verified bound
         cvxpy.Problem(cvxpy.Minimize(cvxpy.sum(diagonal)), constraints).solve("SCS", eps=1e-5, max_iters=500)

@@ -10,16 +10,18 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ergmlab.graphs.densities.contraction import Array
+from ergmlab._base.arrays import Floats
 from ergmlab.graphs.kernels.cut_bounds import Form, enumerate_cut
 from ergmlab.graphs.kernels.step_kernel import StepKernel
 
 Orders: TypeAlias = tuple[Sequence[int], Sequence[int]]
 """The order in which each of two kernels lays its blocks along [0, 1]."""
 
-_SCORED_EXACTLY = 12
+# These limits keep a search to about a second. They affect only how good the upper bound is.
+_SCORED_EXACTLY = 12  # past this many pieces, the spectral norm stands in for the cut norm
 _MAX_TRIALS = 1500
-_MATCHED_BLOCKS = 300
+_TRIAL_WORK = 10**7  # multiplications for all the trials together
+_MATCHED_BLOCKS = 300  # the most blocks for quadratic assignment
 
 
 def merge_twins(kernel: StepKernel) -> StepKernel:
@@ -32,7 +34,7 @@ def merge_twins(kernel: StepKernel) -> StepKernel:
     return StepKernel(kernel.values[np.ix_(kept, kept)], np.bincount(twin, kernel.sizes)[kept])
 
 
-def common_blocks(first: Array, second: Array) -> tuple[list[int], list[int], Array]:
+def common_blocks(first: Floats, second: Floats) -> tuple[list[int], list[int], Floats]:
     """Cut [0, 1] by two lists of lengths. Return, for each piece, its block in each list and its length."""
     # In whole numbers, so that equal ends meet exactly and rounding leaves no slivers.
     left, right = (list(itertools.accumulate(_whole_numbers(sizes))) for sizes in (first, second))
@@ -42,14 +44,14 @@ def common_blocks(first: Array, second: Array) -> tuple[list[int], list[int], Ar
     return [bisect_left(left, end) for end in ends], [bisect_left(right, end) for end in ends], np.array(lengths)
 
 
-def difference(first: StepKernel, second: StepKernel, orders: Orders | None = None) -> tuple[Array, Array]:
+def difference(first: StepKernel, second: StepKernel, orders: Orders | None = None) -> tuple[Floats, Floats]:
     """Return the values and the block lengths of first - second, with their blocks in these orders."""
     left, right = map(np.asarray, orders or (range(len(first.sizes)), range(len(second.sizes))))
     i, j, lengths = common_blocks(first.sizes[left], second.sizes[right])
     return first.values[np.ix_(left[i], left[i])] - second.values[np.ix_(right[j], right[j])], lengths
 
 
-def crossed_difference(first: StepKernel, second: StepKernel) -> tuple[Array, Array]:
+def crossed_difference(first: StepKernel, second: StepKernel) -> tuple[Floats, Floats]:
     """Return the same when every block of one kernel is shared out among all the blocks of the other."""
     values = np.kron(first.values, np.ones_like(second.values)) - np.kron(np.ones_like(first.values), second.values)
     return values, np.outer(first.sizes, second.sizes).ravel()
@@ -65,6 +67,7 @@ def best_orders(first: StepKernel, second: StepKernel, form: Form) -> Orders:
         return float(np.abs(np.linalg.eigvalsh(values * np.sqrt(np.outer(lengths, lengths)))).max())
 
     sizes = len(first.sizes), len(second.sizes)
+    # With equal blocks on both sides, only their relative order matters.
     is_uniform = sizes[0] == sizes[1] and not np.ptp(np.r_[first.sizes, second.sizes])
     pieces = sizes[0] if is_uniform else sum(sizes) - 1
     lefts = [tuple(range(sizes[0]))] if is_uniform else itertools.permutations(range(sizes[0]))
@@ -73,7 +76,7 @@ def best_orders(first: StepKernel, second: StepKernel, form: Form) -> Orders:
 
     least, best = min(((score(orders), orders) for orders in _guesses(first, second)), key=lambda pair: pair[0])
     rng = np.random.default_rng(0)
-    for _ in range(min(_MAX_TRIALS, 10**7 // pieces**3)):
+    for _ in range(min(_MAX_TRIALS, _TRIAL_WORK // pieces**3)):
         if least == 0:
             break
         trial = list(best[0]), list(best[1])
@@ -86,6 +89,7 @@ def best_orders(first: StepKernel, second: StepKernel, form: Form) -> Orders:
 
 
 def _guesses(first: StepKernel, second: StepKernel) -> Iterator[Orders]:
+    """Yield orders to start from: as given, by degree, and as graph matching suggests."""
     yield range(len(first.sizes)), range(len(second.sizes))
     yield _by_degree(first), _by_degree(second)
     if len(first.sizes) == len(second.sizes) <= _MATCHED_BLOCKS:
@@ -104,7 +108,8 @@ def _by_degree(kernel: StepKernel) -> list[int]:
     return np.lexsort(np.round(keys, 13)).tolist()
 
 
-def _whole_numbers(sizes: Array) -> list[int]:
+def _whole_numbers(sizes: Floats) -> list[int]:
+    """Return integers in exactly the same proportions. Every denominator of a float is a power of 2."""
     ratios = [size.as_integer_ratio() for size in sizes.tolist()]
     common = max(denominator for _, denominator in ratios)
     return [numerator * (common // denominator) for numerator, denominator in ratios]

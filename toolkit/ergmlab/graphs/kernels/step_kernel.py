@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
-from ergmlab._base.arguments import to_fraction
-from ergmlab._base.result import html_table
+from ergmlab._base.arguments import Number
+from ergmlab._base.arrays import Floats, to_finite_floats
+from ergmlab._base.typesetting import html_table
 from ergmlab.errors import InputError
-from ergmlab.graphs.sample import as_sample
+from ergmlab.graphs.sample import GraphsLike, as_sample
 
 if TYPE_CHECKING:
     from ergmlab.measures.base import Measure
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 _ROUNDING = 1e-12
 """The asymmetry of values, relative to the largest, that is taken for rounding."""
 _SIZE_ROUNDING = 1e-9
+"""Sizes that were typed to ten digits may miss a sum of 1 by this much."""
 _MOST_BLOCKS_SHOWN = 8
 
 
@@ -35,40 +38,53 @@ class StepKernel:
     sizes : sequence, optional
         The lengths of the blocks, which are positive and sum to 1. Equal if omitted.
 
+    Raises
+    ------
+    InputError
+        If the values are not symmetric, or the sizes are not positive or do not sum to 1.
+
+    See Also
+    --------
+    density, cut_distance, plot_kernel
+
     Examples
     --------
-    >>> StepKernel([[0, 1], [1, 0]], sizes=["1/4", "3/4"]).degrees
+    >>> el.StepKernel([[0, 1], [1, 0]], sizes=["1/4", "3/4"]).degrees
     array([0.75, 0.25])
     """
 
-    values: NDArray[np.float64]
-    sizes: NDArray[np.float64]
+    values: Floats
+    sizes: Floats
 
-    def __init__(self, values: Any, sizes: Any = None) -> None:
-        matrix = to_floats(values, "values")
+    def __init__(
+        self, values: ArrayLike | Number | Sequence[Sequence[Number]], sizes: ArrayLike | Sequence[Number] | None = None
+    ) -> None:
+        matrix = to_finite_floats(values, "values")
         if matrix.ndim == 0:
             matrix = matrix.reshape(1, 1)
         if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or not matrix.size:
             raise InputError(f"values must be a square matrix with at least one block, got the shape {matrix.shape}")
-        gaps = np.abs(matrix / 2 - matrix.T / 2)
+        gaps = np.abs(matrix / 2 - matrix.T / 2)  # halved, so that the largest floats do not overflow
         if gaps.max() > _ROUNDING * np.abs(matrix).max():
             i, j = np.unravel_index(gaps.argmax(), gaps.shape)
             raise InputError(
                 f"values must be symmetric, but [{i}, {j}] is {matrix[i, j]} and [{j}, {i}] is {matrix[j, i]}"
             )
-        lengths = np.full(len(matrix), 1 / len(matrix)) if sizes is None else to_floats(sizes, "sizes")
+        lengths = np.full(len(matrix), 1 / len(matrix)) if sizes is None else to_finite_floats(sizes, "sizes")
         if lengths.shape != (len(matrix),):
             raise InputError(f"sizes must hold one length for each of the {len(matrix)} blocks, got {lengths.shape}")
         if lengths.min() <= 0:
             raise InputError(f"sizes must be positive, got {lengths.min()}; leave an empty block out")
-        if abs((total := math.fsum(lengths)) - 1) > _SIZE_ROUNDING:
+        total = math.fsum(lengths)
+        if abs(total - 1) > _SIZE_ROUNDING:
             raise InputError(f"sizes must sum to 1, but they sum to {total}; divide them by their sum")
-        for name, array in (("values", np.triu(matrix) + np.triu(matrix, 1).T), ("sizes", lengths / total)):
+        exactly_symmetric = np.triu(matrix) + np.triu(matrix, 1).T
+        for name, array in (("values", exactly_symmetric), ("sizes", lengths / total)):
             array.flags.writeable = False
             object.__setattr__(self, name, array)
 
     @classmethod
-    def from_graph(cls, graph: Any) -> StepKernel:
+    def from_graph(cls, graph: GraphsLike) -> StepKernel:
         """Return the kernel of one graph: a block for each vertex, the edge weights as values, and a zero diagonal."""
         sample = as_sample(graph)
         if len(sample) != 1:
@@ -76,7 +92,7 @@ class StepKernel:
         return cls(sample.to_numpy()[0])
 
     @property
-    def degrees(self) -> NDArray[np.float64]:
+    def degrees(self) -> Floats:
         """The integral of k(x, y) over y, for x in each block."""
         return self.values @ self.sizes
 
@@ -88,8 +104,7 @@ class StepKernel:
 
         Examples
         --------
-        >>> from ergmlab.measures.continuous import Normal
-        >>> StepKernel([[0, 2], [2, 0]]).rate(Normal())
+        >>> el.StepKernel([[0, 2], [2, 0]]).rate(el.Normal())
         0.5
         """
         if not callable(getattr(base, "rate", None)):
@@ -109,7 +124,7 @@ class StepKernel:
         shown = slice(_MOST_BLOCKS_SHOWN)
         sizes = [f"{size:.4g}" for size in self.sizes[shown]]
         rows = [(size, *(f"{x:.6g}" for x in row)) for size, row in zip(sizes, self.values[shown, shown], strict=True)]
-        part = f" (the first {len(sizes)} of {len(self.sizes):,} blocks)" * (len(sizes) < len(self.sizes))
+        part = f" (the first {len(sizes)} of {len(self.sizes):,} blocks)" if len(sizes) < len(self.sizes) else ""
         return html_table(f"Step kernel{part}", [("block size", *sizes), *rows], "right")
 
     def __eq__(self, other: object) -> bool:
@@ -119,6 +134,10 @@ class StepKernel:
         return hash((self.values + 0.0).tobytes())  # adding 0 turns -0.0 into 0.0
 
 
+KernelLike: TypeAlias = "StepKernel | float | GraphsLike"
+"""What a user may pass for a kernel: see `as_kernel`."""
+
+
 def as_kernel(kernel: Any) -> StepKernel:
     """Return a kernel unchanged, a number or a matrix (with its diagonal) as a kernel, and a graph as its kernel."""
     if isinstance(kernel, StepKernel):
@@ -126,19 +145,4 @@ def as_kernel(kernel: Any) -> StepKernel:
     return StepKernel(kernel) if isinstance(kernel, Real | list | tuple | np.ndarray) else StepKernel.from_graph(kernel)
 
 
-def to_floats(numbers: Any, name: str) -> NDArray[np.float64]:
-    """Return an array of finite floats. Entries may be in any form that a parameter may take, such as "1/3"."""
-    try:
-        array = np.asarray(numbers)
-    except ValueError:
-        raise InputError(f"{name} must be an array of numbers whose rows have one length") from None
-    if array.ndim == 0 and not isinstance(numbers, np.ndarray | str) and hasattr(numbers, "__len__"):
-        raise InputError(f"{name} must be a list or a dense array, got {type(numbers).__name__}")
-    try:
-        if array.dtype.kind not in "biuf":
-            array = np.array([float(to_fraction(entry, name)) for entry in array.flat]).reshape(array.shape)
-    except OverflowError:
-        raise InputError(f"{name} holds a number too large for a float; rescale it") from None
-    if np.ma.is_masked(numbers) or not np.isfinite(array).all():
-        raise InputError(f"{name} must be finite, but an entry is missing, NaN or infinite")
-    return array.astype(np.float64, copy=False)
+to_floats = to_finite_floats  # MOVING
