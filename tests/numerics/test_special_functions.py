@@ -4,7 +4,7 @@ import pytest
 import sympy
 from flint import acb, arb
 
-from ergmlab._numerics.formulas import ball_function
+from ergmlab._numerics.ball_formulas import ball_function
 from ergmlab._numerics.special_functions import SPECIAL_FUNCTIONS
 
 

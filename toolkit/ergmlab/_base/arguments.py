@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     import sympy
 
 MAX_DIGITS = 10_000
-_MAX_EXPONENT = 100_000
+_MAX_EXPONENT = 100_000  # of ten; the exact value of 1e999999999 would take minutes to write out
 
 Number: TypeAlias = int | float | str | Fraction | Decimal | SupportsFloat
 """What a user may pass for a number. `SupportsFloat` stands for NumPy's and mpmath's numbers and SymPy expressions."""
@@ -39,6 +39,7 @@ def is_sympy(value: object) -> bool:
 
 
 def has_symbols(*values: Any) -> bool:
+    """Tell whether any of the values is a SymPy expression with a free symbol."""
     return any(is_sympy(value) and value.free_symbols for value in values)
 
 
@@ -69,12 +70,14 @@ def to_fraction(value: Number, name: str, digits: int = 120) -> Fraction:
 
 
 def to_sympy(value: Exact) -> sympy.Expr:
+    """Return an exact number in SymPy."""
     import sympy
 
     return sympy.Rational(value.numerator, value.denominator) if isinstance(value, Fraction) else value
 
 
 def to_integer(value: Number, name: str, *, minimum: int | None = None) -> int:
+    """Return a whole number, however it is written. True and False are not numbers here."""
     exact = Fraction(int(value)) if isinstance(value, Integral) else to_fraction(value, name)
     if exact.denominator != 1 or isinstance(value, bool):
         raise InputError(f"{name} must be a whole number, got {value}")
@@ -102,6 +105,7 @@ def to_digits(digits: Number | None) -> int | None:
 
 
 def to_choice(value: object, name: str, choices: Collection[_Choice]) -> _Choice:
+    """Return the one of the `choices` that a value names."""
     for choice in choices:
         if isinstance(value, str) and value == choice:
             return choice
@@ -109,6 +113,7 @@ def to_choice(value: object, name: str, choices: Collection[_Choice]) -> _Choice
 
 
 def to_generator(rng: Seed) -> np.random.Generator:
+    """Check an ``rng=`` argument. A generator is returned as it is, so that its stream goes on."""
     try:
         return np.random.default_rng(rng)
     except (TypeError, ValueError):
@@ -127,6 +132,7 @@ def _parse(text: str, name: str) -> Fraction:
 
 
 def _exact_mpf(value: Any, name: str) -> Fraction:
+    # mpmath marks inf and NaN by a mantissa of 0 with an exponent. What did not evaluate to a real is treated alike.
     sign, mantissa, exponent, _ = getattr(value, "_mpf_", (0, 0, 1, 0))
     if not mantissa and exponent:
         raise InputError(f"{name} must be a finite real number, got {value}")

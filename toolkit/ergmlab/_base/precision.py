@@ -100,9 +100,15 @@ def precision_released() -> Iterator[None]:
         _lock.release()
         yield
     finally:
-        _turn.users_bits = users_bits
-        _lock.acquire()
-        set_bits(own_bits)
+        try:
+            _lock.acquire()
+        except BaseException:  # The scopes around this one must find the lock held, even after Ctrl-C.
+            if not _lock._is_owned():  # type: ignore[attr-defined]
+                _lock.acquire()
+            raise
+        finally:
+            _turn.users_bits = users_bits
+            set_bits(own_bits)
 
 
 def callers_precision() -> AbstractContextManager[None]:

@@ -1,4 +1,7 @@
-"""Ball arithmetic (Arb): exact numbers in, and out only the digits that the ball proves."""
+"""Ball arithmetic (Arb): exact numbers in, and out only the digits that the ball proves.
+
+A ball is a midpoint with a radius, and each operation returns a ball that holds every possible result.
+"""
 
 from __future__ import annotations
 
@@ -12,36 +15,14 @@ from flint import arb, fmpq
 
 from ergmlab._base.arguments import Exact
 from ergmlab._base.precision import holds_precision
+from ergmlab._numerics.digits import Digits, with_digits  # noqa: F401
 from ergmlab._numerics.refinement import doubling, refine
 from ergmlab.errors import ConvergenceError
 
-_FLOAT_BITS = 60
-_GUARD_BITS = 12
+_FLOAT_BITS = 60  # seven more than a float has, so that the midpoint nearly always rounds to the nearest float
+_GUARD_BITS = 12  # the same for the last printed digit
 _SPARE_BITS = 1 << 15
 """Cancellation of up to this many bits, or of four times the bits asked for, is overcome."""
-
-
-class Digits(mpmath.mpf):
-    """An mpf that prints the digits that are known to be right, whatever mpmath's current precision."""
-
-    __slots__ = ("digits",)
-    digits: int
-
-    def __str__(self) -> str:
-        return str(mpmath.nstr(self, self.digits))
-
-    def __repr__(self) -> str:
-        return f"mpf('{self}')"
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return with_digits, (mpmath.make_mpf(self._mpf_), self.digits)
-
-
-def with_digits(value: mpmath.mpf, digits: int) -> mpmath.mpf:
-    """Mark an mpf, unchanged, as right to `digits` significant digits."""
-    marked = object.__new__(Digits)
-    marked._mpf_, marked.digits = value._mpf_, digits
-    return marked
 
 
 def bits_for(digits: int | None) -> int:
@@ -55,7 +36,7 @@ def to_ball(value: Exact | int | float) -> arb:
         return arb(fmpq(value.numerator, value.denominator))
     if isinstance(value, int | float):
         return arb(value)
-    from ergmlab._numerics.formulas import ball_function
+    from ergmlab._numerics.ball_formulas import ball_function
 
     return ball_function(value, ())()
 
@@ -80,7 +61,8 @@ def float_bounds(ball: arb) -> tuple[float, float]:
     """Return floats below and above every point of a ball."""
     if ball.is_nan():
         return -math.inf, math.inf
-    low, high = float(ball.lower()), float(ball.upper())
+    low = float(ball.lower())
+    high = float(ball.upper())
     return (
         low if arb(low) <= ball else math.nextafter(low, -math.inf),
         high if arb(high) >= ball else math.nextafter(high, math.inf),
@@ -114,6 +96,7 @@ def certify(enclose: Callable[[], arb], digits: int | None, what: str) -> Any:
 
 
 def is_settled(ball: arb, wanted: int, *, as_float: bool) -> bool:
+    """Tell whether a ball has `wanted` correct bits or, for a float, rounds to one value, as it does past underflow."""
     if ball.is_nan():
         return False
     if ball.is_exact() or ball.rel_accuracy_bits() >= wanted:

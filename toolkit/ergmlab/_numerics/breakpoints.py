@@ -5,40 +5,42 @@ Those of a polynomial are its roots. Those of any other curve are found by a sca
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import lru_cache
 from itertools import combinations, pairwise
-from typing import Any
 
 import sympy
 from flint import arb, ctx
 from sympy.core.relational import Relational
 
-from ergmlab._base.arguments import to_exact, to_fraction, to_sympy
+from ergmlab._base.arguments import Exact, to_exact, to_fraction, to_sympy
 from ergmlab._base.precision import working_precision
+from ergmlab._numerics.ball_formulas import ball_function
 from ergmlab._numerics.balls import exact_value, to_ball
-from ergmlab._numerics.formulas import EnclosedConstant, ball_function
+from ergmlab._numerics.formulas import EnclosedConstant
 from ergmlab._numerics.roots import locate_root
 from ergmlab.errors import InputError
 
 Curve = Callable[[arb], arb]
 
-_MAX_DEGREE = 40
+_MAX_DEGREE = 40  # a polynomial of higher degree is scanned like any other curve
 _SCAN_BITS = 128
-_CELLS = 96
+_CELLS = 96  # of the first scan; a second has eight times as many
 
 
-def inner_polynomials(formula: Any, x: sympy.Symbol, max_degree: int) -> list[sympy.Poly]:
+def inner_polynomials(formula: sympy.Basic, x: sympy.Symbol, max_degree: int) -> list[sympy.Poly]:
     """Return the polynomials in x inside a formula, and their derivatives."""
     parts = [part for part in _inner(formula, x) if _is_polynomial(part, x, max_degree)]
     found = (p for part in dict.fromkeys(parts) for p in (sympy.Poly(part, x), sympy.Poly(part, x).diff(x)))
     return [p for p in dict.fromkeys(found) if 1 <= p.degree() <= max_degree]
 
 
-def inner_curves(formula: Any, x: sympy.Symbol, max_degree: int) -> list[tuple[sympy.Expr, sympy.Expr]]:
+def inner_curves(formula: sympy.Basic, x: sympy.Symbol, max_degree: int) -> list[tuple[sympy.Expr, sympy.Expr]]:
     """Return the other expressions in x inside a formula, each with its slope."""
-    real, curves = sympy.Dummy(real=True), []
+    real = sympy.Dummy(real=True)
+    curves = []
     for part in dict.fromkeys(_inner(formula, x)):
         if not _is_polynomial(part, x, max_degree) and not part.has(sympy.Sum, sympy.Integral, sympy.Limit):
             slope = part.xreplace({x: real}).diff(real).replace(sympy.DiracDelta, lambda *_: sympy.S.Zero)
@@ -46,7 +48,7 @@ def inner_curves(formula: Any, x: sympy.Symbol, max_degree: int) -> list[tuple[s
     return curves
 
 
-def _inner(node: Any, x: sympy.Symbol) -> Iterator[sympy.Expr]:
+def _inner(node: sympy.Basic, x: sympy.Symbol) -> Iterator[sympy.Expr]:
     """Yield what stands inside a function, a denominator, a root or a condition, and the products in a sum."""
     if not node.has(x):
         return
@@ -65,7 +67,7 @@ def _inner(node: Any, x: sympy.Symbol) -> Iterator[sympy.Expr]:
         yield from _inner(argument, x)
 
 
-def _factors(part: Any, x: sympy.Symbol) -> Iterator[sympy.Expr]:
+def _factors(part: sympy.Basic, x: sympy.Symbol) -> Iterator[sympy.Expr]:
     """Yield an expression and its factors, without constants and powers, which move no zero and would blur them."""
     if not isinstance(part, sympy.Expr) or not part.has(x) or part.has(sympy.oo, -sympy.oo):
         return
@@ -94,7 +96,7 @@ def crossings(curve: Curve, slope: Curve, low: arb, high: arb) -> tuple[list[arb
         for cells in (_CELLS, 8 * _CELLS):
             grid = _grid(low, high, cells)
             brackets = _sign_changes(slope, grid)
-            if len(brackets) <= cells // 8:
+            if len(brackets) <= cells // 8:  # with more turns than this, two may hide in one cell
                 break
         else:
             return [], []
@@ -117,6 +119,7 @@ def _grid(low: arb, high: arb, cells: int) -> list[arb]:
         tiny = [arb(8) ** -k for k in range(3, 16)]
         points = [low + (high - low) * share for share in (*shares, *tiny, *(1 - gap for gap in tiny))]
     else:
+        # The logs of the distances from the finite end: dense from -6 to 6, and thinning out to about 40 each way.
         gaps = [(9 * (2 * share - 1)).sinh() / 120 + 6 * (2 * share - 1) for share in shares]
         points = [low + gap.exp() if low.is_finite() else high - gap.exp() for gap in gaps]
     return sorted(point.mid() for point in points)
@@ -134,13 +137,13 @@ def root(f: Curve, low: arb, high: arb) -> arb:
     return found.point + arb(0, found.margin)
 
 
-def breakpoints(formula: sympy.Expr, x: sympy.Symbol, low: Any, high: Any) -> list[Any]:
+def breakpoints(formula: sympy.Expr, x: sympy.Symbol, low: Exact | float, high: Exact | float) -> list[Exact]:
     """Return, for a formula in x alone, exact points strictly between low and high, in increasing order."""
-    points: list[Any] = []
+    points: list[Exact] = []
     for polynomial in inner_polynomials(formula, x, _MAX_DEGREE):
         for factor, _ in polynomial.factor_list()[1]:
             points += _exact_roots(factor, x)
-    peaks: list[Any] = []
+    peaks: list[Exact] = []
     with working_precision(_SCAN_BITS):
         for curve, slope in inner_curves(formula, x, _MAX_DEGREE):
             turns, zeros = crossings(_on_balls(curve, x), _on_balls(slope, x), to_ball(low), to_ball(high))
@@ -161,7 +164,7 @@ def _on_balls(curve: sympy.Expr, x: sympy.Symbol) -> Curve:
         return lambda _point: arb.nan()
 
 
-def _exact_roots(factor: sympy.Poly, x: sympy.Symbol) -> list[Any]:
+def _exact_roots(factor: sympy.Poly, x: sympy.Symbol) -> list[Exact]:
     """Return the real roots of an irreducible polynomial, each of which is a change of sign."""
     if factor.degree() <= 2:
         return [to_exact(point, "a breakpoint") for point in sympy.roots(factor) if point.is_real]
@@ -171,19 +174,22 @@ def _exact_roots(factor: sympy.Poly, x: sympy.Symbol) -> list[Any]:
     ]
 
 
-def _exact_zero(curve: Any, x: sympy.Symbol, low: Fraction, high: Fraction) -> Any:
+def _exact_zero(curve: sympy.Expr, x: sympy.Symbol, low: Fraction, high: Fraction) -> Exact:
+    """Return the zero in a bracket: as a fraction if it is a simple one, and else as a named constant."""
     simple = exact_value(_zero(curve, x, low, high)).limit_denominator(10**6)
     if low < simple < high and curve.subs(x, to_sympy(simple)) == 0:
         return simple
     return _named_zero(curve, x, low, high)
 
 
-def _named_zero(*bracketed: Any) -> EnclosedConstant:
+def _named_zero(curve: sympy.Expr, x: sympy.Symbol, low: Fraction, high: Fraction) -> EnclosedConstant:
+    bracketed = curve, x, low, high
     return EnclosedConstant(f"root_near({float(_zero(*bracketed)):.6g})", _zero, bracketed)
 
 
 def _zero(curve: sympy.Expr, x: sympy.Symbol, low: Fraction, high: Fraction) -> arb:
-    return _zero_at(-(-ctx.prec // 256) * 256, curve, x, low, high)
+    # The precision is rounded up, so that nearby precisions share one cached result.
+    return _zero_at(math.ceil(ctx.prec / 256) * 256, curve, x, low, high)
 
 
 @lru_cache(maxsize=1024)

@@ -2,6 +2,9 @@
 
 A term with a small exponent is split as h + h expm1(-lambda h), and the bare h are summed exactly. Every rounded term
 is then at most a few times lambda h^2 exp(-lambda h), so the root loses only a few units in its last place.
+
+The search is Halley's method, with geometric bisection whenever that is slow. Where doubles cannot settle a root it
+returns NaN, and the caller turns to ball arithmetic.
 """
 
 from __future__ import annotations
@@ -17,18 +20,19 @@ _Floats = NDArray[np.float64]
 _Copies = _Floats | None
 """How often each value occurs. None means once, and compiles to a loop without the products."""
 
-_ROUNDER = 1.5 * 2.0**52
+_ROUNDER = 1.5 * 2.0**52  # adding it rounds to a whole number, which is left in the last bits
 _LOG2_E = 1 / math.log(2)
-_LN2_HEAD, _LN2_TAIL = 0.6931471803691238, 1.9082149292705877e-10
-_EXPM1_SERIES = tuple(1 / math.factorial(k) for k in range(13, 0, -1))
-_WIDEST_SPREAD = 1e100
-_SUMS = {"reassoc", "contract", "nsz"}
+_LN2_HEAD = 0.6931471803691238  # log 2 to 32 bits, so that its whole multiples are exact
+_LN2_TAIL = 1.9082149292705877e-10
+_EXPM1_SERIES = tuple(1 / math.factorial(k) for k in range(13, 0, -1))  # enough for |t| <= log(2) / 2
+_WIDEST_SPREAD = 1e100  # the cubes in the curvature must not overflow
+_SUMS = {"reassoc", "contract", "nsz"}  # the compiler may reorder the sums, and so vectorise them
 
 
 @kernel(fastmath={"contract"})
 def _split_exp(t: float) -> tuple[float, float]:
     """Return (2^k, q) with exp(t) = 2^k (1 + q). Unlike a call of exp, this lets the loop around it vectorise."""
-    t = t if t > -700.0 else -700.0
+    t = t if t > -700.0 else -700.0  # 2^k must stay a normal float
     shifted = t * _LOG2_E + _ROUNDER
     k = shifted - _ROUNDER
     rest = t - k * _LN2_HEAD - k * _LN2_TAIL
@@ -58,6 +62,7 @@ def _sums(h: _Floats, copies: _Copies, coarse: _Floats, fine: _Floats, lam: floa
 def _sums_at_zero(
     h: _Floats, copies: _Copies, coarse: _Floats, fine: _Floats
 ) -> tuple[float, float, float, float, float, float]:
+    """Return what `_sums` does at 0, and between its pairs the sizes of the rounded part and of all the terms."""
     exact = rounded = noise = absolute = slope = curvature = 0.0
     for i in range(len(h)):
         exact += coarse[i]
@@ -72,12 +77,14 @@ def _sums_at_zero(
 
 @kernel(error_model="numpy")
 def _root(x: _Floats, copies: _Copies, head: float, tail: float, h: _Floats, coarse: _Floats, fine: _Floats) -> float:
+    """Return the root for h = x - (head + tail). The last three arrays are working space."""
     least = most = x[0]
     for i in range(len(x)):
         least = x[i] if x[i] < least else least
         most = x[i] if x[i] > most else most
-    below, above = tail - (least - head), (most - head) - tail
-    if below <= 0 or above <= 0:
+    below = tail - (least - head)
+    above = (most - head) - tail
+    if below <= 0 or above <= 0:  # S never changes sign
         return np.inf if above > 0 else -np.inf if below > 0 else 0.0
     size = max(above, below)
     if not 1 / _WIDEST_SPREAD < size < _WIDEST_SPREAD or size > _WIDEST_SPREAD * min(above, below):
@@ -87,7 +94,7 @@ def _root(x: _Floats, copies: _Copies, head: float, tail: float, h: _Floats, coa
     grid = math.ldexp(1.0, math.frexp(4 * n * size)[1])
     for i in range(len(x)):
         difference = x[i] - head
-        part = difference - x[i]
+        part = difference - x[i]  # Knuth's two-sum, which recovers the rounding error of the difference
         error = (x[i] - (difference - part)) - (head + part)
         h[i] = difference + (error - tail)
         coarse[i] = (difference + grid) - grid
@@ -102,21 +109,27 @@ def _root(x: _Floats, copies: _Copies, head: float, tail: float, h: _Floats, coa
         return 0.0 if noise == 0 else np.nan
 
     # Search over t = |lambda|. The far end is where the extreme value on the light side outweighs the whole other side.
-    sign, light = (1.0, below) if value > 0 else (-1.0, above)
-    low, high = 0.5 * abs(value) / (absolute * (above + below)), math.log(1 + absolute / light) / light
-    t, last_step = 0.0, np.inf
+    sign = 1.0 if value > 0 else -1.0
+    light = below if value > 0 else above
+    low = 0.5 * abs(value) / (absolute * (above + below))
+    high = math.log(1 + absolute / light) / light
+    t = 0.0
+    last_step = np.inf
     for _ in range(300):
         newton = sign * value / slope
         bend = 0.5 * sign * newton * curvature / slope
         step = newton / (1 - bend) if abs(bend) < 0.5 else newton
+        # Convergence is cubic, so after a step this short the error is below the last place.
         if abs(step) * (1 + min(t * size, 700.0)) < 2e-6 * t:
             return sign * (t + step) if t * slope > noise else np.nan
         if t > 0:
             low, high = (t, high) if step > 0 else (low, t)
         if low < t + step < high and 2 * abs(step) < last_step:
-            t, last_step = t + step, abs(step)
+            t += step
+            last_step = abs(step)
         else:
-            t, last_step = math.sqrt(low * high), high - low
+            t = math.sqrt(low * high)
+            last_step = high - low
         exact, rounded, slope, curvature = _sums(h, copies, coarse, fine, sign * t)
         value = exact + rounded
     return np.nan
@@ -135,12 +148,14 @@ def float_roots(samples: _Floats, head: float, tail: float) -> _Floats:
 @kernel()
 def tallied_roots(values: _Floats, tallies: NDArray[np.int64]) -> _Floats:
     """Return the root about 0 for each row of `tallies`, which says how often each value occurs; NaN as above."""
-    roots, k = np.empty(len(tallies)), len(values)
+    roots = np.empty(len(tallies))
+    k = len(values)
     x, copies, h, coarse, fine = np.empty(k), np.empty(k), np.empty(k), np.empty(k), np.empty(k)
     for row in range(len(tallies)):
         m = 0
         for i in range(k):
-            x[m], copies[m] = values[i], tallies[row, i]
-            m += tallies[row, i] > 0
+            x[m] = values[i]
+            copies[m] = tallies[row, i]
+            m += tallies[row, i] > 0  # an absent value is overwritten, with no branch
         roots[row] = _root(x[:m], copies[:m], 0.0, 0.0, h[:m], coarse, fine)
     return roots

@@ -22,9 +22,9 @@ Expansion = Callable[[arb, int], Series]
 """Encloses that many Taylor coefficients of a function, at every point of a ball."""
 
 _Found = TypeVar("_Found")
-_SEARCH_BITS = 100
+_SEARCH_BITS = 100  # at which the cells are first sought
 _MAX_CELLS = 4000
-_MAX_ORDER = 12
+_MAX_ORDER = 12  # of the derivative that is tried for a sign, and so of a root's multiplicity
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,7 @@ def find_cells(expand: Expansion, points: Sequence[arb], screen: Callable[[arb, 
         low, high, depth = pending.pop()
         order = screen(low, high)
         if order is None:
+            # Higher derivatives cost more, so they are tried only where splitting has not helped.
             order = _signed_order(expand, low, high, 1 if depth < 3 else min(3 + depth // 8, _MAX_ORDER))
         if order is None:
             middle = split(low, high)
@@ -88,6 +89,7 @@ def find_roots(expand: Expansion, cell: Cell) -> list[Root]:
 
 
 def _signed_order(expand: Expansion, low: arb, high: arb, highest: int) -> int | None:
+    """Return the lowest order, up to `highest`, of a derivative that is proved to keep its sign on an interval."""
     span = low.union(high)
     over = expand(span, highest + 1)
     middle = span.mid()
@@ -105,11 +107,11 @@ def _derivative(expand: Expansion, order: int) -> Expansion:
 
 def _between_turns(expand: Expansion, cell: Cell, turns: list[Root]) -> Iterator[Root]:
     """Yield the roots of a function, given all those of its derivative."""
-    posts = [cell.low, *(turn.core for turn in turns), cell.high]
-    signs = [sign(expand(post, 2)[0]) for post in posts]
+    points = [cell.low, *(turn.core for turn in turns), cell.high]
+    signs = [sign(expand(point, 2)[0]) for point in points]
     if not (signs[0] and signs[-1]) or any(pair == (0, 0) for pair in pairwise(signs)):
         raise Unresolved
-    for index, (left, right) in enumerate(pairwise(posts)):
+    for index, (left, right) in enumerate(pairwise(points)):
         if signs[index] * signs[index + 1] < 0:
             ball = enclose_root(lambda x: expand(x, 2), left.upper(), right.lower(), direction=signs[index + 1])
             yield Root(ball, ball, 1, signs[index + 1])

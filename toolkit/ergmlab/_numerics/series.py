@@ -14,8 +14,9 @@ Series = list[arb]
 def apply(function: Callable[[arb_series], Any], coefficients: Sequence[arb]) -> Series:
     """Return the series of `function` of a series, to the same length. Where it is undefined, the balls are NaN."""
     length = len(coefficients)
-    previous, ctx.cap = ctx.cap, length
+    previous = ctx.cap  # flint cuts every series at this length
     try:
+        ctx.cap = length
         result = function(arb_series(list(coefficients), prec=length))
     except (ValueError, ZeroDivisionError):  # flint refuses to divide by a ball around 0
         return undefined(length)
@@ -30,14 +31,17 @@ def expand(function: Callable[[arb_series], Any], point: arb, length: int) -> Se
 
 
 def padded(coefficients: Sequence[arb], length: int) -> Series:
+    """Cut a series to `length` terms, or fill it up with zeros."""
     return [*coefficients[:length], *[arb(0)] * (length - len(coefficients))]
 
 
 def undefined(length: int) -> Series:
+    """Return a series of NaN, which encloses anything."""
     return [arb.nan()] * length
 
 
 def differentiate(coefficients: Sequence[arb], times: int) -> Series:
+    """Return the series of a derivative, which is shorter by `times` terms."""
     return [coefficients[k] * math.perm(k, times) for k in range(times, len(coefficients))]
 
 
@@ -67,3 +71,11 @@ def magnitude(ball: arb) -> int:
         return 0
     mantissa, exponent = ball.mid().man_exp()
     return int(exponent) + int(mantissa).bit_length()
+
+
+def integer_power(ball: arb, power: int) -> arb:
+    """Return ball**power for power >= 1. Arb's own power gives NaN on a ball around 0."""
+    if power == 1:
+        return ball
+    half = integer_power(ball, power // 2)
+    return half * half * ball if power % 2 else half * half

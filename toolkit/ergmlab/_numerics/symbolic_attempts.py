@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
-from typing import Any
+from typing import TypeVar
 
 import sympy
 
-from ergmlab._base.arguments import to_sympy
+from ergmlab._base.arguments import Exact, to_sympy
 from ergmlab._base.precision import working_precision
 from ergmlab._base.time_limit import cpu_limit
 from ergmlab._numerics.balls import to_ball
 from ergmlab.errors import InputError
 
-_INTEGRAL_SECONDS = 2
+_Found = TypeVar("_Found")
+_INTEGRAL_SECONDS = 2  # of processor time
 
 
-def attempt(work: Callable[[], Any], seconds: float) -> Any:
+def attempt(work: Callable[[], _Found], seconds: float) -> _Found | None:
     """Return the result of `work`, or None if it fails or uses up `seconds` of processor time."""
     try:
         with cpu_limit(seconds), warnings.catch_warnings():
@@ -27,14 +28,17 @@ def attempt(work: Callable[[], Any], seconds: float) -> Any:
         return None
 
 
-def closed_integral(integrand: sympy.Expr, x: sympy.Symbol, ends: tuple[Any, Any], numerical: sympy.Expr) -> Any:
+def closed_integral(
+    integrand: sympy.Expr, x: sympy.Symbol, ends: tuple[Exact, Exact], numerical: sympy.Expr
+) -> sympy.Expr:
     """Return SymPy's value of an integral if it comes in time and agrees with `numerical`, and otherwise that."""
     closed = attempt(lambda: sympy.integrate(integrand, (x, *map(to_sympy, ends))), _INTEGRAL_SECONDS)
     if closed is None:
         return numerical
     try:
-        with working_precision(160):
-            first, second = to_ball(closed), to_ball(numerical)
+        with working_precision(160):  # 48 digits, to which a wrong formula will not agree by chance
+            first = to_ball(closed)
+            second = to_ball(numerical)
             return closed if first.is_finite() and first.overlaps(second) else numerical
     except InputError:
         return numerical

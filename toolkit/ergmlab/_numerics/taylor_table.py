@@ -19,18 +19,20 @@ from numpy.typing import NDArray
 from ergmlab._base import progress
 from ergmlab._base.arrays import Floats
 from ergmlab._base.precision import working_precision
+from ergmlab._numerics.refinement import refine
 from ergmlab._numerics.series import Series, magnitude
 
-_LENGTH = 24
-_TOLERANCE = 1e-13
+_LENGTH = 24  # terms of each polynomial
+_TOLERANCE = 1e-13  # a tenth of the relative error that is promised
 _MAX_SPREAD = 128  # of the terms' total size over the least value, which multiplies the rounding error
 _PRECISIONS = (80, 160, 400, 1200, 4000, 12000)
-_HUB_RADII = (4.0, 1.0, 2.0**-2, 2.0**-3, 2.0**-5, 2.0**-8, 2.0**-16)
-_CHUNK = 1 << 14
+_CENTRE_RADII = (4.0, 1.0, 2.0**-2, 2.0**-3, 2.0**-5, 2.0**-8, 2.0**-16)  # the first that fits is taken
+_CHUNK = 1 << 14  # points evaluated at once, which then stay in the processor's cache
+_CLEARANCE = 3.5  # radii from a panel's centre to an end of the domain; 3.5^-24 is within the tolerance
 _GRID = np.vander(np.linspace(-1, 1, 33), _LENGTH, increasing=True)
 
 
-class Hub(NamedTuple):
+class Centre(NamedTuple):
     """A point, such as a zero of the function, that gets a panel of its own, and the function's series there."""
 
     origin: arb
@@ -49,6 +51,30 @@ class _Panel(NamedTuple):
     coefficients: Floats
 
 
+class _Packed:
+    """Panels as columns, in increasing order. A table swaps one of these for another whole, so Ctrl-C cannot tear it."""
+
+    def __init__(self, panels: Iterable[_Panel]) -> None:
+        self.panels = sorted(panels, key=lambda panel: panel.low)
+        columns = [np.array(column) for column in zip(*self.panels, strict=True)]
+        self._lows, self.highs, self._centres, self._residues, self._radii = columns[:5]
+        self._exponents = columns[5].astype(np.intc)
+        self._coefficients = np.ascontiguousarray(columns[6].T)
+
+    def find(self, points: Floats) -> NDArray[np.intp]:
+        """Return the last panel that starts at or before each point."""
+        return self._lows.searchsorted(points, side="right") - 1
+
+    def evaluate(self, points: Floats, index: NDArray[np.intp]) -> Floats:
+        """Apply Horner's rule, with each point's own coefficients."""
+        step = (points - self._centres[index] - self._residues[index]) / self._radii[index]
+        total = self._coefficients[-1][index]
+        for row in self._coefficients[-2::-1]:
+            total *= step
+            total += row[index]
+        return np.ldexp(total, self._exponents[index])
+
+
 class TaylorTable:
     """Tabulate a function that is smooth between the two ends of `domain`.
 
@@ -60,60 +86,50 @@ class TaylorTable:
         series: Callable[[arb, int], Series],
         value: Callable[[float], float],
         domain: tuple[float, float],
-        hubs: Iterable[Hub],
+        centres: Iterable[Centre],
     ) -> None:
-        self._series, self._value, self._domain = series, lru_cache(maxsize=4096)(value), domain
+        self._series = series
+        self._value = lru_cache(maxsize=4096)(value)
+        self._domain = domain
         self._rejected: set[tuple[float, float]] = set()
-        self._hubs: list[_Panel] = []
-        for hub in hubs:
-            self._add_hub(hub)
-        self._panels = [_constant(-math.inf, -math.inf, math.nan), *self._hubs]
-        self._pack()
+        self._centred: list[_Panel] = []
+        for centre in centres:
+            self._add_centre(centre)
+        # An empty panel at -inf gives every point a panel that starts before it.
+        self._packed = _Packed([_constant(-math.inf, -math.inf, math.nan), *self._centred])
 
     def __call__(self, points: Floats) -> Floats:
         """Return the values at a flat array of points strictly inside the domain."""
-        index = self._lows.searchsorted(points, side="right") - 1
-        missing = points >= self._highs[index]
+        index = self._packed.find(points)
+        missing = points >= self._packed.highs[index]
         if missing.any():
             self._cover(np.unique(points[missing]))
-            index = self._lows.searchsorted(points, side="right") - 1
+            index = self._packed.find(points)
         values = np.empty(len(points))
         with np.errstate(over="ignore", under="ignore"):
             for start in range(0, len(points), _CHUNK):
                 chunk = slice(start, start + _CHUNK)
-                values[chunk] = self._evaluate(points[chunk], index[chunk])
+                values[chunk] = self._packed.evaluate(points[chunk], index[chunk])
         return values
 
-    def _evaluate(self, points: Floats, index: NDArray[np.intp]) -> Floats:
-        step = (points - self._centres[index] - self._residues[index]) / self._radii[index]
-        total = self._coefficients[-1][index]
-        for row in self._coefficients[-2::-1]:
-            total *= step
-            total += row[index]
-        return np.ldexp(total, self._exponents[index])
-
-    def _pack(self) -> None:
-        self._panels.sort(key=lambda panel: panel.low)
-        columns = [np.array(column) for column in zip(*self._panels, strict=True)]
-        self._lows, self._highs, self._centres, self._residues, self._radii = columns[:5]
-        self._exponents, self._coefficients = columns[5].astype(np.intc), np.ascontiguousarray(columns[6].T)
-
-    def _add_hub(self, hub: Hub) -> None:
-        centre = float(hub.origin)
-        if any(panel.low <= centre < panel.high for panel in self._hubs):
+    def _add_centre(self, special: Centre) -> None:
+        centre = float(special.origin)
+        if any(panel.low <= centre < panel.high for panel in self._centred):
             return
-        for radius in _HUB_RADII:
-            if panel := self._fit(hub.series, centre, float(hub.origin - centre), radius):
-                self._hubs.append(self._clipped(panel, centre))
+        for radius in _CENTRE_RADII:
+            if panel := self._fit(special.series, centre, float(special.origin - centre), radius):
+                self._centred.append(self._clipped(panel, centre))
                 return
 
     def _clipped(self, panel: _Panel, point: float) -> _Panel:
-        """Cut a panel back to the stretch around `point` that no hub serves."""
-        low = max([panel.low, *(hub.high for hub in self._hubs if hub.high <= point)])
-        return panel._replace(low=low, high=min([panel.high, *(hub.low for hub in self._hubs if hub.low > point)]))
+        """Cut a panel back to the stretch around `point` that the panels of the centres leave open."""
+        low = max([panel.low, *(own.high for own in self._centred if own.high <= point)])
+        return panel._replace(low=low, high=min([panel.high, *(own.low for own in self._centred if own.low > point)]))
 
     def _cover(self, points: Floats) -> None:
-        built, done = [], 0
+        """Build the panels for some increasing points."""
+        built = []
+        done = 0
         with progress.task("Tabulating", len(points)) as advance:
             while done < len(points):
                 point = float(points[done])
@@ -121,11 +137,12 @@ class TaylorTable:
                 served = int(points.searchsorted(built[-1].high))
                 advance(served - done)
                 done = served
-        self._panels += built
-        self._pack()
+        self._packed = _Packed([*self._packed.panels, *built])
 
     def _panel_at(self, point: float) -> _Panel:
+        """Return the widest dyadic panel around a point that fits, or else a panel of that one float."""
         fraction, exponent = math.frexp(point)
+        # Start from half of the point's binade. Panels are closed on the left, so -2^k is in the smaller binade.
         radius = math.ldexp(1.0, exponent - 3 - (fraction == -0.5))
         while fraction and -1000 < exponent < 1024 and radius > 4 * math.ulp(point):
             centre = (2 * math.floor(point / (2 * radius)) + 1) * radius
@@ -138,17 +155,18 @@ class TaylorTable:
         return _constant(point, math.nextafter(point, math.inf), self._value(point))
 
     def _fit(self, series: Callable[[int], Series], centre: float, residue: float, radius: float) -> _Panel | None:
+        """Return the panel if its polynomial passes every check."""
         # An end of the domain is a singularity, as a rule, so a panel near one is not worth trying.
-        if not self._domain[0] < centre - 3.5 * radius < centre < centre + 3.5 * radius < self._domain[1]:
+        if not self._domain[0] < centre - _CLEARANCE * radius < centre < centre + _CLEARANCE * radius < self._domain[1]:
             return None
         exponent, coefficients = _scaled(series, radius)
-        trimmed = np.trim_zeros(coefficients, "f")
+        trimmed = np.trim_zeros(coefficients, "f")  # a zero at the centre costs no relative accuracy
         if len(trimmed):
             values = _GRID[:, : len(trimmed)] @ trimmed
             least = (values * np.sign(trimmed[0])).min()
-            if not (
-                np.abs(trimmed).sum() < _MAX_SPREAD * least and np.abs(coefficients[-2:]).max() < _TOLERANCE * least
-            ):
+            is_well_conditioned = np.abs(trimmed).sum() < _MAX_SPREAD * least
+            has_converged = np.abs(coefficients[-2:]).max() < _TOLERANCE * least
+            if not (is_well_conditioned and has_converged):
                 return None
         for end in (centre - radius, centre + radius):
             with np.errstate(over="ignore", under="ignore"):
@@ -176,16 +194,20 @@ def _constant(low: float, high: float, value: float) -> _Panel:
 
 def _scaled(series: Callable[[int], Series], radius: float) -> tuple[int, Floats]:
     """Return a power of two, and the rest of each term at `radius`, as floats. They are NaN if they are of no use."""
-    for precision in _PRECISIONS:
-        with working_precision(precision):
-            terms = [coefficient * arb(radius) ** k for k, coefficient in enumerate(series(_LENGTH))]
-            nonzero = [term for term in terms if not term.is_zero()] or [arb(1)]
-            if not all(term.is_finite() for term in terms):
-                continue
-            if max(term.abs_lower() for term in nonzero) > _MAX_SPREAD * nonzero[0].abs_upper():
-                break  # the spread is too large at any precision
-            if max(term.rad() for term in nonzero) < nonzero[0].abs_lower() * 2.0**-56:
-                exponent = magnitude(nonzero[0])
-                unit = arb(2) ** -exponent
-                return max(-9999, min(exponent, 9999)), np.array([float(term * unit) for term in terms])
-    return 0, np.full(_LENGTH, math.nan)
+    useless = 0, np.full(_LENGTH, math.nan)
+
+    def scaled() -> tuple[int, Floats] | None:
+        terms = [coefficient * arb(radius) ** k for k, coefficient in enumerate(series(_LENGTH))]
+        if not all(term.is_finite() for term in terms):
+            return None
+        nonzero = [term for term in terms if not term.is_zero()] or [arb(1)]
+        if max(term.abs_lower() for term in nonzero) > _MAX_SPREAD * nonzero[0].abs_upper():
+            return useless  # the spread is too large at any precision
+        if not max(term.rad() for term in nonzero) < nonzero[0].abs_lower() * 2.0**-56:  # an eighth of a last place
+            return None
+        exponent = magnitude(nonzero[0])
+        unit = arb(2) ** -exponent
+        # Any exponent past the range of floats gives the same 0 or inf, and ldexp needs a small integer.
+        return max(-9999, min(exponent, 9999)), np.array([float(term * unit) for term in terms])
+
+    return refine(scaled, _PRECISIONS).value or useless

@@ -1,4 +1,9 @@
-"""The root of S(lambda) = sum w h exp(-lambda h), enclosed in a ball."""
+"""The root of S(lambda) = sum w h exp(-lambda h), enclosed in a ball: the tilt that gives the values h a mean of 0.
+
+S itself can be very steep, so the search is on the *imbalance*, the log of its positive part over its negative part.
+That falls almost linearly, at a rate that the least and greatest |h| bound, which gives a bracket at once. The root is
+located at low precision, polished by Newton steps that each double its bits, and proved by a change of sign.
+"""
 
 from __future__ import annotations
 
@@ -54,7 +59,8 @@ def _sides(terms: Sequence[tuple[Fraction, Fraction | int | arb]]) -> tuple[_Sid
 
 def _imbalance(above: _Side, below: _Side, lam: arb) -> tuple[arb, arb]:
     """Return log(positive part / negative part) of S, which falls almost linearly, and its slope."""
-    logs, fall = [], arb(0)
+    logs = []
+    fall = arb(0)
     for side, rate in ((above, -lam), (below, lam)):
         parts = [mass * (rate * size).exp() for size, mass in side]
         total = sum(parts, arb(0))
@@ -68,13 +74,16 @@ def _positive_root(terms: Sequence[tuple[Fraction, Fraction | int | arb]], total
     wanted = ctx.prec
     _, below = _sides(terms)
     start = (total / sum((mass for _, mass in below), arb(0))).log1p()
-    positive, negative = [x for x, _ in terms if x > 0], [-x for x, _ in terms if x < 0]
+    positive = [x for x, _ in terms if x > 0]
+    negative = [-x for x, _ in terms if x < 0]
     # The imbalance falls from `start` at a rate between these two.
-    slowest, fastest = to_ball(min(positive) + min(negative)), to_ball(max(positive) + max(negative))
+    slowest = to_ball(min(positive) + min(negative))
+    fastest = to_ball(max(positive) + max(negative))
     bracket = (start / fastest).union(start / slowest)
     if not start > 0:
         return bracket
-    low, high = (start / fastest).lower(), (start / slowest).upper()
+    low = (start / fastest).lower()
+    high = (start / slowest).upper()
     # A change of one unit in the last place of the root must show in the imbalance.
     lost = 24 + max(0, -magnitude(low * slowest))
     with working_precision(_SEARCH_BITS + lost):
@@ -82,7 +91,7 @@ def _positive_root(terms: Sequence[tuple[Fraction, Fraction | int | arb]], total
         lam = locate_root(imbalance, low, high, direction=-1, start=low, bits=_SEARCH_BITS - 16).point
     bits = _SEARCH_BITS // 2
     while bits < wanted:
-        bits = min(2 * bits - 12, wanted)
+        bits = min(2 * bits - 12, wanted)  # a little short of double, to allow for the curvature
         with working_precision(bits + lost):
             value, slope = _imbalance(*_sides(terms), lam)
             lam = (lam - value.mid() / slope.mid()).mid()
@@ -91,7 +100,8 @@ def _positive_root(terms: Sequence[tuple[Fraction, Fraction | int | arb]], total
         slack = 4
         while slack < wanted:
             radius = lam * arb(2) ** (slack - wanted)
-            left, right = (lam - radius).mid(), (lam + radius).mid()
+            left = (lam - radius).mid()
+            right = (lam + radius).mid()
             if _imbalance(*sides, left)[0] > 0 > _imbalance(*sides, right)[0]:
                 return left.union(right)
             slack *= 2

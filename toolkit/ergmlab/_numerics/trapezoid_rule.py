@@ -10,6 +10,9 @@ from flint import arb, arb_mat, ctx
 from ergmlab._base.caching import cached_property
 from ergmlab._base.precision import working_precision
 
+GUARD_BITS = 24
+"""How much more precise than its results a rule must be."""
+
 Key = tuple[int, int]
 """A piece of the range, and a multiple of the step."""
 
@@ -24,14 +27,18 @@ class Node(NamedTuple):
 
 def negligible(bits: int) -> float:
     """Return the log of a weight, relative to the heaviest, that cannot matter at this precision."""
-    return -(bits * math.log(2) + 12)
+    return -(bits * math.log(2) + 12)  # exp(12) such weights together are still negligible
 
 
 class Rule:
-    """The `nodes` that count at step 2^-level, and the `border` of lighter ones around them and on distant summits."""
+    """The `nodes` that count at step 2^-level, and the `border` of lighter ones around them and at distant peaks."""
 
     def __init__(self, theta: arb, level: int, heaviest: Node, length: int) -> None:
-        self.theta, self.level, self.heaviest, self.length, self.precision = theta, level, heaviest, length, ctx.prec
+        self.theta = theta
+        self.level = level
+        self.heaviest = heaviest
+        self.length = length
+        self.precision = ctx.prec
         self.anchor = heaviest.x.mid()
         self.nodes: dict[Key, Node] = {}
         self.border: list[Node] = []
@@ -48,6 +55,7 @@ class Rule:
 
     @cached_property
     def _guards(self) -> list[tuple[arb, arb]]:
+        """The score and offset of each border node. The rule serves a tilt only if they all stay negligible."""
         return [(self.score(node) + self.leverage(node), node.x - self.anchor) for node in self.border]
 
     @cached_property
@@ -56,7 +64,8 @@ class Rule:
         halves = []
         for parity in (0, 1):
             nodes = [node for (_, j), node in self.nodes.items() if j % 2 == parity]
-            offsets, powers = [node.x - self.anchor for node in nodes], [[arb(1)] * len(nodes)]
+            offsets = [node.x - self.anchor for node in nodes]
+            powers = [[arb(1)] * len(nodes)]
             for _ in range(1, self.length):
                 powers.append(list(map(arb.__mul__, powers[-1], offsets)))
             halves.append(([self.score(node) for node in nodes], offsets, arb_mat(powers)))
@@ -64,7 +73,7 @@ class Rule:
 
     def sums(self, theta: arb, length: int, bits: int) -> list[arb] | None:
         """Return the integrals with (x - anchor)^k exp(theta (x - anchor)), or None if this rule falls short."""
-        if length > self.length or bits + 24 > self.precision:
+        if length > self.length or bits + GUARD_BITS > self.precision:
             return None
         with working_precision(self.precision):
             change = theta - self.theta
@@ -79,7 +88,8 @@ class Rule:
             spread = (sums[2] / sums[0]).sqrt() if length > 2 else arb(self._log_spacing).exp()
             scales = [abs(total) + (sums[k - 1] * spread if k % 2 else 0) for k, total in enumerate(sums)]
             # Halving the step nearly squares the relative error, which the two halves show for the step before.
-            allowed, error = arb(2) ** -(7 * bits // 10), arb(2) ** -bits
+            allowed = arb(2) ** -(7 * bits // 10)
+            error = arb(2) ** -bits
             if not all(abs((even[k] - odd[k]).mid()) < scales[k] * allowed for k in range(length)):
                 return None
             factor = self.heaviest.log_weight.mid().exp() * arb(2) ** -self.level

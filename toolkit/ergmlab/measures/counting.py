@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ergmlab._base.arguments import Exact
 from ergmlab.errors import InputError
 from ergmlab.measures.base import Measure
 from ergmlab.measures.discrete import Bernoulli
@@ -16,6 +17,9 @@ class CountingMeasure(Bernoulli):
 
     is_counting = True
     total_mass = 2
+
+    def _tilt(self, theta: Exact) -> Measure:
+        return Bernoulli(self.p).tilt(theta)
 
     def __repr__(self) -> str:
         return "the counting measure"

@@ -1,26 +1,26 @@
-"""Enclosures of a cumulant generating function's series, at a point or over an interval of tilts."""
+"""Enclosures of the series of a cumulant generating function (cgf), at a point or over an interval of tilts.
+
+At a point, the law's own formula is repeated at rising precision until cancellation is overcome. Over an interval,
+putting a wide ball into the formula would lose too much, so convexity bounds the series from its values at the ends.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
 
 from flint import arb, arb_series, ctx
 
-from ergmlab._base.precision import working_precision
 from ergmlab._numerics.balls import to_ball
+from ergmlab._numerics.refinement import refine
 from ergmlab._numerics.series import Series, apply, padded, undefined
-
-if TYPE_CHECKING:
-    from ergmlab.measures.base import Measure
-
-Anchored = tuple[Any, Series]
-"""An exact number a, and the series of the cgf of X - a. With a near the tilted mean, nothing cancels."""
+from ergmlab.measures.law import Anchored, Law
+from ergmlab.measures.parameters import Extended
 
 _MAX_SPARE_BITS = 1 << 17
 
 
-def cgf_series(law: Measure, theta: arb, length: int, origin: Any = 0) -> Series:
+def cgf_series(law: Law, theta: arb, length: int, origin: Extended = 0) -> Series:
     """Enclose the Taylor coefficients of the cgf of X - origin at every tilt in the ball."""
     if law.is_constant:
         value = to_ball(law.support[0] - origin)
@@ -37,22 +37,29 @@ def cgf_series(law: Measure, theta: arb, length: int, origin: Any = 0) -> Series
     return series
 
 
-def at_point(law: Measure, theta: arb, length: int) -> Anchored:
+def at_point(law: Law, theta: arb, length: int) -> Anchored:
     """Return at least three coefficients at an exact tilt, raising the precision to make up for cancellation."""
     return _at_point(law, theta.man_exp(), max(length, 3), ctx.prec)
 
 
 @lru_cache(maxsize=512)
-def _at_point(law: Measure, mantissa_and_exponent: tuple[Any, Any], length: int, precision: int) -> Anchored:
-    theta, spare = arb(mantissa_and_exponent), 24 + 2 * length
-    while True:
-        with working_precision(precision + spare):
-            anchor, series = law._anchored_series(theta, length)
-            if theta.is_zero():
-                series = [arb(0), *series[1:]]
-            if spare > _MAX_SPARE_BITS or _is_accurate(series, theta, precision):
-                return anchor, series
+def _at_point(law: Law, mantissa_and_exponent: tuple[int, int], length: int, precision: int) -> Anchored:
+    theta = arb(mantissa_and_exponent)
+
+    def enclose() -> Anchored:
+        anchor, series = law._anchored_series(theta, length)
+        return anchor, [arb(0), *series[1:]] if theta.is_zero() else series
+
+    precisions = (precision + spare for spare in _spare_bits(length))
+    return refine(enclose, precisions, until=lambda found: _is_accurate(found[1], theta, precision)).value
+
+
+def _spare_bits(length: int) -> Iterator[int]:
+    spare = 24 + 2 * length  # the log of a series loses a bit or two for each term
+    yield spare
+    while spare <= _MAX_SPARE_BITS:
         spare = 3 * spare + 64
+        yield spare
 
 
 def _is_accurate(series: Series, theta: arb, precision: int) -> bool:
@@ -61,13 +68,16 @@ def _is_accurate(series: Series, theta: arb, precision: int) -> bool:
         return True
     if series[2].rel_accuracy_bits() < precision:
         return False
-    spread, unit = series[2].sqrt(), arb(2) ** -precision
+    spread = series[2].sqrt()
+    unit = arb(2) ** -precision
+    # Near a tilt of 0 the value is of second order in the tilt, and the slope of first order.
     nearness = arb(1) if theta.is_zero() else (abs(theta) * spread).min(1)
     scales = [nearness**2, nearness * spread, *((spread / 4) ** k for k in range(2, len(series)))]
     return all(t.rel_accuracy_bits() >= precision or t.rad() < s * unit for t, s in zip(series, scales, strict=True))
 
 
-def _moved(anchored: Anchored, theta: arb, origin: Any) -> Series:
+def _moved(anchored: Anchored, theta: arb, origin: Extended) -> Series:
+    """Return the series of the cgf of X - origin, which differs from the anchored one by a straight line."""
     anchor, series = anchored
     if anchor == origin:
         return series
@@ -75,20 +85,24 @@ def _moved(anchored: Anchored, theta: arb, origin: Any) -> Series:
     return [series[0] + theta * shift, *(slope + shift for slope in series[1:2]), *series[2:]]
 
 
-def over_interval(law: Measure, low: arb, high: arb, length: int, origin: Any) -> Series:
+def over_interval(law: Law, low: arb, high: arb, length: int, origin: Extended) -> Series:
     """Enclose the series between two exact tilts, from the series at those two alone.
 
     The cgf is convex and its slope increases. So does E[(X - c)^k exp(theta (X - c))] for odd k, and for even k it is
     log-convex; the higher cumulants are polynomials in ratios of these.
     """
-    start, stop = at_point(law, low, length + 1), at_point(law, high, length + 1)
-    first, last = _moved(start, low, origin), _moved(stop, high, origin)
+    start = at_point(law, low, length + 1)
+    stop = at_point(law, high, length + 1)
+    first = _moved(start, low, origin)
+    last = _moved(stop, high, origin)
     width = high - low
     series = [arb.union(*_convex_range(first, last, width)), first[1].union(last[1])]
     if length <= 2:
         return series[:length]
 
-    first, last = _moved(start, low, stop[0]), stop[1]
+    # The moments at both ends are taken about one centre, and scaled so that the total mass is 1 at the upper end.
+    first = _moved(start, low, stop[0])
+    last = stop[1]
     centre = ((first[1] + last[1]) / 2).mid()
     first_moments = apply(arb_series.exp, [first[0] - last[0] + width * centre, first[1] - centre, *first[2:]])
     last_moments = apply(arb_series.exp, [arb(0), last[1] - centre, *last[2:]])
@@ -103,7 +117,7 @@ def over_interval(law: Measure, low: arb, high: arb, length: int, origin: Any) -
     moments = [(a / least).union(a / most).union((b / least).union(b / most)) for a, b in ranges[1:]]
     series += apply(arb_series.log, [arb(1), *moments])[2:]
 
-    cap = moments[1].upper()
+    cap = moments[1].upper()  # a variance is at most the second moment about any centre
     if law.is_bounded:  # the Bhatia-Davis inequality
         left, right = (to_ball(end - stop[0]) for end in law.support)
         bound = ((last[1] - left) * (right - first[1]) / 2).upper()
@@ -119,6 +133,7 @@ def _convex_range(first: Series, last: Series, width: arb) -> tuple[arb, arb]:
 
 
 def _common(first: arb, second: arb) -> arb:
+    """Return what two enclosures of one number tell together."""
     if first.is_finite() and second.is_finite():
         return first.intersection(second)
     return first if first.is_finite() else second

@@ -1,44 +1,52 @@
-"""The Legendre transform of a cumulant generating function, solved and enclosed in ball arithmetic."""
+"""The rate function as the Legendre transform of the cumulant generating function (cgf), in ball arithmetic.
+
+At x the supremum of theta x - cgf(theta) is reached at the tilt whose mean is x. The mean rises with the tilt, so the
+tilt is the one root of an increasing function, and a change of sign proves it. The rate function's slope is that tilt,
+so its higher coefficients come from inverting the series of the cgf's slope.
+"""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from contextlib import suppress
+from functools import partial
 
 from flint import arb, arb_series, ctx
 
+from ergmlab._base.arguments import Exact
 from ergmlab._base.precision import working_precision
 from ergmlab._numerics.balls import to_ball
-from ergmlab._numerics.series import Series, apply, magnitude, padded, undefined
+from ergmlab._numerics.refinement import Unresolved
+from ergmlab._numerics.roots import Located, locate_root
+from ergmlab._numerics.series import Series, apply, padded, undefined
 from ergmlab.measures.cumulants import at_point, over_interval
+from ergmlab.measures.law import Law
 
-if TYPE_CHECKING:
-    from ergmlab.measures.base import Measure
-
-_MAX_STEPS = 400
-_SLACK_BITS = 8
+_SLACK_BITS = 8  # of the working precision, which rounding takes
+_DIRECT_BITS = 200  # above this, the search starts from its own result at half the precision
 
 
-def transform_series(law: Measure, x: Any, length: int) -> Series:
+def transform_series(law: Law, x: Exact, length: int) -> Series:
     """Enclose the Taylor coefficients of the rate function at an exact x that is the mean of some tilt."""
-    found = _approximate_tilt(law, x)
-    if found is None:
+    try:
+        low, high = _locate_tilt(law, x).ends()
+    except Unresolved:
         return undefined(length)
-    theta, margin = found
-    low, high = (theta - margin).lower(), (theta + margin).upper()
     left, right = law.domain_balls()
     if not (left < low and high < right):
         return undefined(length)
-    # A change of sign proves that the tilt lies in between.
-    excesses = [
-        series[1] - to_ball(x - anchor) for anchor, series in (at_point(law, t, length + 1) for t in (low, high))
-    ]
-    if not excesses[0] < 0 < excesses[1]:
-        return undefined(length)
+
     anchor, series = at_point(law, low, length + 1)
-    rate = low * to_ball(x - anchor) - series[0] + ((low - high) * excesses[0]).union(0)
+    high_anchor, high_series = at_point(law, high, length + 1)
+    excess = series[1] - to_ball(x - anchor)
+    if not excess < 0 < high_series[1] - to_ball(x - high_anchor):
+        return undefined(length)
+
+    theta = low.union(high)
+    # theta x - cgf(theta) is concave, so it lies below its tangent at `low`.
+    rate = low * to_ball(x - anchor) - series[0] + ((low - high) * excess).union(0)
     if length <= 2:
-        return [rate, low.union(high)][:length]
-    return conjugate(rate, low.union(high), over_interval(law, low, high, length, anchor))
+        return [rate, theta][:length]
+    return conjugate(rate, theta, over_interval(law, low, high, length, anchor))
 
 
 def conjugate(rate: arb, theta: arb, cgf: Series) -> Series:
@@ -48,56 +56,41 @@ def conjugate(rate: arb, theta: arb, cgf: Series) -> Series:
     return padded([rate, theta, *(inverse[k] / (k + 1) for k in range(1, len(inverse)))], len(cgf))
 
 
-def _approximate_tilt(law: Measure, x: Any) -> tuple[arb, arb] | None:
-    """Return a tilt whose mean is x, and a margin for its error, by Newton's method inside a shrinking bracket."""
+def _locate_tilt(law: Law, x: Exact) -> Located:
+    """Find, without a proof, the tilt whose mean is x."""
     low, high = law.domain_balls()
-    theta = arb(0)
-    if ctx.prec > 200:
-        with working_precision(ctx.prec // 2 + 16):
-            theta = (_approximate_tilt(law, x) or [theta])[0]
-    if theta.is_zero() and not low < 0 < high:
-        theta = _between(low, high)
-    unit = arb(2) ** (_SLACK_BITS - ctx.prec)
-    for count in range(_MAX_STEPS):
-        anchor, series = at_point(law, theta, 3)
-        target, variance = to_ball(x - anchor), 2 * series[2]
-        shortfall = target - series[1]
-        margin = (unit * (abs(theta) + abs(target) / variance) + 4 * shortfall.rad() / variance).upper()
-        if not shortfall.is_finite():
-            return None
-        if shortfall.contains(0):
-            return (theta, margin) if margin.is_finite() else None
-        low, high = (theta, high) if shortfall > 0 else (low, theta)
-        step = _newton_step(law, x, theta, shortfall, variance, anchor, series[1])
-        if abs(shortfall / variance) < margin / 2 and step.is_finite():
-            return (theta + step).mid(), margin
-        theta = (theta + step).mid() if step.is_finite() else theta
-        # Newton's method can creep or bounce for ever, so a slow search bisects at every other step.
-        if not low < theta < high or (count > 12 and count % 2 and (high - low).is_finite()):
-            theta = _between(low, high)
-    return None
+    start = arb(0) if low < 0 < high else None
+    if ctx.prec > _DIRECT_BITS:
+        with suppress(Unresolved), working_precision(ctx.prec // 2 + 16):
+            start = _locate_tilt(law, x).point
+    return locate_root(partial(_excess, law, x), low, high, direction=1, start=start, bits=ctx.prec - _SLACK_BITS)
 
 
-def _newton_step(law: Measure, x: Any, theta: arb, shortfall: arb, variance: arb, anchor: Any, mean: arb) -> arb:
-    """Take the step on a scale on which the mean is nearly linear in the tilt, however near an end x lies."""
-    step, ahead = shortfall / variance, int(shortfall > 0)
+def _excess(law: Law, x: Exact, theta: arb) -> tuple[arb, arb]:
+    """Return the tilted mean minus x, and the slope that Newton's method should take.
+
+    The true slope is the tilted variance. Towards a pole of the cgf or an end of the support the mean is far from
+    linear in the tilt, so the slope is that of a model of the mean, whose root is right however near the end x lies.
+    """
+    anchor, series = at_point(law, theta, 3)
+    mean = series[1]
+    variance = 2 * series[2]
+    excess = mean - to_ball(x - anchor)
+    if excess.contains(0):
+        return excess, variance
+
+    ahead = int(excess < 0)  # the side towards which the tilt must move
     pole = law.domain_balls()[ahead]
-    if pole.is_finite():
-        return step / (1 + step / (pole - theta))
+    if pole.is_finite():  # The mean grows like 1 / (pole - theta).
+        return excess, variance - excess / (pole - theta)
     side = ahead if theta.is_zero() else int(theta > 0)
     if not law.is_bounded_on(side):
-        return step
-    # The gap to an end falls like exp(-|theta|) if the end is an atom, and otherwise like 1 / |theta|.
-    gap, wanted = to_ball(law.support[side] - anchor) - mean, to_ball(law.support[side] - x)
-    if law._has_atom(side):
-        return gap / variance * ((shortfall / wanted).log1p() if gap / wanted > 0.5 else (gap / wanted).log())
-    return step * gap / wanted
+        return excess, variance
 
-
-def _between(low: arb, high: arb) -> arb:
-    """Split a bracket, by order of magnitude if it is wide."""
-    if not (low.is_finite() and high.is_finite()):
-        return (low + 1 + abs(low) if low.is_finite() else high - 1 - abs(high)).mid()
-    first, last = magnitude(low), magnitude(high)
-    geometric = ((low + high).sgn() * arb(2) ** ((first + last) // 2)).mid()
-    return geometric if abs(first - last) > 4 and low < geometric < high else ((low + high) / 2).mid()
+    gap = to_ball(law.support[side] - anchor) - mean
+    wanted_gap = to_ball(law.support[side] - x)
+    if not law._has_atom(side):  # The gap to the end falls like 1 / |theta|.
+        return excess, variance * wanted_gap / gap
+    # The gap to an atom falls like exp(-|theta|).
+    log_ratio = (-excess / wanted_gap).log1p() if gap / wanted_gap > 0.5 else (gap / wanted_gap).log()
+    return excess, -excess * variance / (gap * log_ratio)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from flint import arb
@@ -14,11 +13,13 @@ from ergmlab._base.arrays import Floats
 from ergmlab._base.precision import working_precision
 from ergmlab.measures.base import Measure
 
-_Indices = NDArray[np.intp]
+Indices = NDArray[np.intp]
+Proposals = tuple[Floats, NDArray[np.bool_]]
+"""Candidates, and which of them are accepted."""
 _Draw = Callable[[float, int, np.random.Generator], Floats]
 
 
-def _by_rejection(propose: Callable[[_Indices], tuple[Floats, Any]], shape: tuple[int, ...]) -> Floats:
+def by_rejection(propose: Callable[[Indices], Proposals], shape: tuple[int, ...]) -> Floats:
     """Fill an array. `propose` takes the flat positions still open and returns candidates and which to accept."""
     draws = np.empty(math.prod(shape))
     waiting = np.arange(len(draws))
@@ -30,44 +31,8 @@ def _by_rejection(propose: Callable[[_Indices], tuple[Floats, Any]], shape: tupl
 
 def truncated_exponential(decay: Floats, width: float, uniform: Floats) -> Floats:
     """Return quantiles of the law with density proportional to exp(-decay x) on [0, width]."""
-    with np.errstate(invalid="ignore"):
+    with np.errstate(invalid="ignore"):  # a decay below the rounding error leaves the uniform law
         return np.where(decay * width < 1e-17, uniform * width, -np.log1p(uniform * np.expm1(-decay * width)) / decay)
-
-
-def draw_truncated_normal(centres: Floats, sd: float, low: float, high: float, rng: np.random.Generator) -> Floats:
-    """Propose from the Gaussian where the interval holds much of it, and else from an exponential law at an end."""
-    flat, width = centres.ravel(), (high - low) / sd
-
-    def propose(index: _Indices) -> tuple[Floats, Any]:
-        centre = flat[index]
-        from_low = centre < low / 2 + high / 2 if high < math.inf else np.full(len(index), True)
-        end, direction = np.where(from_low, low, high), np.where(from_low, 1, -1)
-        depth = direction * (end - centre) / sd
-        extra = np.where(depth > 0, np.minimum(2 / (np.hypot(depth, 2) + depth), width), np.minimum(-depth, width))
-        gap = truncated_exponential(np.maximum(depth + extra, 0), width, rng.random(len(index)))
-        plain, is_plain = rng.normal(centre, sd), (depth <= 0) & (width > 2)
-        passes = rng.exponential(size=len(index)) > (gap - extra) ** 2 / 2
-        accepted = np.where(is_plain, (low <= plain) & (plain <= high), passes)
-        return np.where(is_plain, plain, end + direction * sd * gap), accepted
-
-    if not np.isfinite(flat).all():
-        raise OverflowError("the tilt is too large")
-    with np.errstate(invalid="ignore"):
-        return _by_rejection(propose, centres.shape)
-
-
-def draw_quartic(theta: Floats, rng: np.random.Generator) -> Floats:
-    """Propose from a Gaussian law, since -x^4 = k^2 - 2 k x^2 - (x^2 - k)^2 for every k."""
-    flat = theta.ravel()
-
-    def propose(index: _Indices) -> tuple[Floats, Any]:
-        peak = np.cbrt(flat[index] / 4)
-        k = np.maximum(peak**2, 0.5)
-        centre, noise = np.where(k > 0.5, peak, flat[index] / 2), rng.normal(size=len(index)) / (2 * np.sqrt(k))
-        excess = (centre**2 - k + noise * (2 * centre + noise)) ** 2
-        return centre + noise, rng.exponential(size=len(index)) > excess
-
-    return _by_rejection(propose, theta.shape)
 
 
 def draw_tilted(law: Measure, draw: _Draw, theta: Floats, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
@@ -84,20 +49,25 @@ def _draw_between(law: Measure, draw: _Draw, theta: Floats, rng: np.random.Gener
         return draw(low, len(theta), rng)
     width = high - low
     with working_precision(64):
-        first, last = law.cgf_balls(arb(low), 1), law.cgf_balls(arb(high), 1)
+        first = law.cgf_balls(arb(low), 1)
+        last = law.cgf_balls(arb(high), 1)
+        # This product bounds the divergence between the two tilts. Below 4, most proposals are accepted.
         is_close = width * (last[1] - first[1]) < 4
         centre = float((last[0] - first[0]) / width)  # about this point, the two tilts have one normalising constant
     if not is_close:
-        draws, lower = np.empty(len(theta)), theta <= min(float(np.median(theta)), math.nextafter(high, low))
+        draws = np.empty(len(theta))
+        lower = theta <= min(float(np.median(theta)), math.nextafter(high, low))
         draws[lower], draws[~lower] = (_draw_between(law, draw, theta[part], rng) for part in (lower, ~lower))
         return draws
 
-    def propose(index: _Indices) -> tuple[Floats, Any]:
+    def propose(index: Indices) -> Proposals:
         share = (theta[index] - low) / width
-        x, upper = np.empty(len(index)), rng.random(len(index)) < share
-        x[~upper], x[upper] = draw(low, int((~upper).sum()), rng), draw(high, int(upper.sum()), rng)
-        lift = width * (x - centre)
-        excess = np.logaddexp(np.log1p(-share), np.log(share) + lift) - share * lift
+        x = np.empty(len(index))
+        upper = rng.random(len(index)) < share
+        x[~upper] = draw(low, int((~upper).sum()), rng)
+        x[upper] = draw(high, int(upper.sum()), rng)
+        log_ratio = width * (x - centre)
+        excess = np.logaddexp(np.log1p(-share), np.log(share) + log_ratio) - share * log_ratio
         return x, rng.exponential(size=len(index)) > excess
 
-    return _by_rejection(propose, theta.shape)
+    return by_rejection(propose, theta.shape)

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from flint import arb
@@ -18,7 +18,8 @@ from ergmlab._base.precision import working_precision
 from ergmlab._numerics.balls import certify, exact_value, to_ball
 from ergmlab._numerics.series import shifted_sums
 from ergmlab.measures.base import Measure
-from ergmlab.measures.parameters import tidy
+from ergmlab.measures.law import Draws
+from ergmlab.measures.parameters import Extended, Formula, tidy
 from ergmlab.measures.tilted_draws import draw_tilted
 
 if TYPE_CHECKING:
@@ -28,11 +29,11 @@ if TYPE_CHECKING:
 class ContinuousMeasure(Measure):
     """A law with a density, from which its log density and, by default, its draws follow."""
 
-    def _integral(self, low: Any, high: Any) -> TiltedIntegral:
+    def _integral(self, low: Extended, high: Extended) -> TiltedIntegral:
         """Return the quadrature of the density between two points of the support."""
         return _integral(self, low, high)
 
-    def _partial_moment(self, k: int, low: Any, high: Any) -> Any:
+    def _partial_moment(self, k: int, low: Extended, high: Extended) -> Exact:
         """Return the exact integral of x^k times the density between two points of the support."""
         return _partial_moment(self, k, low, high)
 
@@ -48,6 +49,7 @@ class ContinuousMeasure(Measure):
             centre = (low + high) / Fraction(2)
         else:
             with working_precision(128):
+                # The only candidate is the mean, or 0 where the tails are too heavy to find it.
                 centre = Fraction(0) if 0 in self.cgf_domain else exact_value(self.cgf_balls(arb(0), 1)[1])
             centre = centre.limit_denominator(10**9)
         x = sympy.Dummy(real=True)
@@ -57,24 +59,26 @@ class ContinuousMeasure(Measure):
     def _whole_integral(self) -> TiltedIntegral:
         return self._integral(*self.support)
 
-    def _draw(self, theta: Floats, shape: tuple[int, ...], rng: np.random.Generator) -> Any:
+    def _draw(self, theta: Floats, shape: tuple[int, ...], rng: np.random.Generator) -> Draws:
         return draw_tilted(self, self._whole_integral.draw, theta, shape, rng)
 
-    def _log_density(self, x: Floats) -> Any:
+    def _log_density(self, x: Floats) -> Floats:
         return self._compiled_log_density(x)
 
     @cached_property
     def _compiled_log_density(self) -> Callable[[Floats], Floats]:
         import sympy
 
-        from ergmlab._numerics.formulas import ball_function
+        from ergmlab._numerics.ball_formulas import ball_function
 
         x = sympy.Dummy(real=True)
         constant, varying = self.density_formula(x).as_independent(x, as_Add=False)
         offset = certify(lambda: abs(to_ball(constant)).log(), None, "the normalising constant")
+        # The log is taken factor by factor, so that exp(-x^2) does not underflow first.
         powers = (factor.as_base_exp() for factor in sympy.Mul.make_args(varying))
-        in_floats = sympy.lambdify(x, sum(power * sympy.log(abs(base)) for base, power in powers), ["scipy", "numpy"])
-        in_balls = ball_function(varying, (x,))
+        log_formula = sum(power * sympy.log(abs(base)) for base, power in powers)
+        in_floats = _in_floats(log_formula, x)
+        in_balls = ball_function(varying, (x,), may_estimate=True)
 
         def log_density(points: Floats) -> Floats:
             values = in_floats(points) + np.zeros(len(points))
@@ -87,8 +91,20 @@ class ContinuousMeasure(Measure):
         return log_density
 
 
+def _in_floats(formula: Formula, x: Formula) -> Callable[[Floats], Floats]:
+    """Return a formula as a function of an array. It gives NaN if NumPy and SciPy lack one of its functions."""
+    import sympy
+
+    try:
+        function = sympy.lambdify(x, formula, ["scipy", "numpy"])
+        function(np.array([0.5, 1.5])) + np.zeros(2)
+    except (NameError, TypeError, ValueError, NotImplementedError):
+        return lambda points: np.full(len(points), math.nan)
+    return lambda points: np.real(function(points))  # SciPy's Lambert function is complex, even on the real line
+
+
 @lru_cache(maxsize=32)
-def _integral(law: Measure, low: Any, high: Any) -> TiltedIntegral:
+def _integral(law: Measure, low: Extended, high: Extended) -> TiltedIntegral:
     import sympy
 
     from ergmlab._numerics.quadrature import TiltedIntegral
@@ -98,7 +114,7 @@ def _integral(law: Measure, low: Any, high: Any) -> TiltedIntegral:
 
 
 @lru_cache(maxsize=256)
-def _partial_moment(law: Measure, k: int, low: Any, high: Any) -> Exact:
+def _partial_moment(law: Measure, k: int, low: Extended, high: Extended) -> Exact:
     import sympy
 
     from ergmlab._numerics.formulas import EnclosedConstant
@@ -109,6 +125,6 @@ def _partial_moment(law: Measure, k: int, low: Any, high: Any) -> Exact:
     return tidy(closed_integral(x**k * law.density_formula(x), x, (low, high), numerical))
 
 
-def _enclose_moment(law: Measure, k: int, low: Any, high: Any) -> arb:
+def _enclose_moment(law: Measure, k: int, low: Extended, high: Extended) -> arb:
     anchor, sums = _integral(law, low, high).sums(arb(0), k + 1)
     return shifted_sums(sums, to_ball(anchor))[k]
