@@ -52,7 +52,7 @@ class _Panel(NamedTuple):
 
 
 class _Packed:
-    """Panels as columns, in increasing order. A table swaps one of these for another whole, so Ctrl-C cannot tear it."""
+    """Panels as columns, in increasing order. A table replaces them all at once, so Ctrl-C cannot tear it."""
 
     def __init__(self, panels: Iterable[_Panel]) -> None:
         self.panels = sorted(panels, key=lambda panel: panel.low)

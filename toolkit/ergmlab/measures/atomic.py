@@ -1,4 +1,4 @@
-"""What the laws with atoms share: their atoms and tail masses in ball arithmetic. An atom is a value with positive mass."""
+"""What the laws with atoms share: their atoms and tail masses in ball arithmetic."""
 
 from __future__ import annotations
 
@@ -104,7 +104,7 @@ class LogConcaveCounts(DiscreteMeasure):
             return 1 - self._tail(k - step, -step)
         negligible = arb(2) ** -ctx.prec
         with working_precision(ctx.prec + GUARD_BITS + k.bit_length()):
-            k = min(max(k, low), high)
+            k = int(min(max(k, low), high))
             ratio = self._ratios()
             term = self._mass(k)
             total = arb(0)

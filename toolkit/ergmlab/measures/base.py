@@ -83,7 +83,7 @@ class Measure(Law):
         """Return the clipped law, for a level that cuts off some of the mass."""
 
     @overload
-    def cgf(self, theta: Floats, digits: None = None, derivative: int = 0) -> Floats: ...  # type: ignore[overload-overlap]
+    def cgf(self, theta: Floats, digits: None = None, derivative: int = 0) -> Floats: ...
     @overload
     def cgf(self, theta: float, digits: None = None, derivative: int = 0) -> float: ...
     @overload
@@ -127,7 +127,7 @@ class Measure(Law):
         return Cgf(self, to_order(derivative, "derivative"))(theta, digits)
 
     @overload
-    def rate(self, x: Floats, digits: None = None, derivative: int = 0) -> Floats: ...  # type: ignore[overload-overlap]
+    def rate(self, x: Floats, digits: None = None, derivative: int = 0) -> Floats: ...
     @overload
     def rate(self, x: float, digits: None = None, derivative: int = 0) -> float: ...
     @overload

@@ -106,7 +106,7 @@ class FromDensity(DensityFamily):
             raise InputError(f"the support must be a pair (a, b), got {support!r}")
         interval = to_interval(*support)
         formula = symbolic(to_exact(expr.subs(x, _X) if is_sympy(expr) else expr, "the density"))
-        unbound = set().union(*(part.free_symbols for part in (expr, *interval) if is_sympy(part))) - {x}
+        unbound = set().union(*(symbolic(part).free_symbols for part in (expr, *interval) if is_sympy(part))) - {x}
         if unbound or has_symbols(*interval):
             names = ", ".join(sorted(map(str, unbound or {x})))
             raise InputError(f"the density or its support holds the unbound symbol {names}; substitute a value for it")

@@ -68,7 +68,7 @@ class _Trials(_CountFamily):
         return (self.k if self.p == 1 else 0), (0 if self.p == 0 else self.k)
 
     def exact_atoms(self) -> tuple[list[Any], list[Exact]]:
-        values = list(range(self.support[0], self.support[1] + 1))
+        values = list(range(int(self.support[0]), int(self.support[1]) + 1))
         return values, [math.comb(self.k, j) * self.p**j * (1 - self.p) ** (self.k - j) for j in values]
 
     def _mass(self, k: int) -> arb:
