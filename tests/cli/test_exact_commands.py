@@ -24,6 +24,7 @@ def test_a_tables_rounded_thresholds_keep_the_level(run, statistic):
     header, *lines = (line.split() for line in run(*arguments).splitlines())
     exact = list(csv.DictReader(run(*arguments, "--format", "csv").splitlines()))
     assert len(lines) == len(exact) == 6
+    assert {row["statistic"] for row in exact} == {statistic}
     for line, row in zip(lines, exact, strict=True):
         printed = dict(zip(header, map(float, line), strict=True))
         pair = printed["reject_below"], printed["reject_above"]
@@ -35,6 +36,7 @@ def test_a_tables_rounded_thresholds_keep_the_level(run, statistic):
 def test_latex_table(run):
     lines = run("table", "--null", "Poisson(9/2)", "-n", 2, "--alpha", "1e-6", "--format", "latex").splitlines()
     assert (lines[0], lines[-1]) == (r"\begin{tabular}{rrrrrr}", r"\end{tabular}")
+    assert "multiplier above" in lines[2]
     assert lines[4].startswith(r"$2$ & $1 \times 10^{-6}$ & $+\infty$ & $0$")
 
 

@@ -36,7 +36,7 @@ def test_counts_printed_as_csv_can_be_tested(run, folder):
     from_counts = run("test", folder / "counts.csv", "--counts", *null)
     from_graphs = run("test", folder / "graphs" / "large", "--n-vertices", 7, *null)
     assert from_counts["pvalue"] == from_graphs["pvalue"] < 1e-4
-    assert (from_graphs["statistic"], from_graphs["method"], from_graphs["h0"]) == ("inf", "exact", 35 / 8)
+    assert (from_graphs["multiplier"], from_graphs["method"], from_graphs["h0"]) == ("inf", "exact", 35 / 8)
 
 
 def test_compare_by_paths_and_by_groups(run, folder):
@@ -65,4 +65,15 @@ def test_mouse_connectomes(run):
     mice = DATA / "mice"
     assert sum(row["count"] for row in run("count", mice, "--json")) == 72_726_224
     groups = ["--groups", mice / "participants.csv", "--between", "B6", "BTBR"]
-    assert "p = 4/12870" in run("compare", mice, *groups, "--statistic", "mean")
+    assert "p = 4/12870" in run("compare", mice, *groups)
+    # Welch's interval is (91,835, 811,277).
+    found = run("compare", mice / "edgelists", *groups[:-1], "CAST", "--json")
+    assert found["pvalue"] == pytest.approx(0.005, abs=5e-4)
+    assert 0 < found["confidence_interval"][0] < found["effect_size"] < found["confidence_interval"][1] < 900_000
+
+
+@needs_data
+def test_the_devils_have_too_many_triangles(run):
+    command = "test", DATA / "animals" / "devils", "--null", "G(22,1/10)", "--seed", 1
+    assert run(*command, "--json")["pvalue"] == 0.0002
+    assert "hides a difference" in run(*command, "--statistic", "multiplier")

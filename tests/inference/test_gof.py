@@ -21,7 +21,7 @@ def test_reference_pvalues():
         result = el.gof_test(counts, el.Poisson("4/3"), alternative="greater", statistic=statistic)
         assert result.method == "exact"
         assert_digits(result.pvalue, expected[name], 9)
-    assert_digits(el.gof_test(counts, el.Poisson("4/3")).statistic, expected["lambda_hat"], 15)
+    assert_digits(el.gof_test(counts, el.Poisson("4/3")).multiplier, expected["lambda_hat"], 15)
 
 
 @pytest.mark.parametrize("h0_is_an_atom", [True, False])
@@ -85,14 +85,14 @@ def test_the_bound_is_valid_on_the_least_favourable_laws(rare):
 
 
 def test_no_pvalue_when_none_is_valid():
-    result = el.gof_test([0] * 50, 1)
+    result = el.gof_test([0] * 50, 1, statistic="multiplier")
     assert (result.pvalue, result.statistic, result.weights) == (None, -math.inf, None)
     assert "no upper limit" in repr(result)
 
 
 @pytest.mark.parametrize("null", [el.Poisson(2), el.ErdosRenyi(30, "1/15"), 2])
 def test_an_infinite_multiplier_is_an_ordinary_outcome(null):
-    result = el.gof_test([300, 400, 500] * 30, null, n_resamples=999, rng=0)
+    result = el.gof_test([300, 400, 500] * 30, null, statistic="multiplier", n_resamples=999, rng=0)
     assert result.statistic == math.inf
     assert 0 < result.pvalue <= 2 / 1000
     assert "outside the range" in repr(result)
@@ -123,7 +123,7 @@ def test_the_reported_seed_repeats_the_run():
 @needs_data
 def test_devils_against_erdos_renyi():
     result = el.gof_test(el.read_graphs(DATA / "animals" / "devils"), el.ErdosRenyi(22, "1/10"), rng=0)
-    assert (result.h0, round(result.statistic, 12)) == (1.54, 0.400092284208)
+    assert (result.h0, round(result.multiplier, 12), result.pvalue) == (1.54, 0.400092284208, 0.0002)
     assert "independent" in repr(result)
     assert result.weights @ [15, 2, 27, 3, 9, 13, 17, 5, 8, 2, 1, 0] == pytest.approx(1.54)
 
@@ -140,6 +140,10 @@ def test_devils_against_erdos_renyi():
         ([1, 2], el.Poisson(1), {"method": "bootstrap"}, "method must be"),
         ([1, 2], 1, {"method": "bootstrap"}, "each side"),
         ([1, 2], 1, {"alternative": "upper"}, "alternative"),
+        ([1, 2], 1, {"motif": "nonsense", "motifs": ["triangle"]}, "not both"),
+        ([1, 2], 1, {"motif": "edge", "motifs": ["triangle"]}, "not both"),
+        ([1, 2], 1, {"method": "chi-square", "alternative": "less"}, "no direction"),
+        ([1, 2], 1, {"sizes": "per-vertex"}, "needs graphs"),
         ([1, 2], el.ErdosRenyi(30, 0.1), {"method": "exact"}, "vertices"),
     ],
 )

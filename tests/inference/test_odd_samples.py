@@ -22,15 +22,16 @@ THIRDS = el.Discrete([0, "1/3", "2/3"], ["1/3"] * 3)
 
 @pytest.mark.parametrize("method", ["exact", "monte-carlo"])
 def test_floats_stand_for_the_atoms_that_they_round(method):
-    whole = el.gof_test([1, 2, 2, 2], el.Discrete([0, 1, 2], ["1/3"] * 3), method=method, rng=1)
-    rounded = el.gof_test([1 / 3, 2 / 3, 2 / 3, 2 / 3], THIRDS, method=method, rng=1)
-    assert (rounded.statistic, rounded.pvalue) == (math.inf, whole.pvalue)
+    whole = el.gof_test([1, 2, 2, 2], el.Discrete([0, 1, 2], ["1/3"] * 3), statistic="multiplier", method=method, rng=1)
+    rounded = el.gof_test([1 / 3, 2 / 3, 2 / 3, 2 / 3], THIRDS, statistic="multiplier", method=method, rng=1)
+    assert (rounded.multiplier, rounded.pvalue) == (math.inf, whole.pvalue)
 
 
+@pytest.mark.parametrize("statistic", ["mean", "multiplier"])
 @pytest.mark.parametrize("method", ["exact", "monte-carlo"])
-def test_rounding_breaks_no_tie_in_a_study(method):
+def test_rounding_breaks_no_tie_in_a_study(method, statistic):
     laws = THIRDS, el.Discrete([0, 1, 2], ["1/3"] * 3)
-    rounded, whole = (el.study(law, law, "edge", 6, 5000, rng=1, method=method) for law in laws)
+    rounded, whole = (el.study(law, law, "edge", 6, 5000, rng=1, method=method, statistic=statistic) for law in laws)
     assert rounded.rejection_rate == whole.rejection_rate
 
 
@@ -63,7 +64,7 @@ def test_long_samples_of_zeros_and_ones_give_fishers_test(statistic):
 def test_many_distinct_values_get_the_certified_root_and_weights():
     values = np.random.default_rng(1).integers(10**6, size=1500)
     result = el.gof_test(values, 480_000, n_resamples=9, rng=1)
-    assert result.statistic == pytest.approx(float(el.multiplier(values, 480_000, digits=20)), rel=1e-13)
+    assert result.multiplier == pytest.approx(float(el.multiplier(values, 480_000, digits=20)), rel=1e-13)
     np.testing.assert_allclose(result.weights, el.maxent_weights(values, 480_000), rtol=1e-12)
 
 
@@ -75,9 +76,11 @@ def test_any_form_of_counts_gives_one_result(form):
 
 def test_a_law_too_wide_for_exact_tails_is_simulated():
     counts, law = [10**12 + 300_000 * k for k in range(-5, 9)], el.Poisson(10**12)
-    assert el.gof_test(counts, law, rng=1).method == "monte-carlo"
+    assert el.gof_test(counts, law, statistic="multiplier", rng=1).method == "monte-carlo"
+    low, high = el.gof_test(counts, law).confidence_interval  # a Poisson total is exact at any mean
+    assert low < 0 < high
     with pytest.raises(LimitError):
-        el.gof_test(counts, law, method="exact")
+        el.gof_test(counts, law, statistic="multiplier", method="exact")
 
 
 def test_a_model_caps_the_interval_of_bare_counts():
@@ -106,7 +109,8 @@ def test_the_exact_rate_is_that_of_the_p_values_even_where_infinite_roots_are_co
     null, truth = el.Discrete([0, 1, 3], masses), el.Discrete([0, 1, 2, 3], ["1/4"] * 4)
     samples = list(itertools.product(range(4), repeat=3))
     pvalues = {
-        key: el.gof_test(key, null, alternative=alternative).pvalue for key in {tuple(sorted(x)) for x in samples}
+        key: el.gof_test(key, null, alternative=alternative, statistic="multiplier").pvalue
+        for key in {tuple(sorted(x)) for x in samples}
     }
     rejected = sum(pvalues[tuple(sorted(sample))] <= 0.1 for sample in samples)
     assert rejection_chance(truth, null, 3, 0.1, alternative, "multiplier").exact == Fraction(rejected, 64)

@@ -1,7 +1,12 @@
 """Comparisons with exact rates are seeded and allowed twice the 95% margin: a false-alarm rate of 1e-4 each."""
 
+from functools import partial
+from itertools import count
+from types import SimpleNamespace
+
 import joblib
 import numpy as np
+import psutil
 import pytest
 from scipy import stats
 
@@ -31,20 +36,50 @@ def test_power_against_the_reference(statistic, power, method):
     assert_covers(result, power)
 
 
-def test_a_study_decides_as_the_test_does():
+@pytest.mark.parametrize("statistic", ["mean", "multiplier"])
+def test_a_study_decides_as_the_test_does(statistic):
     """With three graphs the multiplier is often infinite, and ties there are settled by the mean."""
-    truth, null = el.ErdosRenyi(6, 0.7), el.ErdosRenyi(6, 0.5)
-    quick = el.study(truth, null, "triangle", 3, 300, rng=2)
-    plain = el.study(truth, null, "triangle", 3, 300, rng=2, test=lambda counts: el.gof_test(counts, null).pvalue)
-    assert quick.interval[0] < quick.exact_rate < quick.interval[1]
-    assert_covers(plain, quick.rejection_rate)
-    first = el.study(truth, null, "triangle", 3, 25, rng=2)
-    assert (
-        first.rejection_rate
-        == el.study(
-            truth, null, "triangle", 3, 25, rng=2, test=lambda counts: el.gof_test(counts, null).pvalue
-        ).rejection_rate
-    )
+    null = el.ErdosRenyi(6, 0.5)
+    run = partial(el.study, el.ErdosRenyi(6, 0.7), null, "triangle", 3, rng=2, statistic=statistic)
+    for method in ("exact", "monte-carlo"):
+        batched = run(300, method=method)
+        assert_covers(batched, batched.exact_rate)
+    # Up to 25 replicates are one part, and so the same draws, whichever way they are decided.
+    one_by_one = run(25, test=lambda counts, statistic: el.gof_test(counts, null, statistic=statistic))
+    assert run(25).rejection_rate == one_by_one.rejection_rate
+
+
+def test_a_study_too_long_to_finish_is_refused_with_its_estimate(monkeypatch):
+    model = el.ErdosRenyi(1000, "1/10")
+    with pytest.raises(el.LimitError, match=r"about 11\.\d days on 1 worker"):
+        el.study(model, model, "triangle", 1000, 1_000_000)
+    # No estimate knows what a user's test costs, so its pace is measured. Here each reading of the clock is an hour on.
+    monkeypatch.setattr(parts, "time", SimpleNamespace(monotonic=count(0, 3600).__next__))
+    with pytest.raises(el.LimitError, match="days"):
+        el.study(NULL, NULL, "triangle", 5, 10_000, test=lambda counts: 1)
+
+
+def test_parts_of_another_layout_are_not_read(monkeypatch):
+    stored = parts.Checkpoints("one job")
+    stored.save(0, np.ones((5, 3)))
+    stored.flush()
+    assert list(parts.Checkpoints("one job").load()) == [0]
+    monkeypatch.setattr(parts, "_LAYOUT", 1)
+    assert not parts.Checkpoints("one job").load()
+
+
+def test_an_interruption_between_parts_leaves_no_worker(monkeypatch):
+    def interrupt(self, size):
+        workers.extend(psutil.Process().children())
+        raise KeyboardInterrupt
+
+    workers = []
+    monkeypatch.setattr(parts._Pace, "record", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        el.study(NULL, NULL, "triangle", 5, 10_000, n_jobs=2, test=lambda counts: 1)
+    assert len(workers) >= 2
+    alive = [worker for worker in workers if worker.is_running() and worker.status() != psutil.STATUS_ZOMBIE]
+    assert all("resource_tracker" in " ".join(worker.cmdline()) for worker in alive)
 
 
 def test_interval_includes_the_shared_calibrations_error():
@@ -131,6 +166,7 @@ def test_simulated_sample_size_brackets_the_normal_formula():
         ((NULL, 1), {"test": "two-sample"}, "second sample"),
         ((NULL, NULL), {"tail": "upper"}, "takes the options"),
         ((NULL, NULL), {"alternative": "upper"}, "alternative must be"),
+        ((NULL, NULL), {"motifs": ["edge"]}, "not among motifs"),
         ((NULL, NULL), {"n_jobs": 0}, "n_jobs"),
     ],
 )

@@ -27,7 +27,9 @@ def test_multiplier_against_listing_every_split(a, b, scale):
         return round(gap, 10), -sum(second) * math.isinf(gap)
 
     ranks = [rank(first) for first in combinations(range(len(pooled)), len(a))]
-    result = el.two_sample_test([x * scale for x in a], [x * scale for x in b], alternative="greater")
+    result = el.two_sample_test(
+        [x * scale for x in a], [x * scale for x in b], alternative="greater", statistic="multiplier"
+    )
     assert result.pvalue == sum(other >= ranks[0] for other in ranks) / len(ranks)
     assert result.statistic * scale == pytest.approx(ranks[0][0], abs=1e-9)
 
@@ -62,7 +64,9 @@ def test_level(model, n_samples):
 
 
 def test_no_replicate_as_extreme_is_not_zero():
-    result = el.two_sample_test(range(100, 140), range(40), alternative="greater", n_resamples=999, rng=0)
+    result = el.two_sample_test(
+        range(100, 140), range(40), alternative="greater", statistic="multiplier", n_resamples=999, rng=0
+    )
     assert (result.statistic, result.pvalue) == (math.inf, 1 / 1000)
 
 

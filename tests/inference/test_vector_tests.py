@@ -1,5 +1,6 @@
 import json
 import math
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -20,6 +21,8 @@ from support import MAXENT, assert_level
 MOTIFS, NULL, MEANS = ["edge", "triangle"], ErdosRenyi(8, "3/10"), ["8.4", "1.512"]
 X = np.array(MAXENT["root_vector"]["inputs"]["x"])
 
+gof_by_multiplier = partial(gof_test, statistic="multiplier")
+
 
 def draw(model, replicates, n, seed, motifs=MOTIFS):
     graphs = sample(model, replicates * n, rng=seed)
@@ -32,46 +35,53 @@ def scipy_root(h):
 
 def test_reference_statistic_and_report():
     expected = MAXENT["root_vector"]["expected"]
-    result = gof_test(X, [5, "3/2"], motifs=MOTIFS, method="chi-square")
+    result = gof_by_multiplier(X, [5, "3/2"], motifs=MOTIFS, method="chi-square")
     assert result.statistic == pytest.approx(float(expected["Q"]), rel=1e-14)
     assert result.pvalue == pytest.approx(float(expected["chi2_2_pvalue"]), rel=1e-13)
     assert result.weights @ X == pytest.approx([5, 1.5], rel=1e-14)
     assert "asymptotic" in repr(result)
     assert json.loads(json.dumps(result.to_dict()))["effect_size"] == [0.5, 0.25]
     swapped = pd.DataFrame(X[:, ::-1], columns=MOTIFS[::-1])
-    assert gof_test(swapped, [5, "3/2"], motifs=MOTIFS, method="chi-square").statistic == result.statistic
+    assert gof_by_multiplier(swapped, [5, "3/2"], motifs=MOTIFS, method="chi-square").statistic == result.statistic
 
 
 def test_two_sample_statistics_match_their_definitions():
     a, b = draw(NULL, 1, 40, 1)[0], draw(NULL, 1, 60, 2)[0]
     pooled = np.vstack([a, b])
     d = scipy_root(a - pooled.mean(axis=0)) - scipy_root(b - pooled.mean(axis=0))
-    result = two_sample_test(a, b, motifs=MOTIFS, method="chi-square")
+    result = two_sample_test(a, b, motifs=MOTIFS, statistic="multiplier", method="chi-square")
     assert result.statistic == pytest.approx(24 * d @ np.cov(pooled.T) @ d, rel=1e-9)
     assert result.multiplier[0] - result.multiplier[1] == pytest.approx(d, rel=1e-9)
-    gap, within = a.mean(axis=0) - b.mean(axis=0), (39 * np.cov(a.T) + 59 * np.cov(b.T)) / 98
+    gap, within = a.mean(axis=0) - b.mean(axis=0), np.cov(a.T) / 40 + np.cov(b.T) / 60
     by_mean = two_sample_test(a, b, motifs=MOTIFS, statistic="mean", method="chi-square")
-    assert by_mean.statistic == pytest.approx(24 * gap @ np.linalg.solve(within, gap), rel=1e-12)
+    assert by_mean.statistic == pytest.approx(gap @ np.linalg.solve(within, gap), rel=1e-12)
 
 
-def test_all_permutations_match_brute_force():
+@pytest.mark.parametrize("n_first", [4, 5])
+def test_all_permutations_match_brute_force(n_first):
     pooled = np.vstack([X, X[:2]])
-    inverse = np.linalg.inv(np.cov(pooled.T))
-    gaps = np.array([pooled[list(part)].mean(axis=0) - pooled.mean(axis=0) for part in combinations(range(10), 4)])
-    distances = (gaps @ inverse * gaps).sum(axis=1)
-    result = two_sample_test(pooled[:4], pooled[4:], motifs=MOTIFS, statistic="mean")
-    assert (result.method, result.pvalue) == ("exact", np.mean(distances >= distances[0] - 1e-12))
+
+    def welch(first):
+        a, b = pooled[list(first)], np.delete(pooled, first, axis=0)
+        gap = a.mean(axis=0) - b.mean(axis=0)
+        return gap @ np.linalg.solve(np.cov(a.T) / len(a) + np.cov(b.T) / len(b), gap)
+
+    scores = np.array([welch(first) for first in combinations(range(10), n_first)])
+    result = two_sample_test(pooled[:n_first], pooled[n_first:], motifs=MOTIFS)
+    assert (result.method, result.pvalue) == ("exact", np.mean(scores >= scores[0] - 1e-12))
+    assert result.statistic == pytest.approx(scores[0])
 
 
 def test_monte_carlo_pvalue_matches_a_plain_simulation():
     """The false-alarm rate is 1e-4."""
     data, *replicates = draw(NULL, 1001, 60, 3) - np.array([8.4, 1.512])
     observed, *others = (60 * np.var(h @ scipy_root(h), ddof=1) for h in (data, *replicates))
-    result = gof_test(np.rint(data + np.array([8.4, 1.512])), NULL, motifs=MOTIFS, rng=4)
+    result = gof_by_multiplier(np.rint(data + np.array([8.4, 1.512])), NULL, motifs=MOTIFS, rng=4)
     assert result.statistic == pytest.approx(observed)
     assert abs(result.pvalue - np.mean(np.array(others) >= observed)) < 3.9 * math.sqrt(11) * result.stderr
     assert (
-        gof_test(np.rint(data + np.array([8.4, 1.512])), NULL, motifs=MOTIFS, rng=result.seed).pvalue == result.pvalue
+        gof_by_multiplier(np.rint(data + np.array([8.4, 1.512])), NULL, motifs=MOTIFS, rng=result.seed).pvalue
+        == result.pvalue
     )
 
 
@@ -108,11 +118,11 @@ def test_level_of_two_samples_and_of_the_bootstrap():
 @pytest.mark.parametrize("n", [3, 30])
 def test_a_sample_with_no_root_is_most_extreme(n):
     far = sample(ErdosRenyi(8, "4/5"), n, rng=7)
-    result = gof_test(far, NULL, motifs=MOTIFS, rng=8, n_resamples=999)
+    result = gof_by_multiplier(far, NULL, motifs=MOTIFS, rng=8, n_resamples=999)
     assert (result.statistic, result.pvalue, result.weights, result.multiplier) == (math.inf, 0.001, None, None)
     assert "outside the convex hull" in result.notes[0]
-    assert gof_test(far, NULL, motifs=MOTIFS, method="chi-square").pvalue is None
-    bound = gof_test(far, MEANS, motifs=MOTIFS)
+    assert gof_by_multiplier(far, NULL, motifs=MOTIFS, method="chi-square").pvalue is None
+    bound = gof_by_multiplier(far, MEANS, motifs=MOTIFS)
     assert bound.method == "bound"
     assert 0 < bound.pvalue < 0.01
     assert gof_test(np.zeros((n, 2)), MEANS, motifs=MOTIFS).pvalue is None
@@ -123,7 +133,7 @@ def test_a_rare_motif_does_not_cost_the_test_its_power():
     motifs = ["edge", "K4"]
     data = draw(ErdosRenyi(8, "1/5"), 1, 30, 9, motifs)[0]
     data[:6, 1] = 1
-    result = gof_test(data, ErdosRenyi(8, "1/5"), motifs=motifs, rng=1, n_resamples=999)
+    result = gof_by_multiplier(data, ErdosRenyi(8, "1/5"), motifs=motifs, rng=1, n_resamples=999)
     assert math.isfinite(result.statistic)
     assert result.pvalue < 0.01
 

@@ -71,8 +71,8 @@ from .inference.testing.gof import gof_test as gof_test
 from .inference.testing.outcome import GoodnessOfFit as GoodnessOfFit
 from .inference.testing.outcome import Outcome as Outcome
 from .inference.testing.outcome import TwoSample as TwoSample
+from .inference.testing.outcome import VectorOutcome as VectorOutcome
 from .inference.testing.two_sample import two_sample_test as two_sample_test
-from .inference.vector.outcome import VectorOutcome as VectorOutcome
 from .io.groups import read_counts as read_counts
 from .io.groups import read_groups as read_groups
 from .io.reading import read_graphs as read_graphs

@@ -5,7 +5,7 @@ from __future__ import annotations
 import decimal
 import math
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -14,12 +14,20 @@ from ergmlab.cli import options, output
 from ergmlab.cli.specs import parse_spec
 from ergmlab.errors import InputError
 
+if TYPE_CHECKING:
+    from ergmlab.exact.tails.critical import CriticalValue
+
 _null_options = options.together(
     click.option("--null", required=True, help='A discrete law of the count, "Poisson(4/3)", or a model, "G(6,1/2)".'),
     options.motif,
     click.option("--h0", help="The multiplier's target.  [default: the null's mean]"),
     options.alternative("greater"),
-    options.statistic,
+    click.option(
+        "--statistic",
+        type=click.Choice(["multiplier", "mean"], case_sensitive=False),
+        default="multiplier",
+        help="The statistic in whose units the thresholds are. The test command uses the mean by default.",
+    ),
     options.as_json,
 )
 
@@ -51,7 +59,7 @@ def critical_value(null: str, truth: str | None, motif: str, as_json: bool, **se
     if truth is None:
         output.print_result(critical.critical_value(_law(null, motif), **settings), as_json=as_json)
         return
-    result = power.power(_law(truth, motif), _law(null, motif), **settings)
+    result = power.power(_law(truth, motif), _law(null, motif), **settings)  # of the test with that critical value
     if not as_json:
         output.print_result(result.critical, as_json=False)
     output.print_result(result, as_json=as_json)
@@ -83,26 +91,33 @@ def table(
         for n, alpha in cells:
             rows.append(_row(critical.critical_value(law, n, alpha, **settings)))
             advance(1)
+    statistic = settings["statistic"]
+    named = [row | {"statistic": statistic} for row in rows]
+    printed = [{key: _printed(key, value) for key, value in row.items() if "bound" not in key} for row in rows]
     if as_json:
-        output.print_json(rows)
+        output.print_json(named)
     elif layout == "csv":
-        output.print_csv(rows)
+        output.print_csv(named)
+    elif layout == "latex":
+        output.print_latex([{key.replace("reject", statistic): row[key] for key in row} for row in printed])
     else:
-        printed = [{key: _printed(key, value) for key, value in row.items() if "bound" not in key} for row in rows]
-        (output.print_latex if layout == "latex" else output.print_table)(printed)
+        output.print_notes([f"these are critical values of the {statistic}"])
+        output.print_table(printed)
 
 
 def _listed(texts: tuple[str, ...]) -> list[str]:
     return re.split(r"\s*[,\s]\s*", ",".join(texts).strip(", "))
 
 
-def _row(result: Any) -> dict[str, Any]:
+def _row(result: CriticalValue) -> dict[str, Any]:
+    """Return a table's row. A two-sided test has a column for each side where a one-sided test has one."""
     sides = {"greater": ["above"], "less": ["below"], "two-sided": ["below", "above"]}[result.alternative]
 
     def by_side(name: str, field: Any) -> dict[str, Any]:
         values = field if len(sides) == 2 and field is not None else [field] * len(sides)
         return {f"{name}_{side}": value for side, value in zip(sides, values, strict=True)}
 
+    # The critical value is the outer end of its bounds, so only the inner end needs a column.
     inner = by_side("inner_bound", result.bounds)
     totals = by_side("total", result.total) if result.total is not None else {}
     return {
@@ -120,6 +135,7 @@ def _row(result: Any) -> dict[str, Any]:
 
 
 def _printed(key: str, value: Any) -> Any:
+    """Round a cell for reading. A threshold is rounded away from the null, so that it keeps the level."""
     if not isinstance(value, float) or math.isinf(value):
         return value
     if key.startswith("reject"):

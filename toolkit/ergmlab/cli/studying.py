@@ -21,7 +21,7 @@ from ergmlab.cli.specs import parse_null, parse_spec
 @click.option("--alpha", default="0.05")
 @click.option("--test", default="gof", help="gof, two-sample, or a printed test from 3.1 to 3.5.")
 @options.alternative(None)
-@click.option("--statistic", help="multiplier or mean.  [default: multiplier]")
+@click.option("--statistic", help="mean or multiplier.  [default: mean]")
 @click.option("--method", help="The test's calibration.  [default: auto]")
 @options.resamples
 @click.option("--h0", help="A printed test's centring.  [default: the null's mean]")
@@ -51,22 +51,24 @@ def study(
     """
     from ergmlab.inference.studies.sample_size import sample_size
     from ergmlab.inference.studies.study import study as simulate
-    from ergmlab.plots.studies import plot_multipliers, plot_power
 
     if (n_samples is None) == (power is None):
         raise click.UsageError("give either a sample size, -n, or the --power to reach")
-    sources = parse_spec(truth or null), parse_null(null, motifs), motifs[0]
-    if isinstance(sources[0], str):
+    source = parse_spec(truth or null)
+    if isinstance(source, str):
         raise click.UsageError(
             'samples cannot be drawn from a mean alone; give a model or law, as --truth "Poisson(1)"'
         )
     given = {name: value for name, value in settings.items() if value is not None}
     given |= {"motifs": motifs} if len(motifs) > 1 else {}
+    hypothesis = parse_null(null, motifs)
     result: Any
-    if n_samples is None:
-        result = sample_size(*sources, power=power, **given)
-    else:
-        result = simulate(*sources, n_samples=n_samples, **given)
+    if n_samples is not None:
+        result = simulate(source, hypothesis, motifs[0], n_samples, **given)
+    elif power is not None:
+        result = sample_size(source, hypothesis, motifs[0], power, **given)
     output.print_result(result, as_json=as_json)
     if picture:
+        from ergmlab.plots.studies import plot_multipliers, plot_power
+
         files.save_picture(picture, lambda ax: plot_multipliers(result, ax) if n_samples else plot_power(result, ax))

@@ -12,7 +12,12 @@ from ergmlab.cli.specs import parse_null
 _test_options = options.together(
     options.motifs("Repeat it to test several at once."),
     options.alternative("two-sided"),
-    options.statistic,
+    click.option(
+        "--statistic",
+        type=click.Choice(["mean", "multiplier"], case_sensitive=False),
+        default="mean",
+        help="What to test by. The report shows the multiplier either way.",
+    ),
     click.option(
         "--method", default="auto", help="exact or monte-carlo; for a null that is a number, bootstrap or bound."
     ),
@@ -20,9 +25,10 @@ _test_options = options.together(
     options.seed,
     click.option(
         "--sizes",
-        type=click.Choice(["equal", "normalize", "ignore"], case_sensitive=False),
+        type=click.Choice(["equal", "normalize", "per-vertex", "ignore"], case_sensitive=False),
         default="equal",
-        help="For graphs of several sizes: refuse, divide counts by the most possible, or keep raw counts.",
+        help="For graphs of several sizes: refuse; divide counts by the most possible (dense graphs) or by the "
+        "vertices (sparse ones); or keep raw counts.",
     ),
     click.option("--counts", "are_counts", is_flag=True, help="The files hold counts, one a line, in place of graphs."),
     options.as_json,
@@ -36,10 +42,6 @@ def _load(paths: tuple[str, ...], read: options.Reader, are_counts: bool, motifs
     if are_counts and len(motifs) > 1:
         raise click.UsageError("--counts reads one column, so it goes with one --motif; give the graphs instead")
     return [value for path in paths for value in read_counts(path)] if are_counts else read(paths)
-
-
-def _one_or_several(motifs: tuple[str, ...]) -> dict[str, Any]:
-    return {"motif": motifs[0]} if len(motifs) == 1 else {"motifs": motifs}
 
 
 @click.command()
@@ -64,10 +66,8 @@ def test(
     from ergmlab.inference.testing.gof import gof_test
 
     hypothesis = parse_null(null, motifs)
-    output.print_result(
-        gof_test(_load(paths, read, are_counts, motifs), hypothesis, **_one_or_several(motifs), **settings),
-        as_json=as_json,
-    )
+    data = _load(paths, read, are_counts, motifs)
+    output.print_result(gof_test(data, hypothesis, motifs=motifs, **settings), as_json=as_json)
 
 
 @click.command()
@@ -87,7 +87,7 @@ def compare(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Test whether two samples of graphs have one law.
+    """Test whether two samples of graphs differ in their counts.
 
     Give two paths, or one path and a table of groups.
 
@@ -113,5 +113,5 @@ def compare(
         if len(set(labels)) != 2 or not set(labels) <= set(groups):
             raise click.UsageError(f"choose two of the groups {', '.join(groups)} with --between A B")
         samples = [groups[label] for label in labels]
-    result = two_sample_test(samples[0], samples[1], **_one_or_several(motifs), **settings)
+    result = two_sample_test(samples[0], samples[1], motifs=motifs, **settings)
     output.print_result(replace(result, groups=(labels[0], labels[1])), as_json=as_json)

@@ -6,15 +6,17 @@ import math
 from bisect import bisect_left
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 from numpy.typing import NDArray
 
 from ergmlab._base.arguments import to_fraction
 from ergmlab._base.arrays import Floats
+from ergmlab._base.caching import cached_property
+from ergmlab._base.precision import working_precision
 from ergmlab.errors import LimitError
 from ergmlab.exact.tails.sums.iid_sum import Chance
 from ergmlab.measures.discrete import Discrete, DiscreteMeasure
@@ -81,7 +83,7 @@ def centred_atoms(law: DiscreteMeasure, h0: Fraction, sign: int, depth: int) -> 
 
 @lru_cache(maxsize=4)
 def _likely_atoms(law: DiscreteMeasure, depth: int) -> Atoms:
-    with ctx.workprec(PRECISION):
+    with working_precision(PRECISION):
         start, stop = _window(law, depth)
         values, balls = zip(*law.atoms(start, stop), strict=True)
         is_whole = stop - start == law.n_atoms

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 from typing import Any
 
 from ergmlab._base.arguments import Number, to_level
-from ergmlab._base.result import Bounds, Result, show
+from ergmlab._base.caching import cached_property
+from ergmlab._base.precision import holds_precision
+from ergmlab._base.result import Bounds, Result
+from ergmlab._base.typesetting import show
 from ergmlab._numerics.balls import float_bounds, to_ball
 from ergmlab.errors import LimitError
 from ergmlab.exact.tails.centred_law import to_fmpq
@@ -68,6 +70,7 @@ class CriticalValue(Result):
         return chance_beyond(self._sides, self._normal_thresholds, "").value if self._normal_thresholds else None
 
     @cached_property
+    @holds_precision
     def _normal_thresholds(self) -> list[float]:
         points = [(side.sign, normal_threshold(side, self.alpha / len(self._sides))) for side in self._sides]
         return [sign * point for sign, point in points if point is not None]
@@ -102,6 +105,7 @@ class CriticalValue(Result):
         ]
 
 
+@holds_precision
 def critical_value(
     law: DiscreteMeasure,
     n_samples: Number,

@@ -9,9 +9,10 @@ from functools import lru_cache
 from itertools import accumulate
 
 import numpy as np
-from flint import arb, ctx, fmpq, fmpq_poly
+from flint import arb, fmpq, fmpq_poly
 
 from ergmlab._base.arguments import Exact
+from ergmlab._base.precision import working_precision
 from ergmlab._numerics.balls import to_ball
 from ergmlab.exact.tails.centred_law import Atoms
 from ergmlab.exact.tails.sums.iid_sum import ROUNDING, UNDERFLOW, Goal, IidSum, Sample
@@ -57,7 +58,7 @@ def total_tail(n: int, threshold: Fraction, atoms: Atoms, goal: Goal, *, inclusi
 
 def poisson_tail(mean: Exact, k: int, *, upper: bool) -> arb:
     """Enclose P(N >= k), or P(N < k), for a Poisson count N. Far in the upper tail, the ball is wide."""
-    with ctx.workprec(256):
+    with working_precision(256):
         below = to_ball(mean).gamma_upper(k, regularized=1)
         return 1 - below if upper else below
 

@@ -6,7 +6,6 @@ import math
 from bisect import bisect_left
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -14,7 +13,9 @@ from flint import arb, ctx, fmpq, fmpz_poly
 from numpy.typing import NDArray
 
 from ergmlab._base.arrays import Floats
+from ergmlab._base.caching import cached_property
 from ergmlab._numerics.balls import to_ball
+from ergmlab._numerics.refinement import doubling, refine
 from ergmlab._numerics.tilting import root_ball
 from ergmlab.exact.tails.centred_law import PRECISION, Atoms
 from ergmlab.exact.tails.mean_tail import total_tail
@@ -41,10 +42,8 @@ class Root:
 
     @cached_property
     def enclosure(self) -> arb:
-        with ctx.workprec(PRECISION):
-            while (ball := self.ball()).rel_accuracy_bits() < 64:
-                ctx.prec *= 2
-        return ball
+        """The root, to more bits than a float holds."""
+        return refine(self.ball, doubling(PRECISION), until=lambda ball: ball.rel_accuracy_bits() >= 64).value
 
 
 def multiplier_tail(n: int, threshold: Fraction | Root, atoms: Atoms, goal: Goal, *, inclusive: bool) -> Tail:
@@ -137,18 +136,19 @@ def _side(terms: Terms, threshold: Fraction | Root) -> int | None:
 
     A rational threshold other than 0 is no sample's multiplier, by the Lindemann-Weierstrass theorem.
     """
-    for bits in (PRECISION, 1024, 8192):
-        with ctx.workprec(bits):
-            if isinstance(threshold, Root):
-                c = threshold.enclosure if bits == PRECISION else threshold.ball()
-            else:
-                c = to_ball(threshold)
-            total = sum(count * to_ball(value) * (-c * to_ball(value)).exp() for value, count in terms)
+
+    def sign() -> int | None:
+        if isinstance(threshold, Root):
+            c = threshold.enclosure if ctx.prec == PRECISION else threshold.ball()
+        else:
+            c = to_ball(threshold)
+        total = sum(count * to_ball(value) * (-c * to_ball(value)).exp() for value, count in terms)
         if total > 0 or total < 0:
             return 1 if total > 0 else -1
-        if isinstance(threshold, Root) and _share_a_root(terms, threshold.terms):
-            return 0
-    return None
+        # Balls can never show that a sum is 0, so a tie needs algebra.
+        return 0 if isinstance(threshold, Root) and _share_a_root(terms, threshold.terms) else None
+
+    return refine(sign, (PRECISION, 1024, 8192)).value
 
 
 def _share_a_root(first: Terms, second: Terms) -> bool:

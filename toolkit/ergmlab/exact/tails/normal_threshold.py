@@ -8,8 +8,9 @@ from fractions import Fraction
 from statistics import NormalDist
 
 import numpy as np
-from flint import arb, ctx
+from flint import arb
 
+from ergmlab._base.precision import working_precision
 from ergmlab._numerics.tilting import root_ball
 from ergmlab.errors import LimitError
 from ergmlab.exact.tails.centred_law import Atoms
@@ -37,7 +38,7 @@ def _normal_limit(atoms: Atoms, depth: int) -> tuple[float, float] | None:
     h, log_masses = atoms.floats[atoms.floats != 0], atoms.log_masses[atoms.floats != 0]
     if not h.min(initial=0) < 0 < h.max(initial=0):
         return None
-    with ctx.workprec(53):
+    with working_precision(53):
         limit = float(root_ball([Fraction(x) for x in h], [arb(x).exp() for x in log_masses]))
     log_slopes = log_masses + 2 * np.log(np.abs(h)) - limit * h
     log_squares = log_slopes - limit * h

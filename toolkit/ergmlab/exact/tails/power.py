@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ergmlab._base.arguments import Number
+from ergmlab._base.precision import holds_precision
 from ergmlab.exact.tails.critical import CriticalValue, critical_value
 from ergmlab.exact.tails.probability import Probability, chance_beyond
 from ergmlab.exact.tails.sampling_law import sampling_laws
@@ -13,7 +14,19 @@ from ergmlab.measures.discrete import DiscreteMeasure
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Power(Probability):
-    """A `Probability` of rejecting, with the test's `CriticalValue` as `critical`."""
+    """The result of `power`: a `Probability` of rejecting.
+
+    Attributes
+    ----------
+    critical : CriticalValue
+        Where the test rejects, and its size.
+
+    Examples
+    --------
+    >>> found = el.power(el.Poisson("9/4"), el.Poisson("4/3"), 10)
+    >>> round(found.value, 3), found.critical.total
+    (0.653, 21)
+    """
 
     critical: CriticalValue
 
@@ -21,6 +34,7 @@ class Power(Probability):
         return [*super()._rows(), ("critical value", self.critical.value), ("size", self.critical.size)]
 
 
+@holds_precision
 def power(
     truth: DiscreteMeasure,
     null: DiscreteMeasure,
@@ -28,29 +42,51 @@ def power(
     alpha: Number = 0.05,
     h0: Number | None = None,
     alternative: str = "greater",
-    statistic: str = "multiplier",
+    statistic: str | None = None,
 ) -> Power:
     """Return the chance that the exact test of `null` rejects when the counts follow `truth`.
 
     Parameters
     ----------
     truth, null : Poisson, Discrete, Binomial, Bernoulli or Geometric
-    n_samples, alpha, h0, alternative, statistic
-        As in `critical_value`. h0 defaults to the mean of `null`.
+        Laws of one count.
+    n_samples : int
+        The number of independent counts.
+    alpha : number
+        The level of the test.
+    h0 : number, optional
+        The multiplier's target; the mean of `null` by default.
+    alternative : {"greater", "less", "two-sided"}
+    statistic : {"mean", "multiplier"}, optional
+        The mean, as in `gof_test`; but the multiplier if `h0` is given, since the mean has no use for that.
 
     Returns
     -------
     Power
         The bounds are for the test that rejects strictly beyond ``critical.value``.
 
+    Raises
+    ------
+    InputError
+        If a law is not discrete, or holds symbols.
+    LimitError
+        Past the limits of `critical_value`.
+
+    See Also
+    --------
+    critical_value, sample_size
+    study : Simulate the power, under any model or law.
+
     Examples
     --------
-    >>> from ergmlab import Poisson
-    >>> round(power(Poisson("9/4"), Poisson("4/3"), 10).value, 6)
-    0.532507
-    >>> round(power(Poisson("9/4"), Poisson("4/3"), 10, statistic="mean").value, 6)
+    >>> truth, null = el.Poisson("9/4"), el.Poisson("4/3")
+    >>> round(el.power(truth, null, 10).value, 6)
     0.65256
+    >>> round(el.power(truth, null, 10, statistic="multiplier").value, 6)
+    0.532507
     """
+    if statistic is None:
+        statistic = "mean" if h0 is None else "multiplier"
     sampling_laws(truth, n_samples, h0, alternative, statistic)  # refuse a bad law before the search
     critical = critical_value(null, n_samples, alpha, h0, alternative, statistic)
     sides = sampling_laws(truth, n_samples, critical.h0, alternative, statistic)

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
 from ergmlab._base.arguments import Number, to_fraction
+from ergmlab._base.precision import holds_precision, working_precision
 from ergmlab._base.result import Bounds, Result
 from ergmlab._numerics.balls import float_bounds
 from ergmlab.errors import InputError
@@ -58,6 +59,7 @@ class Probability(Result):
         ]
 
 
+@holds_precision
 def tail_probability(
     law: DiscreteMeasure,
     n_samples: Number,
@@ -108,6 +110,7 @@ def tail_probability(
     return chance_beyond(sides, thresholds, f"P({event})")
 
 
+@holds_precision
 def chance_beyond(sides: Sequence[SamplingLaw], thresholds: Sequence[Number], event: str) -> Probability:
     """Return the chance of lying strictly beyond one of the thresholds, each in the direction of its side."""
     pairs = zip(sides, map(_to_threshold, thresholds), strict=True)
@@ -116,7 +119,7 @@ def chance_beyond(sides: Sequence[SamplingLaw], thresholds: Sequence[Number], ev
 
 def to_probability(tails: Sequence[Tail], event: str) -> Probability:
     """Return the total chance of disjoint tails, as a user sees it."""
-    with ctx.workprec(PRECISION):
+    with working_precision(PRECISION):
         chance = sum((tail.chance for tail in tails), fmpq(0))
         low, high = float_bounds(arb(chance))
     low, high = max(0.0, low), min(1.0, high)

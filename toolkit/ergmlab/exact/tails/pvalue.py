@@ -11,6 +11,7 @@ from fractions import Fraction
 from functools import partial
 
 from ergmlab._base.arguments import Number, to_choice, to_fraction, to_level
+from ergmlab._base.precision import holds_precision
 from ergmlab.errors import LimitError
 from ergmlab.exact.tails.centred_law import Atoms, to_fmpq
 from ergmlab.exact.tails.mean_tail import total_tail
@@ -25,6 +26,7 @@ from ergmlab.measures.discrete import DiscreteMeasure
 _GOAL = Goal(width=1e-3, rows=50_000, frequencies=1 << 18)
 
 
+@holds_precision
 def exact_pvalue(
     law: DiscreteMeasure, values: Sequence[Fraction], h0: Fraction, alternative: str, statistic: str = "multiplier"
 ) -> Probability:
@@ -63,6 +65,7 @@ def exact_pvalue(
     return to_probability([tail], f"Exact p-value of the {statistic} ({alternative})")
 
 
+@holds_precision
 def rejection_chance(
     truth: DiscreteMeasure, null: DiscreteMeasure, n_samples: int, alpha: Number, alternative: str, statistic: str
 ) -> Probability:

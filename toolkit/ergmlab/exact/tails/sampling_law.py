@@ -9,9 +9,10 @@ from fractions import Fraction
 from functools import partial
 from typing import Literal, TypeAlias
 
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
 from ergmlab._base.arguments import Number, has_symbols, to_choice, to_fraction, to_integer
+from ergmlab._base.precision import working_precision
 from ergmlab.errors import InputError, LimitError
 from ergmlab.exact.tails.centred_law import PRECISION, Atoms, centred_atoms
 from ergmlab.exact.tails.mean_tail import poisson_tail, total_tail
@@ -66,7 +67,7 @@ class SamplingLaw:
     def over_law(self, tail_of: Callable[[Atoms, Goal], Tail], goal: Goal) -> Tail:
         """Find a tail from the likely atoms, taking in rarer ones until the rest hardly widen the result."""
         depth = FIRST_DEPTH
-        with ctx.workprec(PRECISION):
+        with working_precision(PRECISION):
             while True:
                 atoms = self.atoms(depth)
                 missed = self.n * atoms.outside

@@ -13,6 +13,7 @@ from flint import arb
 from numpy.typing import NDArray
 
 from ergmlab._base.arguments import Number, to_digits, to_fraction
+from ergmlab._base.precision import holds_precision
 from ergmlab._numerics.balls import certify, certify_all, to_ball
 from ergmlab._numerics.tilting import root_ball
 from ergmlab.errors import InputError
@@ -60,6 +61,7 @@ def multiplier(values: Any, h0: Number, digits: int | None = None) -> Any:
     return roots.tolist()[0] if array.ndim == 1 else roots.reshape(array.shape[:-1])
 
 
+@holds_precision
 def maxent_weights(values: Any, h0: Number, digits: int | None = None) -> NDArray[Any]:
     """Return the weights of greatest entropy under which one sample has mean `h0`.
 

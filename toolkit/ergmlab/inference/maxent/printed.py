@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from ergmlab._base.arguments import Number, to_choice, to_level
 from ergmlab._base.result import Result
@@ -13,8 +13,9 @@ from ergmlab.graphs.motifs import MotifLike, as_motif
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.inference.maxent.printed_rules import PRINTED, printed_rule
 from ergmlab.inference.maxent.values import as_values
-from ergmlab.inference.testing.observations import as_data, observe
-from ergmlab.models.erdos_renyi import to_vertex_count
+from ergmlab.inference.testing.observations import DataLike, as_data, observe
+from ergmlab.terms.count import Count
+from ergmlab.terms.vertices import to_vertex_count
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -55,7 +56,7 @@ class PrintedTest(Result):
 
 def printed_test(
     number: str,
-    *samples: Any,
+    *samples: DataLike,
     motif: MotifLike = "triangle",
     alpha: Number = 0.05,
     n_vertices: int | None = None,
@@ -94,9 +95,10 @@ def printed_test(
     test, shape, level = PRINTED[number], as_motif(motif), float(to_level(alpha))
     if len(samples) != test.n_groups:
         raise InputError(f"Test {number} takes {('one sample', 'two samples')[test.n_groups - 1]}, got {len(samples)}")
-    data = [as_data(sample, "a sample") for sample in samples]
+    terms = [Count(shape)]
+    data = [as_data(sample, "a sample", terms) for sample in samples]
     # The sparse theory lets each sample have a size of its own.
-    observed = [observe([sample], shape)[0] for sample in data]
+    observed = [observe([sample], terms)[0].columns[0] for sample in data]
     sizes = {int(sample.n_vertices[0]) for sample in data if isinstance(sample, GraphSample)}
     sizes |= set() if n_vertices is None else {to_vertex_count(n_vertices)}
     if test.is_dense and len(sizes) > 1:

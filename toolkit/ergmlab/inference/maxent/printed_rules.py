@@ -17,7 +17,7 @@ from ergmlab._base.arguments import Number, to_level
 from ergmlab.errors import InputError, LimitError
 from ergmlab.graphs.motifs import Motif
 from ergmlab.inference.maxent.multiplier import multiplier
-from ergmlab.inference.testing.observations import as_mean
+from ergmlab.inference.maxent.values import as_mean
 from ergmlab.limits.multiplier_limit import poisson_variance_in_floats
 
 _Floats = NDArray[np.float64]

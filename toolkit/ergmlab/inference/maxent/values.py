@@ -4,18 +4,32 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Iterator, ValuesView
+from collections.abc import Iterable, Iterator, ValuesView
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from ergmlab._base.arguments import to_fraction
-from ergmlab.errors import InputError
+from ergmlab._base.arguments import Number, to_fraction
+from ergmlab._base.caching import cached_property
+from ergmlab.errors import InputError, LimitError
+
+Values: TypeAlias = "ArrayLike | Iterable[Number]"
+"""Numbers as a user may give them: an array, a column of a data frame, a list, or any other iterable."""
+
+LARGEST_VALUE = 1e300
+"""Reports hold floats, so a value and the sum of a sample must stay below the largest float."""
+
+
+def as_mean(h0: Number, name: str) -> Fraction:
+    """Return a mean count that a report can state."""
+    mean = to_fraction(h0, name)
+    if abs(mean) >= LARGEST_VALUE:
+        raise LimitError(f"{name} is past the limit of {LARGEST_VALUE:.0e}; rescale the counts")
+    return mean
 
 
 def listed(values: Any) -> Any:

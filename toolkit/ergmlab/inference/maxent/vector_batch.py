@@ -2,27 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ergmlab._base.arrays import Floats
-from ergmlab.inference.testing.calibration import Statistic
 
-PILOT_SEED = 0x9E3779B97F4A7C15
-"""A pilot run fixes the ranking. It has its own seed, so that the ranking does not change with the caller's."""
-
-_MOST_INFINITE = 0.05
-_NEGLIGIBLE, _TIE = 1e-13, 1e-8
-_CACHED_VALUES, _MOST_STEPS = 1 << 16, 200
-
-
-def pilot_samples(n_graphs: int) -> int:
-    """Return how many samples of this size a pilot draws."""
-    return min(max(200_000 // n_graphs, 20), 200)
+_NEGLIGIBLE = 1e-13
+"""A share of a sum of squares that rounding alone can produce."""
+_CACHED_VALUES = 1 << 16
+"""This many values fit the processor's cache."""
+_MOST_STEPS = 200
 
 
 def batch_roots(h: Floats) -> Floats:
@@ -43,7 +33,7 @@ def batch_roots(h: Floats) -> Floats:
     return np.concatenate(roots)
 
 
-def one_sample_statistics(h: Floats, statistic: Statistic) -> Floats:
+def one_sample_statistics(h: Floats, statistic: Literal["mean", "multiplier"]) -> Floats:
     """Return Q = n lambda' S lambda, or Hotelling's T^2, for each sample of offsets from h0. Either may be +inf."""
     n = h.shape[1]
     lengths = np.sqrt(np.einsum("bnk,bnk->bk", h, h))
@@ -59,48 +49,6 @@ def one_sample_statistics(h: Floats, statistic: Statistic) -> Floats:
 def hotelling(explained: Floats, left: Floats, freedom: int) -> Floats:
     """Return T^2 from the shares of a sum of squares that a regression on the counts explains and leaves."""
     return np.divide(freedom * explained, left, out=np.full(len(left), np.inf), where=left > 10 * _NEGLIGIBLE)
-
-
-@dataclass(frozen=True)
-class Ranking:
-    """Ranks samples by a statistic, and those where it is infinite by the distance of their mean.
-
-    No finite statistic can be rarer than the infinite ones. If those are common, as with few graphs or a rare motif,
-    the statistic could hardly reject, so the distance ranks every sample.
-    """
-
-    statistics: Callable[[NDArray[Any]], Floats]
-    distances: Callable[[NDArray[Any]], Floats]
-    infinite_share: float = 0.0
-
-    def tails(self, observed: NDArray[Any]) -> Callable[[NDArray[Any]], NDArray[np.bool_]]:
-        """Return the function that marks the samples at least as extreme as `observed`, as a calibration takes it."""
-        value, distance = (score(observed[None])[0] * (1 - _TIE) - _TIE for score in (self.statistics, self.distances))
-
-        def at_least(samples: NDArray[Any]) -> NDArray[np.bool_]:
-            if self.infinite_share > _MOST_INFINITE:
-                extreme = self.distances(samples) >= distance
-            elif np.isinf(value):
-                extreme = self.distances(samples) >= distance
-                if extreme.any():
-                    extreme[extreme] = np.isinf(self.statistics(samples[extreme]))
-            else:
-                extreme = self.statistics(samples) >= value
-            return np.array([extreme, extreme])
-
-        return at_least
-
-    def after_pilot(self, samples: NDArray[Any]) -> Ranking:
-        return Ranking(self.statistics, self.distances, float(np.isinf(self.statistics(samples)).mean()))
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        if self.infinite_share <= _MOST_INFINITE:
-            return ()
-        return (
-            f"Under the null the statistic is infinite in about {self.infinite_share:.0%} of samples, so the p-value "
-            "ranks samples by the Mahalanobis distance of their mean.",
-        )
 
 
 def _unit_basis(h: Floats) -> Floats:

@@ -6,7 +6,6 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,15 +14,16 @@ from numpy.typing import NDArray
 
 from ergmlab._base.arguments import Number, to_digits, to_fraction
 from ergmlab._base.arrays import Floats
+from ergmlab._base.caching import cached_property
+from ergmlab._base.linear_forms import linear_equation, linear_form, number_text
+from ergmlab._base.precision import holds_precision, working_precision
 from ergmlab._numerics.balls import bits_for, certify_all, exact_value
 from ergmlab._numerics.hull import (
     Location,
     Relation,
     affine_relations,
     exact_product,
-    linear_form,
     locate,
-    number_text,
     whole_offsets,
 )
 from ergmlab.errors import InputError
@@ -66,15 +66,15 @@ def vector_multiplier(values: Any, h0: Sequence[Number], digits: int | None = No
         raise InputError(f"values must have shape [n_samples, k], got {table.shape}; for one constraint use multiplier")
     names = [f"column {j + 1}" for j in range(table.shape[1])]
     tilt = Tilt(exact_table(table, names), as_target(h0, len(names), 2 * (digits or 0) + 120))
-    if tilt.location.place != "interior":
+    if not tilt.has_multiplier:
         raise InputError(
             f"no multiplier exists, as {tilt.obstacle('h0', names)}. The tests with motifs= still give a p-value"
         )
-    if tilt.location.relations:
+    if relations := tilt.location.relations:
+        equations = " and ".join(linear_equation(each.coefficients, each.constant, names) for each in relations)
         raise InputError(
-            f"the multiplier is not unique, as columns are constant or collinear: every row has "
-            f"{' and '.join(relation.describe(names) for relation in tilt.location.relations)}. "
-            f"Leave out {', '.join(names[relation.column] for relation in tilt.location.relations)}"
+            f"the multiplier is not unique, as columns are constant or collinear: every row has {equations}. "
+            f"Leave out {', '.join(names[relation.column] for relation in relations)}"
         )
     return tilt.root(digits)
 
@@ -118,6 +118,10 @@ class Tilt:
     def location(self) -> Location:
         return locate(self.points, self.target)
 
+    @property
+    def has_multiplier(self) -> bool:
+        return self.location.place == "interior"
+
     @cached_property
     def columns(self) -> list[int]:
         """The columns that no relation fixes."""
@@ -141,6 +145,7 @@ class Tilt:
             return np.zeros((len(self.points), 1))
         return orthonormal(self.offsets[0])[0] * math.sqrt(len(self.points))
 
+    @holds_precision
     def root(self, digits: int | None = None) -> NDArray[Any]:
         """Return the multiplier of an interior target, with 0 for each column that the others fix."""
         root = np.zeros(len(self.target), dtype=float if digits is None else object)
@@ -159,15 +164,16 @@ class Tilt:
         if self.location.place == "outside":
             return None
         weights = np.zeros(len(self.points))
-        on_face = self if self.location.place == "interior" else Tilt(self.points[self.location.face], self.target)
+        on_face = self if self.has_multiplier else Tilt(self.points[self.location.face], self.target)
         weights[self.location.face] = np.exp(on_face.exponents.min() - on_face.exponents)
         return weights / weights.sum()
 
     def quadratic_form(self) -> float:
         """Return n lambda' S lambda, where S is the sample covariance; +inf if there is no multiplier."""
         n = len(self.points)
-        return float(self.exponents.var() * n * n / max(n - 1, 1)) if self.location.place == "interior" else math.inf
+        return float(self.exponents.var() * n * n / max(n - 1, 1)) if self.has_multiplier else math.inf
 
+    @holds_precision
     def hotelling(self) -> float:
         """Return n d' S^-1 d, where d is the mean less the target; +inf if the target breaks a relation."""
         if self.df > len(self.columns):
@@ -198,12 +204,13 @@ class Tilt:
         return VectorRoot(self.offsets[0])
 
     @cached_property
+    @holds_precision
     def exponents(self) -> Floats:
         """Return lambda . h for each point, summed exactly since its terms can cancel."""
         if not self.columns:
             return np.zeros(len(self.points))
         self.root()
-        with ctx.workprec(bits_for(None)):
+        with working_precision(bits_for(None)):
             root = [exact_value(ball) for ball in self._solver.enclose()]
         whole, (scale,) = whole_offsets(np.array(root)[:, None], [0])
         return (exact_product(self.offsets[0], whole[:, 0]).astype(object) / scale).astype(float)

@@ -11,6 +11,7 @@ from flint import arb, arb_mat, ctx, fmpq_mat, fmpz_mat
 from numpy.typing import NDArray
 
 from ergmlab._base.arrays import Floats
+from ergmlab._base.precision import working_precision
 from ergmlab._numerics.hull import exact_product
 from ergmlab.inference.maxent.vector_batch import batch_roots
 
@@ -48,7 +49,7 @@ class VectorRoot:
         self.headroom = 32 + 4 * sum(x.bit_length() for x in self.reach)
         unit, mixing = orthonormal(rows)
         start = mixing @ [Fraction(x) for x in np.nan_to_num(batch_roots(unit[None])[0])]
-        with ctx.workprec(self.headroom + 64):
+        with working_precision(self.headroom + 64):
             self.lam = arb_mat([[arb(x.numerator) / x.denominator] for x in start]).mid()
 
     def enclose(self) -> list[arb]:
@@ -56,7 +57,7 @@ class VectorRoot:
         if self.balanced:
             return [arb(0)] * self.k
         tolerance = arb(2) ** -ctx.prec
-        with ctx.workprec(ctx.prec + self.headroom):
+        with working_precision(ctx.prec + self.headroom):
             for _ in range(200 + 2 * self.headroom):
                 moments = np.empty((self.k + 1, self.k + 1), dtype=object)
                 moments[self.pairs] = moments.T[self.pairs] = (self._weights(self.lam) * self.products).entries()

@@ -1,4 +1,8 @@
-"""A long job as independent seeded parts: run by joblib, and kept on disk until the whole is done."""
+"""A long job as independent parts: run by joblib, and kept on disk until the whole is done.
+
+Each part has a random stream that depends only on its position. So the numbers are the same on any number of workers,
+and a job that was interrupted can go on from its finished parts.
+"""
 
 from __future__ import annotations
 
@@ -7,25 +11,53 @@ import os
 import shutil
 import time
 import uuid
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import joblib
 import numpy as np
-from numpy.typing import NDArray
 
 from ergmlab._base import progress
+from ergmlab._base.arrays import Floats
+from ergmlab._base.precision import precision_released
 from ergmlab._base.resources import single_threaded
+from ergmlab.errors import LimitError
 from ergmlab.sampling.jobs import stream_at
 
-Work = Callable[[int, np.random.Generator], NDArray[np.float64]]
+Work = Callable[[int, np.random.Generator], Floats]
+"""Makes that many replicates, and returns a row for each."""
 
+_DAY = 86_400
+MAX_SECONDS = _DAY
 QUICK_SECONDS = 1.0
 """A job that ends within this time writes nothing."""
-_STALE_SECONDS = 30 * 86_400
+_STALE_SECONDS = 30 * _DAY
+_SECONDS_TO_MEASURE_PACE = 10.0
+
+_LAYOUT = 2
+"""The meaning of a part's columns. It is in the folder's key, so parts that were written otherwise are never read."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Series:
+    """A total of replicates, cut into parts of `per_part`."""
+
+    work: Work
+    total: int
+    per_part: int
+
+
+def require_time(seconds: float, n_workers: int) -> None:
+    """Refuse a study that would keep its workers busy for longer than the limit."""
+    if seconds > MAX_SECONDS:
+        raise LimitError(
+            f"this study would take about {seconds / _DAY:,.1f} days on {n_workers} worker{'s' * (n_workers > 1)}, "
+            "past the limit of one day; use fewer replicates, fewer or smaller graphs, or more workers"
+        )
 
 
 class Checkpoints:
@@ -35,17 +67,20 @@ class Checkpoints:
         import platformdirs
 
         root = Path(os.environ.get("ERGMLAB_CACHE") or platformdirs.user_cache_dir("ergmlab"), "studies")
-        self.folder = root / f"study-{joblib.hash((version('ergmlab'), _fields(description)))}"
+        self.folder = root / f"study-{joblib.hash((version('ergmlab'), _LAYOUT, _parameters(description)))}"
         self._started = time.monotonic()
-        self._unsaved: dict[int, NDArray[np.float64]] = {}
+        self._unsaved: dict[int, Floats] = {}
 
-    def load(self, part: int) -> NDArray[np.float64] | None:
-        try:
-            return np.load(self.folder / f"{part}.npy")
-        except (OSError, ValueError, EOFError):
-            return None
+    def load(self) -> dict[int, Floats]:
+        """Return the parts that are on disk and whole."""
+        parts = {}
+        with suppress(OSError):
+            for path in self.folder.glob("*.npy"):
+                with suppress(OSError, ValueError, EOFError):
+                    parts[int(path.stem)] = np.load(path)
+        return parts
 
-    def save(self, part: int, rows: NDArray[np.float64]) -> None:
+    def save(self, part: int, rows: Floats) -> None:
         self._unsaved[part] = rows
         if time.monotonic() - self._started >= QUICK_SECONDS:
             self.flush()
@@ -55,7 +90,8 @@ class Checkpoints:
             while self._unsaved:
                 part, rows = self._unsaved.popitem()
                 self.folder.mkdir(parents=True, exist_ok=True)
-                np.save(draft := self.folder / f"{uuid.uuid4().hex}.npy", rows)
+                draft = self.folder / f"draft-{uuid.uuid4().hex}.npy"
+                np.save(draft, rows)
                 draft.replace(self.folder / f"{part}.npy")
 
     def discard(self) -> None:
@@ -68,36 +104,88 @@ class Checkpoints:
 
 
 def run_parts(
-    parts: Sequence[tuple[Work, int]], entropy: list[int], n_jobs: int, prefer: str, checkpoints: Checkpoints | None
-) -> list[NDArray[np.float64]]:
-    """Return `work(size, rng)` for each part. A part's stream depends on its position alone, not on who runs it."""
-    done = {}
-    if checkpoints:
-        done = {part: rows for part in range(len(parts)) if (rows := checkpoints.load(part)) is not None}
-    waiting = (joblib.delayed(_run)(part, *parts[part], entropy) for part in range(len(parts)) if part not in done)
-    with progress.task("Replicates", sum(size for _, size in parts)) as advance:
-        advance(sum(map(len, done.values())))
-        for part, rows in joblib.Parallel(n_jobs, prefer=prefer, return_as="generator_unordered")(list(waiting)):
+    series: Sequence[Series], entropy: list[int], n_jobs: int, prefer: str, checkpoints: Checkpoints | None
+) -> list[Floats]:
+    """Return the rows of each series."""
+    done = checkpoints.load() if checkpoints else {}
+    found_on_disk = set(done)
+    total = sum(each.total for each in series)
+    waiting = (
+        joblib.delayed(_run)(part, work, size, entropy)
+        for part, (work, size) in enumerate(_parts(series))
+        if part not in found_on_disk
+    )
+    with progress.task("Replicates", total) as advance, _results(waiting, n_jobs, prefer) as results:
+        n_loaded = sum(map(len, done.values()))
+        advance(n_loaded)
+        pace = _Pace(total - n_loaded, joblib.effective_n_jobs(n_jobs))
+        for part, rows in results:
             done[part] = rows
             if checkpoints:
                 checkpoints.save(part, rows)
             advance(len(rows))
-    return [done[part] for part in range(len(parts))]
+            pace.record(len(rows))
+
+    in_order = (done[part] for part in range(len(done)))
+    return [np.concatenate([next(in_order) for _ in range(0, each.total, each.per_part)]) for each in series]
 
 
-def _run(part: int, work: Work, size: int, entropy: list[int]) -> tuple[int, NDArray[np.float64]]:
+def _parts(series: Sequence[Series]) -> Iterator[tuple[Work, int]]:
+    for each in series:
+        for start in range(0, each.total, each.per_part):
+            yield each.work, min(each.per_part, each.total - start)
+
+
+@contextmanager
+def _results(tasks: Iterator[Any], n_jobs: int, prefer: str) -> Iterator[Iterator[tuple[int, Floats]]]:
+    """Yield the results as they come. However the block ends, no worker goes on with the job."""
+    with precision_released():
+        results = joblib.Parallel(n_jobs, prefer=prefer, return_as="generator_unordered")(tasks)
+        try:
+            yield results
+        finally:
+            # Closing the generator stops the workers. joblib warns of the tasks left undone, which is the point here.
+            with warnings.catch_warnings(action="ignore", category=UserWarning):
+                results.close()
+
+
+class _Pace:
+    """Stops a job whose measured pace is far past the limit. No estimate knows the cost of every motif or test."""
+
+    def __init__(self, n_left: int, n_workers: int) -> None:
+        self._n_left = n_left
+        self._n_workers = n_workers
+        self._n_timed = 0
+        self._n_parts = 0
+        self._started = 0.0
+
+    def record(self, size: int) -> None:
+        self._n_left -= size
+        self._n_parts += 1
+        if self._n_parts <= self._n_workers:  # each worker's first part includes its compiling and setting up
+            self._started = time.monotonic()
+            return
+        self._n_timed += size
+        elapsed = time.monotonic() - self._started
+        seconds_left = elapsed * self._n_left / self._n_timed
+        # Twice the limit, so that a busy spell of the machine does not end a job that was rightly accepted.
+        if elapsed > _SECONDS_TO_MEASURE_PACE and seconds_left > 2 * MAX_SECONDS:
+            require_time(seconds_left, self._n_workers)
+
+
+def _run(part: int, work: Work, size: int, entropy: list[int]) -> tuple[int, Floats]:
     with single_threaded():
         return part, work(size, stream_at(entropy, part))
 
 
-def _fields(value: Any) -> Any:
+def _parameters(value: Any) -> Any:
     """Reduce a description to its parameters, since what objects have cached must not change their key."""
     if dataclasses.is_dataclass(value):
-        return type(value).__name__, [_fields(getattr(value, field.name)) for field in dataclasses.fields(value)]
-    if isinstance(value, dict):
-        return _fields(sorted(value.items()))
+        return type(value).__name__, [_parameters(getattr(value, field.name)) for field in dataclasses.fields(value)]
+    if isinstance(value, Mapping):
+        return _parameters(sorted(value.items()))
     if isinstance(value, tuple | list):
-        return [_fields(item) for item in value]
-    if hasattr(value, "denominator"):
+        return [_parameters(item) for item in value]
+    if hasattr(value, "denominator"):  # in hexadecimal, since Python refuses to print very long decimals
         return f"{value.numerator:x}/{value.denominator:x}"
     return repr(value)

@@ -1,131 +1,259 @@
-"""What one replicate of a study does: which counts it draws, and how it decides."""
+"""What a study does with a batch of replicates: which tables it draws, and how it decides on each.
+
+Every decision is made by the test's own code. What differs is how much of the work the replicates can share:
+
+- `PrintedRule` applies one of the paper's rules to the whole batch.
+- `ExactTest` sorts the batch by the test's score, and finds by bisection where the exact p-values start to reject.
+- `SharedCalibration` scores the batch, to be counted against one set of null samples that all replicates share.
+- `TestOnEach` calls a test on each replicate, where the calibration depends on the data.
+"""
 
 from __future__ import annotations
 
 import bisect
 import math
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from numbers import Real
-from typing import Any, Literal, get_args
+from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ergmlab._base.arguments import to_choice
+from ergmlab._base.arrays import ExactValues, Floats, Mask
+from ergmlab._base.caching import cached_property
 from ergmlab.errors import InputError
-from ergmlab.exact.tails.pvalue import exact_pvalue
-from ergmlab.graphs.motifs import Motif, as_motifs
+from ergmlab.graphs.motifs import Motif, MotifLike, as_motif
 from ergmlab.inference.maxent.printed_rules import PRINTED, Decisions, printed_rule
 from ergmlab.inference.maxent.values import Tally
-from ergmlab.inference.maxent.vector_multiplier import as_target
-from ergmlab.inference.testing.calibration import Alternative, Scores, Statistic
-from ergmlab.inference.testing.gof import gof_test
-from ergmlab.inference.testing.nulls import Source, as_null
-from ergmlab.inference.testing.observations import as_mean
-from ergmlab.inference.testing.two_sample import two_sample_test
-from ergmlab.inference.vector.null import VectorNull
-from ergmlab.models.ergm import Model
-
-Kind = Literal["printed", "exact", "shared", "each"]
-"""A printed rule; exact p-values; one Monte Carlo calibration for all replicates; or a test called on each."""
-
-MULTIPLIER, TOTAL, REJECTED = range(3)
-"""The columns of a part's rows. REJECTED is 1, 0, or NaN where there is no p-value or none yet."""
+from ergmlab.inference.testing.calibration import Alternative, Side, Statistic, sides_of
+from ergmlab.inference.testing.engine import NullTest
+from ergmlab.inference.testing.extremes import Scores
+from ergmlab.inference.testing.fixed_nulls import FixedNull, IndependentDraws
+from ergmlab.inference.testing.gof import NullLike, as_null, fit_to_null
+from ergmlab.inference.testing.marginals import Source
+from ergmlab.inference.testing.nulls import Null
+from ergmlab.inference.testing.observations import chosen_terms
+from ergmlab.inference.testing.options import DRAWN_METHODS, MEAN_ONLY_METHODS, checked_options
+from ergmlab.inference.testing.rankings import multiplier_scores
+from ergmlab.inference.testing.two_sample import compare_two
+from ergmlab.measures.base import Measure
+from ergmlab.terms.count import Count
+from ergmlab.terms.term import Term
 
 _OPTIONS = ("alternative", "statistic", "method", "n_resamples", "motifs")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
-    """Everything that a worker needs, and so everything that the numbers depend on."""
+class Plan(ABC):
+    """Everything that a worker needs, and so everything that the numbers depend on.
 
-    truth: Source
-    null: Source | None
-    h0: Fraction
-    motif: Motif
-    motifs: tuple[Motif, ...] = ()
-    """Those of a test of several motifs. `motif` and `h0` then belong to the first."""
-    means: tuple[Fraction, ...] = ()
-    n_samples: int
+    Attributes
+    ----------
+    truth, null : IndependentDraws
+        The sources of the samples. `null` is None if it gives only the means `h0`.
+    h0 : tuple of Fraction
+    alpha : float
+    """
+
+    truth: IndependentDraws
+    null: IndependentDraws | None
+    h0: tuple[Fraction, ...]
     alpha: float
-    test: str | Callable[..., float | None]
-    kind: Kind
-    options: dict[str, Any]
+
+    releases_the_gil: ClassVar[bool] = False
+    """Whether nearly all the time goes to compiled code, so that threads can share the work."""
 
     @property
-    def statistic(self) -> Statistic:
-        return to_choice(self.options.get("statistic", "multiplier"), "statistic", get_args(Statistic))
-
-    @property
-    def sides(self) -> tuple[str, ...]:
-        alternative = to_choice(self.options.get("alternative", "two-sided"), "alternative", get_args(Alternative))
-        return ("greater", "less") if alternative == "two-sided" else (alternative,)
+    def n_samples(self) -> int:
+        return self.truth.n_graphs
 
     @property
     def compares_two(self) -> bool:
-        return self.test == "two-sample" or (self.kind == "printed" and PRINTED[str(self.test)].n_groups == 2)
+        return False
 
-    def printed(self) -> Callable[..., Decisions]:
-        return printed_rule(
-            str(self.test), self.motif, as_null(self.truth, self.motif).n_vertices, self.alpha, self.options
-        )[0]
+    @property
+    @abstractmethod
+    def test_name(self) -> str:
+        """What the report calls the test."""
 
-    def replicates(self, size: int, rng: np.random.Generator) -> NDArray[np.float64]:
-        samples = [self._draw(source, size, rng) for source in (self.truth, self.null)[: 1 + self.compares_two]]
-        rows = self._scores(samples[0][..., 0] if self.motifs else samples[0])
-        if self.kind == "printed":
-            rows[:, REJECTED] = self.printed()(*samples).reject
-        elif self.kind == "exact":
-            rows[:, REJECTED] = np.any([self._exact_rejections(samples[0], rows, side) for side in self.sides], axis=0)
-        elif self.kind == "each":
-            pvalues = np.array([self._pvalue(groups, rng) for groups in zip(*samples, strict=True)], dtype=float)
-            rows[:, REJECTED] = np.where(np.isnan(pvalues), np.nan, pvalues <= self.alpha)
-        return rows
+    @property
+    @abstractmethod
+    def method(self) -> str:
+        """How the replicates are decided, in words."""
 
-    def calibration(self, size: int, rng: np.random.Generator) -> NDArray[np.float64]:
-        return self._scores(self._draw(self.null, size, rng))
+    @abstractmethod
+    def _judge(self, samples: list[ExactValues], multipliers: Scores, rng: np.random.Generator) -> Floats | Mask:
+        """Return a row for each replicate: usually 1 if it rejects, 0 if not, and NaN if it has no p-value."""
 
-    def ranks(self, rows: NDArray[np.float64], side: str) -> NDArray[np.int64]:
-        """Rank rows from the mildest to the most extreme in one tail. Ties share a rank."""
-        totals = _ranks(rows[:, TOTAL], 0, 1e-13 * np.abs(rows[:, TOTAL]).max())
-        if self.statistic == "mean":
-            ranks = totals
-        else:
-            ranks = _ranks(rows[:, MULTIPLIER], 1e-12, 0) * len(rows) + totals * np.isinf(rows[:, MULTIPLIER])
-        return ranks if side == "greater" else -ranks
+    def replicates(self, size: int, rng: np.random.Generator) -> Floats:
+        """Return a row for each of `size` new replicates: its multiplier, and then what `_judge` made of it."""
+        samples = [self.truth.draw(size, rng)]
+        if self.compares_two and self.null:
+            samples.append(self.null.draw(size, rng))
+        multipliers = multiplier_scores(samples[0][..., 0], self.h0[0])
+        return np.column_stack([multipliers.values, self._judge(samples, multipliers, rng)])
 
-    def _draw(self, source: Any, size: int, rng: np.random.Generator) -> NDArray[Any]:
-        if self.motifs:
-            return VectorNull(source, self.motifs, self.n_samples).draw(size, rng).reshape(size, self.n_samples, -1)
-        return as_null(source, self.motif).draw(size * self.n_samples, rng).reshape(size, self.n_samples)
 
-    def _scores(self, samples: NDArray[Any]) -> NDArray[np.float64]:
-        scores = Scores.of(samples, self.h0)
-        return np.column_stack([scores.multipliers, scores.totals, np.full(len(samples), np.nan)])
+@dataclass(frozen=True, kw_only=True)
+class PrintedRule(Plan):
+    number: str
+    motif: Motif
+    constants: Mapping[str, Any]
 
-    def _exact_rejections(self, samples: NDArray[Any], rows: NDArray[np.float64], side: str) -> NDArray[np.bool_]:
-        """A p-value falls as the sample grows more extreme, so a few of them find where rejection starts."""
-        law, ranks = as_null(self.null, self.motif).exact_law(), self.ranks(rows, side)
-        distinct, examples = np.unique(ranks, return_index=True)
+    releases_the_gil = True
+
+    @property
+    def compares_two(self) -> bool:
+        return PRINTED[self.number].n_groups == 2
+
+    @property
+    def test_name(self) -> str:
+        return f"Test {self.number} as printed"
+
+    @property
+    def method(self) -> str:
+        return "the printed rule on each replicate"
+
+    def decide(self, *samples: ExactValues) -> Decisions:
+        rule, _ = printed_rule(self.number, self.motif, self.truth.n_vertices, self.alpha, self.constants)
+        return rule(*samples)
+
+    def _judge(self, samples: list[ExactValues], multipliers: Scores, rng: np.random.Generator) -> Mask:
+        return self.decide(*(tables[..., 0] for tables in samples)).reject
+
+
+@dataclass(frozen=True, kw_only=True)
+class LibraryTest(Plan):
+    """A plan for `gof_test` or `two_sample_test`, with their options."""
+
+    statistic: Statistic
+    alternative: Alternative
+    calibration: str
+    n_resamples: int | None
+
+    @property
+    def test_name(self) -> str:
+        return f"{'two_sample_test' if self.compares_two else 'gof_test'} ({self.statistic}, {self.alternative})"
+
+    @cached_property
+    def test(self) -> NullTest:
+        assert self.null is not None
+        return NullTest(self.null, self.statistic, self.alternative)
+
+    def _scores(self, tables: ExactValues, multipliers: Scores) -> Scores:
+        is_known = self.statistic == "multiplier" and self.test.has_one_statistic
+        return multipliers if is_known else self.test.scores(tables)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExactTest(LibraryTest):
+    @property
+    def method(self) -> str:
+        return "exact p-values"
+
+    def _judge(self, samples: list[ExactValues], multipliers: Scores, rng: np.random.Generator) -> Mask:
+        rows = self._scores(samples[0], multipliers).to_rows()
+        values, at_infinity = rows[:, 0], np.where(np.isinf(rows[:, 0]), rows[:, 2], 0)
+        # NumPy sorts complex numbers by their real part and then their imaginary part, far faster than rows.
+        keys = values.astype(complex)
+        keys.imag = at_infinity
+        _, examples, ranks = np.unique(keys, return_index=True, return_inverse=True)
+
+        rejected = np.zeros(len(rows), dtype=bool)
+        for side in sides_of(self.alternative):
+            order = 1 if side == "greater" else -1
+            n_kept = self._count_kept(samples[0][..., 0], examples[::order], side)
+            rejected |= ranks >= n_kept if side == "greater" else ranks < len(examples) - n_kept
+        return rejected
+
+    def _count_kept(self, samples: ExactValues, examples: ExactValues, side: Side) -> int:
+        """Count the examples, in order from the mildest, that one side does not reject. Their p-values only fall."""
+        law = self.test.exact_law(self.calibration)
+        assert law is not None
+        level = self.alpha / len(sides_of(self.alternative))
 
         def rejects(example: int) -> bool:
-            values = Tally.of(as_null(self.truth, self.motif).unrounded(samples[example])).exact_values()
-            pvalue = exact_pvalue(law, values, self.h0, side, self.statistic)
-            return pvalue.bounds[1] <= self.alpha / len(self.sides)
+            values = Tally.of(self.truth.marginals[0].unrounded(samples[example])).exact_values()
+            return self.test.exact_tail(law, values, side)[1] <= level
 
-        return np.isin(ranks, distinct[bisect.bisect(examples, False, key=rejects) :])
+        return bisect.bisect(examples.tolist(), False, key=rejects)
 
-    def _pvalue(self, groups: tuple[NDArray[Any], ...], rng: np.random.Generator) -> float | None:
-        if callable(self.test):
-            return _as_pvalue(self.test(*groups, **self.options))
-        sources: tuple[Any, ...] = (self.truth, self.null)
-        data = [as_null(source, self.motif).unrounded(group) for source, group in zip(sources, groups, strict=False)]
-        options = {"rng": rng, "motifs": self.motifs or None, **self.options}
-        if self.compares_two:
-            return two_sample_test(data[0], data[1], **options).pvalue
-        return gof_test(data[0], self.null or self.means or self.h0, **options).pvalue
+
+@dataclass(frozen=True, kw_only=True)
+class SharedCalibration(LibraryTest):
+    """The rows hold scores, since no replicate can be decided until the null samples are in."""
+
+    releases_the_gil = True
+
+    @property
+    def method(self) -> str:
+        return "Monte Carlo p-values"
+
+    def null_scores(self, size: int, rng: np.random.Generator) -> Floats:
+        return self.test.scores(self.test.null.draw(size, rng)).to_rows()
+
+    def _judge(self, samples: list[ExactValues], multipliers: Scores, rng: np.random.Generator) -> Floats:
+        return self._scores(samples[0], multipliers).to_rows()
+
+
+@dataclass(frozen=True, kw_only=True)
+class TestOnEach(LibraryTest):
+    two_samples: bool
+
+    @property
+    def compares_two(self) -> bool:
+        return self.two_samples
+
+    @property
+    def method(self) -> str:
+        effort = f", with n_resamples={self.n_resamples}" if self.n_resamples else ""
+        return f"the test run afresh on each replicate{effort}"
+
+    def _judge(self, samples: list[ExactValues], multipliers: Scores, rng: np.random.Generator) -> Floats:
+        return _decisions([self._pvalue(tables, rng) for tables in zip(*samples, strict=True)], self.alpha)
+
+    def _pvalue(self, tables: tuple[ExactValues, ...], rng: np.random.Generator) -> float | None:
+        terms = self.truth.terms
+        first = _unrounded(self.truth, tables[0])
+        if self.two_samples:
+            assert self.null is not None
+            second = _unrounded(self.null, tables[1])
+            run = partial(compare_two, first, second)
+        else:
+            run = partial(fit_to_null, first, self.null.source if self.null else self.h0)
+        return run(terms, self.alternative, self.statistic, self.calibration, rng, self.n_resamples, "equal").pvalue
+
+
+@dataclass(frozen=True, kw_only=True)
+class UsersTest(Plan):
+    function: Callable[..., Any]
+    options: Mapping[str, Any]
+    takes_tables: bool
+
+    @property
+    def test_name(self) -> str:
+        return getattr(self.function, "__name__", "a function")
+
+    @property
+    def method(self) -> str:
+        return "the test run afresh on each replicate"
+
+    def _judge(self, samples: list[ExactValues], multipliers: Scores, rng: np.random.Generator) -> Floats:
+        batch = samples[0] if self.takes_tables else samples[0][..., 0]
+        return _decisions([_as_pvalue(self.function(counts, **self.options)) for counts in batch], self.alpha)
+
+
+def _unrounded(source: IndependentDraws, table: ExactValues) -> ExactValues:
+    return source.marginals[0].unrounded(table[:, 0])[:, None] if table.shape[1] == 1 else table
+
+
+def _decisions(pvalues: list[float | None], alpha: float) -> Floats:
+    array = np.array(pvalues, dtype=float)
+    return np.where(np.isnan(array), np.nan, array <= alpha)
 
 
 def _as_pvalue(outcome: Any) -> float | None:
@@ -137,61 +265,83 @@ def _as_pvalue(outcome: Any) -> float | None:
     raise InputError(f"the test must return a p-value, a result that has one, or None; got {outcome!r:.60}")
 
 
-def _ranks(values: NDArray[np.float64], rtol: float, atol: float) -> NDArray[np.int64]:
-    """Rank values from 0, so that those that differ by rounding alone share a rank."""
-    distinct, places = np.unique(values, return_inverse=True)
-    return np.cumsum(np.append(0, ~np.isclose(distinct[1:], distinct[:-1], rtol, atol)))[places]
-
-
-def make_plan(truth: Source, null: Any, motif: Motif, n_samples: int, alpha: float, options: dict[str, Any]) -> Plan:
+def make_plan(
+    truth: Source, null: NullLike, motif: MotifLike | None, n_samples: int, alpha: float, options: Mapping[str, Any]
+) -> Plan:
+    """Check a study's arguments, and choose how it decides."""
     if not isinstance(truth, Source):
         raise InputError(f"truth must be a model or a law of the count, got {truth!r:.60}")
     options = dict(options)
     test = options.pop("test", "gof")
-    test = test if callable(test) else to_choice(str(test), "test", ("gof", "two-sample", *PRINTED))
-    motifs = () if (listed := options.pop("motifs", None)) is None else as_motifs(listed)
-    means: tuple[Fraction, ...] = ()
-    if listed is not None:
-        if (
-            not motifs
-            or test in PRINTED
-            or any(isinstance(x, Source) and not isinstance(x, Model) for x in (truth, null))
-        ):
-            raise InputError("motifs= takes at least one motif, models in place of laws, and no printed test")
-        motif = motifs[0]
-        if not isinstance(null, Model):
-            means = tuple(as_target(null, len(motifs)))
-            null = means[0]
-        elif test == "gof":
-            # Each replicate draws a calibration of its own, so keep that small. The level stays exact.
-            options.setdefault("n_resamples", math.ceil(10 / max(alpha, 1e-8)) - 1)
-    law, n_vertices = as_null(null, motif) if isinstance(null, Source) else None, as_null(truth, motif).n_vertices
-    if law and n_vertices and law.n_vertices not in (None, n_vertices) and test != "3.3":
-        raise InputError(f"truth has {n_vertices} vertices and null has {law.n_vertices}; give them one size")
-    h0 = law.mean if law else as_mean(null, "the null, unless it is a model or a law,")
-    kind: Kind = "each"
-    if test in PRINTED:
-        kind = "printed"
-        if set(options) not in map(set, PRINTED[test].constants):
-            options.setdefault("h0", h0)
-        h0 = printed_rule(test, motif, n_vertices, alpha, options)[1]
-    elif not callable(test) and not set(options) <= set(_OPTIONS):
-        raise InputError(f"the test {test!r} takes the options {', '.join(_OPTIONS)}; got {', '.join(options)}")
-    elif test == "gof" and law and not motifs:
-        kind = "exact" if law.chooses_exact(options.get("method", "auto")) else "shared"
-    plan = Plan(
-        truth=truth,
-        null=null if law else None,
-        h0=h0,
-        motif=motif,
-        motifs=motifs,
-        means=means,
-        n_samples=n_samples,
-        alpha=alpha,
-        test=test,
-        kind=kind,
-        options=options,
-    )
-    if plan.compares_two and not law:
+    if not callable(test):
+        test = to_choice(str(test), "test", ("gof", "two-sample", *PRINTED))
+    motifs = options.pop("motifs", None)
+    terms = _study_terms(motif, motifs)
+    if len(terms) > 1 and (test in PRINTED or isinstance(truth, Measure) or isinstance(null, Measure)):
+        raise InputError("several motifs need models in place of laws, and do not go with a printed test")
+
+    true_draws = IndependentDraws(truth, terms, n_samples)
+    hypothesis = as_null(null, terms)
+    null_draws = None
+    if isinstance(hypothesis, FixedNull):
+        null_draws = hypothesis.without_graphs(n_samples, terms)
+        sizes = {true_draws.n_vertices, null_draws.n_vertices} - {None}
+        if len(sizes) > 1 and test != "3.3":  # the sparse theory lets each sample have a size of its own
+            raise InputError(
+                f"truth has {true_draws.n_vertices} vertices and null has {null_draws.n_vertices}; give them one size"
+            )
+        h0 = null_draws.h0
+    elif isinstance(hypothesis, Null):
+        raise InputError(f"a study draws counts, so it cannot take the null {hypothesis}, which needs the graphs")
+    else:
+        h0 = hypothesis
+    common: dict[str, Any] = {"truth": true_draws, "null": null_draws, "h0": tuple(h0), "alpha": alpha}
+
+    if callable(test):
+        return UsersTest(**common, function=test, options=options, takes_tables=motifs is not None)
+    plan = _printed_plan(test, common, options) if test in PRINTED else _library_plan(test, common, options)
+    if plan.compares_two and not null_draws:
         raise InputError("in a two-sample study, null is the model or law of the second sample, not a number")
     return plan
+
+
+def _study_terms(motif: MotifLike | None, motifs: Any) -> tuple[Term, ...]:
+    """Return the terms. `motif` comes before other arguments of a study, so with `motifs` it may name one of them."""
+    if motifs is None:
+        return chosen_terms(motif, None)
+    terms = chosen_terms(None, motifs)
+    if motif is not None and Count(as_motif(motif)) not in terms:
+        raise InputError(f"motif={motif!r:.40} is not among motifs; add it to them, or pass None for it")
+    return terms
+
+
+def _printed_plan(number: str, common: dict[str, Any], constants: dict[str, Any]) -> PrintedRule:
+    truth = common["truth"]
+    motif = truth.terms[0].motif
+    if set(constants) not in map(set, PRINTED[number].constants):
+        constants.setdefault("h0", common["h0"][0])
+    _, centring = printed_rule(number, motif, truth.n_vertices, common["alpha"], constants)
+    return PrintedRule(**common | {"h0": (centring,)}, number=number, motif=motif, constants=constants)
+
+
+def _library_plan(test: str, common: dict[str, Any], options: dict[str, Any]) -> LibraryTest:
+    if not set(options) <= set(_OPTIONS):
+        raise InputError(f"the test {test!r} takes the options {', '.join(_OPTIONS)}; got {', '.join(options)}")
+    null = common["null"]
+    statistic, alternative, method = checked_options(
+        common["truth"].terms,
+        options.get("statistic", "mean"),
+        options.get("alternative", "two-sided"),
+        options.get("method", "auto"),
+        DRAWN_METHODS if null or test == "two-sample" else MEAN_ONLY_METHODS,
+    )
+    fields = common | {
+        "statistic": statistic,
+        "alternative": alternative,
+        "calibration": method,
+        "n_resamples": options.get("n_resamples"),
+    }
+    if test == "two-sample" or not null or method == "chi-square":
+        return TestOnEach(**fields, two_samples=test == "two-sample")
+    is_exact = NullTest(null, statistic, alternative).exact_law(method) is not None
+    return ExactTest(**fields) if is_exact else SharedCalibration(**fields)

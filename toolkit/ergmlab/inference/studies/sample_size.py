@@ -1,22 +1,30 @@
-"""How many graphs a test needs to reach a given power."""
+"""How many graphs a test needs to reach a given power.
+
+The search doubles the sample until the power reaches the target, and then bisects. Each power is exact where the laws
+of the count are known, and otherwise comes from a `study`.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 from ergmlab._base import progress
 from ergmlab._base.arguments import Number, Seed, to_level
 from ergmlab._base.result import Result
 from ergmlab.errors import InputError, LimitError
-from ergmlab.graphs.motifs import MotifLike, as_motif
-from ergmlab.inference.studies.plan import make_plan
+from ergmlab.graphs.motifs import MotifLike
+from ergmlab.inference.studies.plan import PrintedRule, make_plan
 from ergmlab.inference.studies.study import study
 from ergmlab.inference.studies.theory import exact_rate
 from ergmlab.inference.testing.calibration import seeded
-from ergmlab.inference.testing.nulls import Source, as_null
+from ergmlab.inference.testing.gof import NullLike
+from ergmlab.inference.testing.marginals import Source
 
-MAX_EXACT, MAX_SIMULATED = 1 << 20, 1 << 14
+# The search gives up at these numbers of graphs.
+MAX_EXACT = 1 << 20
+MAX_SIMULATED = 1 << 14
 
 
 class PowerAt(NamedTuple):
@@ -33,9 +41,28 @@ class PowerAt(NamedTuple):
 class SampleSize(Result):
     """A sample size whose power reaches the target, where one graph fewer does not.
 
-    Power rises in a sawtooth, as counts are discrete, so a nearby size can fall on either side of the target. Where
-    powers are simulated, `plausible` spans the sizes tried from the largest that surely falls short to the smallest
-    that surely does not (None if none was tried). `curve` holds every size tried.
+    Power rises in a sawtooth, as counts are discrete, so a nearby size can fall on either side of the target.
+
+    Attributes
+    ----------
+    n_samples : int
+    power, interval
+        The power there, with rigorous bounds if it is exact and a 95% interval if it is simulated.
+    plausible : pair
+        The sizes from just above the largest that surely falls short, to the smallest that surely does not (None if
+        none was tried).
+    target : float
+        The power that was asked for.
+    curve : tuple of PowerAt
+        Every size tried.
+    method : str
+    seed : int or None
+
+    Examples
+    --------
+    >>> found = el.sample_size(el.Poisson(2), el.Poisson("4/3"), alternative="greater")
+    >>> found.n_samples, round(found.power, 3)
+    (25, 0.821)
     """
 
     n_samples: int
@@ -63,8 +90,8 @@ class SampleSize(Result):
 
 def sample_size(
     truth: Source,
-    null: Source | Number,
-    motif: MotifLike = "triangle",
+    null: NullLike,
+    motif: MotifLike | None = None,
     power: Number = 0.8,
     alpha: Number = 0.05,
     replicates: int = 2000,
@@ -74,35 +101,60 @@ def sample_size(
 ) -> SampleSize:
     """Find how many graphs from `truth` make a test reject `null` with probability `power`.
 
-    Powers are exact where both laws of the count are known, and otherwise simulated from `replicates` samples at each
-    size. The other arguments are those of `study`.
+    Parameters
+    ----------
+    truth, null : model or law
+        As in `study`.
+    motif : motif, default "triangle"
+    power : number
+        The chance of rejecting that the sample must reach.
+    alpha : number
+        The level of the test.
+    replicates : int
+        The number of samples simulated at each size, unless both laws of the count are known.
+    rng, n_jobs, **test_options
+        As in `study`. The test is by the mean, unless ``statistic="multiplier"``.
+
+    Returns
+    -------
+    SampleSize
+
+    Raises
+    ------
+    InputError
+        If the truth has the null's mean counts.
+    LimitError
+        If the power falls short at 2^20 graphs, or at 2^14 where it is simulated.
+
+    See Also
+    --------
+    study, power, plot_power
 
     Examples
     --------
-    >>> from ergmlab.measures.discrete import Poisson
-    >>> sample_size(Poisson(2), Poisson("4/3"), statistic="mean", alternative="greater").n_samples
+    >>> el.sample_size(el.Poisson(2), el.Poisson("4/3"), alternative="greater").n_samples
     25
     """
-    target, level, shape = float(to_level(power, "power")), float(to_level(alpha)), as_motif(motif)
+    target = float(to_level(power, "power"))
     generator, seed = seeded(rng)
-    first = make_plan(truth, null, shape, 1, level, test_options)
-    true_law = as_null(truth, shape)
-    null_law = None if first.null is None else as_null(first.null, shape)
-    if truth == first.null or true_law.mean == first.h0:
+    plan_for = partial(make_plan, truth, null, motif, alpha=float(to_level(alpha)), options=test_options)
+    smallest = plan_for(1)
+    if truth == null or tuple(smallest.truth.h0) == smallest.h0:
         raise InputError("the truth has the null's mean count, so the power does not grow with the sample")
     curve: dict[int, PowerAt] = {}
 
     def reaches(n: int) -> bool:
-        if exact := exact_rate(replace(first, n_samples=n), true_law, null_law):
+        if exact := exact_rate(plan_for(n)):
             curve[n] = PowerAt(n, exact.value, *exact.bounds, exact=True)
         else:
-            found = study(truth, null, shape, n, replicates, alpha, generator, n_jobs, **test_options)
+            found = study(truth, null, motif, n, replicates, alpha, generator, n_jobs, **test_options)
             curve[n] = PowerAt(n, found.rejection_rate, *found.interval, exact=False)
         advance(1)
         return curve[n].power >= target
 
     with progress.task("Sample sizes tried") as advance:
-        enough = 2 if first.test == "3.1" else 1
+        needs_variance = isinstance(smallest, PrintedRule) and smallest.number == "3.1"
+        enough = 2 if needs_variance else 1
         short = enough - 1
         while not reaches(enough):
             if enough >= (MAX_EXACT if curve[enough].exact else MAX_SIMULATED):
@@ -110,12 +162,18 @@ def sample_size(
                     f"the power is only {curve[enough].power:.3g} at the search's limit of {enough:,} graphs; "
                     "check that the test looks in the truth's direction"
                 )
-            short, enough = enough, 2 * enough
+            short = enough
+            enough *= 2
         while enough - short > 1:
             middle = (short + enough) // 2
-            short, enough = (short, middle) if reaches(middle) else (middle, enough)
+            if reaches(middle):
+                enough = middle
+            else:
+                short = middle
 
-    found, exact = curve[enough], curve[enough].exact and (short not in curve or curve[short].exact)
+    found = curve[enough]
+    is_exact = found.exact and (short not in curve or curve[short].exact)
+    simulated = f"{replicates:,} simulated samples at each size, with 95% intervals"
     return SampleSize(
         n_samples=enough,
         power=found.power,
@@ -126,8 +184,6 @@ def sample_size(
         ),
         target=target,
         curve=tuple(curve[n] for n in sorted(curve)),
-        method="exact powers, with bounds"
-        if exact
-        else f"{replicates:,} simulated samples at each size, with 95% intervals",
+        method="exact powers, with bounds" if is_exact else simulated,
         seed=None if all(point.exact for point in curve.values()) else seed,
     )

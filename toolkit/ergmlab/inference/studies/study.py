@@ -6,23 +6,33 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+import joblib
 import numpy as np
-from numpy.typing import NDArray
 
 from ergmlab._base.arguments import Number, Seed, to_integer, to_level
+from ergmlab._base.arrays import Floats
 from ergmlab._base.resources import require_memory
-from ergmlab._base.result import Result, show
+from ergmlab._base.result import Result
+from ergmlab._base.typesetting import show
 from ergmlab.errors import InputError
-from ergmlab.graphs.motifs import MotifLike, as_motif
+from ergmlab.graphs.motifs import MotifLike
 from ergmlab.inference.studies import theory
-from ergmlab.inference.studies.parts import Checkpoints, Work, run_parts
-from ergmlab.inference.studies.plan import MULTIPLIER, REJECTED, Plan, make_plan
-from ergmlab.inference.testing.calibration import BATCH_VALUES, resample_count, seeded
-from ergmlab.inference.testing.nulls import Null, Source, as_null
-from ergmlab.sampling.jobs import draw_entropy, shares
+from ergmlab.inference.studies.parts import Checkpoints, Series, require_time, run_parts
+from ergmlab.inference.studies.plan import Plan, SharedCalibration, TestOnEach, UsersTest, make_plan
+from ergmlab.inference.testing.calibration import seeded, sides_of
+from ergmlab.inference.testing.extremes import Scores, tail_counts
+from ergmlab.inference.testing.gof import NullLike
+from ergmlab.inference.testing.marginals import Source
+from ergmlab.inference.testing.resampling import BATCH_VALUES, monte_carlo_pvalues, resample_count
+from ergmlab.sampling.jobs import draw_entropy
+from ergmlab.terms.term import names_of
 
+# Work is counted in random numbers drawn. A part takes about a tenth of a second, so that Ctrl-C is soon heard.
+_SECONDS_PER_WORK = 1e-8
 _PART_WORK = 1e7
 _CALLS_IN_A_PART = 25
+_SECONDS_PER_CALL = 1e-3
+"""The least that one call of a test takes."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -45,6 +55,18 @@ class Study(Result):
         The multiplier's limit, and the variance of sqrt(n_samples) times its error.
     no_pvalue_rate
         The share of replicates for which the test gave no p-value. They do not reject.
+    test, method : str
+        The test with its options, and how the replicates were decided.
+    truth, null, motif : str
+    h0, alpha, n_samples, replicates, seed
+        As the study was run.
+    notes : tuple of str
+
+    Examples
+    --------
+    >>> size = el.study(el.Poisson(2), el.Poisson(2), "triangle", 10, 2000, rng=0)
+    >>> round(size.exact_rate, 4), len(size.multipliers)
+    (0.0432, 2000)
     """
 
     rejection_rate: float
@@ -52,7 +74,7 @@ class Study(Result):
     exact_rate: float | None
     exact_bounds: tuple[float, float] | None
     asymptotic_rate: float | None
-    multipliers: NDArray[np.float64]
+    multipliers: Floats
     limit: float | None
     limit_variance: float | None
     no_pvalue_rate: float
@@ -98,8 +120,8 @@ class Study(Result):
 
 def study(
     truth: Source,
-    null: Source | Number,
-    motif: MotifLike,
+    null: NullLike,
+    motif: MotifLike | None,
     n_samples: int,
     replicates: int,
     alpha: Number = 0.05,
@@ -114,105 +136,119 @@ def study(
     Parameters
     ----------
     truth : model or law
+        Where the samples come from.
     null : model, law or number
         As in `gof_test`. In a two-sample study, the source of the second sample.
     motif : motif
+        With ``motifs=``, None or one of those.
     n_samples, replicates : int
         The graphs in a sample, and the number of samples.
     alpha : number
+        The test rejects if its p-value is at most this.
     rng : int or numpy.random.Generator, optional
     n_jobs : int
         joblib's number of workers; -1 takes all. The numbers do not depend on it, nor on joblib's backend.
     **test_options
         ``test`` is "gof" (the default), "two-sample", a printed test from "3.1" to "3.5", or your own function from
-        an array of counts to a p-value. The rest go to that test, ``motifs`` too. A printed test's h0
-        defaults to the null's mean.
+        an array of counts to a p-value. The rest go to that test: ``statistic``, which is "mean" by default,
+        ``alternative``, ``method``, ``n_resamples`` and ``motifs``, or a printed test's constants. A printed test's
+        h0 defaults to the null's mean.
 
     Returns
     -------
     Study
 
+    Raises
+    ------
+    InputError
+        If the two models differ in size, or an option does not belong to the test.
+    LimitError
+        If the study would take more than a day. The message gives the estimate.
+
+    See Also
+    --------
+    power : The exact power, where both laws of the count are known.
+    sample_size : The number of graphs that gives a chosen power.
+    plot_multipliers, plot_rejection_rates
+
     Examples
     --------
-    >>> from ergmlab.measures.discrete import Poisson
-    >>> size = study(Poisson("4/3"), Poisson("4/3"), "triangle", 5, 20_000, rng=0, test="3.2")
+    >>> law = el.Poisson("4/3")
+    >>> size = el.study(law, law, "triangle", 5, 20_000, rng=0, test="3.2")
     >>> round(size.exact_rate, 4), size.interval[0] < size.exact_rate < size.interval[1]
     (0.1175, True)
     """
-    n_samples, replicates = (
-        to_integer(n_samples, "n_samples", minimum=1),
-        to_integer(replicates, "replicates", minimum=1),
-    )
-    if to_integer(n_jobs, "n_jobs") == 0:
+    n_samples = to_integer(n_samples, "n_samples", minimum=1)
+    replicates = to_integer(replicates, "replicates", minimum=1)
+    n_jobs = to_integer(n_jobs, "n_jobs")
+    if n_jobs == 0:
         raise InputError("n_jobs must be a number of workers, or -1 for all cores; got 0")
-    require_memory(128 * replicates + 64 * n_samples, f"a study of {replicates:,} replicates", "ask for fewer")
+    require_memory(160 * replicates + 64 * n_samples, f"a study of {replicates:,} replicates", "ask for fewer")
     generator, seed = seeded(rng)
-    plan = make_plan(truth, null, as_motif(motif), n_samples, float(to_level(alpha)), test_options)
-    sources = [as_null(source, plan.motif) for source in (plan.truth, plan.null) if source is not None]
-    rows, calibration = _simulate(plan, sources, replicates, generator, seed, int(n_jobs))
+    plan = make_plan(truth, null, motif, n_samples, float(to_level(alpha)), test_options)
+    rows, *shared = _simulate(plan, replicates, generator, seed, n_jobs)
 
-    if plan.kind == "shared":
-        rate, interval = _shared_rate(plan, rows, calibration)
+    method, no_pvalue_rate = plan.method, 0.0
+    if isinstance(plan, SharedCalibration):
+        rate, interval = _shared_rate(plan, Scores.from_rows(rows[:, 1:]), Scores.from_rows(shared[0]))
+        method += f" from {len(shared[0]):,} null samples that the replicates share"
     else:
-        rate = float(np.mean(rows[:, REJECTED] == 1))
+        rate = float(np.mean(rows[:, 1] == 1))
         interval = _binomial_interval(rate, replicates)
-    true_law, null_law = sources[0], None if plan.null is None else sources[1]
-    exact, limit = theory.exact_rate(plan, true_law, null_law), theory.multiplier_law(plan, true_law)
+        no_pvalue_rate = float(np.isnan(rows[:, 1]).mean())
+
+    exact = theory.exact_rate(plan)
+    limit = theory.multiplier_law(plan)
+    names = names_of(plan.truth.terms)
     return Study(
         rejection_rate=rate,
         interval=interval,
         exact_rate=exact.value if exact else None,
         exact_bounds=exact.bounds if exact else None,
-        asymptotic_rate=theory.asymptotic_rate(plan, true_law, null_law, limit),
-        multipliers=rows[:, MULTIPLIER].copy(),
+        asymptotic_rate=theory.asymptotic_rate(plan, limit),
+        multipliers=rows[:, 0].copy(),
         limit=limit.value if limit else None,
         limit_variance=limit.variance if limit else None,
-        no_pvalue_rate=float(np.isnan(rows[:, REJECTED]).mean()) if plan.kind == "each" else 0.0,
-        test=_test_name(plan),
-        method={
-            "printed": "the printed rule on each replicate",
-            "exact": "exact p-values",
-            "shared": f"Monte Carlo p-values from {len(calibration):,} null samples that the replicates share",
-            "each": "the test run afresh on each replicate"
-            + (f", with n_resamples={effort}" if (effort := plan.options.get("n_resamples")) else ""),
-        }[plan.kind],
-        truth=true_law.name,
-        null=null_law.name if null_law else f"a mean of {show(plan.means) or null}",
-        motif=" and ".join(shape.name for shape in plan.motifs or [plan.motif]),
-        h0=float(plan.h0),
+        no_pvalue_rate=no_pvalue_rate,
+        test=plan.test_name,
+        method=method,
+        truth=str(truth),
+        null=str(null) if plan.null else f"a mean of {show(null)}",
+        motif=" and ".join(names),
+        h0=float(plan.h0[0]),
         alpha=plan.alpha,
         n_samples=n_samples,
         replicates=replicates,
         seed=seed,
-        notes=(
-            *dict.fromkeys(note for source in sources for note in source.notes),
-            *(f"The multipliers and h0 are those of the {first} count alone." for first in plan.motifs[:1]),
-        ),
+        notes=_notes(plan),
     )
 
 
-def _simulate(
-    plan: Plan, sources: list[Null], replicates: int, rng: np.random.Generator, seed: int | None, n_jobs: int
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Return the replicates' rows, and those of the shared calibration if there is one."""
-    work = plan.n_samples * max(source.work for source in sources)
-    most = _CALLS_IN_A_PART if plan.kind == "each" else BATCH_VALUES // plan.n_samples
+def _simulate(plan: Plan, replicates: int, rng: np.random.Generator, seed: int | None, n_jobs: int) -> list[Floats]:
+    """Return the replicates' rows, and then those of the null samples if they share some."""
+    draws_null = plan.compares_two or isinstance(plan, SharedCalibration)
+    work = max(plan.truth.work, plan.null.work if plan.null and draws_null else 0)
+    calls_a_test = isinstance(plan, TestOnEach | UsersTest)
+    most = _CALLS_IN_A_PART if calls_a_test else BATCH_VALUES // plan.n_samples
     per_part = max(1, min(most, int(_PART_WORK / work)))
 
-    def split(job: Work, total: int) -> list[tuple[Work, int]]:
-        return [(job, size) for size in shares(total, per_part)]
+    series = [Series(plan.replicates, replicates, per_part)]
+    if isinstance(plan, SharedCalibration):
+        # Unless the user says otherwise, the calibration is as large as the study, so that their errors are alike.
+        n_shared = resample_count(plan.n_resamples, work)
+        n_shared = n_shared if plan.n_resamples else max(n_shared, replicates - 1)
+        series.append(Series(plan.null_scores, n_shared, per_part))
+    n_drawn = sum(each.total for each in series) + plan.compares_two * replicates
+    seconds = n_drawn * work * _SECONDS_PER_WORK + calls_a_test * replicates * _SECONDS_PER_CALL
+    n_workers = joblib.effective_n_jobs(n_jobs)
+    require_time(seconds / n_workers, n_workers)
 
-    parts, shared = split(plan.replicates, replicates), 0
-    if plan.kind == "shared":
-        given = plan.options.get("n_resamples")
-        shared = resample_count(given, work) if given is not None else max(resample_count(None, work), replicates - 1)
-        parts += split(plan.calibration, shared)
     entropy = draw_entropy(rng)
     # A user's function may have changed since the last run, so its results are never reused.
-    checkpoints = None if callable(plan.test) else Checkpoints((plan, replicates, shared, per_part, entropy))
-    compiled = plan.kind in ("printed", "shared")
+    description = plan, [each.total for each in series], per_part, entropy
+    checkpoints = None if isinstance(plan, UsersTest) else Checkpoints(description)
     try:
-        rows = np.concatenate(run_parts(parts, entropy, n_jobs, "threads" if compiled else "processes", checkpoints))
+        rows = run_parts(series, entropy, n_jobs, "threads" if plan.releases_the_gil else "processes", checkpoints)
     except KeyboardInterrupt as interruption:
         if checkpoints and seed is not None:
             checkpoints.flush()
@@ -220,44 +256,46 @@ def _simulate(
         raise
     if checkpoints:
         checkpoints.discard()
-    return rows[:replicates], rows[replicates:]
+    return rows
 
 
-def _shared_rate(
-    plan: Plan, rows: NDArray[np.float64], calibration: NDArray[np.float64]
-) -> tuple[float, tuple[float, float]]:
+def _shared_rate(plan: SharedCalibration, replicates: Scores, null: Scores) -> tuple[float, tuple[float, float]]:
     """Return the rate, and an interval that adds in squares how far the calibration's own error could move it."""
     from scipy.stats import binom
 
-    as_extreme = np.full(len(rows), len(calibration))
-    for side in plan.sides:
-        ranks = plan.ranks(np.concatenate([rows, calibration]), side)
-        as_extreme = np.minimum(
-            as_extreme, len(calibration) - np.sort(ranks[len(rows) :]).searchsorted(ranks[: len(rows)])
-        )
-    level = plan.alpha / len(plan.sides)
-    rate = float(np.mean((as_extreme + 1) / (len(calibration) + 1) <= level))
-    # The true threshold has a binomial number of null samples beyond it.
-    fewest, most = binom.interval(0.95, len(calibration), level)
-    strict, lax = min(rate, np.mean(as_extreme < fewest)), max(rate, np.mean(as_extreme <= most))
-    low, high = _binomial_interval(rate, len(rows))
-    return rate, (
-        max(0.0, rate - math.hypot(rate - low, rate - strict)),
-        min(1.0, rate + math.hypot(high - rate, lax - rate)),
-    )
+    n_null = len(null.values)
+    tails = tail_counts(null, replicates)
+    rate = float(np.mean(monte_carlo_pvalues(tails, n_null, plan.test.tail) <= plan.alpha))
+
+    # The true threshold has a binomial number of the null samples beyond it.
+    sides = sides_of(plan.test.tail)
+    fewest, most = binom.interval(0.95, n_null, plan.alpha / len(sides))
+    as_extreme = tails[[("greater", "less").index(side) for side in sides]].min(axis=0)
+    strict = min(rate, np.mean(as_extreme < fewest))
+    lax = max(rate, np.mean(as_extreme <= most))
+
+    low, high = _binomial_interval(rate, len(replicates.values))
+    below = math.hypot(rate - low, rate - strict)
+    above = math.hypot(high - rate, lax - rate)
+    return rate, (max(0.0, rate - below), min(1.0, rate + above))
 
 
 def _binomial_interval(rate: float, trials: int) -> tuple[float, float]:
+    """Return Clopper and Pearson's 95% interval."""
     from scipy.stats import binomtest
 
     low, high = binomtest(round(rate * trials), trials).proportion_ci()
     return float(low), float(high)
 
 
-def _test_name(plan: Plan) -> str:
-    if callable(plan.test):
-        return getattr(plan.test, "__name__", "a function")
-    if plan.kind == "printed":
-        return f"Test {plan.test} as printed"
-    name = "two_sample_test" if plan.compares_two else "gof_test"
-    return f"{name} ({plan.statistic}, {plan.options.get('alternative', 'two-sided')})"
+def _notes(plan: Plan) -> tuple[str, ...]:
+    notes = [*plan.truth.sampling_notes, *plan.truth.notes]
+    if plan.null:
+        notes += plan.null.notes
+        notes += plan.null.sampling_notes if plan.compares_two else ()
+    if isinstance(plan, SharedCalibration):
+        notes += plan.test.simulation_notes
+    first, *others = names_of(plan.truth.terms)
+    if others:
+        notes.append(f"The multipliers and h0 are those of the {first} count alone.")
+    return tuple(dict.fromkeys(notes))

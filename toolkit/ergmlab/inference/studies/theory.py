@@ -12,9 +12,13 @@ from ergmlab.errors import ConvergenceError, LimitError
 from ergmlab.exact.tails.probability import Probability, tail_probability
 from ergmlab.exact.tails.pvalue import rejection_chance
 from ergmlab.inference.maxent.printed_rules import dense_scale, upper_quantile
-from ergmlab.inference.studies.plan import Plan
-from ergmlab.inference.testing.nulls import Null
+from ergmlab.inference.studies.plan import ExactTest, LibraryTest, Plan, PrintedRule, SharedCalibration, TestOnEach
+from ergmlab.inference.testing.calibration import Side, sides_of
 from ergmlab.limits.multiplier_limit import multiplier_limit
+from ergmlab.measures.base import Measure
+
+_FIXED_THRESHOLDS = ("3.2", "3.4")
+"""The printed tests whose threshold does not depend on the data."""
 
 
 @dataclass(frozen=True)
@@ -25,61 +29,69 @@ class NormalLimit:
     variance: float | None
 
 
-def multiplier_law(plan: Plan, truth: Null) -> NormalLimit | None:
-    if truth.mean == plan.h0 and not truth.mean_stderr and (variance := truth.variance):
-        return NormalLimit(0.0, 1 / variance)
-    if not (truth.exact_is_cheap or truth.law):
+def multiplier_law(plan: Plan) -> NormalLimit | None:
+    """Return the limit of the first statistic's multiplier under the truth."""
+    truth, h0 = plan.truth.marginals[0], plan.h0[0]
+    if truth.mean == h0 and not truth.mean_stderr and truth.variance:
+        return NormalLimit(0.0, 1 / truth.variance)
+    if isinstance(truth.source, Measure):
+        limit = multiplier_limit(truth.source, h0)
+    elif truth.exact_is_cheap:
+        limit = multiplier_limit(truth.exact_law(), h0)
+    else:
         return None
-    limit = multiplier_limit(truth.law or truth.exact_law(), plan.h0)
     return NormalLimit(limit.value, limit.variance)
 
 
-def exact_rate(plan: Plan, truth: Null, null: Null | None) -> Probability | None:
-    if plan.motifs or not truth.exact_is_cheap:
-        return None
+def exact_rate(plan: Plan) -> Probability | None:
+    """Return the chance of rejecting, if the laws are known and the test's threshold does not depend on the data."""
     try:
-        if plan.test in ("3.2", "3.4"):
-            side, threshold = _printed_threshold(plan, truth)
-            return tail_probability(truth.exact_law(), plan.n_samples, threshold, plan.h0, side)
-        if plan.test != "gof" or null is None or not null.exact_is_cheap:
-            return None
-        alternative = plan.options.get("alternative", "two-sided")
-        return rejection_chance(
-            truth.exact_law(), null.exact_law(), plan.n_samples, plan.alpha, alternative, plan.statistic
-        )
+        if isinstance(plan, PrintedRule) and plan.number in _FIXED_THRESHOLDS and (truth := plan.truth.exact_law()):
+            side, threshold = _printed_threshold(plan)
+            return tail_probability(truth, plan.n_samples, threshold, plan.h0[0], side)
+        if isinstance(plan, ExactTest | SharedCalibration):
+            truth = plan.truth.exact_law()
+            if truth and (null := plan.test.null.exact_law()):
+                return rejection_chance(truth, null, plan.n_samples, plan.alpha, plan.alternative, plan.statistic)
     except (LimitError, ConvergenceError):
-        return None
+        pass
+    return None
 
 
-def asymptotic_rate(plan: Plan, truth: Null, null: Null | None, limit: NormalLimit | None) -> float | None:
+def asymptotic_rate(plan: Plan, multiplier: NormalLimit | None) -> float | None:
     """Return the rejection rate if the statistic followed its normal limit, under both the truth and the null."""
-    if callable(plan.test) or plan.motifs or plan.test == "3.5":
+    if not isinstance(plan, PrintedRule | LibraryTest) or len(plan.h0) > 1:
+        return None
+    if isinstance(plan, PrintedRule) and plan.number == "3.5":  # it has no level
         return None
     if plan.compares_two:
         return plan.alpha if plan.truth == plan.null else None
-    by_mean = plan.statistic == "mean" or plan.kind == "each"
-    if by_mean:
-        limit = NormalLimit(float(truth.mean - plan.h0), truth.variance)
-    spread = (null if null and plan.test == "gof" else truth).variance
-    if limit is None or not limit.variance or not spread or math.isinf(limit.variance):
+
+    truth = plan.truth.marginals[0]
+    # With only a mean as the null, both statistics are calibrated through the studentised mean.
+    by_mean = isinstance(plan, TestOnEach) or (isinstance(plan, LibraryTest) and plan.statistic == "mean")
+    limit = NormalLimit(float(truth.mean - plan.h0[0]), truth.variance) if by_mean else multiplier
+    # The threshold rests on the null's variance if the test knows it, and else on the sample's.
+    knows_null = isinstance(plan, ExactTest | SharedCalibration)
+    variance = (plan.null.marginals[0] if plan.null and knows_null else truth).variance
+    if limit is None or not limit.variance or not variance or math.isinf(limit.variance):
         return None
-    if plan.test in ("3.2", "3.4"):
-        thresholds = dict([_printed_threshold(plan, truth)])
+
+    if isinstance(plan, PrintedRule) and plan.number in _FIXED_THRESHOLDS:
+        thresholds = dict([_printed_threshold(plan)])
     else:
-        sides = ("greater",) if plan.test == "3.1" else plan.sides
-        reach = upper_quantile(plan.alpha / len(sides)) * math.sqrt(
-            (spread if by_mean else 1 / spread) / plan.n_samples
-        )
+        sides = sides_of(plan.alternative if isinstance(plan, LibraryTest) else "greater")
+        stderr = math.sqrt((variance if by_mean else 1 / variance) / plan.n_samples)
+        reach = upper_quantile(plan.alpha / len(sides)) * stderr
         thresholds = {side: reach if side == "greater" else -reach for side in sides}
     below = NormalDist(limit.value, math.sqrt(limit.variance / plan.n_samples)).cdf
     return sum(1 - below(edge) if side == "greater" else below(edge) for side, edge in thresholds.items())
 
 
-def _printed_threshold(plan: Plan, truth: Null) -> tuple[str, float]:
-    """Return the tail and the raw threshold of a printed test whose threshold does not depend on the data."""
-    decisions = plan.printed()(np.zeros((1, plan.n_samples), dtype=np.int64))
-    threshold = float(decisions.threshold[0])
-    if plan.test == "3.2":
+def _printed_threshold(plan: PrintedRule) -> tuple[Side, float]:
+    """Return the tail of a test with a fixed threshold, and that threshold on the scale of the raw multiplier."""
+    threshold = float(plan.decide(np.zeros((1, plan.n_samples), dtype=np.int64)).threshold[0])
+    if plan.number == "3.2":
         return "greater", threshold
-    assert truth.n_vertices is not None
-    return "less", threshold / dense_scale(plan.motif, truth.n_vertices)
+    assert plan.truth.n_vertices is not None
+    return "less", threshold / dense_scale(plan.motif, plan.truth.n_vertices)

@@ -1,34 +1,45 @@
-"""From replicates of a statistic to a p-value."""
+"""A p-value and what it rests on, and the options that all tests share."""
 
 from __future__ import annotations
 
 import math
 import secrets
+import sys
 from collections.abc import Callable
-from dataclasses import dataclass
-from fractions import Fraction
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ergmlab._base import progress
-from ergmlab._base.arguments import Seed, to_generator, to_integer
-from ergmlab.errors import LimitError
-from ergmlab.inference.maxent.multiplier import multiplier
+from ergmlab._base.arguments import Seed, to_generator
+from ergmlab._base.arrays import ExactValues, Floats, Mask
 
-Alternative = Literal["two-sided", "greater", "less"]
-Statistic = Literal["multiplier", "mean"]
+Alternative: TypeAlias = Literal["two-sided", "greater", "less"]
+Statistic: TypeAlias = Literal["mean", "multiplier"]
+Side: TypeAlias = Literal["greater", "less"]
 
-BATCH_VALUES = 1 << 21
-MAX_RESAMPLES = 10**9
-_ROUNDING = 1e-14
-_CHEAP_WORK, _BEARABLE_WORK = 1e8, 3e9
+LEVEL = 0.05
+"""An interval holds the effects that its test does not reject at this level."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Calibration:
-    """A p-value and its standing. With no p-value, `basis` gives the reason."""
+    """A p-value and its standing.
+
+    Attributes
+    ----------
+    pvalue : float or None
+        None where no valid p-value exists.
+    method, basis : str
+        A token, and a sentence on what the p-value rests on, or on why there is none.
+    stderr, n_resamples
+        The Monte Carlo error and the number of replicates, if it was simulated.
+    bounds : pair of float, optional
+        An enclosure of an exact p-value.
+    notes : tuple of str
+    accepted_scores : function, optional
+        Returns the least and the greatest score that the test accepts at `LEVEL`. Intervals are built from them.
+    """
 
     pvalue: float | None
     method: str
@@ -36,42 +47,46 @@ class Calibration:
     stderr: float | None = None
     bounds: tuple[float, float] | None = None
     n_resamples: int | None = None
+    notes: tuple[str, ...] = ()
+    accepted_scores: Callable[[], tuple[float, float]] | None = field(default=None, repr=False)
+
+    @property
+    def rejects(self) -> bool:
+        return self.pvalue is not None and self.pvalue <= LEVEL
 
 
-@dataclass(frozen=True)
-class Scores:
-    """The multipliers of some samples, and their totals, which also order those that tie at infinity."""
+def sides_of(alternative: Alternative) -> tuple[Side, ...]:
+    return ("greater", "less") if alternative == "two-sided" else (alternative,)
 
-    multipliers: NDArray[np.float64]
-    totals: NDArray[np.float64]
 
-    @classmethod
-    def of(cls, samples: NDArray[Any], h0: Fraction, statistic: Statistic = "multiplier") -> Scores:
-        """Score each row. Totals are taken less a constant near n h0, so that large counts keep their last digits."""
-        shift = math.floor(h0)
-        totals = (samples - (shift if abs(shift) < 2**62 or samples.dtype == object else float(shift))).sum(
-            axis=1, dtype=float
-        )
-        if statistic == "mean":
-            return cls(totals, totals)
-        # A value that was rounded to a float must still tie with h0.
-        return cls(multiplier(samples, Fraction(float(h0)) if samples.dtype.kind == "f" else h0), totals)
+def statistics_to_calibrate(statistic: Statistic) -> tuple[Statistic, ...]:
+    """Return the chosen statistic first and the mean last. Intervals rest on the mean, so it is always calibrated."""
+    return ("mean",) if statistic == "mean" else ("multiplier", "mean")
 
-    def tails(self, observed: Scores, statistic: Statistic, size: float, n_values: int) -> NDArray[np.bool_]:
-        """Return two rows: which samples are at least as high as `observed`, and which at least as low.
 
-        Rounding must not break a tie, so whatever is within the rounding error of `n_values` values of magnitude
-        `size` counts on both sides. Totals that are exact need no such slack: give 0 for `n_values`.
-        """
-        gap, slack = self.totals - observed.totals[0], _ROUNDING * size * n_values
-        by_total = np.array([gap >= -slack, gap <= slack])
-        if statistic == "mean":
-            return by_total
-        root = observed.multipliers[0]
-        if np.isinf(root):
-            return np.where(self.multipliers == root, by_total, [self.multipliers > root, self.multipliers < root])
-        slack = _ROUNDING * (100 * abs(root) + 1 / size)
-        return np.array([self.multipliers >= root - slack, self.multipliers <= root + slack])
+def pvalue_from_tails(tails: ExactValues, total: int, alternative: Alternative) -> Floats:
+    """Return p-values from the rows (as high, as low) of `tails`, out of `total`. Two-sided is twice the smaller."""
+    as_high, as_low = tails
+    if alternative == "two-sided":
+        extreme = 2 * np.minimum(as_high, as_low)
+    else:
+        extreme = as_high if alternative == "greater" else as_low
+    return np.clip(np.asarray(extreme / total, dtype=float), sys.float_info.min, 1.0)
+
+
+def chi_square(statistic: float, df: int) -> Calibration:
+    """Calibrate a quadratic form by its limit in large samples."""
+    from scipy.special import chdtrc, chdtri
+
+    if math.isinf(statistic):
+        reason = "the statistic is infinite, which the asymptotic law does not allow for; use method='auto'"
+        return Calibration(pvalue=None, method="chi-square", basis=reason)
+    return Calibration(
+        pvalue=max(float(chdtrc(df, statistic)), sys.float_info.min) if df else 1.0,
+        method="chi-square",
+        basis=f"the asymptotic law, with {df} degree{'s' * (df != 1)} of freedom; small samples reject too often",
+        accepted_scores=lambda: (0.0, float(chdtri(df, LEVEL)) if df else 0.0),
+    )
 
 
 def seeded(rng: Seed) -> tuple[np.random.Generator, int | None]:
@@ -80,46 +95,10 @@ def seeded(rng: Seed) -> tuple[np.random.Generator, int | None]:
     return to_generator(seed), int(seed) if isinstance(seed, int | np.integer) else None
 
 
-def resample_count(n_resamples: int | None, work_each: float) -> int:
-    """Return the Monte Carlo effort. The default depends on the size of the job alone, so a seed repeats exactly."""
-    if n_resamples is not None:
-        if (wanted := to_integer(n_resamples, "n_resamples", minimum=1)) > MAX_RESAMPLES:
-            raise LimitError(f"n_resamples is past the limit of {MAX_RESAMPLES:,}; ask for fewer")
-        return wanted
-    if 9999 * work_each <= _CHEAP_WORK:
-        return 9999
-    return 999 if 999 * work_each <= _BEARABLE_WORK else 199
-
-
-def choose_tail(greater: float, less: float, alternative: Alternative) -> tuple[float, int]:
-    """Return the tail that a p-value rests on, and the factor to apply to it."""
-    return {"greater": (greater, 1), "less": (less, 1), "two-sided": (min(greater, less), 2)}[alternative]
-
-
 def monte_carlo(
-    replicate: Callable[[int], NDArray[np.bool_]],
-    n_resamples: int,
-    values_each: int,
-    alternative: Alternative,
-    method: str,
-    basis: str,
+    replicate: Callable[[int], Mask], n_resamples: int, _size: int, _alternative: str, method: str, basis: str
 ) -> Calibration:
-    """Calibrate by `replicate(k)`, which returns `Scores.tails` for k new samples of `values_each` values."""
-    extreme = np.zeros(2, dtype=np.int64)
-    per_batch = max(1, BATCH_VALUES // values_each)
-    with progress.task("Resampling", n_resamples) as advance:
-        for done in range(0, n_resamples, per_batch):
-            size = min(per_batch, n_resamples - done)
-            extreme += replicate(size).sum(axis=1)
-            advance(size)
-    # The observed sample counts as a replicate, which makes the level exact and the p-value positive.
-    greater, less = ((extreme + 1) / (n_resamples + 1)).tolist()
-    tail, factor = choose_tail(greater, less, alternative)
-    stderr = factor * math.sqrt(tail * (1 - tail) / n_resamples)
-    return Calibration(
-        pvalue=min(1.0, factor * tail),
-        stderr=max(stderr, factor / (n_resamples + 1)),
-        n_resamples=n_resamples,
-        method=method,
-        basis=basis,
-    )
+    """Calibrate by marks of the extreme replicates. New code uses `resampling.monte_carlo`."""
+    tail = (int(replicate(n_resamples)[0].sum()) + 1) / (n_resamples + 1)
+    stderr = max(math.sqrt(tail * (1 - tail) / n_resamples), 1 / (n_resamples + 1))
+    return Calibration(pvalue=tail, stderr=stderr, n_resamples=n_resamples, method=method, basis=basis)

@@ -1,188 +1,284 @@
-"""Does a sample of graphs hold as many copies of a motif as a null expects?"""
+"""Does a sample of graphs hold as many copies of some motifs as a null expects?"""
 
 from __future__ import annotations
 
 import math
-import sys
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, get_args
+from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from ergmlab._base.arguments import Number, Seed, to_choice
-from ergmlab.errors import InputError, LimitError
-from ergmlab.exact.tails.pvalue import exact_pvalue
-from ergmlab.graphs.motifs import MotifLike, as_motif
+from ergmlab._base.arguments import Number, Seed
+from ergmlab._base.arrays import ExactValues, Floats
+from ergmlab._base.caching import cached_property
+from ergmlab._base.typesetting import show
+from ergmlab.errors import InputError
+from ergmlab.graphs.motifs import MotifLike
 from ergmlab.graphs.sample import GraphSample
-from ergmlab.inference.maxent.values import as_values
+from ergmlab.inference.maxent.values import as_mean
+from ergmlab.inference.maxent.vector_multiplier import Tilt, as_target
 from ergmlab.inference.testing.calibration import (
+    LEVEL,
     Alternative,
     Calibration,
-    Scores,
     Statistic,
-    monte_carlo,
-    resample_count,
+    chi_square,
     seeded,
+    statistics_to_calibrate,
 )
-from ergmlab.inference.testing.intervals import mean_margins
-from ergmlab.inference.testing.mean_only import calibrate_by_mean
-from ergmlab.inference.testing.nulls import Null, Source, as_null, require_model_size
-from ergmlab.inference.testing.observations import Observations, Sizes, as_data, as_mean, observe
-from ergmlab.inference.testing.outcome import CONFIDENCE, INDEPENDENCE, GoodnessOfFit
-from ergmlab.models.ergm import Model
+from ergmlab.inference.testing.engine import NullTest
+from ergmlab.inference.testing.fixed_nulls import FixedNull
+from ergmlab.inference.testing.intervals import (
+    Interval,
+    joint_intervals,
+    one_sample_interval,
+    sample_margins,
+    standard_error,
+)
+from ergmlab.inference.testing.marginals import Source
+from ergmlab.inference.testing.mean_only import calibrate_by_means
+from ergmlab.inference.testing.nulls import Null
+from ergmlab.inference.testing.observations import DataLike, Observations, as_data, chosen_terms, observe
+from ergmlab.inference.testing.options import DRAWN_METHODS, MEAN_ONLY_METHODS, checked_options
+from ergmlab.inference.testing.outcome import GoodnessOfFit, VectorOutcome, verdict_fields
+from ergmlab.inference.testing.reweighting import notes_on_relations, root_and_weights, root_if_any, tilt_of
+from ergmlab.inference.testing.sizes import Sizes
+from ergmlab.terms.term import Term, names_of
+
+NullLike: TypeAlias = "Null | Source | Number | Sequence[Number]"
+"""A model, a law of the count, or only the mean of each count."""
 
 
 def gof_test(
-    data: Any,
-    null: Source | Number,
-    motif: MotifLike = "triangle",
+    data: DataLike,
+    null: NullLike,
+    motif: MotifLike | None = None,
     alternative: Alternative = "two-sided",
-    statistic: Statistic = "multiplier",
+    statistic: Statistic = "mean",
     method: str = "auto",
     rng: Seed = None,
     *,
     n_resamples: int | None = None,
     sizes: Sizes = "equal",
     motifs: Iterable[MotifLike] | None = None,
-) -> Any:
+) -> GoodnessOfFit | VectorOutcome:
     """Test whether the motif counts of a sample of graphs fit a null.
 
-    Under a model or a law the level is right at every sample size, and h0 is the null's mean at its own size.
+    Under a model or a law the level is right at every sample size.
 
     Parameters
     ----------
     data : graphs, or a sequence of their counts
     null : model, law or number
         A number is the mean count h0, with nothing else assumed.
-    motif : motif
+    motif : motif, default "triangle"
     alternative : {"two-sided", "greater", "less"}
         "greater" means more copies than the null expects. Two-sided is twice the smaller tail.
-    statistic : {"multiplier", "mean"}
+    statistic : {"mean", "multiplier"}
+        The mean gives the most powerful test against the ERGM that adds the motif to the null. The multiplier is the
+        statistic of [1]_, for which a very large count is weak evidence.
     method : str
         For a model or a law, "exact" or "monte-carlo"; "auto" takes the exact law when it is cheap. For a number,
-        "bootstrap" or "bound"; "auto" takes the bootstrap when 10 values lie on each side of h0.
+        "bootstrap" or "bound"; "auto" takes the bootstrap when 10 values lie on each side of h0. "chi-square" is the
+        limit in large samples.
     rng : int or numpy.random.Generator, optional
+        A seed, or a generator to advance. Without one, the result reports the seed that it took.
     n_resamples : int, optional
         The number of Monte Carlo replicates; by default 9,999, or 999 or 199 where each is costly.
-    sizes : {"equal", "normalize", "ignore"}
-        For graphs of several sizes: refuse, divide each count by the most possible, or keep the raw counts.
+    sizes : {"equal", "normalize", "per-vertex", "ignore"}
+        For graphs of several sizes: refuse; divide each count by the most possible, which suits dense graphs; divide
+        it by the number of vertices, which suits sparse ones; or keep the raw counts.
     motifs : list of motifs, optional
         Test several motifs at once, in place of `motif`. Counts are then an array [graphs, motifs], and a null that is
-        not a model is a mean for each motif. "chi-square" is then a further `method`.
+        not a model is a mean for each motif.
 
     Returns
     -------
-    GoodnessOfFit, or VectorOutcome with `motifs`
+    GoodnessOfFit
+        Or a `VectorOutcome`, for two motifs or more.
+
+    Raises
+    ------
+    InputError
+        If the graphs differ in size and `sizes` gives no rule, if a count is impossible under the null, or if the
+        arguments conflict.
+    LimitError
+        If ``method="exact"`` is out of reach.
+
+    See Also
+    --------
+    two_sample_test : Compare two samples with each other.
+    score_test : Test a model that was fitted to the same graphs.
+    study, sample_size : The size and power of this test.
+
+    References
+    ----------
+    .. [1] "Maximum entropy based testing in network models".
 
     Examples
     --------
-    >>> from ergmlab.measures.discrete import Poisson
-    >>> result = gof_test([0, 1, 2, 5, 3, 1, 2, 4, 0, 3], Poisson("4/3"), alternative="greater")
+    >>> graphs = el.sample(el.ErdosRenyi(22, 0.15), 12, rng=1)
+    >>> result = el.gof_test(graphs, el.ErdosRenyi(22, 0.1), "triangle", rng=2)
+    >>> result.h0, result.pvalue
+    (1.54, 0.0002)
+    >>> counts = [0, 1, 2, 5, 3, 1, 2, 4, 0, 3]
+    >>> result = el.gof_test(counts, el.Poisson("4/3"), alternative="greater", statistic="multiplier")
     >>> result.method, round(result.statistic, 6), round(result.pvalue, 3)
     ('exact', 0.348713, 0.114)
     """
+    terms = chosen_terms(motif, motifs)
+    sample = as_data(data, "data", terms, is_table=motifs is not None)
+    return fit_to_null(sample, null, terms, alternative, statistic, method, rng, n_resamples, sizes)
+
+
+def as_null(null: NullLike, terms: Sequence[Term]) -> Null | list[Fraction]:
+    """Return a null that can be drawn from, or else the mean of each statistic."""
+    if isinstance(null, Null):
+        return null
+    if isinstance(null, Source):
+        return FixedNull(null)
     if hasattr(null, "model"):
         raise InputError("to test a fit on its own data use score_test(fit), which refits; for new data pass fit.model")
-    if motifs is not None:
-        from ergmlab.inference.vector.gof import vector_gof_test
-
-        return vector_gof_test(
-            data, null, motifs, alternative, statistic, method, rng, n_resamples=n_resamples, sizes=sizes
-        )
-    alternative = to_choice(alternative, "alternative", get_args(Alternative))
-    statistic = to_choice(statistic, "statistic", get_args(Statistic))
-    generator, seed = seeded(rng)
-    shape, sample = as_motif(motif), as_data(data, "data")
-    if isinstance(null, Model):
-        require_model_size(sample if isinstance(sample, GraphSample) else None, null, sizes)
-    (observed,) = observe([sample], shape, sizes)
-
-    law = as_null(null, shape) if isinstance(null, Source) else None
-    if law:
-        observed = replace(observed, values=law.unrounded(observed.values))
-        law.require_possible(observed)
-        if law.n_vertices:
-            observed = replace(observed, ceiling=Fraction(shape.max_count(law.n_vertices)), quantity=f"{shape} count")
-        h0, name, calibration = law.mean, law.name, None
-        try:
-            if law.chooses_exact(method):
-                calibration = _exact(observed, law, alternative, statistic)
-        except LimitError:
-            if method == "exact":
-                raise
-        calibration = calibration or _simulated(observed, law, alternative, statistic, n_resamples, generator)
-    else:
-        h0, name = as_mean(null, "the null, unless it is a model or a law,"), f"a mean of {null}"
-        calibration = calibrate_by_mean(observed, h0, alternative, method, n_resamples, generator)
-
-    effect = float(observed.tally.mean - h0)
-    below, above = (
-        math.hypot(margin, 2 * law.mean_stderr if law else 0) for margin in mean_margins(observed, CONFIDENCE)
-    )
-    return GoodnessOfFit(
-        **vars(calibration),
-        statistic=observed.multiplier(h0) if statistic == "multiplier" else float(observed.tally.mean),
-        seed=seed if calibration.n_resamples else None,
-        alternative=alternative,
-        statistic_name=statistic,
-        quantity=observed.quantity,
-        effect_size=effect,
-        confidence_interval=(effect - below, effect + above),
-        notes=(*observed.notes, *(law.notes if law else ()), INDEPENDENCE),
-        null=name,
-        h0=float(h0),
-        n_samples=len(observed),
-        mean=float(observed.tally.mean),
-        weights=observed.weights(h0),
-    )
+    n_statistics = len(names_of(terms))
+    if n_statistics == 1 and not isinstance(null, list | tuple | np.ndarray):
+        return [as_mean(null, "the null, unless it is a model or a law,")]  # type: ignore[arg-type]
+    return [as_mean(mean, "each entry of h0") for mean in as_target(null, n_statistics)]
 
 
-def _exact(data: Observations, null: Null, alternative: Alternative, statistic: Statistic) -> Calibration:
-    law, values = null.exact_law(), data.tally.exact_values()
-
-    def tail(side: Any) -> tuple[float, float]:
-        return exact_pvalue(law, values, null.mean, side, statistic).bounds
-
-    if alternative == "two-sided":
-        nearer, farther = ("greater", "less") if data.tally.mean >= null.mean else ("less", "greater")
-        ends = tail(nearer)
-        # The two tails sum to at least 1, so one below a half is the smaller.
-        if ends[1] > 0.5:
-            ends = np.minimum(ends, tail(farther)).tolist()
-        low, high = (min(1.0, 2 * end) for end in ends)
-    else:
-        low, high = tail(alternative)
-    return Calibration(
-        pvalue=max(high, sys.float_info.min),
-        bounds=(low, high),
-        method="exact",
-        basis=f"the law of the statistic under {null.name}, with rigorous bounds",
-    )
-
-
-def _simulated(
-    data: Observations,
-    null: Null,
+def fit_to_null(
+    sample: GraphSample | ExactValues,
+    null: NullLike,
+    terms: Sequence[Term],
     alternative: Alternative,
     statistic: Statistic,
+    method: str,
+    rng: Seed,
     n_resamples: int | None,
-    rng: np.random.Generator,
-) -> Calibration:
-    n, h0 = len(data), null.mean
+    sizes: Sizes,
+) -> GoodnessOfFit | VectorOutcome:
+    """Do the work of `gof_test`, for any terms."""
+    hypothesis = as_null(null, terms)
+    methods = DRAWN_METHODS if isinstance(hypothesis, Null) else MEAN_ONLY_METHODS
+    statistic, alternative, method = checked_options(terms, statistic, alternative, method, methods)
+    generator, seed = seeded(rng)
 
-    # The data take the form that the draws have, so that equal samples get equal scores.
-    values = as_values(data.tally.exact_values(), "data") if null.whole_numbers else data.values.astype(float)
-    observed = Scores.of(values[None], h0, statistic)
-    size = float(np.abs(data.tally.centred(h0)).max()) or 1.0
-    return monte_carlo(
-        lambda count: Scores.of(null.draw(count * n, rng).reshape(count, n), h0, statistic).tails(
-            observed, statistic, size, n
-        ),
-        resample_count(n_resamples, n * null.work),
-        n,
-        alternative,
-        method="monte-carlo",
-        basis=null.basis,
-    )
+    test = None
+    if isinstance(hypothesis, Null):
+        rule = hypothesis.rule_for_sizes(sizes)
+        if isinstance(sample, GraphSample):
+            bound = hypothesis.given(sample, terms)
+        else:
+            bound = hypothesis.without_graphs(len(sample), terms)
+        measured = bound.checked(observe([sample], terms, rule)[0])
+        test = NullTest(bound, statistic, alternative)
+        fit = _Fit(measured, bound.aligned_data(measured), str(hypothesis), bound.h0, bound.mean_stderr)
+    else:
+        (measured,) = observe([sample], terms, sizes)
+        name = f"a mean of {show(null)}" if measured.has_one_statistic else "the given means"
+        fit = _Fit(measured, measured, name, hypothesis, np.zeros(len(hypothesis)))
+
+    if method == "chi-square":
+        calibrations = [
+            chi_square(fit.quadratic_form(name), fit.tilt.df) for name in statistics_to_calibrate(statistic)
+        ]
+    elif test:
+        calibrations = test.calibrate(measured, method, n_resamples, generator)
+    else:
+        calibrations = calibrate_by_means(measured, fit.h0, statistic, alternative, method, n_resamples, generator)
+
+    notes = [*fit.notes_on_multiplier(), *measured.notes, *(test.null.notes if test else ())]
+    verdict = verdict_fields(calibrations, statistic, alternative, seed, notes, n_resamples)
+    drawn_test = None if method == "chi-square" else test
+    if measured.has_one_statistic:
+        return fit.of_one(verdict, calibrations[-1], drawn_test)
+    return fit.of_several(verdict, calibrations[-1], drawn_test)
+
+
+@dataclass(frozen=True, eq=False)
+class _Fit:
+    """A sample beside the null's means, and the reports on that. In `aligned`, every graph has the mean `h0`."""
+
+    measured: Observations
+    aligned: Observations
+    null: str
+    h0: Sequence[Fraction]
+    h0_stderr: Floats
+
+    @cached_property
+    def tilt(self) -> Tilt:
+        return tilt_of(self.aligned, self.h0)
+
+    @property
+    def effects(self) -> list[float]:
+        return [float(mean - h0) for mean, h0 in zip(self.measured.means, self.h0, strict=True)]
+
+    def quadratic_form(self, statistic: Statistic) -> float:
+        """Return the statistic that rests on the sample's covariance, and tends to the chi-square law."""
+        return self.tilt.hotelling() if statistic == "mean" else self.tilt.quadratic_form()
+
+    def notes_on_multiplier(self) -> list[str]:
+        if self.measured.has_one_statistic:
+            return []
+        names = self.measured.names
+        relations = notes_on_relations(self.tilt, names)
+        if self.tilt.has_multiplier:
+            return relations
+        return [f"No multiplier exists, as {self.tilt.obstacle('h0', names)}.", *relations]
+
+    def of_one(self, verdict: dict[str, Any], by_mean: Calibration, test: NullTest | None) -> GoodnessOfFit:
+        (column,), (h0,) = self.aligned.columns, self.h0
+        root, weights = root_and_weights(column, h0)
+        mean = float(self.measured.means[0])
+        return GoodnessOfFit(
+            **verdict,
+            statistic=mean if verdict["statistic_name"] == "mean" else root,
+            quantity=column.quantity,
+            effect_size=self.effects[0],
+            _find_interval=partial(
+                one_sample_interval,
+                column,
+                h0,
+                float(self.h0_stderr[0]),
+                by_mean,
+                verdict["alternative"],
+                has_null_law=test is not None,
+            ),
+            null=self.null,
+            h0=float(h0),
+            n_samples=len(column),
+            mean=mean,
+            multiplier=root,
+            weights=weights,
+        )
+
+    def of_several(self, verdict: dict[str, Any], by_mean: Calibration, test: NullTest | None) -> VectorOutcome:
+        if test and test.statistic == "mean":
+            statistic = float(test.scores(self.measured.table[None]).values[0])
+        else:
+            statistic = self.quadratic_form(verdict["statistic_name"])
+        return VectorOutcome(
+            **verdict,
+            statistic=statistic,
+            quantity=self.measured.unit,
+            effect_size=tuple(self.effects),
+            _find_interval=partial(self._joint_intervals, by_mean, test),
+            motifs=self.measured.names,
+            df=self.tilt.df,
+            n_samples=len(self.measured),
+            multiplier=root_if_any(self.tilt),
+            weights=self.tilt.weights(),
+            null=self.null,
+            h0=tuple(map(float, self.h0)),
+        )
+
+    def _joint_intervals(self, by_mean: Calibration, test: NullTest | None) -> tuple[Interval, ...]:
+        columns = self.aligned.columns
+        # The ellipsoid has the shape of the covariance that the test's statistic uses.
+        stderrs = list(test.joint.spreads / math.sqrt(len(self.aligned)) if test else map(standard_error, columns))
+        tail = LEVEL / (2 * len(columns))  # Bonferroni's share for each end
+        margins = [sample_margins(column, tail, error) for column, error in zip(columns, self.h0_stderr, strict=True)]
+        limit = by_mean.accepted_scores()[1] if by_mean.accepted_scores else 0.0
+        return joint_intervals(self.effects, stderrs, margins, limit, by_mean)

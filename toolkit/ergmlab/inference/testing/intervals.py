@@ -1,38 +1,123 @@
-"""Approximate confidence intervals for a mean count, and for a difference of two."""
+"""Confidence intervals for an effect: the effects that the test by the mean does not reject.
+
+One sample. The null fixes the law only for an effect of 0. Another effect is rejected if two tests agree to reject it:
+the test itself, with the null's law moved by that effect, and a test on the sample's own spread, which is often far
+wider than the null's. So each end is the farther of two. Once the test has rejected 0 from one side, the effects
+beyond 0 on that side are rejected too.
+
+Several statistics. The test accepts an ellipsoid of effects, and each interval is its shadow on one axis. So the
+intervals hold together, and all hold 0 if the test does not reject.
+
+`shift_interval` has the interval for two samples of one statistic.
+"""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import TypeAlias
 
-from ergmlab.inference.testing.observations import Observations
+from ergmlab.inference.testing.calibration import LEVEL, Alternative, Calibration, sides_of
+from ergmlab.inference.testing.observations import Column
+
+Interval: TypeAlias = tuple[float, float]
+Margins: TypeAlias = tuple[float, float]
+"""How far an interval reaches below its estimate, and how far above."""
+
+JUST_ABOVE_ZERO = math.ulp(0.0)
+"""The end of an interval that comes up to 0 but leaves it out."""
 
 
-def mean_margins(data: Observations, confidence: float) -> tuple[float, float]:
-    """Return how far the interval reaches below and above the sample mean.
+def one_sample_interval(
+    column: Column, h0: Fraction, h0_stderr: float, test: Calibration, alternative: Alternative, *, has_null_law: bool
+) -> Interval:
+    """Return the interval for the mean of one statistic less h0. `test` is the test by the mean."""
+    effect = float(column.mean - h0)
+    below, above = sample_margins(column, LEVEL / len(sides_of(alternative)), h0_stderr)
+    if has_null_law and test.accepted_scores:
+        least_total, greatest_total = test.accepted_scores()
+        below = max(below, greatest_total / len(column))
+        above = max(above, -least_total / len(column))
+    low = -math.inf if alternative == "less" else effect - below
+    high = math.inf if alternative == "greater" else effect + above
+    possible = max(low, float(column.floor - h0)), min(high, float(column.ceiling - h0))
+    return with_verdict_on_zero(possible, effect, test, alternative)
 
-    Counts are skewed, so each end is the farther of Student's and of Hall's skewness-corrected interval.
+
+def with_verdict_on_zero(interval: Interval, effect: float, test: Calibration, alternative: Alternative) -> Interval:
+    """Let the test itself judge an effect of 0, where the rest of an interval came from other replicates or tests."""
+    low, high = interval
+    if test.pvalue is None:
+        return low, high
+    if not test.rejects:
+        return min(low, 0.0), max(high, 0.0)
+    is_positive = effect > 0 if alternative == "two-sided" else alternative == "greater"
+    if is_positive:
+        return max(low, JUST_ABOVE_ZERO), max(high, JUST_ABOVE_ZERO)
+    return min(low, -JUST_ABOVE_ZERO), min(high, -JUST_ABOVE_ZERO)
+
+
+def joint_intervals(
+    effects: Sequence[float],
+    stderrs: Sequence[float],
+    least_margins: Sequence[Margins],
+    limit: float,
+    test: Calibration,
+) -> tuple[Interval, ...]:
+    """Return the shadows of the ellipsoid in which the test's quadratic form is at most `limit`.
+
+    Each is widened to its `least_margins`.
     """
-    from scipy.special import stdtrit
+    radius = math.sqrt(limit)
+    intervals = []
+    for effect, stderr, (below, above) in zip(effects, stderrs, least_margins, strict=True):
+        reach = radius if math.isinf(radius) else radius * stderr
+        interval = effect - max(reach, below), effect + max(reach, above)
+        # A test can reject for a combination of the statistics while each interval holds 0.
+        intervals.append(interval if test.rejects else with_verdict_on_zero(interval, effect, test, "two-sided"))
+    return tuple(intervals)
 
-    n, mean, tail = len(data), data.tally.mean, (1 - confidence) / 2
-    room_below, room_above = float(mean - data.floor), float(data.ceiling - mean)
-    if len(data.tally.distinct) == 1:
+
+def sample_margins(column: Column, tail: float, h0_stderr: float = 0.0) -> Margins:
+    """Return margins for a mean from the sample alone, each of which is passed with a chance of about `tail`.
+
+    Counts are skewed, so each is the wider of Student's and of Hall's skewness-corrected margin. The error of an
+    estimated h0 is added in squares.
+    """
+    from scipy.special import ndtri, stdtrit
+
+    n, tally = len(column), column.tally
+    room = float(tally.mean - column.floor), float(column.ceiling - tally.mean)
+    if column.is_constant:
         # No spread to estimate: allow as much unseen mass, at either extreme, as n equal values leave plausible.
         unseen = -math.expm1(math.log(tail) / n)
-        return unseen * room_below, unseen * room_above
-    h = data.tally.centred(mean)
-    scale = float(max(h[-1], -h[0]))
-    sd = math.sqrt(data.tally.copies @ (h / scale) ** 2 / (n - 1))
-    skew = float(data.tally.copies @ (h / scale / sd) ** 3) / n / math.sqrt(n)
-    student = float(stdtrit(n - 1, 1 - tail))
-    below, above = (max(student, _hall_quantile(student, sign * skew)) * sd * scale / math.sqrt(n) for sign in (1, -1))
-    return min(float(below), room_below), min(float(above), room_above)
+        below, above = unseen * room[0], unseen * room[1]
+    else:
+        offsets = tally.centred(tally.mean)
+        stderr = standard_error(column)
+        skew = float(tally.copies @ (offsets / (stderr * math.sqrt(n))) ** 3) / n / math.sqrt(n)
+        student = float(stdtrit(n - 1, 1 - tail))
+        below = min(max(student, _hall_quantile(student, skew)) * stderr, room[0])
+        above = min(max(student, _hall_quantile(student, -skew)) * stderr, room[1])
+    of_h0 = -float(ndtri(tail)) * h0_stderr
+    return math.hypot(below, of_h0), math.hypot(above, of_h0)
 
 
-def difference_margins(first: Observations, second: Observations, confidence: float) -> tuple[float, float]:
-    """Return the margins of the first mean less the second, by adding the two samples' margins in squares."""
-    (first_below, first_above), (second_below, second_above) = (mean_margins(x, confidence) for x in (first, second))
+def difference_margins(first: Column, second: Column, tail: float) -> Margins:
+    """Return margins for the first mean less the second, by adding the `sample_margins` in squares."""
+    first_below, first_above = sample_margins(first, tail)
+    second_below, second_above = sample_margins(second, tail)
     return math.hypot(first_below, second_above), math.hypot(first_above, second_below)
+
+
+def standard_error(column: Column) -> float:
+    """Return the standard error of a sample's mean; 0 for a constant sample."""
+    if column.is_constant:
+        return 0.0
+    offsets = column.tally.centred(column.mean)
+    largest = float(max(offsets[-1], -offsets[0]))  # divided by this, no square overflows
+    return largest * math.sqrt(column.tally.copies @ (offsets / largest) ** 2 / (len(column) * (len(column) - 1)))
 
 
 def _hall_quantile(quantile: float, skew: float) -> float:

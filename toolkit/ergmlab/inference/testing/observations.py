@@ -1,149 +1,200 @@
-"""What a test sees of its data: one count for each graph."""
+"""What a test sees of its data: a table with a row for each graph and a column for each statistic."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
-from typing import Any, Literal, get_args
+from typing import TypeAlias, get_args
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ergmlab._base.arguments import Number, to_choice, to_fraction
+from ergmlab._base.arguments import to_choice
+from ergmlab._base.arrays import ExactValues
+from ergmlab._base.caching import cached_property
 from ergmlab.errors import InputError, LimitError
-from ergmlab.graphs.counting.count import count
-from ergmlab.graphs.motifs import Motif
-from ergmlab.graphs.sample import GraphSample, as_sample
-from ergmlab.inference.maxent.multiplier import certified_root, maxent_weights, multiplier
-from ergmlab.inference.maxent.values import Tally, as_values, listed
+from ergmlab.graphs.motifs import MotifLike, as_motif, as_motifs
+from ergmlab.graphs.sample import GraphSample, GraphsLike, as_sample
+from ergmlab.inference.maxent.values import LARGEST_VALUE, Tally, Values, as_values, listed
+from ergmlab.inference.testing.sizes import Sizes, notes_on_sizes, require_one_size
+from ergmlab.terms.count import Count
+from ergmlab.terms.term import Term, names_of
 
-Sizes = Literal["equal", "normalize", "ignore"]
+DataLike: TypeAlias = "GraphsLike | Values"
+"""Graphs, or the values of the statistics that were measured on them."""
 
-_FEW_VALUES = 1000
-"""Up to this many distinct values, a certified root takes less time than loading the compiled one."""
-_LARGEST = 1e300
+_UNITS = {"equal": "count", "ignore": "count", "normalize": "share", "per-vertex": "count per vertex"}
 
 
-@dataclass(frozen=True)
-class Observations:
-    """One sample's values, the range that such values must lie in, and what the report should say of them."""
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One statistic of each graph, the range that such values must lie in, and what a report calls them."""
 
-    values: NDArray[Any]
+    values: ExactValues
+    floor: Fraction | float = -math.inf
     ceiling: Fraction | float = math.inf
     quantity: str = "value"
-    notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        if max(self.tally.distinct[-1], -self.tally.distinct[0]) >= _LARGEST:
-            raise LimitError(f"a {self.quantity} is past the limit of {_LARGEST:.0e}; rescale the data")
+        if max(self.tally.distinct[-1], -self.tally.distinct[0]) >= LARGEST_VALUE:
+            raise LimitError(f"a {self.quantity} is past the limit of {LARGEST_VALUE:.0e}; rescale the data")
+
+    def __len__(self) -> int:
+        return len(self.values)
 
     @cached_property
     def tally(self) -> Tally:
         return Tally.of(self.values)
 
     @property
-    def floor(self) -> Fraction | float:
-        """Counts cannot be negative; values with a negative one among them are no counts."""
-        return Fraction(0) if self.tally.distinct[0] >= 0 else -math.inf
+    def mean(self) -> Fraction:
+        return self.tally.mean
+
+    @property
+    def is_constant(self) -> bool:
+        return len(self.tally.distinct) == 1
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """The table of one sample, with the statistics' names and what the report should say of the data."""
+
+    columns: tuple[Column, ...]
+    names: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+    unit: str = "count"
 
     def __len__(self) -> int:
-        return len(self.values)
+        return len(self.columns[0])
+
+    @property
+    def has_one_statistic(self) -> bool:
+        return len(self.columns) == 1
+
+    @property
+    def means(self) -> list[Fraction]:
+        return [column.mean for column in self.columns]
 
     @cached_property
-    def _roots(self) -> dict[Fraction, float]:
-        return {}
-
-    def multiplier(self, h0: Fraction) -> float:
-        """Return the root at h0. It is solved once, since the statistic and the weights both need it."""
-        if h0 not in self._roots:
-            self._roots[h0] = self._solve(h0)
-        return self._roots[h0]
-
-    def _solve(self, h0: Fraction) -> float:
-        if len(self.tally.distinct) > _FEW_VALUES:
-            return float(multiplier(self.values, h0))
-        return float(certified_root(dict(zip(self.tally.distinct, self.tally.copies.tolist(), strict=True)), h0))
-
-    def weights(self, h0: Fraction) -> NDArray[np.float64] | None:
-        """Return the maximum-entropy weights, or None if h0 is outside the range of the values."""
-        least, most = self.tally.distinct[0], self.tally.distinct[-1]
-        if not least <= h0 <= most:
-            return None
-        if h0 in (least, most):
-            tilts = np.array([value == h0 for value in self.tally.distinct], dtype=float)
-        else:
-            root = self.multiplier(h0)
-            if math.isinf(root):
-                return maxent_weights(self.values, h0)
-            # Measured from the heaviest value, no exponent is positive.
-            with np.errstate(over="ignore"):
-                tilts = np.exp(-root * self.tally.centred(least if root > 0 else most))
-        return (tilts / (tilts @ self.tally.copies))[self.tally.positions]
+    def table(self) -> ExactValues:
+        """The values, as an array [graphs, statistics]."""
+        return np.column_stack([column.values for column in self.columns])
 
 
-def as_mean(h0: Number, name: str) -> Fraction:
-    """Return a mean count that a report, which holds floats, can state."""
-    mean = to_fraction(h0, name)
-    if abs(mean) >= _LARGEST:
-        raise LimitError(f"{name} is past the limit of {_LARGEST:.0e}; rescale the counts")
-    return mean
+def chosen_terms(motif: MotifLike | None, motifs: Iterable[MotifLike] | None) -> tuple[Term, ...]:
+    """Return what a test measures: the count of `motif`, those of `motifs`, or by default that of triangles."""
+    if motifs is None:
+        return (Count(as_motif("triangle" if motif is None else motif)),)
+    if motif is not None:
+        raise InputError(f"give either motif= or motifs=, not both; to test {motif!r:.40} too, add it to motifs")
+    terms = tuple(map(Count, as_motifs(motifs)))
+    if not terms:
+        raise InputError("motifs must hold at least one motif")
+    return terms
 
 
-def as_data(data: Any, name: str) -> GraphSample | NDArray[Any]:
-    """Return graphs as a sample, and a flat sequence of numbers as an array."""
+def as_data(data: DataLike, name: str, terms: Sequence[Term], *, is_table: bool = False) -> GraphSample | ExactValues:
+    """Return graphs as a sample, and numbers as an array [graphs, statistics].
+
+    A dense matrix is one graph, unless `is_table` says that it is a table of values.
+    """
     data = listed(data)
-    if (isinstance(data, Sequence) and not isinstance(data, str)) or (
-        getattr(data, "ndim", 0) == 1 and not hasattr(data, "nnz")
-    ):
-        first = next(iter(data), 0)
-        if isinstance(first, str) or not (hasattr(first, "__len__") or hasattr(first, "vcount")):
-            return as_values(data, name)
-    graphs = as_sample(data)
-    if not len(graphs):
-        raise InputError(f"{name} holds no graphs")
-    return graphs
-
-
-def observe(samples: Sequence[GraphSample | NDArray[Any]], motif: Motif, sizes: str = "equal") -> list[Observations]:
-    """Count the motif in each sample of graphs. Counts grow with size, so graphs of several sizes need a rule."""
-    rule = to_choice(sizes, "sizes", get_args(Sizes))
-    graphs = [sample for sample in samples if isinstance(sample, GraphSample)]
-    if rule == "normalize" and len(graphs) < len(samples):
-        raise InputError("sizes='normalize' needs graphs: counts alone do not say how large their graphs were")
-    if rule == "equal" and len({n for sample in graphs for n in np.unique(sample.n_vertices).tolist()}) > 1:
+    if not (_is_flat(data) or (is_table and _is_matrix(data))):
+        graphs = as_sample(data)
+        if not len(graphs):
+            raise InputError(f"{name} holds no graphs")
+        return graphs
+    names = names_of(terms)
+    if set(names) == set(getattr(data, "columns", ())):  # a data frame may hold them in any order
+        data = data[list(names)]  # type: ignore[index, call-overload]
+    values = as_values(data, name)
+    if not len(values) or values.size != len(values) * len(names):
         raise InputError(
-            f"the graphs differ in size ({'; against '.join(map(describe_sizes, graphs))}), and counts grow with size. "
-            "If isolated vertices were lost, read them with n_vertices= (--n-vertices); otherwise divide each count "
-            "by the most possible with sizes='normalize' (--sizes normalize), or keep raw counts with sizes='ignore'"
+            f"with motifs=, {name} must be graphs, or counts of shape [n_samples, {len(names)}], but its shape is "
+            f"{values.shape}; put a single adjacency matrix in a list"
         )
-    return [
-        _count(sample, motif, rule) if isinstance(sample, GraphSample) else Observations(sample) for sample in samples
-    ]
+    table = values.reshape(len(values), -1)
+    if len(names) == 1:
+        return table
+    from ergmlab.inference.maxent.vector_multiplier import exact_table
+
+    return exact_table(table, names)
 
 
-def describe_sizes(graphs: GraphSample) -> str:
-    sizes = np.unique(graphs.n_vertices).tolist()
-    listed = ", ".join(map(str, sizes)) if len(sizes) <= 20 else f"{len(sizes)} sizes from {sizes[0]} to {sizes[-1]}"
-    return f"{listed} vertices"
+def _is_flat(data: object) -> bool:
+    """Tell whether the data are a sequence of numbers, and not of graphs."""
+    is_sequence = isinstance(data, Sequence) and not isinstance(data, str)
+    if not (is_sequence or _is_dense_array(data, 1)) or not isinstance(data, Iterable):
+        return False
+    first = next(iter(data), 0)
+    return isinstance(first, str) or not (hasattr(first, "__len__") or hasattr(first, "vcount"))
+
+
+def _is_matrix(data: object) -> bool:
+    if isinstance(data, list | tuple) and data and isinstance(data[0], list | tuple | np.ndarray):
+        return len(data[0]) > 0 and np.ndim(data[0][0]) == 0
+    return _is_dense_array(data, 2)
+
+
+def _is_dense_array(data: object, ndim: int) -> bool:
+    return getattr(data, "ndim", 0) == ndim and not hasattr(data, "nnz")
+
+
+def observe(
+    samples: Sequence[GraphSample | ExactValues], terms: Sequence[Term], sizes: Sizes = "equal"
+) -> list[Observations]:
+    """Measure the terms on each sample of graphs, under one rule for their sizes. Tables are taken as they are."""
+    rule: Sizes = to_choice(sizes, "sizes", get_args(Sizes))
+    graphs = [sample for sample in samples if isinstance(sample, GraphSample)]
+    if rule in ("normalize", "per-vertex") and len(graphs) < len(samples):
+        raise InputError(f"sizes={rule!r} needs graphs: counts alone do not say how large their graphs were")
+    if rule == "equal":
+        require_one_size(graphs)
+    names = tuple(names_of(terms))
+    size_notes = notes_on_sizes(graphs, rule)
+
+    def observed(sample: GraphSample | ExactValues) -> Observations:
+        if not isinstance(sample, GraphSample):
+            return Observations(tuple(map(_given_column, sample.T)), names)
+        columns = tuple(column for term in terms for column in _measure(term, sample, rule))
+        counts_copies = any(isinstance(term, Count) for term in terms)
+        notes = counting_notes(sample) if counts_copies else sample.notes
+        return Observations(columns, names, (*notes, *size_notes), _UNITS[rule])
+
+    return [observed(sample) for sample in samples]
 
 
 def counting_notes(graphs: GraphSample) -> tuple[str, ...]:
     return (*graphs.notes, *(["Each nonzero weight counts as one edge."] if graphs.is_weighted else []))
 
 
-def _count(graphs: GraphSample, motif: Motif, rule: Sizes) -> Observations:
-    counts = count(motif, graphs)
-    notes = counting_notes(graphs)
-    if rule != "normalize":
+def _given_column(values: ExactValues) -> Column:
+    """Take given values as counts, which cannot be negative, unless one of them is."""
+    return Column(values, floor=Fraction(0) if values.min() >= 0 else -math.inf)
+
+
+def _measure(term: Term, graphs: GraphSample, rule: Sizes) -> list[Column]:
+    table = as_values(term.values(graphs), "statistics")
+    if isinstance(term, Count):
+        return [_count_column(term, table[:, 0], graphs, rule)]
+    if rule not in ("equal", "ignore"):
+        raise InputError(f"sizes={rule!r} is for counts of motifs, and {', '.join(term.names)} is not one")
+    return [Column(values, quantity=name) for name, values in zip(term.names, table.T, strict=True)]
+
+
+def _count_column(term: Count, counts: ExactValues, graphs: GraphSample, rule: Sizes) -> Column:
+    """Return counts on the scale that the rule for sizes asks for. Unlike other statistics, their range is known."""
+    motif = term.motif
+    smallest = int(graphs.n_vertices.min())
+    if rule in ("equal", "ignore"):
         # With several sizes, a graph larger than any seen could occur, so no ceiling is known.
-        smallest, largest = int(graphs.n_vertices.min()), int(graphs.n_vertices.max())
-        ceiling = Fraction(motif.max_count(largest)) if smallest == largest else math.inf
-        return Observations(as_values(counts, "counts"), ceiling, f"{motif} count", notes)
-    if graphs.n_vertices.min() < motif.n_vertices:
-        raise InputError(f"a graph with {graphs.n_vertices.min()} vertices has no room for {motif}; leave it out")
-    shares = [Fraction(t, motif.max_count(n)) for t, n in zip(counts.tolist(), graphs.n_vertices.tolist(), strict=True)]
-    note = "Each count is divided by the count in the complete graph of the same size."
-    return Observations(as_values(shares, "counts"), Fraction(1), f"{motif} share", (*notes, note))
+        ceiling = Fraction(motif.max_count(smallest)) if smallest == graphs.n_vertices.max() else math.inf
+        return Column(counts, Fraction(0), ceiling, f"{motif} count")
+
+    if smallest < (motif.n_vertices if rule == "normalize" else 1):
+        raise InputError(f"a graph with {smallest} vertices has no room for {motif}; leave it out")
+    sizes = graphs.n_vertices.tolist()
+    divisors = map(motif.max_count, sizes) if rule == "normalize" else sizes
+    ratios = as_values(list(map(Fraction, counts.tolist(), divisors)), "counts")
+    return Column(ratios, Fraction(0), Fraction(1) if rule == "normalize" else math.inf, f"{motif} {_UNITS[rule]}")

@@ -1,31 +1,58 @@
-"""Do two samples of graphs come from one law?"""
+"""Do two samples of graphs differ in their counts of some motifs?"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import copy
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, get_args
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from ergmlab._base.arguments import Seed, to_choice
-from ergmlab.graphs.motifs import MotifLike, as_motif
+from ergmlab._base.arguments import Seed
+from ergmlab._base.arrays import ExactValues
+from ergmlab._base.caching import cached_property
+from ergmlab.graphs.motifs import MotifLike
+from ergmlab.graphs.sample import GraphSample
 from ergmlab.inference.maxent.values import Tally, as_values
-from ergmlab.inference.testing.calibration import Alternative, Statistic, seeded
-from ergmlab.inference.testing.intervals import difference_margins
-from ergmlab.inference.testing.observations import Sizes, as_data, observe
-from ergmlab.inference.testing.outcome import CONFIDENCE, INDEPENDENCE, TwoSample
-from ergmlab.inference.testing.permutation import Splits
-from ergmlab.inference.vector.outcome import VectorOutcome
-from ergmlab.inference.vector.two_sample import vector_two_sample_test
+from ergmlab.inference.maxent.vector_multiplier import Tilt
+from ergmlab.inference.testing.calibration import (
+    LEVEL,
+    Alternative,
+    Calibration,
+    Statistic,
+    chi_square,
+    seeded,
+    statistics_to_calibrate,
+)
+from ergmlab.inference.testing.extremes import Ranking
+from ergmlab.inference.testing.intervals import (
+    Interval,
+    difference_margins,
+    joint_intervals,
+    standard_error,
+    with_verdict_on_zero,
+)
+from ergmlab.inference.testing.observations import Column, DataLike, Observations, as_data, chosen_terms, observe
+from ergmlab.inference.testing.options import DRAWN_METHODS, checked_options
+from ergmlab.inference.testing.outcome import TwoSample, VectorOutcome, verdict_fields
+from ergmlab.inference.testing.rankings import notes_on_infinities
+from ergmlab.inference.testing.reweighting import notes_on_relations, root_and_weights, root_if_any, tilt_of
+from ergmlab.inference.testing.shift_interval import shift_interval
+from ergmlab.inference.testing.sizes import Sizes
+from ergmlab.inference.testing.split_rankings import JointSplits, SingleSplits
+from ergmlab.terms.term import Term
 
 
 def two_sample_test(
-    a: Any,
-    b: Any,
-    motif: MotifLike = "triangle",
+    a: DataLike,
+    b: DataLike,
+    motif: MotifLike | None = None,
     alternative: Alternative = "two-sided",
-    statistic: Statistic = "multiplier",
+    statistic: Statistic = "mean",
     method: str = "auto",
     rng: Seed = None,
     *,
@@ -33,65 +60,211 @@ def two_sample_test(
     sizes: Sizes = "equal",
     motifs: Iterable[MotifLike] | None = None,
 ) -> TwoSample | VectorOutcome:
-    """Test whether two samples of graphs have the same law, by permuting their motif counts.
+    """Test whether two samples of graphs differ in their mean count of a motif, by permuting the counts.
 
-    The level is exact at every sample size.
+    The level is exact at every sample size if the two laws are equal. If only their means are, it is right in large
+    samples, even with unequal sizes and spreads.
 
     Parameters
     ----------
     a, b : graphs, or sequences of their counts
-    motif : motif
+    motif : motif, default "triangle"
     alternative : {"two-sided", "greater", "less"}
         "greater" means more copies in `a`. Two-sided is twice the smaller tail.
-    statistic : {"multiplier", "mean"}
-        The difference of the two multipliers at the pooled mean, or of the two means.
-    method : {"auto", "exact", "monte-carlo"}
-        All permutations, or random ones. "auto" takes all when that is cheap.
+    statistic : {"mean", "multiplier"}
+        The difference of the means over its standard error [1]_, or the difference of the two multipliers at the
+        pooled mean [2]_. The second can also reject for a difference in spread alone.
+    method : {"auto", "exact", "monte-carlo", "chi-square"}
+        All permutations, or random ones; "auto" takes all when that is cheap. "chi-square" is the limit in large
+        samples.
     rng : int or numpy.random.Generator, optional
+        A seed, or a generator to advance. Without one, the result reports the seed that it took.
     n_resamples : int, optional
         How many random permutations to draw; 9,999 unless the samples are very large.
-    sizes : {"equal", "normalize", "ignore"}
-        For graphs of several sizes: refuse, divide each count by the most possible, or compare the raw counts.
+    sizes : {"equal", "normalize", "per-vertex", "ignore"}
+        For graphs of several sizes: refuse; divide each count by the most possible, which suits dense graphs; divide
+        it by the number of vertices, which suits sparse ones; or compare the raw counts.
     motifs : list of motifs, optional
-        In place of `motif`, compare several at once. Counts then have shape [n_samples, k], the statistic is a
-        quadratic form in the difference, and ``method="chi-square"`` gives its asymptotic p-value.
+        In place of `motif`, ask whether any of several differs. Counts are then arrays [graphs, motifs].
 
     Returns
     -------
-    TwoSample, or VectorOutcome with `motifs`
+    TwoSample
+        Or a `VectorOutcome`, for two motifs or more.
+
+    Raises
+    ------
+    InputError
+        If the graphs differ in size and `sizes` gives no rule, or if the arguments conflict.
+    LimitError
+        If ``method="exact"`` has too many permutations to list.
+
+    See Also
+    --------
+    gof_test : Test one sample against a model.
+    read_groups : Split a sample by a table of groups.
+
+    References
+    ----------
+    .. [1] A. Janssen, "Studentized permutation tests for non-i.i.d. hypotheses and the generalized Behrens-Fisher
+       problem", Statistics & Probability Letters 36 (1997).
+    .. [2] "Maximum entropy based testing in network models".
 
     Examples
     --------
-    >>> two_sample_test([0, 1, 2], [1, 3, 4, 12], statistic="mean").pvalue == 6 / 35
+    >>> result = el.two_sample_test([9, 12, 7, 15, 11], [3, 6, 4, 8, 5])
+    >>> result.pvalue == 4 / 252
     True
+    >>> [round(end, 3) for end in result.confidence_interval]
+    [1.667, 9.5]
     """
-    if motifs is not None:
-        return vector_two_sample_test(a, b, motifs, alternative, statistic, method, rng, n_resamples, sizes)
-    alternative = to_choice(alternative, "alternative", get_args(Alternative))
-    statistic = to_choice(statistic, "statistic", get_args(Statistic))
-    method = to_choice(method, "method", ("auto", "exact", "monte-carlo"))
+    terms = chosen_terms(motif, motifs)
+    first, second = (as_data(data, name, terms, is_table=motifs is not None) for data, name in ((a, "a"), (b, "b")))
+    return compare_two(first, second, terms, alternative, statistic, method, rng, n_resamples, sizes)
+
+
+def compare_two(
+    first: GraphSample | ExactValues,
+    second: GraphSample | ExactValues,
+    terms: Sequence[Term],
+    alternative: Alternative,
+    statistic: Statistic,
+    method: str,
+    rng: Seed,
+    n_resamples: int | None,
+    sizes: Sizes,
+) -> TwoSample | VectorOutcome:
+    """Do the work of `two_sample_test`, for any terms."""
+    statistic, alternative, method = checked_options(terms, statistic, alternative, method, DRAWN_METHODS)
     generator, seed = seeded(rng)
-    first, second = observe([as_data(a, "a"), as_data(b, "b")], as_motif(motif), sizes)
-    alike = first.values.dtype == second.values.dtype
-    joined = np.concatenate([x.values if alike else x.tally.exact_values() for x in (first, second)])
-    pooled = Tally.of(as_values(joined, "values"))
+    pair = _Pair(*observe([first, second], terms, sizes))
+    has_one_statistic = pair.first.has_one_statistic
+    names = statistics_to_calibrate(statistic)
+    notes = [*pair.first.notes, *pair.second.notes]
 
-    calibration = Splits.of_counts(pooled, len(first), statistic).calibrate(alternative, method, n_resamples, generator)
+    # The interval is worked out later, on the same permutations.
+    replay = copy.deepcopy(generator) if seed is None else seed
+    if method == "chi-square":
+        calibrations = [chi_square(pair.quadratic_form(name), len(pair.pooled.columns)) for name in names]
+    else:
+        ranked = pair.single if has_one_statistic else pair.joint
+        rankings: list[Ranking] = [ranked.by_mean if name == "mean" else ranked.by_multiplier for name in names]
+        tail: Alternative = alternative if has_one_statistic else "greater"
+        calibrations = ranked.splits.calibrate(rankings, tail, method, n_resamples, generator)
+        if statistic == "multiplier" and not has_one_statistic:
+            notes = [*notes_on_infinities(pair.joint.infinite_share), *notes]
 
-    effect: Fraction = first.tally.mean - second.tally.mean
-    below, above = difference_margins(first, second, CONFIDENCE)
-    by_multiplier = statistic == "multiplier"
-    return TwoSample(
-        **vars(calibration),
-        statistic=first.multiplier(pooled.mean) - second.multiplier(pooled.mean) if by_multiplier else float(effect),
-        seed=seed if calibration.n_resamples else None,
-        alternative=alternative,
-        statistic_name=statistic,
-        quantity=first.quantity,
-        effect_size=float(effect),
-        confidence_interval=(float(effect) - below, float(effect) + above),
-        notes=tuple(dict.fromkeys((*first.notes, *second.notes, INDEPENDENCE))),
-        n_samples=(len(first), len(second)),
-        means=(float(first.tally.mean), float(second.tally.mean)),
-        weights=(first.weights(pooled.mean), second.weights(pooled.mean)),
-    )
+    by_mean = calibrations[-1]
+    if not has_one_statistic:
+        notes = [*pair.notes_on_multipliers(), *notes]
+    verdict = verdict_fields(calibrations, statistic, alternative, seed, notes, n_resamples)
+    if not has_one_statistic:
+        return pair.of_several(verdict, by_mean)
+    return pair.of_one(verdict, partial(pair.interval, by_mean, alternative, method, replay))
+
+
+@dataclass(frozen=True, eq=False)
+class _Pair:
+    """Two samples side by side, and the reports on them."""
+
+    first: Observations
+    second: Observations
+
+    @property
+    def columns(self) -> list[tuple[Column, Column]]:
+        return list(zip(self.first.columns, self.second.columns, strict=True))
+
+    @property
+    def effects(self) -> list[float]:
+        return [float(x.mean - y.mean) for x, y in self.columns]
+
+    @property
+    def stderrs(self) -> list[float]:
+        return [math.hypot(standard_error(x), standard_error(y)) for x, y in self.columns]
+
+    @cached_property
+    def pooled_means(self) -> list[Fraction]:
+        return [(len(x) * x.mean + len(y) * y.mean) / (len(x) + len(y)) for x, y in self.columns]
+
+    @cached_property
+    def tilts(self) -> tuple[Tilt, Tilt]:
+        return tilt_of(self.first, self.pooled_means), tilt_of(self.second, self.pooled_means)
+
+    @cached_property
+    def pooled(self) -> Tilt:
+        return Tilt(np.vstack([tilt.points for tilt in self.tilts]), self.pooled_means)
+
+    @cached_property
+    def single(self) -> SingleSplits:
+        (samples,) = self.columns
+        # Floats and integers cannot share an array without rounding.
+        alike = samples[0].values.dtype == samples[1].values.dtype
+        joined = np.concatenate([x.values if alike else np.array(x.tally.exact_values()) for x in samples])
+        return SingleSplits(Tally.of(as_values(joined, "values")), len(self.first))
+
+    @cached_property
+    def joint(self) -> JointSplits:
+        return JointSplits.of(self.pooled.unit_offsets(), len(self.first), len(self.columns))
+
+    def quadratic_form(self, statistic: Statistic) -> float:
+        observed = self.joint.splits.observed[None]
+        if statistic == "mean":
+            return self.joint.t_squared(self.joint.by_mean(observed).values[0])
+        return float(self.joint.quadratic_forms(observed)[0])
+
+    def notes_on_multipliers(self) -> list[str]:
+        names = self.first.names
+        obstacles = [
+            f"The {which} sample has no multiplier, as {tilt.obstacle('the pooled mean', names)}."
+            for which, tilt in zip(("first", "second"), self.tilts, strict=True)
+            if not tilt.has_multiplier
+        ]
+        return [*obstacles, *notes_on_relations(self.pooled, names)]
+
+    def interval(self, by_mean: Calibration, alternative: Alternative, method: str, rng: Seed) -> Interval:
+        if method == "chi-square":
+            return with_verdict_on_zero(self._joint_intervals(by_mean)[0], self.effects[0], by_mean, alternative)
+        return shift_interval(*self.columns[0], by_mean, alternative, method, np.random.default_rng(copy.deepcopy(rng)))
+
+    def of_one(self, verdict: dict[str, Any], find_interval: Callable[[], Interval]) -> TwoSample:
+        ((first, second),), (effect,), (stderr,) = self.columns, self.effects, self.stderrs
+        first_root, first_weights = root_and_weights(first, self.pooled_means[0])
+        second_root, second_weights = root_and_weights(second, self.pooled_means[0])
+        return TwoSample(
+            **verdict,
+            statistic=effect if verdict["statistic_name"] == "mean" else first_root - second_root,
+            quantity=first.quantity,
+            effect_size=effect,
+            _find_interval=find_interval,
+            n_samples=(len(first), len(second)),
+            means=(float(first.mean), float(second.mean)),
+            studentised=effect / stderr if stderr else math.copysign(math.inf, effect) if effect else 0.0,
+            multiplier=(first_root, second_root),
+            weights=(first_weights, second_weights),
+        )
+
+    def of_several(self, verdict: dict[str, Any], by_mean: Calibration) -> VectorOutcome:
+        first, second = self.tilts
+        return VectorOutcome(
+            **verdict,
+            statistic=self.quadratic_form(verdict["statistic_name"]),
+            quantity=self.first.unit,
+            effect_size=tuple(self.effects),
+            _find_interval=partial(self._joint_intervals, by_mean),
+            motifs=self.first.names,
+            df=len(self.pooled.columns),
+            n_samples=(len(self.first), len(self.second)),
+            multiplier=(root_if_any(first), root_if_any(second)),
+            weights=(first.weights(), second.weights()),
+        )
+
+    def _joint_intervals(self, by_mean: Calibration) -> tuple[Interval, ...]:
+        limit = by_mean.accepted_scores()[1] if by_mean.accepted_scores else math.inf
+        if by_mean.method != "chi-square":  # permutations are scored on another scale
+            limit = self.joint.t_squared(limit)
+        # A statistic that is constant in both samples has no standard error, though its law need not be constant.
+        tail = LEVEL / (2 * len(self.columns))
+        margins = [
+            difference_margins(x, y, tail) if x.is_constant and y.is_constant else (0, 0) for x, y in self.columns
+        ]
+        return joint_intervals(self.effects, self.stderrs, margins, limit, by_mean)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -13,6 +12,7 @@ from flint import arb, fmpq
 from numpy.typing import NDArray
 
 from ergmlab._base.arrays import Floats
+from ergmlab._base.caching import cached_property
 
 ROUNDING = 2.0**-53
 UNDERFLOW = 1e-305

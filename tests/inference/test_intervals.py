@@ -1,0 +1,129 @@
+"""The studentised permutation test, and intervals that agree with their tests.
+
+Level and coverage checks are seeded; each has a false-alarm rate of at most 1e-4.
+"""
+
+import math
+from fractions import Fraction
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+import ergmlab as el
+from support import assert_level
+
+ALTERNATIVES = ["two-sided", "greater", "less"]
+samples = st.lists(st.integers(0, 4), min_size=2, max_size=5)
+
+
+def signed_t_squared(a, b):
+    """Welch's t |t|, in exact arithmetic."""
+    means = [Fraction(sum(x), len(x)) for x in (a, b)]
+    variance = sum(sum((v - m) ** 2 for v in x) / (len(x) * (len(x) - 1)) for x, m in zip((a, b), means, strict=True))
+    gap = means[0] - means[1]
+    return gap * abs(gap) / variance if variance else math.copysign(math.inf, gap) if gap else 0
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(samples, samples, st.sampled_from([1, 0.1, 10**30]))
+@example([3, 3], [1, 1, 1, 1], 0.1)
+@example([0, 0, 0], [0, 0, 0, 4], 1)
+def test_welch_against_listing_every_split(a, b, scale):
+    pooled = a + b
+    scores = [
+        signed_t_squared([pooled[i] for i in first], [x for i, x in enumerate(pooled) if i not in first])
+        for first in combinations(range(len(pooled)), len(a))
+    ]
+    first, second = ([x / 10 if scale == 0.1 else x * scale for x in sample] for sample in (a, b))
+    result = el.two_sample_test(first, second, alternative="greater")
+    assert result.pvalue == sum(score >= scores[0] for score in scores) / len(scores)
+    assert result.studentised * abs(result.studentised) == pytest.approx(float(scores[0]))
+
+
+@pytest.mark.parametrize("motifs", [None, ["edge", "triangle"]])
+def test_unequal_spread_does_not_pass_for_a_difference_of_means(motifs):
+    """Unstudentised, 20% of these reject."""
+    rng, shape = np.random.default_rng(0), (2,) if motifs else ()
+    pairs = [(np.rint(rng.normal(0, 30, (20, *shape))), np.rint(rng.normal(0, 10, (60, *shape)))) for _ in range(150)]
+    assert_level([el.two_sample_test(a, b, motifs=motifs, n_resamples=39, rng=rng).pvalue for a, b in pairs], 0.05)
+
+
+def test_graphs_of_two_sizes_with_equal_shares_are_rarely_told_apart():
+    """By the multiplier, half of these reject."""
+    small, large = (el.sample(el.ErdosRenyi(n, 0.3), 12 * 100, rng=n) for n in (10, 40))
+    parts = [slice(start, start + 12) for start in range(0, 1200, 12)]
+    assert_level(
+        [el.two_sample_test(small[x], large[x], sizes="normalize", n_resamples=39, rng=0).pvalue for x in parts]
+    )
+
+
+@pytest.mark.parametrize("alternative", ALTERNATIVES)
+@pytest.mark.parametrize(("sizes", "method"), [((6, 6), "exact"), ((4, 8), "exact"), ((9, 14), "monte-carlo")])
+def test_the_ends_of_a_two_sample_interval_are_where_the_test_turns(sizes, method, alternative):
+    rng = np.random.default_rng(1)
+    a, b = rng.gamma(2, 3, sizes[0]), rng.gamma(2, 1, sizes[1])
+    options = {"alternative": alternative, "method": method, "n_resamples": 1999, "rng": 0}
+    low, high = el.two_sample_test(a, b, **options).confidence_interval
+    assert (math.isinf(low), math.isinf(high)) == (alternative == "less", alternative == "greater")
+    for end, outwards in ((low, -1e-4), (high, 1e-4)):
+        if math.isfinite(end):
+            inside, outside = (el.two_sample_test(a - end - x, b, **options).pvalue for x in (-outwards, outwards))
+            if method == "exact":
+                assert outside <= 0.05 < inside
+            else:  # a shift reorders the pooled values, so the random splits are other ones
+                assert outside == pytest.approx(0.05, abs=0.04)
+
+
+def assert_agrees(result):
+    low, high = result.confidence_interval
+    assert (low <= 0 <= high) == (result.pvalue_by_mean > 0.05), result
+    assert low <= high
+
+
+@pytest.mark.parametrize("alternative", ALTERNATIVES)
+@pytest.mark.parametrize("method", ["exact", "monte-carlo"])
+def test_no_interval_disagrees_with_its_test(method, alternative):
+    rng = np.random.default_rng(2)
+    options = {"alternative": alternative, "method": method, "n_resamples": 199, "rng": rng}
+    for mean in (0.1, 0.5, 0.8, 1.3, 2, 2.5, 3, 4):
+        a, b = rng.negative_binomial(1, 1 / (1 + mean), rng.integers(1, 9)), rng.poisson(1.3, 7)
+        assert_agrees(el.two_sample_test(a, b, **options))
+        assert_agrees(el.gof_test(a, el.Poisson("4/3"), **options))
+    for a, b in (([0] * 9, [0] * 6), ([2] * 9, [0] * 6), ([0] * 9, [0] * 8 + [1]), ([1], [1])):
+        assert_agrees(el.two_sample_test(a, b, **options))
+
+
+@pytest.mark.parametrize("method", ["bootstrap", "bound", "chi-square"])
+def test_nor_does_one_with_only_a_mean(method):
+    counts = np.random.default_rng(3).poisson(20, 80)
+    for h0 in (18, 18.5, 19, 19.5):
+        assert_agrees(el.gof_test(counts, h0, method=method, n_resamples=199, rng=0))
+
+
+def test_a_spread_far_above_the_nulls_widens_the_interval():
+    """The null's own margin, 0.7, would cover the true effect about one time in four."""
+    batch = el.Geometric("1/9").sample((200, 12), rng=4)
+    options = {"method": "monte-carlo", "n_resamples": 199, "rng": 0}
+    low, high = np.array([el.gof_test(x, el.Poisson("4/3"), **options).confidence_interval for x in batch]).T
+    assert stats.binom.sf(((low > 20 / 3) | (high < 20 / 3)).sum() - 1, 200, 0.05) > 1e-4
+
+
+def test_a_constant_sample_does_not_pin_the_difference():
+    low, high = el.two_sample_test([0] * 20, [0] * 19 + [1]).confidence_interval
+    assert low < -0.05 < 0 < high
+
+
+def test_intervals_for_several_motifs_all_hold_zero_unless_the_test_rejects():
+    null, options = el.ErdosRenyi(9, "2/5"), {"motifs": ["edge", "triangle"], "n_resamples": 199, "rng": 0}
+    others = el.sample(null, 14, rng=0)
+    results = []
+    for seed, p in enumerate([0.4, 0.42, 0.45, 0.47, 0.5, 0.8]):
+        graphs = el.sample(el.ErdosRenyi(9, p), 9, rng=seed + 1)
+        results += [el.gof_test(graphs, null, **options), el.two_sample_test(graphs, others, **options)]
+    holds_zero = [all(low <= 0 <= high for low, high in result.confidence_interval) for result in results]
+    assert all(holds for holds, result in zip(holds_zero, results, strict=True) if result.pvalue > 0.05)
+    assert holds_zero[:2] + holds_zero[-2:] == [True, True, False, False]

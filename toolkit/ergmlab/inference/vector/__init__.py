@@ -1,1 +1,0 @@
-"""The multiplier and the tests for several motifs at once."""
