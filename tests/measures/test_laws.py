@@ -1,5 +1,6 @@
 """Atoms, draws, tilts, truncations and users' own densities, against SciPy, mpmath and the named laws."""
 
+import dataclasses
 import math
 import pickle
 from fractions import Fraction
@@ -15,6 +16,7 @@ from sympy import exp, oo
 from ergmlab.errors import InputError
 from ergmlab.measures import continuous as c
 from ergmlab.measures import discrete as d
+from ergmlab.measures.counting import COUNTING
 from ergmlab.measures.from_density import FromDensity
 from support import assert_digits
 
@@ -201,3 +203,73 @@ def test_exact_atoms_and_ragged_arrays():
         d.Poisson(1).exact_atoms()
     with pytest.raises(InputError, match="rows of one length"):
         c.Normal().cgf([[1, 2], [3]])
+
+
+@pytest.mark.parametrize(
+    ("law", "changes", "expected"),
+    [
+        (c.Gamma(2, rate=3), {"shape": 5}, c.Gamma(5, 3)),
+        (c.Gamma(2, rate=3), {"rate": "1/2"}, c.Gamma(2, 0.5)),
+        (c.Gamma(2, rate=3), {"decay": 7}, c.Gamma(2, 7)),
+        (c.Exponential(2), {"rate": 4}, c.Exponential(4)),
+        (c.TruncatedNormal(0, 1, -1, 2), {"sd": 3, "b": math.inf}, c.TruncatedNormal(0, 3, -1, oo)),
+        (c.Normal(1, 2), {"mean": 0}, c.Normal(0, 2)),
+        (d.Binomial(3, 0.5), {"k": 4}, d.Binomial(4, 0.5)),
+        (d.Discrete([0, 1], [0.5, 0.5]), {"values": [3, 2]}, d.Discrete([2, 3], [0.5, 0.5])),
+        (FromDensity(x, x, (0, 1)), {"support": (0, 2)}, FromDensity(x, x, (0, 2))),
+        (FromDensity(x, x, (0, 1)), {"expr": x**2}, FromDensity(x**2, x, (0, 1))),
+        (c.Quartic().tilt(1), {"theta": Fraction(2)}, c.Quartic().tilt(2)),
+        (c.Normal().truncate(1), {"level": Fraction(2)}, c.Normal().truncate(2)),
+    ],
+)
+def test_a_law_can_be_replaced_in_part_and_pickled_after_use(law, changes, expected):
+    assert dataclasses.replace(law) == law
+    assert dataclasses.replace(law, **changes) == expected
+    value = law.cgf(0.25)
+    assert pickle.loads(pickle.dumps(law)).cgf(0.25) == value
+
+
+def test_replace_checks_its_changes():
+    for law, changes in ((c.Gamma(2, 3), {"rate": -1}), (c.Exponential(), {"shape": 2})):
+        with pytest.raises(InputError):
+            dataclasses.replace(law, **changes)
+
+
+def test_a_tilt_of_the_counting_measure_is_a_plain_coin():
+    assert COUNTING.tilt(sympy.log(3)) == d.Bernoulli("3/4")
+
+
+@pytest.mark.parametrize(
+    ("expr", "in_mpmath"),
+    [
+        (sympy.besselj(0, x), lambda t: mpmath.besselj(0, t)),
+        (sympy.acosh(x), mpmath.acosh),
+        (sympy.sinc(x), mpmath.sinc),
+        (sympy.LambertW(x), mpmath.lambertw),
+        (sympy.elliptic_k(x / 3), lambda t: mpmath.ellipk(t / 3)),
+        (sympy.acoth(x + 1), lambda t: mpmath.acoth(t + 1)),  # not in the table, so SymPy evaluates it
+    ],
+    ids=["besselj", "acosh", "sinc", "LambertW", "elliptic_k", "acoth"],
+)
+def test_a_density_may_hold_special_functions(expr, in_mpmath):
+    total = mpmath.quad(in_mpmath, [1, 2])
+    tilted = mpmath.quad(lambda t: in_mpmath(t) * mpmath.exp(3 * t), [1, 2])
+    assert FromDensity(expr, x, (1, 2)).cgf(3) == pytest.approx(float(mpmath.log(tilted / total)), rel=1e-12)
+
+
+def test_an_undefined_function_is_named():
+    with pytest.raises(InputError, match=r"f\(x\) cannot be evaluated"):
+        FromDensity(sympy.Function("f")(x), x, (0, 1))
+
+
+@pytest.mark.parametrize(
+    ("expr", "tail"),
+    [
+        (sympy.besselj(0, x) ** 2 * exp(-2 * x), (1, 2)),
+        (sympy.erfc(x), (2, 1)),
+        (sympy.airyai(x), (Fraction(3, 2), Fraction(2, 3))),
+    ],
+    ids=str,
+)
+def test_the_tail_of_a_special_function_is_found(expr, tail):
+    assert dataclasses.astuple(FromDensity(expr, x, (0, oo)).tails[1]) == tail

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from mpmath import mp
 
-from ergmlab._base.time_limit import TimeLimitReached, time_limit
+from ergmlab._base.time_limit import TimeLimitReached, cpu_limit, time_limit
 
 
 def spin(seconds=20.0):
@@ -64,3 +64,11 @@ def test_nothing_fires_after_a_block_that_ends_near_its_limit():
             stopped += 1
     spin(0.05)
     assert stopped
+
+
+def test_a_processor_limit_counts_work_and_not_waiting():
+    with cpu_limit(0.05):
+        for _ in range(15):
+            time.sleep(0.01)
+    with pytest.raises(TimeLimitReached), cpu_limit(0.02):
+        spin()

@@ -59,6 +59,8 @@ def _inner(node: sympy.Basic, x: sympy.Symbol) -> Iterator[sympy.Expr]:
         parts = [left - right for left, right in combinations(node.args, 2)]
     elif isinstance(node, sympy.floor | sympy.ceiling | sympy.frac):
         parts = [sympy.sin(sympy.pi * node.args[0])]
+    elif isinstance(node, sympy.Mod):
+        parts = [sympy.sin(sympy.pi * node.args[0] / node.args[1])]
     elif isinstance(node, sympy.Function) or (node.is_Pow and not _is_whole_power(node)):
         parts = node.args
     for part in parts:

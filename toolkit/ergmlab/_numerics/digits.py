@@ -58,7 +58,10 @@ class Digits(mpmath.mpf):
         if not kind and precision is None:
             return str(self).lstrip("-")
         precision = 6 if precision is None else precision
-        text = to_str(self._mpf_, self.digits + precision + _GUARD_DIGITS, min_fixed=0, max_fixed=0)
+        n_digits = self.digits + precision + _GUARD_DIGITS
+        if kind in ("f", "F", "%") and self:
+            n_digits += max(0, mpmath.mag(self)) // 3  # those before the point; a digit holds over three bits
+        text = to_str(self._mpf_, n_digits, min_fixed=0, max_fixed=0)
         # The exponent is kept apart, since it may be too large for a Decimal.
         mantissa, _, power = text.lstrip("-").partition("e")
         exponent = int(power or 0)

@@ -42,8 +42,8 @@ def sign(ball: arb) -> int:
 def enclose_root(function: ValueAndSlope, low: arb, high: arb, *, direction: int) -> arb:
     """Return a ball in [low, high] across which `function` is proved to change sign, or raise `Unresolved`.
 
-    `direction` is the function's sign to the right of the root. The ball is tight to the working precision: relative
-    to the root, or to the precision's square if the root is 0.
+    The function must give a slope, and `direction` is its sign to the right of the root. The ball is tight to the
+    working precision: relative to the root, or to the precision's square if the root is 0.
 
     Examples
     --------
@@ -89,7 +89,7 @@ def locate_root(
                     break
                 return Located(point, margin)
         elif not sign(value):
-            return Located(point, tolerance.upper())
+            return Located(point, tolerance.upper())  # It may be a pole or a jump, so the value says no more.
         else:
             step = value * (point - previous[0]) / (value - previous[1]) if previous else arb.nan()
             previous = point, value

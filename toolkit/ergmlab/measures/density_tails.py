@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import lru_cache, partial
 
 import sympy
@@ -14,6 +15,14 @@ from ergmlab.measures.parameters import Extended, Formula, is_infinite, symbolic
 _DISTANCE = sympy.Dummy("x", positive=True)
 _FAR_OUT = sympy.Integer(10) ** 400  # beyond every float, and so beyond the last boundary of a Piecewise
 _LIMIT_SECONDS = 20  # of processor time
+
+# The functions whose limits SymPy does not find. The phase and the scale of a wave do not change a tail.
+_ASYMPTOTES = {
+    sympy.besselj: lambda z: sympy.cos(z) / sympy.sqrt(z),
+    sympy.bessely: lambda z: sympy.sin(z) / sympy.sqrt(z),
+    sympy.erfc: lambda z: sympy.exp(-(z**2)) / (z * sympy.sqrt(sympy.pi)),
+    sympy.airyai: lambda z: sympy.exp(-2 * z * sympy.sqrt(z) / 3) / (2 * sympy.sqrt(sympy.pi * sympy.sqrt(z))),
+}
 
 
 def tail_of(density: Formula, x: sympy.Symbol, side: int) -> Tail:
@@ -35,7 +44,7 @@ def _decay(density: Formula, x: sympy.Symbol, side: int) -> Formula:
     far = density.subs(x, _DISTANCE if side else -_DISTANCE)
     far = far.replace(sympy.Piecewise, _last_piece)
     far = far.replace(sympy.sinc, lambda argument: sympy.sin(argument) / argument)
-    far = far.replace(lambda part: isinstance(part, sympy.besselj | sympy.bessely), _bessel_wave)
+    far = far.replace(lambda part: part.func in _ASYMPTOTES, _asymptote)
     far = far.replace(sympy.Abs, lambda argument: argument * _limit(sympy.sign(argument)))
     return -sympy.expand_log(sympy.log(far))
 
@@ -44,12 +53,12 @@ def _last_piece(*pieces: tuple[Formula, Formula]) -> Formula:
     return next(value for value, condition in pieces if condition.subs(_DISTANCE, _FAR_OUT))
 
 
-def _bessel_wave(bessel: Formula) -> Formula:
-    """Far out, a Bessel function is a wave of size 1 / sqrt(argument). Its phase and scale do not change the tail."""
-    order, argument = bessel.args
-    if order.has(_DISTANCE) or not is_infinite(_limit(argument)):
-        return bessel
-    return sympy.cos(argument) / sympy.sqrt(abs(argument))
+def _asymptote(call: Formula) -> Formula:
+    """Return the leading term of a special function whose last argument alone goes to +inf."""
+    *orders, argument = call.args
+    if any(order.has(_DISTANCE) for order in orders) or _limit(argument) != math.inf:
+        return call
+    return _ASYMPTOTES[call.func](argument)
 
 
 def _limit(formula: Formula) -> Extended:
