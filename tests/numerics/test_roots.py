@@ -16,7 +16,7 @@ def test_a_root_of_any_size_is_enclosed_tightly(log_root, bits):
         low, high = arb(1e-300), arb(1e300)
         root = enclose_root(lambda x: (log_root - x.log(), -1 / x), low, high, direction=-1)
         assert root.overlaps(arb(log_root).exp())
-        assert root.rel_accuracy_bits() > bits - 20 or root.rad() < arb(2) ** (10 - 2 * bits)
+        assert root.rel_accuracy_bits() > bits - 20
 
 
 def test_a_wrong_slope_costs_time_but_not_truth():

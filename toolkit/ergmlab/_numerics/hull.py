@@ -1,4 +1,10 @@
-"""Where a target lies in the convex hull of some points, decided exactly."""
+"""Where a target lies in the convex hull of some points, decided exactly.
+
+The points are moved so that the target is the origin, and scaled to integers: these are the *rows*. The target is in
+the relative interior unless some direction d has rows . d <= 0 with not all of them zero. The axes are tried first,
+since they are easiest to read. After that, the question is whether minus the sum of the rows lies in their cone, and
+a least-squares method answers it in rational arithmetic. Floats and cvxpy only suggest which rows to try first.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +20,9 @@ import numpy as np
 from flint import fmpq, fmpq_mat, fmpz_mat
 from numpy.typing import NDArray
 
-_PROBES, _SOLVER_ROWS = 48, 2000
+_PROBES = 48  # random directions, whose extreme rows nearly always settle an interior target
+_SOLVER_ROWS = 2000  # the most that cvxpy is given
+_SAFE_INTEGER = 2**62  # below this, int64 does not overflow
 
 
 @dataclass(frozen=True)
@@ -56,8 +64,8 @@ def locate(points: NDArray[Any], target: Sequence[Fraction | int | float]) -> Lo
     >>> locate(corners, [Fraction(1, 2), 1]).place
     'interior'
     >>> found = locate(corners, [1, 1])
-    >>> found.place, linear_form(found.direction, ["x", "y"])
-    ('boundary', 'x + y')
+    >>> found.place, found.direction
+    ('boundary', (1, 1))
     """
     rows, scales = whole_offsets(points, target)
     relations = affine_relations(points)
@@ -76,8 +84,9 @@ def affine_relations(points: NDArray[Any]) -> tuple[Relation, ...]:
 
     Examples
     --------
-    >>> [r.describe("xyz") for r in affine_relations(np.array([[1, 5, 3], [2, 5, 5], [4, 5, 9]]))]
-    ['y = 5', '-2 x + z = 1']
+    >>> relations = affine_relations(np.array([[1, 5, 3], [2, 5, 5], [4, 5, 9]]))
+    >>> [(relation.coefficients, int(relation.constant)) for relation in relations]
+    [((0, 1, 0), 5), ((-2, 0, 1), 1)]
     """
     first = [Fraction(x) for x in points[0].tolist()]
     rows, scales = whole_offsets(points, first)
@@ -115,22 +124,23 @@ def whole_offsets(points: NDArray[Any], target: Sequence[Fraction | int | float]
     if points.dtype.kind in "iu":
         scales = np.array([x.denominator for x in centre], dtype=object)
         shifts = np.array([int(x.numerator) for x in centre], dtype=object)
-        kind = np.int64 if (_largest(points) + 1) * _largest(scales) + _largest(shifts) < 2**62 else object
+        kind = np.int64 if (_largest(points) + 1) * _largest(scales) + _largest(shifts) < _SAFE_INTEGER else object
         return points.astype(kind) * scales.astype(kind) - shifts.astype(kind), scales
-    columns, factors = [], []
+    columns = []
+    factors = []
     for column, origin in zip(points.T.tolist(), centre, strict=True):
         ratios = [x.as_integer_ratio() for x in column]
-        scale = math.lcm(origin.denominator, *{below for _, below in ratios})
+        scale = math.lcm(origin.denominator, *{denominator for _, denominator in ratios})
         shift = int(origin * scale)
-        columns.append([above * (scale // below) - shift for above, below in ratios])
+        columns.append([numerator * (scale // denominator) - shift for numerator, denominator in ratios])
         factors.append(scale)
     rows = np.array(columns, dtype=object).T
-    return rows.astype(np.int64) if _largest(rows) < 2**62 else rows, np.array(factors, dtype=object)
+    return rows.astype(np.int64) if _largest(rows) < _SAFE_INTEGER else rows, np.array(factors, dtype=object)
 
 
 def exact_product(left: NDArray[Any], right: NDArray[Any]) -> NDArray[Any]:
     """Multiply integer matrices without overflow."""
-    kind = np.int64 if (_largest(left) + 1) * (_largest(right) + 1) * len(right) < 2**62 else object
+    kind = np.int64 if (_largest(left) + 1) * (_largest(right) + 1) * len(right) < _SAFE_INTEGER else object
     product: NDArray[Any] = left.astype(kind, copy=False) @ right.astype(kind, copy=False)
     return product
 
@@ -165,6 +175,7 @@ def _exposing_direction(rows: NDArray[Any]) -> NDArray[Any] | None:
     within = _exposing_direction(rows[face]) if face.any() else None
     if within is None:
         return direction
+    # Add the direction that works within the face, to a multiple of the first that keeps the other rows negative.
     steepness = max(int((exact_product(rows[~face], within) // -gaps[~face]).max()), 0) + 1
     return _primitive(steepness * direction + within)
 
@@ -184,7 +195,8 @@ def _plain_direction(rows: NDArray[Any]) -> NDArray[Any] | None:
     axes = np.eye(rows.shape[1], dtype=np.int64).astype(object)
     candidates = [sign * d for d in (*axes, *_normals(rows - rows[0])) for sign in (1, -1)]
     spans = [exact_product(rows, d) for d in candidates]
-    valid = [(gaps.max() == 0, place) for place, gaps in enumerate(spans) if gaps.min() < 0 >= gaps.max()]
+    # One that separates strictly comes before one that touches a face.
+    valid = [(gaps.max() == 0, place) for place, gaps in enumerate(spans) if gaps.min() < 0 and gaps.max() <= 0]
     return candidates[min(valid)[1]] if valid else None
 
 
@@ -199,6 +211,7 @@ def _solved_direction(rows: NDArray[Any]) -> NDArray[Any] | None:
     direction = _cone_residual(rows[extremes], goal, rows[:0])
     if direction is None or (gaps := exact_product(rows, direction)).max() <= 0:
         return direction
+    # That direction fails on other rows. The worst of them go to the solver, which says which ones matter.
     shortlist = np.union1d(extremes, np.argsort(gaps)[-_SOLVER_ROWS:])
     return _cone_residual(rows, goal, rows[shortlist[_binding_rows(rays[shortlist])]])
 
@@ -207,7 +220,7 @@ def _rays(rows: NDArray[Any]) -> NDArray[np.float64]:
     """Return the rows as unit vectors, in coordinates that spread them evenly."""
     scaled = (rows / np.maximum(np.abs(rows).max(axis=0), 1)).astype(float)
     _, spreads, axes = np.linalg.svd(scaled, full_matrices=False)
-    kept = spreads > 1e-14 * spreads[0]
+    kept = spreads > 1e-14 * spreads[0]  # the rest is rounding
     rays = scaled @ (axes[kept].T / spreads[kept])
     return rays / np.maximum(np.linalg.norm(rays, axis=1, keepdims=True), 1e-300)
 
@@ -216,9 +229,11 @@ def _binding_rows(rays: NDArray[np.float64]) -> NDArray[np.intp]:
     """Let cvxpy seek a separating direction, and return the rows that its answer rests on, for the exact check."""
     import cvxpy as cp
 
-    direction, margin = cp.Variable(rays.shape[1]), cp.Variable()
+    direction = cp.Variable(rays.shape[1])
+    margin = cp.Variable()
     behind = rays @ direction + margin <= 0
-    problem = cp.Problem(cp.Maximize(margin), [behind, rays.mean(axis=0) @ direction <= -1e-3, cp.abs(direction) <= 1])
+    is_not_zero = rays.mean(axis=0) @ direction <= -1e-3
+    problem = cp.Problem(cp.Maximize(margin), [behind, is_not_zero, cp.abs(direction) <= 1])
     with warnings.catch_warnings(action="ignore"), contextlib.suppress(cp.SolverError):
         problem.solve(solver=cp.CLARABEL)
     weights = np.ones(len(rays)) if behind.dual_value is None else behind.dual_value
@@ -239,16 +254,19 @@ def _cone_residual(rows: NDArray[Any], goal: NDArray[Any], likely: NDArray[Any])
         direction = _primitive(residual.entries())
         for pool in (likely, rows):
             if len(pool) and (gains := exact_product(pool, direction)).max() > 0:
-                active, weights = [*active, pool[gains.argmax()].tolist()], [*weights, fmpq(0)]
+                active.append(pool[gains.argmax()].tolist())
+                weights.append(fmpq(0))
                 break
         else:
             return direction
+        # Move towards the least-squares weights of the active rows, and drop each row whose weight reaches 0.
         while True:
             basis = fmpq_mat(active)
             best = (basis * basis.transpose()).solve(basis * target).entries()
             step = min([w / (w - b) for w, b in zip(weights, best, strict=True) if b < 0], default=1)
             moved = [w + step * (b - w) for w, b in zip(weights, best, strict=True)]
-            active, weights = [row for row, w in zip(active, moved, strict=True) if w], [w for w in moved if w]
+            active = [row for row, w in zip(active, moved, strict=True) if w]
+            weights = [w for w in moved if w]
             if step == 1:
                 break
         residual = target - fmpq_mat(active).transpose() * fmpq_mat(len(weights), 1, weights)

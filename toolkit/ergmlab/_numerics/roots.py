@@ -50,7 +50,8 @@ def enclose_root(function: ValueAndSlope, low: arb, high: arb, *, direction: int
     >>> print(enclose_root(lambda x: (x * x - 2, 2 * x), arb(0), arb(2), direction=1).str(12, radius=False))
     1.41421356237
     """
-    floor = (high - low).min(1) * arb(2) ** (_SLACK_BITS - ctx.prec)
+    may_be_zero = not low * high > 0
+    floor = (high - low).min(1) * arb(2) ** (_SLACK_BITS - ctx.prec) if may_be_zero else 0
     left, right = locate_root(function, low, high, direction=direction, floor=floor).ends()
     is_inside = low <= left and right <= high
     if is_inside and sign(function(left)[0]) == -direction and sign(function(right)[0]) == direction:
