@@ -1,11 +1,13 @@
 """Tables of groups and of counts."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from ergmlab.errors import GraphFileError
+from ergmlab.errors import GraphFileError, InputError
 from ergmlab.graphs.sample import GraphSample
-from ergmlab.io.groups import read_counts, read_groups
+from ergmlab.io.counts import read_counts
+from ergmlab.io.groups import read_groups
 from ergmlab.io.reading import read_graphs
 from support import DATA, needs_data
 
@@ -112,3 +114,25 @@ def test_counts_stay_exact(saved):
 def test_unreadable_counts_are_refused(saved, text, message):
     with pytest.raises(GraphFileError, match=message):
         read_counts(saved(text))
+
+
+DIETS = {"m-10": "lean", "m-2": "fat", "m-1": "lean"}
+MICE = pd.DataFrame({"id": list(DIETS), "diet": list(DIETS.values())})
+
+
+@pytest.mark.parametrize(
+    "table", [DIETS, list(DIETS.items()), pd.Series(DIETS), MICE, MICE.set_index("id"), MICE.to_dict("list")]
+)
+def test_groups_in_memory(table):
+    assert {group: len(part) for group, part in read_groups(SAMPLE, table).items()} == {"fat": 1, "lean": 2}
+
+
+def test_groups_of_paths_and_lists_and_by_two_columns(tmp_path, saved):
+    for name in DIETS:
+        saved("1 2\n", f"{name}.txt")
+    MICE.assign(sex=["f", "m", "m"]).to_excel(tmp_path / "mice.xlsx")
+    assert list(read_groups(tmp_path, tmp_path / "mice.xlsx", ["diet", "sex"])) == ["fat, m", "lean, f", "lean, m"]
+    assert list(read_groups([np.zeros((2, 2))] * 2, {0: "a", 1: "b"})) == ["a", "b"]
+    for table in (["lean", "fat", "lean"], None, 3, {}, SAMPLE):
+        with pytest.raises(InputError):
+            read_groups(SAMPLE, table)

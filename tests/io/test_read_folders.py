@@ -4,10 +4,13 @@ import json
 import subprocess
 import sys
 
+import networkx as nx
 import numpy as np
 import pytest
 
 from ergmlab.errors import GraphFileError, InputError
+from ergmlab.graphs.sample import GraphSample
+from ergmlab.io.files import FileReader
 from ergmlab.io.reading import read_graphs
 from support import DATA, needs_data
 
@@ -109,3 +112,48 @@ def test_public_data_sets(path, key, options):
     assert {name: found[name] for name in found if name in facts} == {
         name: facts[name] for name in found if name in facts
     }
+
+
+@pytest.mark.parametrize(
+    ("header", "line"),
+    [
+        ("", "{} {}\n"),
+        ("", "{},{},{}\r\n"),
+        ("", "v{}\tv{}\t{}.25\n"),
+        ("", "n{} n{} {{}}\n"),
+        ("", "{} {} {{'weight': {}}}\n"),
+        ("target,source,weight\n", "a{},a{},{}\n"),
+    ],
+)
+def test_a_series_of_small_files_reads_as_each_does_alone(tmp_path, monkeypatch, header, line):
+    rng = np.random.default_rng(0)
+    for k in range(12):
+        edges = nx.gnm_random_graph(9, 14 + k, k).edges
+        fill(tmp_path, {f"g{k}.txt": header + "".join(line.format(u + k, v + k, rng.integers(1, 4)) for u, v in edges)})
+    fill(tmp_path, {"g5.txt": "0 1 1 0\n1 0 1 0\n1 1 0 0\n0 0 0 0\n"})
+    alone = GraphSample([read_graphs(tmp_path / f"g{k}.txt") for k in range(12)])
+    read_alone = []
+    read = FileReader.read
+    monkeypatch.setattr(FileReader, "read", lambda *arguments: read_alone.append(1) or read(*arguments))
+    together = read_graphs(tmp_path)
+    assert (len(read_alone), together.names, together.labels) == (1, alone.names, alone.labels)
+    for name in ("offsets", "low", "high", "weights"):
+        np.testing.assert_array_equal(getattr(together.edges, name), getattr(alone.edges, name))
+
+
+def test_a_series_is_doubted_as_a_whole_and_its_errors_name_the_file(tmp_path):
+    fill(tmp_path, {f"g{k}.txt": "20 11 12\n20 12 13\n40 11 13\n60 13 14\n80 11 12\n" for k in range(9)})
+    with pytest.raises(GraphFileError, match=r"g0.txt.*--ends"):
+        read_graphs(tmp_path)
+    assert read_graphs(tmp_path, ends=(2, 3)).labels == [[11, 12, 13, 14]] * 9
+    fill(tmp_path, {f"g{k}.txt": f"1 2 0.5\n2 3 1.5\n3 4 2.5\n1 4 3.5\n2 1 {0.5 + (k == 7)}\n" for k in range(9)})
+    with pytest.raises(GraphFileError, match=r"g7.txt, line 1.*g7.txt, line 5"):
+        read_graphs(tmp_path)
+
+
+def test_a_table_of_vertices_in_the_folder_is_no_graph(tmp_path):
+    fill(tmp_path, {"a_edges.csv": "1,2\n", "a_nodes.csv": "id,x\n1,5\n2,6\n3,7\n", "b_edges.csv": "1,2\n"})
+    sample = read_graphs(tmp_path)
+    assert (sample.n_vertices.tolist(), sample.vertex_data[0]["x"].tolist()) == ([3, 2], [5, 6, 7])
+    (tmp_path / "a_nodes.csv").rename(tmp_path / "people.csv")
+    assert read_graphs(tmp_path, vertex_data=tmp_path / "people.csv").n_vertices.tolist() == [3, 3]

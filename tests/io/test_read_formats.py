@@ -187,9 +187,9 @@ MARKET = "%%MatrixMarket matrix coordinate real general\n"
         ("a.mtx", MARKET + "2 2 1\n1 2 1\n", r"cell \[1, 2\].*asymmetric"),
         ("a.mtx", MARKET + "2 2 99999999999\n1 2 1\n", "too short"),
         ("a.npy", npy_header((90000, 90000)), "too short"),
-        ("a.npy", pickle.dumps(MATRIX), "not a readable"),
+        ("a.npy", pickle.dumps(MATRIX), "never loaded"),
         ("a.pkl", pickle.dumps(MATRIX), "never loaded"),
-        ("a.lgl", "# a\nb 2\n", "not read"),
+        ("a.dot", "graph {\n  0 -- 1;\n}\n", "not read"),
         ("a.rda", b"RDX2", "write.csv"),
     ],
 )

@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ergmlab.errors import ErgmlabError, GraphFileError, LimitError
-from ergmlab.io.cells import split_cells
 from ergmlab.io.reading import read_graphs
+from ergmlab.io.tables.cells import split_cells
 
 
 @pytest.fixture(scope="module")
@@ -197,10 +197,8 @@ def test_a_triangle_and_an_isolate_as_a_matrix(read, content, options):
         (",1,2,3\n1,5,2,3\n2,1,7,4\n3,4,6,9\n", "line 2.*--format"),
         (",7,2\n1,2,3\n2,3,1\n3,4,1\n4,5,1\n5,6,1\n", "line 1"),
         ("0,1,2\n" + "1,2,0.5\n" * 10, "line 1.*default header"),
-        ("% bip unweighted\n1 1\n1 2\n", "line 1.*bipartite"),
         ("% asym unweighted\n1 2\n2 3\n", "line 2.*asymmetric"),
         ("# Directed graph: votes\n1 2\n2 3\n", "line 2.*asymmetric"),
-        ("#run.py\n# GMT Sat Jan  2\n# \na 1\nb {}\n", "line 2.*adjacency list"),
         ('a,"b\nb"\nc,d\n"d"e,f\n', "line 4.*quotation"),
         ("0 1 1 0\n1 0 NA 0\n1 1 0 0\n0 0 0 0\n", r"line 2, column 3 \('NA'\)"),
         ("0,1,1,0\n1,0,,0\n1,1,0,0\n0,0,0,0\n", "line 2, column 3"),
@@ -236,8 +234,8 @@ def test_a_triangle_and_an_isolate_as_a_matrix(read, content, options):
         ("from,to\nto,by\nby,from\n", "line 1.*header or an edge"),
         ("0 nan 1\nnan 0 1\n1 1 0\n", "line 1, column 2"),
         ("Network 1\n1 2\n2 3\n", "line 1.*header or an edge"),
-        ("a,b,0,5\nb,c,1,5\n", "line 1.*need a header"),
-        ("g1,1,2\ng1,2,3\ng2,1,3\ng2,3,4\n", "line 1.*need a header"),
+        ("a,b,0,5\nb,c,1,5\n", "line 1.*--ends"),
+        ("g1,1,2\ng1,2,3\ng2,1,3\ng2,3,4\n", "line 1.*--ends"),
         ("from,to\n1,2\n2,NA\n", "line 3, column 2.*missing"),
         ("from,to,weight,weight\na,b,1,2\n", "line 1.*one name"),
         (",a,b,Total\na,0,1,1\nb,1,0,1\nTotal,1,1,2\n", "line 4.*totals"),

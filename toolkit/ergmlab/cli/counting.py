@@ -16,7 +16,7 @@ from ergmlab.cli import options, output
 def count(paths: tuple[str, ...], motifs: tuple[str, ...], read: options.Reader, as_csv: bool, as_json: bool) -> None:
     """Count a motif's copies in each graph.
 
-    PATHS are files, folders or globs. Copies are unlabelled and need not be induced.
+    PATHS are files, folders, archives or globs; - is standard input. Copies are unlabelled and need not be induced.
 
     \b
     ergmlab count graphs/ --motif triangle --motif C4

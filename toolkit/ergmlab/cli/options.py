@@ -17,9 +17,6 @@ _MOTIF_HELP = "A name (edge, triangle, star2, C4, K4, ...) or edges: 0-1,1-2."
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 motif = click.option("--motif", default="triangle", help=_MOTIF_HELP)
-statistic = click.option(
-    "--statistic", type=click.Choice(["multiplier", "mean"], case_sensitive=False), default="multiplier"
-)
 seed = click.option("--seed", "rng", type=click.IntRange(min=0), help="Repeat a run exactly.")
 
 resamples = click.option("--resamples", "n_resamples", type=int, help="Monte Carlo replicates.  [default: up to 9999]")
@@ -44,12 +41,20 @@ def together(*decorators: Callable[..., Any]) -> Callable[..., Any]:
     return lambda command: functools.reduce(lambda wrapped, decorate: decorate(wrapped), reversed(decorators), command)
 
 
-_READING = {
-    "format": ("The files' format, if their names and contents do not settle it.", str),
-    "n_vertices": ("The number of vertices, so that edge lists keep their isolated ones.", int),
-    "weight": ("The column or attribute that holds the edge weights, or none.", str),
-    "symmetrize": ("How to read directed input: either, both, mean, sum, upper or lower.", str),
-    "threshold": ("Keep only the edges with a weight above this.", str),
+_READING: dict[str, dict[str, Any]] = {
+    "format": {"help": "The files' format, if their names and contents do not settle it."},
+    "ends": {
+        "help": "The two columns that hold an edge's ends: names, or numbers from 1.",
+        "nargs": 2,
+        "metavar": "A B",
+    },
+    "separator": {"help": "What separates the cells of a table: one character, tab or space."},
+    "n_vertices": {"help": "The number of vertices, so that edge lists keep their isolated ones.", "type": int},
+    "vertex_data": {"help": "A table with a row for each vertex, joined by label.", "metavar": "FILE"},
+    "weight": {"help": "The column or attribute that holds the edge weights, or none."},
+    "symmetrize": {"help": "How to read directed input: either, both, mean, sum, upper or lower."},
+    "threshold": {"help": "Keep only the edges with a weight above this."},
+    "keep": {"help": "Keep the strongest edges, this share of each graph's pairs: 0.1 for 10%.", "metavar": "SHARE"},
 }
 
 
@@ -63,7 +68,5 @@ def reads_graphs(command: Callable[..., Any]) -> Callable[..., Any]:
         reading = {name: arguments.pop(name) for name in _READING}
         return command(read=lambda paths: read_graphs(list(paths), **reading), **arguments)
 
-    options = [
-        click.option(f"--{name.replace('_', '-')}", help=text, type=kind) for name, (text, kind) in _READING.items()
-    ]
+    options = [click.option(f"--{name.replace('_', '-')}", **settings) for name, settings in _READING.items()]
     return together(*options)(with_reader)

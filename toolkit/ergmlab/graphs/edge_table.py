@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 MAX_VERTICES = 1_000_000
 
@@ -24,3 +25,18 @@ class EdgeTable:
     low: NDArray[np.int32]
     high: NDArray[np.int32]
     weights: NDArray[np.float64] | None = None
+
+    def rows_of_graph(self, graph: int) -> slice:
+        return slice(self.offsets[graph], self.offsets[graph + 1])
+
+    def graph_of_rows(self) -> NDArray[np.int64]:
+        return np.repeat(np.arange(len(self.n_vertices)), np.diff(self.offsets))
+
+    def to_matrices(self, n: int, dtype: DTypeLike) -> NDArray[Any]:
+        """Return the adjacency matrices of graphs that all have n vertices."""
+        matrices = np.zeros((len(self.n_vertices), n, n), dtype)
+        graph = self.graph_of_rows()
+        weights = 1 if self.weights is None else self.weights
+        matrices[graph, self.low, self.high] = weights
+        matrices[graph, self.high, self.low] = weights
+        return matrices

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ergmlab._base.arguments import Number
-from ergmlab._base.arrays import offsets_of, positions_within, rows_of
+from ergmlab._base.arrays import Floats, Integers, offsets_of, positions_within, rows_of
+from ergmlab._base.caching import cached_property
 from ergmlab._base.resources import require_memory
 from ergmlab.errors import InputError
 from ergmlab.graphs.building.assembly import Contents, assemble
 from ergmlab.graphs.building.objects import GraphObject, from_objects
-from ergmlab.graphs.building.request import Request, VerticesLike
+from ergmlab.graphs.building.request import Ends, Request, VerticesLike
 from ergmlab.graphs.building.vertex_data import VertexData
+from ergmlab.graphs.building.vertex_table import VertexDataLike, as_vertex_table
 from ergmlab.graphs.edge_table import EdgeTable
 
 if TYPE_CHECKING:
@@ -25,18 +26,31 @@ if TYPE_CHECKING:
 
 
 class GraphSample:
-    """One or more simple undirected graphs, with or without edge weights.
+    """One or more simple undirected graphs, with or without edge weights and vertex attributes.
 
-    Loops are dropped, duplicate edges are merged, and a weight of 0 is no edge. A missing weight, conflicting weights
-    and asymmetry are errors. The data are copied, and the sample never changes.
+    Loops are dropped, duplicate edges are merged, and a weight of 0 is no edge. The data are copied, and the sample
+    never changes. Indexing by a position, a slice, a list of positions or a mask gives another sample.
 
     Parameters
     ----------
-    graphs
-        A networkx or igraph graph, a dense or sparse matrix, a labelled data frame, a 3-d array, another sample, a
-        list of any of these, or a dict of them by name.
-    n_vertices, weight, symmetrize, threshold : optional
-        As in `read_graphs`.
+    graphs : graph, matrix, edge list, or a list or dict of these
+        A networkx or igraph graph, a dense or sparse matrix, a 3-d array, a data frame that holds a matrix or an edge
+        list, a list of pairs or of (source, target, weight), or another sample. A dict names its graphs.
+    n_vertices : int or list of labels, optional
+        The vertices of each edge list, isolated ones included.
+    weight : str, int or False, optional
+        The attribute or column that holds the weights, or False to ignore them.
+    symmetrize : {"either", "both", "mean", "sum", "upper", "lower"}, optional
+        How to combine the two directions of a pair. Asymmetric input needs one.
+    threshold : number, optional
+        Keep only the edges whose weight is strictly above this.
+    keep : number, optional
+        Keep the edges of largest weight, as many in each graph as this share of its pairs.
+    ends : pair of str or int, optional
+        The columns of an edge list that hold the two ends, by name or by number from 1.
+    vertex_data : data frame or dict, optional
+        Attributes of the vertices, joined by label: a table with a column or an index of labels, or a dict such as
+        ``{"Grade": {"ann": 7, "bob": 8}}``.
 
     Attributes
     ----------
@@ -44,14 +58,35 @@ class GraphSample:
         The edges of all the graphs, in read-only arrays.
     notes : tuple of str
         What was inferred, merged, dropped or skipped on the way in.
+    was_thresholded : bool
+        Whether `threshold` or `keep` chose the edges.
+
+    Raises
+    ------
+    InputError
+        If a weight is missing, two weights of one pair conflict, a matrix is asymmetric and `symmetrize` is not set,
+        or the input could be read in two ways. The message names the option that settles it.
+    LimitError
+        If a graph has more than 1,000,000 vertices, or the sample would not fit in memory.
+
+    See Also
+    --------
+    read_graphs : The same for files, with more on each option.
+    read_groups : Split a sample by a table of groups.
 
     Examples
     --------
-    >>> sample = GraphSample([[0, 2, 0], [1, 0, 3], [0, 3, 0]], symmetrize="mean")
+    >>> sample = el.GraphSample([[0, 2, 0], [1, 0, 3], [0, 3, 0]], symmetrize="mean")
     >>> sample
     GraphSample(1 graph, 3 vertices, 2 weighted edges)
     >>> sample.edges.weights
     array([1.5, 3. ])
+
+    A vertex that has attributes but no edge is isolated:
+
+    >>> pupils = el.GraphSample([("ann", "bob")], vertex_data={"Grade": {"bob": 8, "ann": 7, "cy": 9}})
+    >>> pupils.labels[0], pupils.vertex_data[0]["Grade"]
+    (['ann', 'bob', 'cy'], array([7, 8, 9]))
     """
 
     edges: EdgeTable
@@ -63,12 +98,24 @@ class GraphSample:
         graphs: GraphsLike,
         *,
         n_vertices: VerticesLike | None = None,
-        weight: str | bool | None = None,
+        weight: str | int | bool | None = None,
         symmetrize: str | None = None,
         threshold: Number | None = None,
+        keep: Number | None = None,
+        ends: Ends | None = None,
+        vertex_data: VertexDataLike | None = None,
     ) -> None:
-        request = Request(InputError, n_vertices, weight, symmetrize, threshold)
-        self._hold(assemble(list(from_objects(graphs, "graphs", request)), request))
+        request = Request(
+            InputError,
+            n_vertices=n_vertices,
+            weight=weight,
+            symmetrize=symmetrize,
+            threshold=threshold,
+            keep=keep,
+            ends=ends,
+        )
+        vertex_table = None if vertex_data is None else as_vertex_table(vertex_data)
+        self._hold(assemble(list(from_objects(graphs, "graphs", request)), request, vertex_table))
 
     @classmethod
     def from_edges(
@@ -86,14 +133,7 @@ class GraphSample:
         `labels` holds the vertex labels of all the graphs, end to end. `vertex_data` has one mapping for each graph,
         which may be the same one many times.
         """
-        return cls.holding(Contents(table, names, notes, labels, vertex_data, was_thresholded))
-
-    @classmethod
-    def holding(cls, contents: Contents) -> GraphSample:
-        """Wrap what a reader has assembled."""
-        sample = cls.__new__(cls)
-        sample._hold(contents)
-        return sample
+        return sample_of(Contents(table, names, notes, labels, vertex_data, was_thresholded))
 
     def _hold(self, contents: Contents) -> None:
         table = contents.edges
@@ -106,6 +146,18 @@ class GraphSample:
         self._contents = contents
 
     @cached_property
+    def names(self) -> list[str]:
+        """The name of each graph: its file's stem, its id in a table, or else its position."""
+        names = self._contents.names
+        return list(map(str, range(len(self)) if names is None else names))
+
+    @cached_property
+    def labels(self) -> list[list[Any]]:
+        """The vertex labels of each graph, in the order of its rows in `to_numpy`."""
+        flat = positions_within(self.n_vertices) if self._contents.labels is None else self._contents.labels
+        return [flat[start:stop].tolist() for start, stop in pairwise(self._first_vertices)]
+
+    @cached_property
     def vertex_data(self) -> list[dict[str, NDArray[Any]]]:
         """The vertex attributes of each graph: ``vertex_data[i]["Grade"]`` is an array in the order of ``labels[i]``.
 
@@ -115,22 +167,11 @@ class GraphSample:
         return [{name: _read_only(values) for name, values in data.items()} for data in held]
 
     @cached_property
-    def names(self) -> list[str]:
-        """The name of each graph: its file's stem, its id in a table, or else its position."""
-        return [str(name) for name in (range(len(self)) if self._contents.names is None else self._contents.names)]
-
-    @cached_property
-    def labels(self) -> list[list[Any]]:
-        """The vertex labels of each graph, in the order of its rows in `to_numpy`."""
-        flat = positions_within(self.n_vertices) if self._contents.labels is None else self._contents.labels
-        return [flat[start:stop].tolist() for start, stop in pairwise(self._first_vertices)]
-
-    @cached_property
-    def _first_vertices(self) -> NDArray[np.int64]:
+    def _first_vertices(self) -> Integers:
         return offsets_of(self.n_vertices)
 
     @property
-    def n_vertices(self) -> NDArray[np.int64]:
+    def n_vertices(self) -> Integers:
         """The number of vertices of each graph."""
         return self.edges.n_vertices
 
@@ -145,24 +186,24 @@ class GraphSample:
     def __iter__(self) -> Iterator[GraphSample]:
         return (self[position] for position in range(len(self)))
 
-    def __getitem__(self, key: Any) -> GraphSample:
+    def __getitem__(self, key: int | slice | ArrayLike) -> GraphSample:
         """Select by a position, a slice, a list of positions or a mask. The result is always a sample."""
         chosen = self._positions(key)
-        table = self.edges
-        sizes, lengths = table.n_vertices[chosen], table.offsets[chosen + 1] - table.offsets[chosen]
+        table, held = self.edges, self._contents
+        sizes = table.n_vertices[chosen]
+        lengths = table.offsets[chosen + 1] - table.offsets[chosen]
         rows = rows_of(table.offsets[chosen], lengths)
         weights = None if table.weights is None or (table.weights[rows] == 1).all() else table.weights[rows]
-        selected = EdgeTable(sizes, offsets_of(lengths), table.low[rows], table.high[rows], weights)
-        names = [str(i) if self._contents.names is None else self._contents.names[i] for i in chosen.tolist()]
-        labels = (
-            None
-            if self._contents.labels is None
-            else self._contents.labels[rows_of(self._first_vertices[chosen], sizes)]
+        return GraphSample.from_edges(
+            EdgeTable(sizes, offsets_of(lengths), table.low[rows], table.high[rows], weights),
+            names=[str(i) if held.names is None else held.names[i] for i in chosen.tolist()],
+            notes=self.notes,
+            labels=None if held.labels is None else held.labels[rows_of(self._first_vertices[chosen], sizes)],
+            vertex_data=held.vertex_data and [held.vertex_data[i] for i in chosen.tolist()],
+            was_thresholded=self.was_thresholded,
         )
-        data = self._contents.vertex_data and [self._contents.vertex_data[i] for i in chosen.tolist()]
-        return GraphSample.holding(Contents(selected, names, self.notes, labels, data, self.was_thresholded))
 
-    def _positions(self, key: Any) -> NDArray[np.int64]:
+    def _positions(self, key: Any) -> Integers:
         if isinstance(key, slice):
             return np.arange(*key.indices(len(self)))
         index = np.atleast_1d(key)
@@ -175,39 +216,43 @@ class GraphSample:
         return index.astype(np.int64) % max(len(self), 1)
 
     def __repr__(self) -> str:
-        sizes = dict.fromkeys((self.n_vertices.min(), self.n_vertices.max()) if len(self) else (0,))
-        graphs = f"{len(self):,} graph{'s' * (len(self) != 1)}"
-        edges = f"{len(self.edges.low):,} {'weighted ' * self.is_weighted}edge{'s' * (len(self.edges.low) != 1)}"
-        return f"GraphSample({graphs}, {' to '.join(f'{n:,}' for n in sizes)} vertices, {edges})"
+        least, most = (self.n_vertices.min(), self.n_vertices.max()) if len(self) else (0, 0)
+        sizes = f"{least:,}" if least == most else f"{least:,} to {most:,}"
+        n_edges = len(self.edges.low)
+        graphs = "graph" if len(self) == 1 else "graphs"
+        edges = ("weighted " if self.is_weighted else "") + ("edge" if n_edges == 1 else "edges")
+        return f"GraphSample({len(self):,} {graphs}, {sizes} vertices, {n_edges:,} {edges})"
 
-    def to_numpy(self) -> NDArray[np.float64]:
-        """Return the weighted adjacency matrices, as an array of shape (graphs, vertices, vertices)."""
+    def to_numpy(self) -> Floats:
+        """Return the weighted adjacency matrices, as an array of shape (graphs, vertices, vertices).
+
+        Raises
+        ------
+        InputError
+            If the graphs differ in size.
+        """
         sizes = np.unique(self.n_vertices).tolist()
         if len(sizes) > 1:
             raise InputError(
                 f"the graphs have {sizes[0]} to {sizes[-1]} vertices, so they do not fit one array; "
                 "select one size with sample[sample.n_vertices == n], or use to_networkx()"
             )
-        n, table = max(sizes, default=0), self.edges
+        n = max(sizes, default=0)
         require_memory(8 * len(self) * n * n, "a dense array of these graphs", "use to_networkx() or .edges")
-        matrices = np.zeros((len(self), n, n))
-        graph = np.repeat(np.arange(len(self)), np.diff(table.offsets))
-        weights = 1 if table.weights is None else table.weights
-        matrices[graph, table.low, table.high] = matrices[graph, table.high, table.low] = weights
-        return matrices
+        return self.edges.to_matrices(n, np.float64)
 
     def to_networkx(self) -> list[networkx.Graph]:
-        """Return a list of networkx graphs on the vertex labels, with a ``weight`` on each edge if weighted."""
+        """Return a list of networkx graphs on the vertex labels, with their attributes and any ``weight``."""
         import networkx
 
-        table, graphs = self.edges, []
-        for position, name in enumerate(self.names):
-            rows = slice(*table.offsets[position : position + 2])
-            labels = self.labels[position]
+        table = self.edges
+        graphs = []
+        for position, (name, labels) in enumerate(zip(self.names, self.labels, strict=True)):
             graph = networkx.Graph(name=name)
             graph.add_nodes_from(labels)
             for attribute, values in self.vertex_data[position].items():
                 networkx.set_node_attributes(graph, dict(zip(labels, values.tolist(), strict=True)), attribute)
+            rows = table.rows_of_graph(position)
             ends = [[labels[vertex] for vertex in end[rows].tolist()] for end in (table.low, table.high)]
             if table.weights is None:
                 graph.add_edges_from(zip(*ends, strict=True))
@@ -215,6 +260,13 @@ class GraphSample:
                 graph.add_weighted_edges_from(zip(*ends, table.weights[rows].tolist(), strict=True))
             graphs.append(graph)
         return graphs
+
+
+def sample_of(contents: Contents) -> GraphSample:
+    """Wrap what has been assembled already."""
+    sample = GraphSample.__new__(GraphSample)
+    sample._hold(contents)
+    return sample
 
 
 def _read_only(values: NDArray[Any]) -> NDArray[Any]:

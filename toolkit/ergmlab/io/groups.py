@@ -1,31 +1,36 @@
-"""Tables about a sample of graphs: the group of each graph, or its count."""
+"""A table that gives the group of each graph, joined to a sample by the graphs' names."""
 
 from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Collection
-from pathlib import Path
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
 
 from ergmlab._base.wording import option, some
-from ergmlab.errors import GraphFileError
-from ergmlab.graphs.building.assembly import natural_key
-from ergmlab.graphs.sample import GraphSample
-from ergmlab.io.folders import identifiers, to_path
-from ergmlab.io.formats import EXTENSIONS
-from ergmlab.io.headers import has_row_names
-from ergmlab.io.table import TOP_ROWS, Table
-from ergmlab.io.text import read_text, split_name
-from ergmlab.io.tu import tu_part
-from ergmlab.io.words import MISSING, look_alikes, simplified
+from ergmlab.errors import GraphFileError, InputError
+from ergmlab.graphs.building.frames import DataFrame
+from ergmlab.graphs.building.labels import look_alikes, natural_key, simplified
+from ergmlab.graphs.sample import GraphSample, GraphsLike
+from ergmlab.io.counts import read_counts as read_counts
+from ergmlab.io.folders import identifiers
+from ergmlab.io.formats.detection import EXTENSIONS
+from ergmlab.io.formats.tu import tu_part
+from ergmlab.io.reading import read_graphs
+from ergmlab.io.sources import PathLike, split_name, to_source
+from ergmlab.io.tables.headers import header_above
+from ergmlab.io.tables.opening import is_path, read_from_table, table_in_memory
+from ergmlab.io.tables.table import Table
+
+GroupTable: TypeAlias = PathLike | DataFrame | Mapping[Any, Any] | Iterable[Sequence[Any]]
+_NO_GROUP = ("", "NA", "n/a")
 
 
 def read_groups(
-    sample: GraphSample, table_path: str | os.PathLike[str], column: str | None = None, having: Collection[str] = ()
+    sample: GraphsLike | PathLike,
+    table_path: GroupTable,
+    column: str | int | Sequence[str | int] | None = None,
+    having: Collection[str] = (),
 ) -> dict[str, GraphSample]:
     """Split a sample by a table that gives each graph's group.
 
@@ -34,10 +39,14 @@ def read_groups(
 
     Parameters
     ----------
-    sample : GraphSample
-    table_path : path
-    column : str, optional
+    sample : GraphSample, graphs or path
+        Graphs that have no names are called "0", "1", and so on.
+    table_path : path, data frame, dict or list of pairs
+        A text file or a workbook, or the same in memory: a data frame, a dict from name to group, or a list of
+        (name, group).
+    column : str, int or list of these, optional
         The column of groups, by name or by number from 1. Needed if there are several besides the identifiers.
+        A list gives a group for each combination, with a name such as "lean, female".
     having : collection of str, optional
         Names of groups. They choose the column, if only one holds them all.
 
@@ -46,50 +55,78 @@ def read_groups(
     dict
         A sample for each group, in natural order of the groups' names.
 
+    Raises
+    ------
+    GraphFileError
+        If a graph has no row or no single group, or the column is not settled.
+
+    See Also
+    --------
+    read_graphs : Read the sample.
+    two_sample_test : Test whether two groups differ.
+
     Examples
     --------
-    >>> import pathlib, tempfile
-    >>> sample = GraphSample({name: [[0, 1], [1, 0]] for name in ("m1_scan", "m2_scan", "m10_scan")})
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     _ = (path := pathlib.Path(folder, "mice.csv")).write_text("id,diet\\nm10,lean\\nm2,fat\\nm1,lean\\n")
-    ...     {group: graphs.names for group, graphs in read_groups(sample, path).items()}
+    >>> sample = el.GraphSample({name: [[0, 1], [1, 0]] for name in ("m1_scan", "m2_scan", "m10_scan")})
+    >>> groups = el.read_groups(sample, {"m10": "lean", "m2": "fat", "m1": "lean"})
+    >>> {group: graphs.names for group, graphs in groups.items()}
     {'fat': ['m2_scan'], 'lean': ['m1_scan', 'm10_scan']}
     """
-    path = to_path(table_path)
-    table = _open(path)
-    tu = tu_part(path)
-    if tu and tu[1] == "graph_labels" and table.values.shape[1] == 1:
-        rows = _join(sample.names, [f"{tu[0]}_{table.line(row)}" for row in range(table.n_rows)])
-        _check_joined(table, sample.names, rows)
-        chosen = 0
+    graphs = sample if isinstance(sample, GraphSample) else read_graphs(sample)
+    wanted = _to_columns(column)
+    if not isinstance(having, Iterable):
+        raise InputError(f"having must be a list of groups' names, got {having!r}")
+    known_groups = {having} if isinstance(having, str) else set(map(str, having))
+
+    def groups_in(table: Table) -> list[str]:
+        return _group_of_each(table, graphs.names, wanted, known_groups)
+
+    if is_path(table_path):
+        groups = read_from_table(to_source(table_path), groups_in)
     else:
-        rows, chosen = _rows_and_column(table, sample.names, column, having)
+        groups = groups_in(table_in_memory(table_path, "the table of groups"))
     members = defaultdict(list)
-    for position, (name, matches) in enumerate(zip(sample.names, rows, strict=True)):
-        groups = {table.cells.words[table.cells.codes[row, chosen]] for row in matches}
-        if len(groups) > 1 or groups & {"", "NA", "n/a"}:
-            raise GraphFileError(f"{table.at(matches[-1], chosen)}: the graph {name!r} needs exactly one group")
-        members[groups.pop()].append(position)
-    parts = {group: sample[members[group]] for group in sorted(members, key=natural_key)}
+    for position, group in enumerate(groups):
+        members[group].append(position)
+    parts = {group: graphs[members[group]] for group in sorted(members, key=natural_key)}
     if alike := look_alikes(parts):
         for part in parts.values():
             part.notes += (f"The groups {alike}.",)
     return parts
 
 
-def _open(path: Path) -> Table:
-    table = Table(read_text(path), path)
-    if not table.n_rows:
-        raise GraphFileError(f"{path}: the file is empty")
-    return table
+def _to_columns(column: Any) -> list[str]:
+    if column is None:
+        return []
+    return list(map(str, column)) if isinstance(column, Iterable) and not isinstance(column, str) else [str(column)]
+
+
+def _group_of_each(table: Table, names: list[str], wanted: list[str], known_groups: set[str]) -> list[str]:
+    tu = tu_part(os.path.basename(table.place))
+    if tu and tu[1] == "graph_labels" and table.values.shape[1] == 1:
+        rows_of_graphs = _join(names, [f"{tu[0]}_{table.line(row)}" for row in range(table.n_rows)])
+        _check_joined(table, names, rows_of_graphs)
+        columns = [0]
+    else:
+        rows_of_graphs, header = _rows_and_header(table, names, wanted[0] if wanted else None)
+        choices: list[str | None] = [*wanted] or [None]
+        columns = [_column_of_groups(table, header, name, known_groups) for name in choices]
+    groups = []
+    for name, rows in zip(names, rows_of_graphs, strict=True):
+        values = [set(table.cells.column(column, rows)) for column in columns]
+        for column, found in zip(columns, values, strict=True):
+            if len(found) > 1 or found.intersection(_NO_GROUP):
+                raise GraphFileError(f"{table.at(rows[-1], column)}: the graph {name!r} needs exactly one group")
+        groups.append(", ".join(found.pop() for found in values))
+    return groups
 
 
 def _join(names: list[str], ids: list[str]) -> list[list[int]]:
-    """Return the rows of each name: those with the longest identifier that fits it."""
+    """Return the rows of each name: those with the longest identifier that fits it. An identifier may be a path."""
     rows = defaultdict(list)
     for row, identifier in enumerate(ids):
-        stem, extension = split_name(to_path(identifier)) if "." in identifier.strip("./") else ("", "")
         rows[identifier].append(row)
+        stem, extension = split_name(os.path.basename(identifier))
         if extension in EXTENSIONS:
             rows[stem].append(row)
     return [next((rows[key] for key in identifiers(name) if key in rows), []) for name in names]
@@ -103,116 +140,29 @@ def _check_joined(table: Table, names: list[str], rows: list[list[int]]) -> None
         )
 
 
-def _header(table: Table, stop: int, known: str | None) -> tuple[int, list[str]]:
-    """Find the header above row `stop`. Return the row after it and its names, or 0 and no names.
-
-    It is the row that holds a `known` name, or else the first full row below any titles and blank lines.
-    """
-    rows = range(min(stop, TOP_ROWS))
-    width = table.width_of(slice(stop, None))
-    widest = width if table.separator == " " else table.values.shape[1]
-    full = [row for row in rows if width - 1 <= table.extents[row] <= widest]
-    set_apart = [row for row in full if row and table.line(row) > table.line(row - 1) + 1]
-    named = [row for row in rows if known and simplified(known) in map(simplified, table.row(row))]
-    for row in [*named, *set_apart[-1:], *[row for row in full if table.extents[row] >= width], *full]:
-        names = table.row(row)
-        # R leaves out the name of its column of row names.
-        return row + 1, ["", *names] if len(names) == width - 1 and names[0] else names
-    return 0, []
-
-
-def _rows_and_column(
-    table: Table, names: list[str], column: str | None, having: Collection[str]
-) -> tuple[list[list[int]], int]:
-    cells = table.cells
-    joins = [_join(names, [cells.words[code] for code in codes]) for codes in cells.codes.T.tolist()]
-    scores = [(sum(map(bool, rows)), len({tuple(row) for row in rows})) for rows in joins]
-    keys = [c for c, score in enumerate(scores) if score == max(scores)]
-    _check_joined(table, names, joins[keys[0]])
-    first = min((rows[0] for rows in joins[keys[0]]), default=0)
-    header = _header(table, first, column)[1] or [str(c + 1) for c in range(table.width)]
-    named = {c: name for c, name in enumerate(header[: len(joins)]) if name}
+def _rows_and_header(table: Table, names: list[str], known_name: str | None) -> tuple[list[list[int]], dict[int, str]]:
+    """Return the rows of each graph, and the name of each column other than that of the identifiers."""
+    joins = [_join(names, table.cells.column(column)) for column in range(table.values.shape[1])]
+    # The identifiers are the column that fits the most graphs, and among those tells the most apart.
+    scores = [(sum(map(bool, rows)), len(set(map(tuple, rows)))) for rows in joins]
+    best = [column for column, score in enumerate(scores) if score == max(scores)]
+    _check_joined(table, names, joins[best[0]])
+    first_data_row = min((rows[0] for rows in joins[best[0]]), default=0)
+    header = header_above(table, first_data_row, known_name)[1] or [str(k + 1) for k in range(table.width)]
+    named = {column: name for column, name in enumerate(header[: len(joins)]) if name}
     # Row numbers fit graphs that are named by number, so a column with a name is preferred.
-    key = next((c for c in keys if c in named), keys[0])
+    key = next((column for column in best if column in named), best[0])
     named.pop(key, None)
-    chosen = [c for c in named if column is None or simplified(str(column)) in (simplified(named[c]), str(c + 1))]
-    if len(chosen) > 1:
-        chosen = [c for c in chosen if set(having) <= {cells.words[code] for code in cells.codes[:, c]}]
-    if len(chosen) != 1:
+    return joins[key], named
+
+
+def _column_of_groups(table: Table, header: dict[int, str], wanted: str | None, known_groups: set[str]) -> int:
+    fits = [c for c, name in header.items() if wanted is None or simplified(wanted) in (simplified(name), str(c + 1))]
+    if len(fits) > 1:
+        fits = [column for column in fits if known_groups <= set(table.cells.column(column))]
+    if len(fits) != 1:
         raise GraphFileError(
             f"{table.place}: say which column holds the groups: set {option('column')} to one of "
-            f"{some(map(repr, named.values()), 30) or 'its columns, once it has a second'}"
+            f"{some(map(repr, header.values()), 30) or 'its columns, once it has a second'}"
         )
-    return joins[key], chosen[0]
-
-
-def read_counts(path: str | os.PathLike[str]) -> NDArray[Any]:
-    """Read counts: one column of numbers, or a table with a column called ``count``.
-
-    Parameters
-    ----------
-    path : path
-
-    Returns
-    -------
-    numpy.ndarray
-        Exact integers if every number is whole (Python integers past 64 bits), and otherwise floats.
-
-    Examples
-    --------
-    >>> import pathlib, tempfile
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     _ = (path := pathlib.Path(folder, "counts.csv")).write_text("name,vertices,count\\na,5,3\\nb,5,0\\n")
-    ...     read_counts(path)
-    array([3, 0])
-    """
-    table = _open(to_path(path))
-    first, column = _count_column(table)
-    values = table.values[first:, column]
-    if not len(values):
-        raise GraphFileError(f"{table.place}: the file holds no counts")
-    if (unreadable := ~np.isfinite(values)).any():
-        raise GraphFileError(
-            f"{table.at(first + int(unreadable.argmax()), column)}: this is not a count; write it in plain digits"
-        )
-    if (values != np.floor(values)).any():
-        return values.copy()
-    if np.abs(values).max() < 2**53:
-        return values.astype(np.int64)
-    words = [table.cells.words[code] for code in table.cells.codes[first:, column]]
-    exact = [int(word) if word.isdecimal() else int(value) for word, value in zip(words, values, strict=True)]
-    return np.array(exact, dtype=np.int64 if max(map(abs, exact)) < 2**63 else object)
-
-
-def _count_column(table: Table) -> tuple[int, int]:
-    """Return the first row of counts, and their column."""
-    top = [table.row(row) for row in range(min(TOP_ROWS, table.n_rows))]
-    # Titles start with a word. pandas heads a series with a blank and a 0.
-    is_data = [
-        words != ["", "0"]
-        and (np.isfinite(table.values[row, 0]) or words[0].casefold() in MISSING - {""} or _ends_in_count(table, row))
-        for row, words in enumerate(top)
-    ]
-    stop = is_data.index(True) if any(is_data) else len(top)
-    first, header = _header(table, stop, "count")
-    width = table.width_of(slice(stop, None))
-    names = [simplified(name) for name in header]
-    if "count" in names:
-        columns = [names.index("count")]
-    elif width <= 1:
-        first, columns = stop, [0]
-    else:
-        has_index = header[:1] == [""] and has_row_names(table, first)
-        columns = [c for c in range(has_index, width) if np.isfinite(table.values[first:, c]).any()]
-        columns = [c for c in columns if names[c : c + 1] != ["vertices"]]
-    if len(columns) != 1:
-        raise GraphFileError(
-            f"{table.at(max(first - 1, 0))}: expected one column of numbers, or a header that names a column 'count'"
-        )
-    table.refuse_total()
-    return first, columns[0]
-
-
-def _ends_in_count(table: Table, row: int) -> bool:
-    last = table.extents[row] - 1
-    return bool(last == table.extents[-1] - 1 and np.isfinite(table.values[row, last]))
+    return fits[0]

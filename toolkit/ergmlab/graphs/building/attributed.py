@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmlab._base.wording import option, some
-from ergmlab.graphs.building.raw import Kind, RawGraphs, label_array
+from ergmlab.graphs.building.labels import label_array
+from ergmlab.graphs.building.raw import RawGraphs
 from ergmlab.graphs.building.request import Request
 from ergmlab.graphs.building.vertex_data import VertexData, reordered
 
@@ -28,6 +29,7 @@ class Listing:
     sources: list[Hashable] = field(default_factory=list)
     targets: list[Hashable] = field(default_factory=list)
     directed: list[bool] = field(default_factory=list)
+    """Whether each edge is an arc, or one entry for them all."""
     attributes: dict[str, dict[int, Any]] = field(default_factory=lambda: defaultdict(dict))
     lines: list[int] = field(default_factory=list)
     line_of: Callable[[int], int] = int
@@ -75,32 +77,50 @@ def from_listing(graph: Listing, place: str, request: Request) -> RawGraphs:
         line = f", line {graph.line_of(graph.lines[edge])}" if graph.lines else ""
         return f"{place}{line}, edge ({graph.sources[edge]!r}, {graph.targets[edge]!r})"
 
-    n, n_edges = len(graph.vertices), len(graph.sources)
-    labels = graph.labels if len(set(graph.labels)) == n else graph.vertices
-    order = request.vertex_orders.setdefault(frozenset(labels), labels)
-    position = dict(zip(order, range(n), strict=False))
-    if len(position) < n:
-        raise request.error(f"{place}: the vertex {Counter(labels).most_common(1)[0][0]!r} is declared twice")
-    if labels is not graph.vertices:
-        position = {vertex: position[label] for vertex, label in zip(graph.vertices, labels, strict=True)}
-        if len(position) < n:
-            raise request.error(f"{place}: two vertices have the id {Counter(graph.vertices).most_common(1)[0][0]!r}")
+    order, position = _positions(graph, place, request)
+    n_edges = len(graph.sources)
     try:
         source = np.fromiter(map(position.__getitem__, graph.sources), np.int32, n_edges)
         target = np.fromiter(map(position.__getitem__, graph.targets), np.int32, n_edges)
-    except KeyError as stranger:
-        edge = next(k for k in range(n_edges) if stranger.args[0] in (graph.sources[k], graph.targets[k]))
-        raise request.error(f"{where(edge)}: the vertex {stranger} is not declared; add it to the vertices") from None
+    except KeyError as unknown:
+        edge = next(k for k in range(n_edges) if unknown.args[0] in (graph.sources[k], graph.targets[k]))
+        raise request.error(f"{where(edge)}: the vertex {unknown} is not declared; add it to the vertices") from None
     weights = attribute_weights(graph.attributes, n_edges, place, request)
-    locate: Callable[[int], str] = where
-    directed = any(graph.directed)
-    if directed and not all(graph.directed):
+
+    edge_of_row = np.arange(n_edges)
+    is_directed = any(graph.directed)
+    if is_directed and not all(graph.directed):
         # An undirected edge among arcs is an arc each way.
         mutual = np.flatnonzero(~np.array(graph.directed))
-        edges = np.concatenate([np.arange(n_edges), mutual])
+        edge_of_row = np.concatenate([edge_of_row, mutual])
         source, target = np.concatenate([source, target[mutual]]), np.concatenate([target, source[mutual]])
-        weights, locate = None if weights is None else weights[edges], lambda row: where(edges[row])
-    sizes, offsets = np.array([n]), np.array([0, len(source)])
-    kind: Kind = "directed" if directed else "undirected"
-    data = reordered(graph.vertex_data, np.argsort([position[v] for v in graph.vertices])) if graph.vertex_data else {}
-    return RawGraphs(sizes, offsets, source, target, weights, kind, place, locate, None, label_array(order), [data])
+        weights = None if weights is None else weights[edge_of_row]
+
+    vertex_data = None
+    if graph.vertex_data:
+        vertex_data = [reordered(graph.vertex_data, np.argsort([position[vertex] for vertex in graph.vertices]))]
+    return RawGraphs(
+        n_vertices=np.array([len(order)]),
+        offsets=np.array([0, len(source)]),
+        source=source,
+        target=target,
+        weights=weights,
+        kind="directed" if is_directed else "undirected",
+        place=place,
+        where=lambda row: where(edge_of_row[row]),
+        labels=label_array(order),
+        vertex_data=vertex_data,
+    )
+
+
+def _positions(graph: Listing, place: str, request: Request) -> tuple[Sequence[Hashable], dict[Hashable, int]]:
+    """Return the labels in the sample's order, and the position there of each id that the edges use."""
+    n = len(graph.vertices)
+    if len(set(graph.vertices)) < n:
+        raise request.error(f"{place}: the vertex {Counter(graph.vertices).most_common(1)[0][0]!r} is declared twice")
+    labels = graph.labels if len(set(graph.labels)) == n else graph.vertices
+    if graph.labels and labels is not graph.labels:
+        request.note("Some vertices share a label, so their ids were used as labels", place)
+    order = request.vertex_order(labels)
+    position_of_label = dict(zip(order, range(n), strict=True))
+    return order, dict(zip(graph.vertices, map(position_of_label.__getitem__, labels), strict=True))

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from ergmlab._base.arrays import offsets_of
 from ergmlab._base.resources import require_memory
 from ergmlab._base.wording import option, some
-from ergmlab.graphs.building.raw import Kind, RawGraphs, label_array
+from ergmlab.graphs.building.labels import label_array
+from ergmlab.graphs.building.raw import Kind, RawGraphs
 from ergmlab.graphs.building.request import Request, check_size
 
 Cell = Callable[[int, int, int], str]
@@ -54,12 +55,13 @@ def from_stack(stack: NDArray[Any], place: str, request: Request, cell: Cell | N
     n_cells = int(np.count_nonzero(present))
     binary = stack.dtype == bool or np.count_nonzero(stack == 1) == n_cells
     symmetric = request.symmetrize != "sum" and is_symmetric(present if binary else stack)
-    if symmetric:
+    if symmetric:  # The upper half says it all, and is already in the order of an `EdgeTable`.
         present &= ~np.tri(n, k=-1, dtype=bool)
     require_memory(n_cells * (16 if symmetric else 100), f"converting {place}", "use fewer graphs")
     cells = np.flatnonzero(present)
     offsets = np.searchsorted(cells, np.arange(n_graphs + 1) * n * n)
     weights = None if binary else stack.reshape(-1)[cells]
+    # Each cell's flat position is taken apart in place, in 32 bits where it fits, which is quicker than divmod.
     column = cells.astype(np.int32) if stack.size < 2**31 else cells
     row = column // max(n, 1)
     column -= row * n
@@ -69,7 +71,8 @@ def from_stack(stack: NDArray[Any], place: str, request: Request, cell: Cell | N
         graph = int(np.searchsorted(offsets, entry, side="right")) - 1
         if cell is not None:
             return cell(graph, row[entry], column[entry])
-        return f"{place}, {f'graph {graph}, ' * (n_graphs > 1)}cell [{row[entry]}, {column[entry]}]"
+        which = f"graph {graph}, " if n_graphs > 1 else ""
+        return f"{place}, {which}cell [{row[entry]}, {column[entry]}]"
 
     kind: Kind = "sorted" if symmetric else "directed"
     return RawGraphs(np.full(n_graphs, n), offsets, row, column, weights, kind, place, where)
@@ -78,7 +81,8 @@ def from_stack(stack: NDArray[Any], place: str, request: Request, cell: Cell | N
 def from_sparse(matrix: Any, place: str, request: Request, first_index: int = 0) -> RawGraphs:
     """Take a SciPy matrix in coordinate form. A cell that it holds twice is a duplicate edge."""
     check_square(matrix.shape, place, request)
-    row, column, values = matrix.row, matrix.col, real_array(matrix.data, place, request)
+    row, column = matrix.row, matrix.col
+    values = real_array(matrix.data, place, request)
     weights = None if (values == 1).all() else values
 
     def where(entry: int) -> str:
@@ -100,7 +104,7 @@ def from_labelled(
     labels = rows or columns or []
     if len(set(labels)) < len(labels):
         raise request.error(f"{place}: two vertices of the matrix have the same label; give each its own")
-    order = request.vertex_orders.setdefault(frozenset(labels), labels)
+    order = request.vertex_order(labels)
     position = {label: index for index, label in enumerate(labels)}
     down = np.array([position[label] for label in order], dtype=int)
     across = _column_order(rows, columns, place, request)[down] if rows and columns else down
@@ -112,7 +116,8 @@ def from_labelled(
 def _column_order(rows: Sequence[Hashable], columns: Sequence[Hashable], place: str, request: Request) -> NDArray[Any]:
     """Find the column of each row. R respells column names, so that "7" heads "X7" and "A B" heads "A.B"."""
     for spell in (str, lambda label: re.sub(r"^x(?=\d)|\W", "", str(label).casefold())):
-        down, across = [spell(label) for label in rows], {spell(label): j for j, label in enumerate(columns)}
+        down = [spell(label) for label in rows]
+        across = {spell(label): j for j, label in enumerate(columns)}
         if set(down) == set(across) and len(across) == len(rows):
             return np.array([across[label] for label in down])
     is_count = [str(label) for label in rows] in ([str(k + first) for k in range(len(rows))] for first in (0, 1))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Set
 from dataclasses import replace
 from numbers import Number
 from typing import Any, Protocol, TypeAlias
@@ -11,15 +11,19 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 
 from ergmlab.graphs.building.attributed import Listing, from_listing
+from ergmlab.graphs.building.edge_lists.conversion import from_rows
+from ergmlab.graphs.building.edge_lists.in_memory import ColumnRows
+from ergmlab.graphs.building.edge_lists.names import named_ends, paired_ends
+from ergmlab.graphs.building.frames import is_frame
+from ergmlab.graphs.building.labels import label_array, numbered
 from ergmlab.graphs.building.matrices import (
     check_square,
-    from_labelled,
     from_sparse,
     from_stack,
-    is_symmetric,
     real_array,
 )
-from ergmlab.graphs.building.raw import RawGraphs, numbered
+from ergmlab.graphs.building.raw import RawGraphs
+from ergmlab.graphs.building.rectangles import from_array, from_frame, from_list_of_rows
 from ergmlab.graphs.building.request import Request
 from ergmlab.graphs.building.vertex_data import attribute_array, from_records
 from ergmlab.graphs.edge_table import EdgeTable
@@ -49,70 +53,111 @@ GraphObject: TypeAlias = NetworkxGraph | IgraphGraph | SparseMatrix | Array | It
 """One graph or one stack of graphs. The last form is a matrix as nested lists, or a list of pairs."""
 
 
-def from_objects(graphs: Any, place: str, request: Request, depth: int = 0) -> Iterator[RawGraphs]:
-    if isinstance(table := getattr(graphs, "edges", None), EdgeTable):
-        arrays = table.n_vertices, table.offsets, table.low, table.high, table.weights
-        held = graphs._contents
-        for note in held.notes:
-            request.note(note.removesuffix("."))
-        about = held.names, held.labels, held.vertex_data, held.was_thresholded
-        yield RawGraphs(*arrays, "sorted", place, lambda _: place, *about)
+def from_objects(
+    graphs: Any, place: str, request: Request, format: str | None = None, depth: int = 0
+) -> Iterator[RawGraphs]:
+    """`format` is "matrix", "edgelist", "long", or None if the user has not said."""
+    if isinstance(getattr(graphs, "edges", None), EdgeTable):
+        yield _from_sample(graphs, place, request)
     elif hasattr(graphs, "is_multigraph"):
         yield from_listing(_networkx_listing(graphs), place, request)
     elif hasattr(graphs, "get_edgelist"):
         yield from_listing(_igraph_listing(graphs), place, request)
     elif hasattr(graphs, "tocoo"):
-        # In SciPy, a cell that is stored twice means the sum.
         check_square(graphs.shape, place, request)
         rows = graphs.tocsr(copy=True)
-        rows.sum_duplicates()
+        rows.sum_duplicates()  # In SciPy, a cell that is stored twice means the sum.
         yield from_sparse(rows.tocoo(), place, request)
-    elif hasattr(graphs, "columns") and hasattr(graphs, "index"):
-        rows, columns = list(graphs.index), list(graphs.columns)
-        values = real_array(graphs.to_numpy(), place, request)
-        yield from_labelled(values, rows, columns, place, request, lambda _, i, j: f"{place}[{rows[i]}, {columns[j]}]")
+    elif is_frame(graphs):
+        yield from_frame(graphs, place, request, format)
     elif isinstance(graphs, str | bytes | os.PathLike):
         raise request.error(f"{place} is text or a path, not a graph; read files with read_graphs(path)")
     elif hasattr(graphs, "__array__") and not (np.ndim(graphs) == 1 and np.asarray(graphs).dtype == object):
-        yield _from_array(graphs, place, request)
-    elif isinstance(graphs, Mapping) and depth == 0:
-        for name, graph in graphs.items():
-            for part in from_objects(graph, f"{place}[{name!r}]", request, 1):
-                yield replace(part, names=numbered(str(name), len(part.n_vertices)))
-    elif isinstance(graphs, Iterable) and not isinstance(graphs, Mapping) and depth < _MAX_NESTING:
-        yield from _from_list(list(graphs), place, request, depth)
+        yield from_array(graphs, place, request, format)
+    elif isinstance(graphs, Mapping) and not isinstance(graphs, Set):  # networkx's view of its edges is both.
+        yield from _from_mapping(graphs, place, request, format, depth)
+    elif isinstance(graphs, Iterable) and depth < _MAX_NESTING:
+        yield from _from_list(list(graphs), place, request, format, depth)
     else:
-        raise request.error(
-            f"{place} must be a networkx or igraph graph, a dense or sparse matrix, a 3-d array or a list of these, "
-            f"got {type(graphs).__name__}"
-        )
+        raise _not_a_graph(graphs, place, request)
 
 
-def _from_list(items: list[Any], place: str, request: Request, depth: int) -> Iterator[RawGraphs]:
-    first = items[0] if items else None
-    is_row = isinstance(first, list | tuple) or (isinstance(first, np.ndarray) and first.ndim == 1)
-    if is_row and first is not None and len(first) and isinstance(first[0], Number | np.bool_ | None):
-        yield _from_array(items, place, request)
-    elif all(type(x) is np.ndarray and x.ndim == 2 for x in items) and len({(x.shape, x.dtype) for x in items}) == 1:
+def _not_a_graph(value: object, place: str, request: Request) -> Exception:
+    return request.error(
+        f"{place} must be a networkx or igraph graph, a dense or sparse matrix, a 3-d array, a data frame, a list of "
+        f"pairs, or a list of these, got {type(value).__name__}"
+    )
+
+
+def _from_sample(sample: Any, place: str, request: Request) -> RawGraphs:
+    held = sample._contents
+    for note in held.notes:
+        request.note(note.removesuffix("."))
+    return RawGraphs(
+        n_vertices=held.edges.n_vertices,
+        offsets=held.edges.offsets,
+        source=held.edges.low,
+        target=held.edges.high,
+        weights=held.edges.weights,
+        kind="sorted",
+        place=place,
+        where=lambda _row: place,
+        names=held.names,
+        labels=held.labels,
+        vertex_data=held.vertex_data,
+        was_thresholded=held.was_thresholded,
+    )
+
+
+def _from_mapping(
+    graphs: Mapping[Any, Any], place: str, request: Request, format: str | None, depth: int
+) -> Iterator[RawGraphs]:
+    """Take graphs by name, or the columns of an edge list by name."""
+    names = list(map(str, graphs))
+    if all(map(_is_flat, graphs.values())) and (request.ends or named_ends(names) or paired_ends(names)):
+        columns = [label_array(list(column)) for column in graphs.values()]
+        yield from_rows(ColumnRows(columns, names, place), format, request)
+        return
+    if depth:
+        raise _not_a_graph(graphs, place, request)
+    for name, graph in graphs.items():
+        for part in from_objects(graph, f"{place}[{name!r}]", request, format, depth + 1):
+            yield replace(part, names=numbered(str(name), len(part)))
+
+
+def _is_scalar(value: object) -> bool:
+    return isinstance(value, Number | np.generic | str | None)
+
+
+def _is_flat(values: Any) -> bool:
+    is_sequence = isinstance(values, list | tuple | range) or getattr(values, "ndim", None) == 1
+    return is_sequence and len(values) > 0 and _is_scalar(next(iter(values)))
+
+
+def _is_row(item: Any) -> bool:
+    """Tell a row of a matrix or of an edge list from a graph. The ends of an edge may be tuples, as on a grid."""
+    if isinstance(item, tuple) and len(item) in (2, 3) and isinstance(item[0], tuple):
+        return len(item) == 2 or not isinstance(item[2], tuple)
+    return _is_flat(item)
+
+
+def _from_list(items: list[Any], place: str, request: Request, format: str | None, depth: int) -> Iterator[RawGraphs]:
+    if not items and depth:  # One graph of several, with no edges.
+        yield from_rows(ColumnRows([np.zeros(0, int)] * 2, [], place), None, request)
+    elif items and _is_row(items[0]):
+        yield from_list_of_rows(items, place, request, format)
+    elif format is None and _is_stack(items):
         yield from_stack(real_array(items, place, request), place, request)
     else:
         for position, item in enumerate(items):
-            yield from from_objects(item, f"{place}[{position}]", request, depth + 1)
+            yield from from_objects(item, f"{place}[{position}]", request, format, depth + 1)
 
 
-def _from_array(array: Any, place: str, request: Request) -> RawGraphs:
-    values = real_array(array, place, request)
-    if values.ndim != 3:
-        return from_stack(values[None], place, request)
-    if values.shape[0] == values.shape[1] != values.shape[2]:
-        request.note("The graphs lie along the last axis of the array", place)
-        values = np.moveaxis(values, 2, 0)
-    elif len(set(values.shape)) == 1 and not is_symmetric(values) and is_symmetric(values.T):
-        raise request.error(
-            f"{place}: an array of shape {values.shape} has its graphs on the first axis, but only its slices along "
-            "the last are symmetric; settle the sample axis with list(array) or numpy.moveaxis(array, 2, 0)"
-        )
-    return from_stack(values, place, request)
+def _is_stack(items: list[Any]) -> bool:
+    """Square arrays of one shape and type are converted together, which is far quicker."""
+    if not all(type(item) is np.ndarray and item.ndim == 2 and len(item) == len(item.T) for item in items):
+        return False
+    return len({(item.shape, item.dtype) for item in items}) == 1
 
 
 def _networkx_listing(graph: Any) -> Listing:
@@ -128,10 +173,13 @@ def _networkx_listing(graph: Any) -> Listing:
 
 def _igraph_listing(graph: Any) -> Listing:
     edges = graph.get_edgelist()
+    vertex_data = {name: attribute_array(graph.vs[name]) for name in graph.vertex_attributes()}
+    # Graph.from_networkx keeps the labels in _nx_name.
+    label_name = next((name for name in ("name", "_nx_name") if name in vertex_data), None)
     return Listing(
         vertices=list(range(graph.vcount())),
-        labels=graph.vs["name"] if "name" in graph.vertex_attributes() else [],
-        vertex_data={name: attribute_array(graph.vs[name]) for name in graph.vertex_attributes()},
+        labels=graph.vs[label_name] if label_name else [],
+        vertex_data=vertex_data,
         sources=[edge[0] for edge in edges],
         targets=[edge[1] for edge in edges],
         directed=[graph.is_directed()],

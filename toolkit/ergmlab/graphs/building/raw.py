@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab._base.arrays import offsets_of
+from ergmlab._base.arrays import Integers, offsets_of, positions_within
+from ergmlab._base.caching import cached_property
 from ergmlab.graphs.building.vertex_data import VertexData
+from ergmlab.graphs.edge_table import EdgeTable
 
 Kind = Literal["sorted", "undirected", "directed", "listed"]
 """What a row means. "sorted" is undirected, with no pair twice and rows in order. A "listed" row is a line of an edge
-list, which does not say whether it is directed, and whose vertices are only those that it mentions."""
+list, which does not say whether it is directed."""
 
 
 @dataclass(frozen=True)
@@ -37,25 +39,59 @@ class RawGraphs:
     vertex_data: Sequence[VertexData] | None = None
     """The vertex attributes of each graph."""
     was_thresholded: bool = False
+    lacks_isolates: bool = False
+    """Whether the vertices are only those that the rows mention, as in an edge list."""
+
+    def __len__(self) -> int:
+        return len(self.n_vertices)
+
+    @cached_property
+    def first_vertices(self) -> Integers:
+        return offsets_of(self.n_vertices)
+
+    @property
+    def is_single_precision(self) -> bool:
+        return self.weights is not None and self.weights.dtype == np.float32
+
+    def labels_or_positions(self) -> NDArray[Any]:
+        return positions_within(self.n_vertices) if self.labels is None else self.labels
+
+    def labels_by_graph(self) -> list[list[Any]]:
+        return [own.tolist() for own in np.split(self.labels_or_positions(), self.first_vertices[1:-1])]
+
+    def sliced(self, start: int, stop: int) -> RawGraphs:
+        """Return the graphs from `start` up to `stop`."""
+        first_row = int(self.offsets[start])
+        rows = slice(first_row, self.offsets[stop])
+        vertices = slice(self.first_vertices[start], self.first_vertices[stop])
+        return replace(
+            self,
+            n_vertices=self.n_vertices[start:stop],
+            offsets=self.offsets[start : stop + 1] - first_row,
+            source=self.source[rows],
+            target=self.target[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            where=lambda row: self.where(first_row + row),
+            names=self.names and self.names[start:stop],
+            labels=None if self.labels is None else self.labels[vertices],
+            vertex_data=self.vertex_data and self.vertex_data[start:stop],
+        )
+
+    def on_vertices(self, sizes: NDArray[Any], labels: NDArray[Any], positions: NDArray[Any]) -> RawGraphs:
+        """Put an edge list on larger sets of vertices. `positions` has the new position of each present vertex."""
+        first = np.repeat(self.first_vertices[:-1], np.diff(self.offsets))
+        source = positions[first + self.source]
+        target = positions[first + self.target]
+        return replace(self, n_vertices=sizes, source=source, target=target, labels=labels, lacks_isolates=False)
 
 
-def label_array(labels: Sequence[Hashable]) -> NDArray[Any]:
-    return np.fromiter(labels, dtype=object, count=len(labels))
-
-
-def numbered(stem: str, n_graphs: int) -> list[str]:
-    """Name the graphs of one file."""
-    return [stem] if n_graphs == 1 else [f"{stem}_{number}" for number in range(1, n_graphs + 1)]
-
-
-def joined_weights(parts: Sequence[Any]) -> NDArray[Any] | None:
-    """Join the weights of several `RawGraphs` or several `EdgeTable`."""
+def joined_weights(parts: Sequence[RawGraphs | EdgeTable]) -> NDArray[Any] | None:
     if all(part.weights is None for part in parts):
         return None
     return np.concatenate([np.ones(part.offsets[-1]) if part.weights is None else part.weights for part in parts])
 
 
-def joined_offsets(parts: Sequence[Any]) -> NDArray[np.int64]:
+def joined_offsets(parts: Sequence[RawGraphs | EdgeTable]) -> Integers:
     return offsets_of(np.concatenate([part.offsets[1:] - part.offsets[:-1] for part in parts]))
 
 
@@ -69,6 +105,13 @@ def join(parts: Sequence[RawGraphs]) -> RawGraphs:
         part = int(np.searchsorted(starts, row, side="right")) - 1
         return parts[part].where(row - starts[part])
 
-    sizes, source, target = map(np.concatenate, zip(*((p.n_vertices, p.source, p.target) for p in parts), strict=True))
-    offsets, weights = joined_offsets(parts), joined_weights(parts)
-    return RawGraphs(sizes, offsets, source, target, weights, parts[0].kind, parts[0].place, where)
+    return RawGraphs(
+        n_vertices=np.concatenate([part.n_vertices for part in parts]),
+        offsets=joined_offsets(parts),
+        source=np.concatenate([part.source for part in parts]),
+        target=np.concatenate([part.target for part in parts]),
+        weights=joined_weights(parts),
+        kind=parts[0].kind,
+        place=parts[0].place,
+        where=where,
+    )

@@ -15,9 +15,9 @@ VertexData: TypeAlias = Mapping[str, NDArray[Any]]
 
 def attribute_array(values: Sequence[Any]) -> NDArray[Any]:
     """Hold an attribute as booleans, integers, floats with NaN where missing, or objects with None where missing."""
-    values = [None if _is_missing(value) else value for value in values]
+    values = [None if is_missing(value) else value for value in values]
     kinds = set(map(type, values))
-    if kinds <= {bool, np.bool_}:
+    if kinds and kinds <= {bool, np.bool_}:
         return np.array(values, dtype=bool)
     if all(issubclass(kind, Integral) for kind in kinds):
         if all(abs(int(value)) < 2**63 for value in values):
@@ -27,9 +27,10 @@ def attribute_array(values: Sequence[Any]) -> NDArray[Any]:
     return np.fromiter(values, dtype=object, count=len(values))
 
 
-def _is_missing(value: object) -> bool:
+def is_missing(value: object) -> bool:
+    """Tell whether a value is None, NaN or one of pandas' marks."""
     # pandas has two marks of its own, which are known by name so that it need not be imported.
-    if type(value).__name__ in ("NAType", "NaTType"):
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return True
     return isinstance(value, float | np.floating) and bool(np.isnan(value))
 
@@ -42,8 +43,5 @@ def from_records(records: Iterable[Mapping[Any, Any]]) -> VertexData:
 
 
 def reordered(data: VertexData, rows: NDArray[Any]) -> VertexData:
-    """Give vertex k the attributes in row ``rows[k]``, or missing values if that is -1."""
-    if (rows >= 0).all():
-        return {name: values[rows] for name, values in data.items()}
-    padded = {name: [*values.tolist(), None] for name, values in data.items()}
-    return {name: attribute_array([values[row] for row in rows.tolist()]) for name, values in padded.items()}
+    """Give vertex k the attributes in row ``rows[k]``."""
+    return {name: values[rows] for name, values in data.items()}

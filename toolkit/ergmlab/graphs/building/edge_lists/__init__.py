@@ -1,0 +1,1 @@
+"""Tables with one edge in each row, whether they come from a file or from memory."""

@@ -1,0 +1,130 @@
+"""The graphs in one file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, replace
+from itertools import islice
+from os.path import realpath
+
+import numpy as np
+
+from ergmlab._base.wording import option
+from ergmlab.errors import GraphFileError
+from ergmlab.graphs.building.labels import numbered
+from ergmlab.graphs.building.raw import RawGraphs
+from ergmlab.graphs.building.request import Request
+from ergmlab.io.formats import detection
+from ergmlab.io.formats.arrays import STACK_AXES, read_arrays
+from ergmlab.io.formats.dl import read_dl
+from ergmlab.io.formats.gexf import read_gexf
+from ergmlab.io.formats.gml import read_gml
+from ergmlab.io.formats.graph6 import read_graph6
+from ergmlab.io.formats.graphml import read_graphml
+from ergmlab.io.formats.json_graphs import read_json
+from ergmlab.io.formats.matrix_market import read_matrix_market
+from ergmlab.io.formats.neighbour_lists import read_adjacency_list, read_lgl, read_sif
+from ergmlab.io.formats.pajek import read_pajek
+from ergmlab.io.formats.tu import is_tu_file, read_tu
+from ergmlab.io.sources import Source, to_text
+from ergmlab.io.tables.graphs import read_table
+from ergmlab.io.tables.headers import named_header
+from ergmlab.io.tables.table import Table
+
+_TEXT_READERS: dict[str | None, Callable[[str, Source, Request], Iterable[RawGraphs]]] = {
+    "graphml": read_graphml,
+    "gexf": read_gexf,
+    "gml": read_gml,
+    "pajek": read_pajek,
+    "dl": read_dl,
+    "graph6": read_graph6,
+    "sparse6": read_graph6,
+    "mtx": read_matrix_market,
+    "adjlist": read_adjacency_list,
+    "lgl": read_lgl,
+    "sif": read_sif,
+    "json": read_json,
+}
+TABLES_ABOUT_GRAPHS = ("participants", "subjects", "groups", "labels", "metadata", "covariates")
+Neighbours = Callable[[], Collection[str]]
+"""Returns the identifiers of the other files of a folder, which a table of groups would list."""
+
+
+class NoGraphError(GraphFileError):
+    """A file holds something other than graphs, so a folder's reader skips it."""
+
+
+class EmptyFileError(NoGraphError):
+    """A file holds nothing, which may stand for an edgeless graph."""
+
+
+@dataclass(frozen=True)
+class FileReader:
+    """The options that apply to each file."""
+
+    request: Request
+    format: str | None
+    separator: str | None
+    has_vertex_data: bool
+    """Whether the user has given a table of vertices."""
+    vertex_file: Source | None
+    """That table, if it is a file. It may lie among the graphs."""
+
+    def is_vertex_file(self, source: Source) -> bool:
+        own = self.vertex_file
+        return own is not None and own.name == source.name and realpath(own.place) == realpath(source.place)
+
+    @property
+    def reads_plain_edge_lists(self) -> bool:
+        return self.format in (None, "edgelist")
+
+    def read(self, source: Source, data: bytes, neighbours: Neighbours | None = None) -> list[RawGraphs]:
+        """Return the graphs, each with a name."""
+        parts = list(self._read(source, data, neighbours))
+        total = sum(map(len, parts))
+        if not total:
+            raise GraphFileError(
+                f"{source.place}: the file holds no graph; if it is in another format, set {option('format')}"
+            )
+        names = iter(numbered(source.stem, total))
+        named = []
+        for part in parts:
+            own = list(islice(names, len(part)))
+            named.append(part if part.names else replace(part, names=own))
+        return named
+
+    def _read(self, source: Source, data: bytes, neighbours: Neighbours | None) -> Iterable[RawGraphs]:
+        if self.format == "tu" or (self.format is None and is_tu_file(source)):
+            return [read_tu(source, self.request)]
+        if self.format in detection.ARRAY_FORMATS or detection.holds_arrays(source, data):
+            layout = self.format if self.format in detection.TABLE_FORMATS else None
+            return read_arrays(data, source, STACK_AXES.get(self.format or ""), layout, self.request)
+        detection.refuse_other_binaries(source, data)
+        text = to_text(data, source.place)
+        format = self.format or detection.text_format(source, text)
+        if format in _TEXT_READERS:
+            return _TEXT_READERS[format](text, source, self.request)
+        table = Table(text, source.place, source.separator or self.separator)
+        if not table.n_rows and self.request.n_vertices is None and not (table.comments or self.has_vertex_data):
+            raise EmptyFileError(
+                f"{source.place}: the file is empty; if it is an edgeless graph, give {option('n_vertices')}"
+            )
+        if neighbours and _describes_graphs(table, source.stem, neighbours):
+            raise NoGraphError(f"{source.place}: this is a table about the graphs")
+        return [read_table(table, format, source.extension in detection.EDGE_LIST_EXTENSIONS, self.request)]
+
+
+def _describes_graphs(table: Table, stem: str, neighbours: Neighbours) -> bool:
+    """Tell a table of groups by its name, or by a column that lists the files around it."""
+    if named_header(table) is not None:
+        return False
+    if stem.casefold() in TABLES_ABOUT_GRAPHS:
+        return True
+    if table.n_rows < 2 or table.is_plain or table.n_rows > 10 * len(known := neighbours()):
+        return False
+    for column in np.flatnonzero(np.isnan(table.values).all(axis=0)).tolist():
+        ids = table.column(slice(1, None), column)
+        n_known = sum(name in known for name in ids)
+        if len(set(ids)) == len(ids) and 2 * n_known > min(len(ids), len(known)):
+            return True
+    return False

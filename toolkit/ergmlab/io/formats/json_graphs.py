@@ -1,0 +1,59 @@
+"""JSON: the nodes and links of networkx and D3, Cytoscape's elements, or nested lists."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from ergmlab.errors import GraphFileError
+from ergmlab.graphs.building.attributed import Listing, from_listing
+from ergmlab.graphs.building.objects import from_objects
+from ergmlab.graphs.building.raw import RawGraphs
+from ergmlab.graphs.building.request import Request
+from ergmlab.graphs.building.vertex_data import from_records
+from ergmlab.io.sources import Source, parsing
+
+
+def read_json(text: str, source: Source, request: Request) -> Iterator[RawGraphs]:
+    with parsing(source.place, "JSON"):
+        content = json.loads(text)
+    if isinstance(content, list) and content and isinstance(content[0], list):
+        yield from from_objects(content, source.place, request)
+        return
+    for graph in content if isinstance(content, list) else [content]:
+        lists = graph.get("elements", graph) if isinstance(graph, dict) else None
+        if not isinstance(lists, dict) or "nodes" not in lists or not lists.keys() & {"links", "edges", "adjacency"}:
+            raise GraphFileError(f'{source.place}: this JSON has no "nodes" and "edges" or "links"; export GraphML')
+        with parsing(source.place, "JSON graph"):
+            raw = from_listing(_listing(graph, lists), source.place, request)
+        yield raw
+
+
+def _listing(graph: dict[str, Any], lists: dict[str, Any]) -> Listing:
+    is_cytoscape = "elements" in graph
+    nodes = [node["data"] if is_cytoscape else node for node in lists["nodes"]]
+    if "adjacency" in lists:
+        rows = zip(nodes, lists["adjacency"], strict=True)
+        edges = [{**edge, "source": node["id"], "target": edge["id"]} for node, row in rows for edge in row]
+    else:
+        edges = [edge["data"] if is_cytoscape else edge for edge in lists.get("edges", lists.get("links"))]
+    listing = Listing(directed=[bool(graph.get("directed"))])
+    # networkx's export for Cytoscape has its ids as text, and its edges refer to each node's "value".
+    key = "value" if is_cytoscape and "multigraph" in graph else "id"
+    listing.vertices = [_hashable(node.get(key, position)) for position, node in enumerate(nodes)]
+    if key == "id" and all("name" in node and (is_cytoscape or "id" not in node) for node in nodes):
+        listing.labels = [_hashable(node["name"]) for node in nodes]
+    listing.vertex_data = from_records({k: v for k, v in node.items() if k not in ("id", key)} for node in nodes)
+    for position, edge in enumerate(edges):
+        listing.sources.append(_hashable(edge["source"]))
+        listing.targets.append(_hashable(edge["target"]))
+        for name, value in edge.items():
+            if name not in ("source", "target", "id", "key", "SUID", "selected"):
+                listing.attributes[name][position] = value
+    return listing
+
+
+def _hashable(label: Any) -> Any:
+    """JSON writes a tuple as a list."""
+    return tuple(map(_hashable, label)) if isinstance(label, list) else label

@@ -1,0 +1,63 @@
+"""The fast path: rows in which every cell is a number, spelled so that the number loses nothing as a label."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from itertools import chain
+
+import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured
+from numpy.typing import NDArray
+
+_PIECE = 1 << 20
+
+
+def read_plain(body: bytes, separator: str, first_row: Sequence[str]) -> NDArray[np.float64] | None:
+    """Return the numbers, or None if the rows are not plain or not all as wide as the first."""
+    # The pieces overlap, so that no spelling is cut in two.
+    pieces = (body[max(start - 2, 0) : start + _PIECE] for start in range(0, len(body), _PIECE))
+    if not all(_is_plain(piece, separator) for piece in chain([b" " + body[:2]], pieces)):
+        return None
+    # NumPy reads integers three times as fast as floats, so first try the columns that start with one.
+    # It refuses a fraction there (from version 2.3 on; earlier ones cut it short).
+    whole = [word.lstrip("-").isdecimal() for word in first_row]
+    attempts = [(body, whole), (body, [False] * len(whole))]
+    if len(whole) > 1 and first_row[-1].endswith(".0"):  # Whole weights are often written as floats.
+        attempts.insert(0, (body.replace(b".0\n", b"\n"), [*whole[:-1], True]))
+    for rows, integers in attempts:
+        with suppress(ValueError):
+            values = _load(rows, separator, integers)
+            return values if values.shape[1] == len(first_row) else None
+    return None
+
+
+def _load(rows: bytes, separator: str, integers: list[bool]) -> NDArray[np.float64]:
+    types = ["i8" if whole else "f8" for whole in integers]
+    mixed = len(set(types)) > 1
+    dtype = ",".join(types) if mixed else types[0]
+    values = np.loadtxt(io.BytesIO(rows), dtype, None, separator.strip(" ") or None, ndmin=2, encoding="latin1")
+    return structured_to_unstructured(values.ravel(), np.float64) if mixed else values.astype(np.float64, copy=False)
+
+
+@cache
+def _outlines(separator: str) -> bytes:
+    """Return the table that keeps of each byte only its part in a number's spelling."""
+    shapes = {"0": "0", ".": ".", "+": "+", "-": "-", "e": "e", "E": "e"}
+    shapes |= dict.fromkeys("123456789", "1") | dict.fromkeys(" \t\n" + separator, " ")
+    return "".join(shapes.get(chr(byte), "x") for byte in range(256)).encode()
+
+
+def _is_plain(body: bytes, separator: str) -> bool:
+    """Refuse words, and also 007, +7 and 7e1, which as labels are not the numbers that they spell."""
+    outline = body.translate(_outlines(separator))
+    if b"x" in outline or (b"+" in outline and b" +" in outline):
+        return False
+    if b"e" in outline and (b"e0" in outline or b"e1" in outline):
+        return False
+    shape = np.frombuffer(outline, np.uint8)
+    starts_with_zero = (shape[:-2] == ord(" ")) & (shape[1:-1] == ord("0"))
+    has_more_digits = shape[2:] | 1 == ord("1")  # "0" and "1" differ in their last bit.
+    return not (starts_with_zero & has_more_digits).any()
