@@ -118,10 +118,9 @@ def read_graphs(
         parts = list(from_objects(given, "graphs", request, format if format in TABLE_FORMATS else None))
     else:
         parts = read_paths(paths, FileReader(request, format, separator, vertex_data is not None, vertex_file))
-    if vertex_file is not None:
-        vertex_table = read_vertex_table(vertex_file, parts)
-    else:
-        vertex_table = None if vertex_data is None else as_vertex_table(vertex_data)
+    vertex_table = None
+    if vertex_data is not None:
+        vertex_table = read_vertex_table(vertex_file, parts) if vertex_file else as_vertex_table(vertex_data)
     return sample_of(assemble(parts, request, vertex_table))
 
 

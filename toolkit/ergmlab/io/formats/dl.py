@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -82,7 +83,7 @@ def _words(text: str) -> list[str]:
 
 
 def _read_header(text: str, place: str) -> _Header:
-    settings = {}
+    settings: dict[str, str] = {}
     for found in _SETTING.finditer(text):
         name, value = filter(None, found.groups())
         settings.setdefault(name.lower(), value.lower())
@@ -134,7 +135,7 @@ def _read_matrices(header: _Header, body: str, source: Source, request: Request)
         if header.is_two_mode:
             relations[name] = _two_mode_edges(values)
             continue
-        rows = header.labels.get("row") or header.labels.get("col") or list(range(1, n_rows + 1))
+        rows: Sequence[Hashable] = header.labels.get("row") or header.labels.get("col") or range(1, n_rows + 1)
         place = f"{source.place}, matrix {name}"
         raw = from_labelled(
             values,
@@ -142,11 +143,15 @@ def _read_matrices(header: _Header, body: str, source: Source, request: Request)
             header.labels.get("col"),
             place,
             request,
-            lambda _, i, j, at=place: f"{at}, [{i + 1}, {j + 1}]",
+            partial(_cell, place),
         )
         yield replace(raw, names=[f"{source.stem}_{name}"] if header.n_matrices > 1 else None, place=source.place)
     if relations:
         yield from from_relations(_vertices(header), relations, source, request)
+
+
+def _cell(place: str, _graph: int, row: int, column: int) -> str:
+    return f"{place}, row {row + 1}, column {column + 1}"
 
 
 def _given_cells(header: _Header) -> Mask:
@@ -174,7 +179,7 @@ def _matrix(header: _Header, is_given: Mask, words: list[str]) -> Floats:
 
 def _two_mode_edges(values: Floats) -> Listing:
     rows, columns = np.nonzero(values)
-    edges = Listing(sources=(rows + 1).tolist(), targets=(columns + 1 + len(values)).tolist())
+    edges = Listing(sources=[*(rows + 1).tolist()], targets=[*(columns + 1 + len(values)).tolist()])
     edges.attributes["weight"] = dict(enumerate(values[rows, columns].tolist()))
     return edges
 

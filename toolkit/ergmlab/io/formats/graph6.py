@@ -79,7 +79,7 @@ def read_graph6(text: str, source: Source, request: Request) -> list[RawGraphs]:
             raise GraphFileError(f"{at}: this is not graph6 or sparse6, whose characters run from ? to ~")
         n = _n_vertices(prefix)
         check_size(n, at)
-        require_memory(400 * np.count_nonzero(codes), f"reading {place}", "split the file")
+        require_memory(400 * int(np.count_nonzero(codes)), f"reading {place}", "split the file")
         row, low, high = _decode_sparse6(codes, n, place) if prefix[0] == ":" else _decode_graph6(codes, n, at)
         sizes[graphs] = n
         lengths[graphs] = np.bincount(row, minlength=len(graphs))

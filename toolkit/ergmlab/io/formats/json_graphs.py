@@ -37,7 +37,7 @@ def _listing(graph: dict[str, Any], lists: dict[str, Any]) -> Listing:
         rows = zip(nodes, lists["adjacency"], strict=True)
         edges = [{**edge, "source": node["id"], "target": edge["id"]} for node, row in rows for edge in row]
     else:
-        edges = [edge["data"] if is_cytoscape else edge for edge in lists.get("edges", lists.get("links"))]
+        edges = [edge["data"] if is_cytoscape else edge for edge in lists["edges" if "edges" in lists else "links"]]
     listing = Listing(directed=[bool(graph.get("directed"))])
     # networkx's export for Cytoscape has its ids as text, and its edges refer to each node's "value".
     key = "value" if is_cytoscape and "multigraph" in graph else "id"

@@ -75,7 +75,7 @@ def read_tu(source: Source, request: Request) -> RawGraphs:
 
 
 def _vertex_attributes(files: dict[str, Source], n_vertices: int, request: Request) -> dict[str, NDArray[Any]]:
-    attributes = {}
+    attributes: dict[str, NDArray[Any]] = {}
     for part, name in (("node_labels", "label"), ("node_attributes", "attribute")):
         if part not in files:
             continue

@@ -148,7 +148,8 @@ def _may_be_pandas_header(table: Table) -> bool:
             return True
     ends = below[:, :2]
     # In a path or a tree, vertex 0 may well have one edge. Among many cycles that is rare.
-    return not (ends == 0).any() and (len(ends) >= 1.5 * len(np.unique(ends)) or np.nanmin(ends, initial=np.inf) > 2)
+    has_many_cycles = len(ends) >= 1.5 * len(np.unique(ends))
+    return bool(not (ends == 0).any() and (has_many_cycles or (ends > 2).all()))
 
 
 def _shape(word: str) -> str:
