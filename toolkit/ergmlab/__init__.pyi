@@ -73,7 +73,7 @@ from .inference.testing.outcome import Outcome as Outcome
 from .inference.testing.outcome import TwoSample as TwoSample
 from .inference.testing.outcome import VectorOutcome as VectorOutcome
 from .inference.testing.two_sample import two_sample_test as two_sample_test
-from .io.groups import read_counts as read_counts
+from .io.counts import read_counts as read_counts
 from .io.groups import read_groups as read_groups
 from .io.reading import read_graphs as read_graphs
 from .limits.concave import ConcaveCheck as ConcaveCheck
