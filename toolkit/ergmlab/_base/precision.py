@@ -14,8 +14,9 @@ flint and mpmath are imported on first use, because counting and reading graphs 
 from __future__ import annotations
 
 import functools
+import os
 import threading
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, ParamSpec, TypeVar
 
@@ -76,12 +77,19 @@ def holds_precision(function: Callable[_Arguments, _Returned]) -> Callable[_Argu
     def holding(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Returned:
         if _turn.users_bits is not None:
             return function(*args, **kwargs)
-        turn = _take_turn(_DEFAULTS)
-        try:
-            next(turn)
-            return function(*args, **kwargs)
-        finally:
-            turn.close()  # Unlike a Python __exit__, this C call starts before Ctrl-C can be raised.
+        # This is `_turn_at` written out: it is quicker, and leaves Ctrl-C no gap in which to skip the release.
+        flint_context, mpmath_context = _contexts()
+        with _lock:
+            users_bits = flint_context.prec, mpmath_context.prec
+            try:
+                _turn.users_bits = users_bits
+                if users_bits != _DEFAULTS:
+                    set_bits(_DEFAULTS)
+                return function(*args, **kwargs)
+            finally:
+                _turn.users_bits = None
+                if (flint_context.prec, mpmath_context.prec) != users_bits:
+                    set_bits(users_bits)
 
     return holding
 
@@ -116,8 +124,9 @@ def callers_precision() -> AbstractContextManager[None]:
     return _turn_at(None) if _turn.users_bits is None else nullcontext()
 
 
-def _take_turn(bits: tuple[int, int] | None) -> Generator[None, None, None]:
-    """Return a generator that holds the precision from its first step until it is finished or closed."""
+@contextmanager
+def _turn_at(bits: tuple[int, int] | None) -> Iterator[None]:
+    """Hold the precision, starting from these bits, or from flint's present ones."""
     _contexts()  # An import may wait for another thread, so it comes before the lock.
     with _lock:
         users_bits = current_bits()
@@ -130,7 +139,15 @@ def _take_turn(bits: tuple[int, int] | None) -> Generator[None, None, None]:
             set_bits(users_bits)
 
 
-_turn_at = contextmanager(_take_turn)
+def _renew_lock() -> None:
+    """A forked process has only the thread that forked, so another's turn would never end there."""
+    global _lock
+    if not is_holding_precision():
+        _lock = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_lock)
 
 
 @functools.cache

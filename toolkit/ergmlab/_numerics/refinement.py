@@ -43,7 +43,7 @@ def refine(
     >>> found.is_settled, found.bits
     (True, 128)
     """
-    last: Refined[_Value] | Exception = Unresolved("there is no precision to try")
+    last: Refined[_Value] | Exception | None = None
     for bits in precisions:
         try:
             with working_precision(bits):
@@ -54,8 +54,8 @@ def refine(
             continue
         if last.is_settled:
             break
-    if isinstance(last, Exception):
-        raise last
+    if not isinstance(last, Refined):
+        raise last or Unresolved("there is no precision to try")
     return last
 
 
