@@ -78,7 +78,7 @@ def to_sympy(value: Exact) -> sympy.Expr:
 
 def to_integer(value: Number, name: str, *, minimum: int | None = None) -> int:
     """Return a whole number, however it is written. True and False are not numbers here."""
-    exact = Fraction(int(value)) if isinstance(value, Integral) else to_fraction(value, name)
+    exact = int(value) if type(value) is int or isinstance(value, Integral) else to_fraction(value, name)
     if exact.denominator != 1 or isinstance(value, bool):
         raise InputError(f"{name} must be a whole number, got {value}")
     if minimum is not None and exact < minimum:

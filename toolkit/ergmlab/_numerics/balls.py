@@ -32,10 +32,10 @@ def bits_for(digits: int | None) -> int:
 
 def to_ball(value: Exact | int | float) -> arb:
     """Enclose an exact number at the current precision. A float keeps its binary value."""
+    if isinstance(value, (int, float)):
+        return arb(value)
     if isinstance(value, Fraction):
         return arb(fmpq(value.numerator, value.denominator))
-    if isinstance(value, int | float):
-        return arb(value)
     from ergmlab._numerics.ball_formulas import ball_function
 
     return ball_function(value, ())()

@@ -68,7 +68,9 @@ def to_order(order: Number, name: str) -> int:
 
 def is_infinite(value: Any) -> bool:
     """Tell whether a value is +inf or -inf, as a float or in SymPy."""
-    if isinstance(value, Fraction | int):
+    if type(value) is float:  # the usual cases come first, since testing for an abstract class is slow
+        return math.isinf(value)
+    if type(value) in (Fraction, int):
         return False
     if is_sympy(value):
         return bool(value.is_infinite and value.is_extended_real)
@@ -132,9 +134,11 @@ def assign(law: object, **fields: Any) -> None:
 
 def compare(first: Extended, second: Extended) -> int | None:
     """Return the sign of first - second, for exact numbers and infinities, or None if it depends on symbols."""
-    if is_infinite(first) or is_infinite(second):
-        ranks = [float(value) if is_infinite(value) else 0 for value in (first, second)]
-        return (ranks[0] > ranks[1]) - (ranks[0] < ranks[1])
+    # Against an infinity, every finite value may as well be 0.
+    left = float(first) if is_infinite(first) else 0
+    right = float(second) if is_infinite(second) else 0
+    if left or right:
+        return (left > right) - (left < right)
     return sign_of(first - second)
 
 
