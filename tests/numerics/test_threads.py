@@ -106,3 +106,10 @@ def test_an_interruption_gives_the_precision_back(stop):
 def test_balls_for_proofs_follow_the_users_precision():
     with ctx.workprec(300):
         assert el.Poisson(1).cgf_balls(arb(1), 0)[0].rel_accuracy_bits() >= 290
+
+
+def test_no_package_imports_its_own_modules():
+    """Python locks a module before its package, so two threads that import two such modules at once would deadlock."""
+    packages = [path for folder in ("toolkit", "derivations") for path in (ROOT / folder).rglob("__init__.py")]
+    assert len(packages) > 10
+    assert not [path for path in packages if re.search(r"^(from|import) (ergmlab|\.)", path.read_text("utf-8"), re.M)]

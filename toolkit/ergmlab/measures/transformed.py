@@ -22,7 +22,7 @@ from ergmlab._numerics.series import (
 )
 from ergmlab.measures.base import Measure
 from ergmlab.measures.cumulants import cgf_series
-from ergmlab.measures.discrete import Discrete
+from ergmlab.measures.families.finite import Discrete
 from ergmlab.measures.law import Anchored, Draws, Tail, moment_from_cumulants
 from ergmlab.measures.parameters import (
     Ends,

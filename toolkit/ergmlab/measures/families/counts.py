@@ -18,7 +18,7 @@ from ergmlab._numerics.balls import certify, to_ball
 from ergmlab.errors import LimitError
 from ergmlab.measures.atomic import GUARD_BITS, LogConcaveCounts, atomic_series, coin_entropy
 from ergmlab.measures.base import Measure
-from ergmlab.measures.discrete.finite import Discrete
+from ergmlab.measures.families.finite import Discrete
 from ergmlab.measures.law import Anchored, Draws, Tail
 from ergmlab.measures.parameters import (
     Ends,

@@ -11,7 +11,7 @@ from flint import arb
 from ergmlab._base.arguments import Exact, Number, to_exact
 from ergmlab._base.arrays import Floats
 from ergmlab.measures.base import Measure
-from ergmlab.measures.continuous.normal_series import truncated_normal_series
+from ergmlab.measures.families.normal_series import truncated_normal_series
 from ergmlab.measures.law import Anchored, Draws, Tail
 from ergmlab.measures.parameters import (
     REAL_LINE,

@@ -1,0 +1,1 @@
+"""The named laws, a few related ones to a file. `continuous` and `discrete` gather them."""
