@@ -1,7 +1,9 @@
 import csv
 
 import pytest
+from click.testing import CliRunner
 
+from ergmlab.cli import files, limits
 from ergmlab.limits.phases.transition import transition
 
 MODEL = ("--term", "edge=-1", "--term", "triangle=1")
@@ -22,6 +24,23 @@ def test_limit_answers_in_statnet_coefficients(run):
     assert "poor guide" in run(*arguments)
 
 
+def test_limit_says_how_far_the_proof_reaches(run):
+    report = run("limit", "--term", "edge=1", "--term", "triangle=-0.3")
+    assert [line.split()[0] for line in report.splitlines() if "no jump" in line] == ["edge"]
+    assert "-3.3024513" in report
+    assert "-0.3333333333" in report
+
+
+def test_the_result_is_printed_before_its_picture(tmp_path, monkeypatch):
+    def fail(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(files, "save_picture", fail)
+    picture = ("--plot", str(tmp_path / "g.png"))
+    assert "Limiting free energy" in CliRunner().invoke(limits.limit, [*MODEL, *picture]).stdout
+    assert "beta1,beta2" in CliRunner().invoke(limits.phase, ["--csv", *picture]).stdout
+
+
 def test_a_divergent_model_is_an_answer(run):
     report = run("limit", "--term", "star2=1", "--base", "Poisson(4/3)", "--json")
     assert (report["status"], report["value"]) == ("infinite", "inf")
@@ -31,7 +50,7 @@ def test_phase_lists_the_jump_and_the_grid(run):
     jump, none = run("phase", "--curve", "--beta1", "-1,0", "--n-vertices", 30, "--json")
     expected = {"beta2": 1.05849920952, "u_low": 0.131159558684, "u_high": 0.984581703285, "value": 0.0655212747122}
     assert {key: jump[key] for key in expected} == pytest.approx(expected, abs=1e-11)
-    assert (jump["statnet_edges"], none["statnet_edges"], none["status"]) == (-2, None, "no jump")
+    assert (jump["statnet_edges"], none["statnet_edges"], none["status"]) == (-2, None, "none found")
     grid = ("phase", "--motif", "star2", "--base", "Normal(0,1)", "--beta1", "1", "--beta2", "1/8:3/8:2")
     finite, divergent = csv.DictReader(run(*grid, "--csv").splitlines())
     assert (float(finite["value"]), divergent["u"], divergent["status"]) == (pytest.approx(2), "", "infinite")

@@ -16,7 +16,7 @@ from ergmlab.limits.free_energy import free_energy
 from ergmlab.limits.phases.critical_points import critical_points
 from ergmlab.limits.phases.curves import phase_curves
 from ergmlab.limits.phases.diagram import phase_diagram
-from ergmlab.limits.phases.tilt_search import far_bounds
+from ergmlab.limits.phases.far_bounds import far_bounds
 from ergmlab.limits.phases.transition import transition, transitions
 from ergmlab.limits.phases.transition_distance import transition_distance
 from ergmlab.limits.phases.triple_points import triple_points
@@ -114,7 +114,7 @@ def test_bounds_on_far_tilts_hold_farther_out(law, side):
         for tilt in (401, 500, 4000):
             _, _, variance, third = law.cgf_balls(arb(tilt * outwards), 3)
             assert not variance > far.variance
-            assert not tilt * variance > far.pull
+            assert not tilt * variance > far.tilt_times_variance
             assert -outwards * third / variance**2 > far.skew > 0
 
 

@@ -17,8 +17,10 @@ from ergmlab.exact.partition import log_partition
 from ergmlab.graphs.densities.density import density
 from ergmlab.limits.kernels.search import kernel_above
 from ergmlab.limits.kernels.upper_bound import upper_bound
-from ergmlab.limits.rules import scalar_rule, scalar_status_grid
-from ergmlab.limits.scalar.solver import ScalarProblem, number, solve
+from ergmlab.limits.proved_range import scalar_status_grid
+from ergmlab.limits.rules import scalar_rule
+from ergmlab.limits.scalar.precision import number
+from ergmlab.limits.scalar.solver import ScalarProblem, solve
 from ergmlab.measures.continuous import Exponential, Laplace, Normal, Quartic, TruncatedNormal, Uniform
 from ergmlab.measures.discrete import Bernoulli, Discrete, Poisson
 from ergmlab.models.ergm import ERGM

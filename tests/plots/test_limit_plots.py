@@ -6,7 +6,7 @@ from ergmlab.errors import InputError
 from ergmlab.graphs.kernels.step_kernel import StepKernel
 from ergmlab.limits.free_energy import free_energy
 from ergmlab.limits.phases.diagram import phase_diagram
-from ergmlab.measures.continuous import Normal
+from ergmlab.measures.continuous import Normal, Uniform
 from ergmlab.models.ergm import ERGM
 from ergmlab.plots.kernels import plot_kernel
 from ergmlab.plots.objective import plot_objective
@@ -44,3 +44,24 @@ def test_a_kernel_is_drawn_to_scale(ax):
     mesh = plot_kernel(StepKernel([[0, 1], [1, 0.5]], [0.25, 0.75]), ax).collections[0]
     assert mesh.get_coordinates()[0, :, 0].tolist() == [0, 0.25, 1]
     assert mesh.get_array().tolist() == [[0, 1], [1, 0.5]]
+
+
+def test_a_constant_that_is_not_proved_is_not_coloured(ax):
+    beta1, beta2 = np.linspace(0, 2, 5), np.linspace(-12, 1, 27)
+    diagram = phase_diagram("triangle", beta1, beta2)
+    densities, *_ = plot_phase_diagram(diagram, ax).collections
+    assert (~densities.get_array().mask == (beta2 > -1 / 3)[:, None]).all()
+    assert "a kernel beats every constant" in ax.get_legend_handles_labels()[1]
+    assert (diagram.beaten()[::2] == (beta2 < np.array([[-11.3679913], [-3.3024513], [-2.6884185]]))).all()
+
+
+def test_a_jump_that_is_not_proved_is_not_drawn_as_a_transition(ax):
+    plot_phase_diagram(phase_diagram("triangle", [-1, 0], [1, 3], Uniform(-1, 1)), ax)
+    labels = ax.get_legend_handles_labels()[1]
+    assert ("jump among constants only" in labels, "first-order transition" in labels) == (True, False)
+
+
+def test_the_objective_shows_the_kernel_that_beats_it(ax):
+    plot_objective(ERGM({"edge": 1, "triangle": -10}), ax)
+    assert ax.get_legend_handles_labels()[1] == ["best constant", "a kernel of 2 blocks"]
+    assert ax.lines[1].get_ydata()[0] == pytest.approx(0.531732, abs=1e-6)

@@ -1,4 +1,8 @@
-"""A second route to the scalar value of a concave problem: one convex program over laws, with no cgf in it."""
+"""A second route to the scalar value of a concave problem: one convex program over laws, with no cgf in it.
+
+h(u) is the least relative entropy of a law with mean u. So sup g is the maximum of P(mean of w) - KL(w, base)/2 over
+laws w, which cvxpy finds on the base's atoms, or on quadrature nodes for a density.
+"""
 
 from __future__ import annotations
 
@@ -7,25 +11,45 @@ import warnings
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ergmlab._base.arrays import Floats
+from ergmlab._base.precision import holds_precision
 from ergmlab._base.result import Result
 from ergmlab._numerics.balls import to_ball
+from ergmlab._numerics.tanh_sinh import tanh_sinh_rule
 from ergmlab.errors import ConvergenceError, InputError, LimitError
-from ergmlab.limits.scalar.solver import ScalarProblem, StationaryPoint, number, solve
+from ergmlab.limits.scalar.precision import number
+from ergmlab.limits.scalar.problem import ScalarProblem
+from ergmlab.limits.scalar.solver import solve
+from ergmlab.limits.scalar.stationary import StationaryPoint
 from ergmlab.measures.atomic import DiscreteMeasure
 from ergmlab.measures.base import Measure
 from ergmlab.measures.discrete import Discrete
 from ergmlab.models.ergm import Model
 
-_TOLERANCE = 1e-6
-_DEVIATIONS = 30
+_TOLERANCE = 1e-6  # what an interior-point solver reaches on exponential cones
+_DEVIATIONS = 30  # of the tilted base, beyond which even an exponential tail has no weight
 _MAX_ATOMS = 20_000
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class ConcaveCheck(Result):
-    """cvxpy's estimates of sup g and of its maximiser, beside the certified value that they were checked against."""
+    """The scalar value by convex optimisation, beside the certified one.
+
+    Attributes
+    ----------
+    value, maximizer : float
+        cvxpy's estimates of sup g and of the u that attains it.
+    certified_value : float
+        sup g from ball arithmetic. Whether it is the limit is for `scalar_rule` to say.
+    method : str
+
+    Examples
+    --------
+    >>> check = el.concave_scalar_value(el.ERGM({"edge": 1, "star2": -1}))
+    >>> abs(check.value - check.certified_value) < 1e-6
+    True
+    """
 
     value: float
     maximizer: float
@@ -44,6 +68,7 @@ class ConcaveCheck(Result):
         ]
 
 
+@holds_precision
 def concave_scalar_value(model: Model) -> ConcaveCheck:
     """Maximise P(mean of w) - KL(w, base)/2 over laws w with cvxpy, and check the answer against the certified one.
 
@@ -55,17 +80,27 @@ def concave_scalar_value(model: Model) -> ConcaveCheck:
     Returns
     -------
     ConcaveCheck
-        Only if the routes agree to 1e-6 (relative above 1); otherwise `ConvergenceError` is raised.
+
+    Raises
+    ------
+    InputError
+        If a term is not concave, or the problem has no maximiser.
+    ConvergenceError
+        Unless the two routes agree to 1e-6 (relative above 1).
+
+    See Also
+    --------
+    free_energy : The limit, for any model.
 
     Examples
     --------
-    >>> from ergmlab.models.ergm import ERGM
-    >>> round(concave_scalar_value(ERGM({"edge": 1, "triangle": -10})).maximizer, 3)
+    >>> round(el.concave_scalar_value(el.ERGM({"edge": 1, "triangle": -10})).maximizer, 3)
     0.231
     """
     problem = ScalarProblem.of(model)
-    law, powers = problem.law, [float(to_ball(coefficient)) for coefficient in problem.coefficients]
-    for k, coefficient in enumerate(powers[2:], 2):
+    law = problem.law
+    coefficients = [float(to_ball(coefficient)) for coefficient in problem.coefficients]
+    for k, coefficient in enumerate(coefficients[2:], 2):
         if coefficient > 0 or (coefficient and k % 2 and law.support[0] < 0):
             raise InputError(
                 f"the term in u^{k} is not concave on the support; use free_energy, which needs no concavity"
@@ -76,9 +111,10 @@ def concave_scalar_value(model: Model) -> ConcaveCheck:
     import cvxpy
 
     points, log_masses = _nodes(law, solution.maximizers[0])
-    weights, u = cvxpy.Variable(len(points), nonneg=True), cvxpy.Variable()
-    energy = sum(c * (u if k == 1 else cvxpy.power(u, k)) for k, c in enumerate(powers) if c)
-    entropy = cvxpy.sum(cvxpy.entr(weights)) + log_masses @ weights + (math.log(2) if problem.base is None else 0)
+    weights = cvxpy.Variable(len(points), nonneg=True)
+    u = cvxpy.Variable()
+    energy = sum(c * (u if k == 1 else cvxpy.power(u, k)) for k, c in enumerate(coefficients) if c)
+    entropy = cvxpy.sum(cvxpy.entr(weights)) + log_masses @ weights + math.log(law.total_mass)
     program = cvxpy.Problem(cvxpy.Maximize(energy + entropy / 2), [cvxpy.sum(weights) == 1, points @ weights == u])
     certified = number(solution.supremum, None)
     try:
@@ -93,22 +129,20 @@ def concave_scalar_value(model: Model) -> ConcaveCheck:
     return ConcaveCheck(value=value, maximizer=float(u.value), certified_value=certified)
 
 
-def _nodes(law: Measure, peak: StationaryPoint) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def _nodes(law: Measure, peak: StationaryPoint) -> tuple[Floats, Floats]:
     """Return points and log masses that stand for the base. The maximiser only says where to cut its tails."""
-    centre, reach = float(peak.u), _DEVIATIONS * math.sqrt(law.cgf_balls(peak.theta, 2)[2])
-    low, high = max(float(law.support[0]), centre - reach), min(float(law.support[1]), centre + reach)
+    centre = float(peak.u)
+    reach = _DEVIATIONS * math.sqrt(law.cgf_balls(peak.theta, 2)[2])
+    low = max(float(law.support[0]), centre - reach)
+    high = min(float(law.support[1]), centre + reach)
     if isinstance(law, Discrete):
         points, log_widths = np.array(law.values, dtype=float), np.zeros(1)
     elif not high - low < (_MAX_ATOMS if isinstance(law, DiscreteMeasure) else math.inf):
         raise LimitError(f"the tilted base is too wide for {_MAX_ATOMS:,} points; use free_energy")
     elif isinstance(law, DiscreteMeasure):
         points, log_widths = np.arange(math.floor(low) - _DEVIATIONS, high + _DEVIATIONS, dtype=float), np.zeros(1)
-    else:  # the tanh-sinh rule on two panels, which meet at the mean, where a density may have a corner
-        steps, spacing = np.linspace(-3.2, 3.2, 161, retstep=True)
-        shares = 1 / (1 + np.exp(-np.pi * np.sinh(steps)))
+    else:  # the two panels meet at the mean, where a density may have a corner
         middle = float(law.mean) if low < float(law.mean) < high else centre
-        points = np.concatenate([low + (middle - low) * shares, high - (high - middle) * shares])
-        density = spacing * np.pi * np.cosh(steps) * shares * shares[::-1]
-        log_widths = np.log(np.concatenate([(middle - low) * density, (high - middle) * density]))
+        points, log_widths = tanh_sinh_rule(low, middle, high, 161, reach=3.2)
     log_masses = law.log_density(points) + log_widths
     return points[np.isfinite(log_masses)], log_masses[np.isfinite(log_masses)]

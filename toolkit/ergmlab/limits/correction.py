@@ -1,4 +1,9 @@
-"""The term a in psi_n = psi + a/n + o(1/n). It is derived, not proved: docs/proofs.md gives the derivation."""
+"""The term a in psi_n = psi + a/n + o(1/n). It is derived, not proved: docs/proofs.md gives the derivation.
+
+Every edge is tilted to the maximiser u, and the exponent is expanded about it. Four things contribute at order n to
+log Z_n: the missing diagonal, maps that merge two vertices of a motif, the Gaussian fluctuations of the degrees, and
+the variance of the centred triangle sum.
+"""
 
 from __future__ import annotations
 
@@ -11,13 +16,18 @@ from typing import Any
 from flint import arb
 
 from ergmlab._base.arguments import to_digits
+from ergmlab._base.precision import holds_precision
 from ergmlab._base.result import Result
 from ergmlab._numerics.balls import to_ball
 from ergmlab.errors import InputError
 from ergmlab.graphs.motifs import Motif
+from ergmlab.limits.phases.takeover import beaten_caveats
+from ergmlab.limits.real import Real
 from ergmlab.limits.rules import scalar_rule
-from ergmlab.limits.scalar.problem import raised
-from ergmlab.limits.scalar.solver import ScalarProblem, ScalarSolution, current_digits, number, settle, solve
+from ergmlab.limits.scalar.polynomials import power_of
+from ergmlab.limits.scalar.precision import current_digits, number, refined
+from ergmlab.limits.scalar.problem import ScalarProblem, motif_coefficients
+from ergmlab.limits.scalar.solver import ScalarSolution, solve
 from ergmlab.models.ergm import ERGM, Model, as_ergm
 
 
@@ -25,14 +35,27 @@ from ergmlab.models.ergm import ERGM, Model, as_ergm
 class Correction(Result):
     """The expansion psi_n = psi + value / n + o(1/n) about the maximiser `u`.
 
-    The digits are those of the formula, which is derived and not proved. The expansion needs a larger n as `slope`,
-    that of the mean-field map at `u`, nears 1. `caveats` holds anything else that qualifies it.
+    Attributes
+    ----------
+    value : float or mpf
+        The coefficient of 1/n. Its digits are those of a formula that is derived and not proved, as `status` says.
+    psi, u
+        The limit, and the constant kernel that attains it.
+    slope
+        That of the mean-field map at `u`. The expansion needs a larger n as it nears 1.
+    caveats : tuple of str
+    status, method : str
+
+    Examples
+    --------
+    >>> el.first_order_correction(el.ERGM({"edge": 0.3, "star2": 0.1}, base=el.Normal())).status
+    'derived, not proved'
     """
 
-    value: Any
-    psi: Any
-    u: Any
-    slope: Any
+    value: Real
+    psi: Real
+    u: Real
+    slope: Real
     caveats: tuple[str, ...] = ()
     status: str = "derived, not proved"
     method: str = "Gaussian fluctuations about the constant maximiser, evaluated in ball arithmetic"
@@ -52,6 +75,7 @@ class Correction(Result):
         ]
 
 
+@holds_precision
 def first_order_correction(model: Model, digits: int | None = None) -> Correction:
     """Return the coefficient a in log Z_n / n^2 = psi + a/n + o(1/n), by a formula that is derived and not proved.
 
@@ -71,58 +95,75 @@ def first_order_correction(model: Model, digits: int | None = None) -> Correctio
     InputError
         Unless the limit is proved to be one constant kernel, away from a critical point. The message says why not.
 
+    See Also
+    --------
+    free_energy : The leading term.
+    log_partition : The exact value at a small n.
+
     Examples
     --------
-    >>> from ergmlab.exact.partition import log_partition
-    >>> model = ERGM({"edge": "1/5", "triangle": "1/10"}, n_vertices=6)
-    >>> expansion = first_order_correction(model)
-    >>> [round(x, 4) for x in (expansion.psi, expansion.psi + expansion.value / 6, log_partition(model) / 36)]
+    >>> model = el.ERGM({"edge": "1/5", "triangle": "1/10"}, n_vertices=6)
+    >>> expansion = el.first_order_correction(model)
+    >>> [round(x, 4) for x in (expansion.psi, expansion.psi + expansion.value / 6, el.log_partition(model) / 36)]
     [0.4813, 0.3919, 0.3937]
     """
-    ergm, digits = as_ergm(model), to_digits(digits)
+    ergm = as_ergm(model)
+    digits = to_digits(digits)
     ruling = scalar_rule(ergm)
     if ruling.status == "infinite":
         raise _refusal(f"the limit is infinite: {ruling.reason}")
     if ruling.status == "lower_bound":
-        raise _refusal(f"symmetry breaking is not ruled out, since {ruling.reason}")
+        raise _refusal("; ".join([f"symmetry breaking is not ruled out, since {ruling.reason}", *beaten_caveats(ergm)]))
     problem = ScalarProblem.of(ergm)
     solution = solve(problem, digits)
     _require_one_peak(solution)
     if not ruling.constant_limit:
         raise _refusal(f"graphs are not proved to approach a constant kernel: {ruling.reason}")
-    value, caveats = settle(lambda: (ball := _enclose(ergm, problem), [ball]), problem, digits)
-    trap = "g has another local maximum, which matters until n^2 times the gap in height is large"
+
+    def enclose() -> tuple[arb, list[arb]]:
+        ball = _enclose(ergm, problem)
+        return ball, [ball]
+
+    value, caveats = refined(enclose, problem, digits)
+    if solution.metastable:
+        caveats = ("g has another local maximum, which matters until n^2 times the gap in height is large", *caveats)
     return Correction(
         value=number(value, digits),
         psi=number(solution.supremum, digits),
         u=number(solution.maximizers[0].u, digits),
         slope=number(solution.maximizers[0].slope, digits),
-        caveats=solution.caveats + (trap,) * (len(solution.local_maximizers) > 1) + caveats,
+        caveats=solution.caveats + caveats,
     )
 
 
 def correction_formula(terms: Iterable[tuple[Motif, Any]], u: Any, v: Any, cgf: Any, log: Callable[[Any], Any]) -> Any:
     """Return a from the mean, variance and cgf at the maximiser, in any arithmetic that has the function `log`."""
-    wedges = triangles = merged = 0
+    two_stars = triangles = merged = 0
     for motif, beta in terms:
         e = motif.n_edges
-        near = [{i + j - vertex for i, j in motif.edges if vertex in (i, j)} for vertex in range(motif.n_vertices)]
-        wedges += sum(math.comb(degree, 2) * beta * raised(u, e - 2) for degree in motif.degrees)
+        neighbours: list[set[int]] = [set() for _ in range(motif.n_vertices)]
+        for i, j in motif.edges:
+            neighbours[i].add(j)
+            neighbours[j].add(i)
+        two_stars += sum(math.comb(degree, 2) * beta * power_of(u, e - 2) for degree in motif.degrees)
         for i, j in combinations(range(motif.n_vertices), 2):
-            common = near[i] & near[j]
-            if j in near[i]:
-                triangles += sum(beta * raised(u, e - 3) for third in common if third > j)
+            common = neighbours[i] & neighbours[j]
+            if j in neighbours[i]:
+                triangles += sum(beta * power_of(u, e - 3) for third in common if third > j)
             else:  # u^(e - 2c) (u^2 + v)^c - u^e, expanded so that nothing cancels
                 c = len(common)
-                merged += sum(math.comb(c, k) * beta * raised(u, e - 2 * k) * v**k for k in range(1, c + 1))
-    return -cgf / 2 + merged - log(1 - 2 * v * wedges) / 2 - v * wedges + 3 * triangles * triangles * v**3
+                merged += sum(math.comb(c, k) * beta * power_of(u, e - 2 * k) * v**k for k in range(1, c + 1))
+    from_degrees = -log(1 - 2 * v * two_stars) / 2 - v * two_stars
+    from_triangles = 3 * triangles * triangles * v**3
+    return -cgf / 2 + merged + from_degrees + from_triangles
 
 
 def _enclose(model: ERGM, problem: ScalarProblem) -> arb:
     peak = solve(problem, current_digits()).maximizers[0]
     cgf, _, variance = problem.law.cgf_balls(peak.theta, 2)
-    cgf = peak.theta.exp().log1p() if model.base is None else cgf
-    terms = [(motif, to_ball(beta)) for motif, beta in model.terms]
+    if problem.law.is_counting:
+        cgf = peak.theta.exp().log1p()
+    terms = [(motif, to_ball(beta)) for motif, beta in motif_coefficients(model).items()]
     return correction_formula(terms, peak.u, variance, cgf, arb.log)
 
 

@@ -1,24 +1,31 @@
-"""The limit of log Z_n / n^2, and what is proved about it."""
+"""The limit of log Z_n / n^2, and what is proved about it.
+
+The best constant kernel gives a lower bound, which is the limit if a rule says so (`rules`). Otherwise step kernels are
+searched for a better lower bound, and models that dominate this one give an upper bound (`kernels`).
+"""
 
 from __future__ import annotations
 
 import math
-from contextlib import nullcontext
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
-from flint import arb, ctx
+from flint import arb
 
 from ergmlab._base.arguments import to_digits
+from ergmlab._base.precision import holds_precision, working_precision
 from ergmlab._base.result import Bounds, Result
-from ergmlab._base.time_limit import time_limit
+from ergmlab._base.time_limit import TimeLimitReached, cpu_limit
 from ergmlab._numerics.balls import bits_for, float_bounds, to_number
 from ergmlab.errors import ConvergenceError, LimitError
 from ergmlab.graphs.kernels.step_kernel import StepKernel
 from ergmlab.limits.kernels.search import best_kernel
 from ergmlab.limits.kernels.upper_bound import upper_bound
-from ergmlab.limits.rules import scalar_rule
-from ergmlab.limits.scalar.solver import ScalarProblem, ScalarSolution, number, solve
+from ergmlab.limits.real import Real
+from ergmlab.limits.rules import Status, scalar_rule
+from ergmlab.limits.scalar.precision import number
+from ergmlab.limits.scalar.problem import ScalarProblem
+from ergmlab.limits.scalar.solver import ScalarSolution, solve
 from ergmlab.models.ergm import Model, as_ergm
 
 _ASIDE_SECONDS = 3
@@ -41,24 +48,32 @@ class FreeEnergy(Result):
         sup g. None only for a divergent model whose scalar problem is out of reach.
     maximizers, thetas
         The global maximisers of g in increasing order, and their tilts h'(u), which resolve a u near an end.
+        They are the best constants, and the limit's densities only if the status is "proved".
     local_maximizers, local_thetas
         The same for all local maximisers, the global ones included.
     is_rigorous : bool
         False if the base is known by quadrature only, so that the bounds are estimates.
     caveats : tuple of str
         Anything else that qualifies the numbers, such as a tie that is known to finitely many digits.
+    method : str
+
+    Examples
+    --------
+    >>> broken = el.free_energy(el.ERGM({"edge": 1, "triangle": -10}))
+    >>> broken.status, broken.kernel.values.round(2).tolist()
+    ('lower_bound', [[0.0, 0.88], [0.88, 0.0]])
     """
 
-    value: Any
-    bounds: tuple[Any, Any]
-    status: Literal["proved", "lower_bound", "infinite"]
+    value: Real
+    bounds: tuple[Real, Real]
+    status: Status
     reason: str
     kernel: StepKernel | None = None
-    scalar_value: Any = None
-    maximizers: tuple[Any, ...] = ()
-    thetas: tuple[Any, ...] = ()
-    local_maximizers: tuple[Any, ...] = ()
-    local_thetas: tuple[Any, ...] = ()
+    scalar_value: Real | None = None
+    maximizers: tuple[Real, ...] = ()
+    thetas: tuple[Real, ...] = ()
+    local_maximizers: tuple[Real, ...] = ()
+    local_thetas: tuple[Real, ...] = ()
     is_rigorous: bool = True
     caveats: tuple[str, ...] = ()
     method: str = "every stationary point isolated in ball arithmetic"
@@ -75,7 +90,7 @@ class FreeEnergy(Result):
             ("reason", self.reason + " (docs/proofs.md has the rules)" * ("rule" in self.reason)),
             ("kernel", f"{blocks} blocks" if blocks > 1 else None),
             ("scalar value", None if self.scalar_value == self.value else self.scalar_value),
-            ("maximisers", self.maximizers or None),
+            ("maximisers" if self.status == "proved" else "best constants", self.maximizers or None),
             ("tilts", self.thetas or None),
             ("local maximisers", self.local_maximizers if len(self.local_thetas) > len(self.thetas) else None),
             *(("caveat", caveat) for caveat in self.caveats),
@@ -83,6 +98,7 @@ class FreeEnergy(Result):
         ]
 
 
+@holds_precision
 def free_energy(model: Model, digits: int | None = None) -> FreeEnergy:
     """Return the limit of log Z_n / n^2 with rigorous bounds, or the best that the theory gives.
 
@@ -100,47 +116,74 @@ def free_energy(model: Model, digits: int | None = None) -> FreeEnergy:
     -------
     FreeEnergy
 
+    Raises
+    ------
+    InputError
+        If the model holds symbols, or a term that is no motif's density.
+    ConvergenceError
+        If a coefficient balances a tail of the base too finely for the maximum to be certified.
+    LimitError
+        If a finite value is past the range of a float. Pass `digits`.
+
+    See Also
+    --------
+    scalar_rule : The status alone.
+    regime, transition_distance, first_order_correction
+
+    References
+    ----------
+    "Weighted Exponential Random graph models: Scope and large network limits", Theorems 3.4, 3.9 and 3.14.
+
     Examples
     --------
-    >>> from ergmlab.models.ergm import ERGM
-    >>> limit = free_energy(ERGM({"edge": -2, "star2": 2}))
+    >>> limit = el.free_energy(el.ERGM({"edge": -2, "star2": 2}))
     >>> limit.status, round(limit.value, 9), [round(u, 6) for u in limit.maximizers]
     ('proved', 0.009835534, [0.021248, 0.978752])
     """
-    ergm, digits = as_ergm(model), to_digits(digits)
+    ergm = as_ergm(model)
+    digits = to_digits(digits)
     problem = ScalarProblem.of(ergm)
     ruling = scalar_rule(ergm)
-    infinity = to_number(arb.pos_inf(), digits)
-    divergent: dict[str, Any] = {"value": infinity, "bounds": (infinity, infinity), "status": "infinite"}
-    try:
-        with time_limit(_ASIDE_SECONDS) if ruling.status == "infinite" else nullcontext():
-            solution = solve(problem, digits)
-        scalar = _scalar_fields(solution, digits)
-    except (ConvergenceError, LimitError) as error:
-        if ruling.status != "infinite":
-            raise
-        return FreeEnergy(**divergent, reason=ruling.reason, caveats=(f"the scalar problem is unsolved: {error}",))
     if ruling.status == "infinite":
-        return FreeEnergy(**divergent, **scalar, reason=ruling.reason)
+        return _divergent(ruling.reason, digits, _scalar_fields_if_quick(problem, digits))
+    solution = solve(problem, digits)
+    scalar = _scalar_fields(solution, digits)
     if solution.is_infinite:
-        return FreeEnergy(
-            **divergent, **scalar, reason="g is unbounded, and sup g is a lower bound (Gibbs' inequality)"
-        )
+        return _divergent("g is unbounded, and sup g is a lower bound (Gibbs' inequality)", digits, scalar)
 
-    best = top = solution.supremum
-    reason, peaks = ruling.reason, [float(point.u) for point in solution.maximizers]
-    kernel = StepKernel(peaks[0]) if peaks and math.isfinite(peaks[0]) else None
-    with ctx.workprec(2 * bits_for(digits)):
+    lower = upper = solution.supremum
+    reason = ruling.reason
+    constant = float(solution.maximizers[0].u) if solution.maximizers else math.inf
+    kernel = StepKernel(constant) if math.isfinite(constant) else None
+    with working_precision(2 * bits_for(digits)):
         if ruling.status == "lower_bound":
-            found = best_kernel(ergm, digits)
-            if found is not None and found.value > best:
-                best, kernel = found.value, found.kernel
+            if found := best_kernel(ergm, digits):
+                lower = found.value
+                kernel = found.kernel
                 reason += f"; a kernel of {len(kernel.sizes)} blocks beats every constant"
-            ceiling, source = upper_bound(ergm, digits)
-            top, reason = ceiling, f"{reason}. Upper bound: {source}"
-        bounds = _outwards(best, -1, digits), _outwards(top, 1, digits)
-    value = number(best, digits)
+            upper, source = upper_bound(ergm, digits)
+            reason += f". Upper bound: {source}"
+        bounds = _outwards(lower, -1, digits), _outwards(upper, 1, digits)
+    value = number(lower, digits)
     return FreeEnergy(value=value, bounds=bounds, status=ruling.status, reason=reason, kernel=kernel, **scalar)
+
+
+def _divergent(reason: str, digits: int | None, scalar: dict[str, Any]) -> FreeEnergy:
+    infinity = to_number(arb.pos_inf(), digits)
+    return FreeEnergy(value=infinity, bounds=(infinity, infinity), status="infinite", reason=reason, **scalar)
+
+
+def _scalar_fields_if_quick(problem: ScalarProblem, digits: int | None) -> dict[str, Any]:
+    """Return the scalar fields of a divergent model, or a caveat that says why they are left out."""
+    try:
+        with cpu_limit(_ASIDE_SECONDS):
+            solution = solve(problem, digits)
+        return _scalar_fields(solution, digits)
+    except TimeLimitReached:
+        why = f"it took over {_ASIDE_SECONDS} s of processor time, so a faster machine may fill in its fields"
+    except (ConvergenceError, LimitError) as error:
+        why = str(error)
+    return {"caveats": (f"the scalar problem is unsolved: {why}",)}
 
 
 def _scalar_fields(solution: ScalarSolution, digits: int | None) -> dict[str, Any]:
@@ -155,7 +198,7 @@ def _scalar_fields(solution: ScalarSolution, digits: int | None) -> dict[str, An
     }
 
 
-def _outwards(ball: arb, direction: int, digits: int | None) -> Any:
+def _outwards(ball: arb, direction: int, digits: int | None) -> Real:
     """Return one end of a ball, with enough margin to stay a bound when it is rounded and printed."""
     if not ball.is_finite():
         return to_number(direction * arb.pos_inf(), digits)

@@ -5,32 +5,49 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from flint import arb
-from numpy.typing import NDArray
 
 from ergmlab._base.arguments import Exact, Number, has_symbols, to_digits, to_exact, to_sympy
+from ergmlab._base.arrays import Floats
+from ergmlab._base.precision import holds_precision
 from ergmlab._base.result import Result
 from ergmlab._numerics.balls import certify_all, to_number
 from ergmlab.errors import InputError
+from ergmlab.limits.real import Real
 from ergmlab.measures.base import Measure
 from ergmlab.measures.discrete import Poisson
 from ergmlab.measures.parameters import compare
 
+if TYPE_CHECKING:
+    import sympy
+
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class MultiplierLimit(Result):
-    """The limit `value` of the raw multiplier, and the `variance` of the normal limit of sqrt(n) (lambda_hat - value).
+    """Where the raw multiplier settles as the number of graphs n grows.
 
-    `variance` is None where the limit is infinite, and +inf where the law's tail leaves no normal limit or a float
-    overflows.
+    Attributes
+    ----------
+    value : float, mpf or expression
+        The limit, which is infinite if no value of the law lies on one side of `h0`.
+    variance : float, mpf, expression or None
+        That of the normal limit of sqrt(n) (lambda_hat - value). None where the limit is infinite, and +inf where the
+        law's tail leaves no normal limit or a float overflows.
+    law : str
+    h0 : Fraction or expression
+    method : str
+
+    Examples
+    --------
+    >>> el.multiplier_limit(el.Poisson(2), 2).value
+    0.0
     """
 
-    value: Any
-    variance: Any
+    value: Real | sympy.Expr
+    variance: Real | sympy.Expr | None
     law: str
     h0: Exact
     method: str
@@ -42,6 +59,7 @@ class MultiplierLimit(Result):
         return [("limit", self.value), ("variance of sqrt(n) lambda_hat", self.variance), ("method", self.method)]
 
 
+@holds_precision
 def multiplier_limit(law: Measure, h0: Number, digits: int | None = None) -> MultiplierLimit:
     """Return the root lambda° of E[h exp(-lambda h)], with h = X - h0, and the limiting variance around it.
 
@@ -53,25 +71,37 @@ def multiplier_limit(law: Measure, h0: Number, digits: int | None = None) -> Mul
     law : Measure
         The law of one count, such as `Poisson` or the result of `count_law`.
     h0 : number
+        The mean count under the null.
     digits : int, optional
+        The number of correct significant digits. Floats if omitted.
 
     Returns
     -------
     MultiplierLimit
         Floats, mpf values, or expressions if the law or `h0` holds symbols.
 
+    Raises
+    ------
+    InputError
+        If `law` is no measure.
+
+    See Also
+    --------
+    dense_multiplier_limit : The limit as the graphs grow, in place of their number.
+
     Examples
     --------
     >>> import sympy
     >>> mu, h0 = sympy.symbols("mu h0", positive=True)
-    >>> multiplier_limit(Poisson(mu), h0).value
+    >>> el.multiplier_limit(el.Poisson(mu), h0).value
     log(mu/h0)
-    >>> multiplier_limit(Poisson("4/3"), "4/3").variance
+    >>> el.multiplier_limit(el.Poisson("4/3"), "4/3").variance
     0.75
     """
     if not isinstance(law, Measure):
         raise InputError(f"law must be a law such as Poisson(2) or count_law(motif, model), got {law!r:.60}")
-    target, digits = to_exact(h0, "h0"), to_digits(digits)
+    target = to_exact(h0, "h0")
+    digits = to_digits(digits)
     low, high = law.support
     if law.is_constant and low == target:
         value = variance = to_number(arb(0), digits)
@@ -88,25 +118,15 @@ def multiplier_limit(law: Measure, h0: Number, digits: int | None = None) -> Mul
     return MultiplierLimit(value=value, variance=variance, law=str(law), h0=target, method=method)
 
 
-def poisson_variance_in_floats(roots: NDArray[np.float64], h0: Exact) -> NDArray[np.float64]:
+def poisson_variance_in_floats(roots: Floats, h0: Exact) -> Floats:
     """Return the limiting variance under the Poisson laws whose limits are `roots`; +inf where it overflows."""
     with np.errstate(over="ignore"):
-        return _compiled_poisson_variance()(float(h0) * np.exp(np.clip(roots, -300, 300)), float(h0))
+        return _poisson_variance(float(h0) * np.exp(np.clip(roots, -300, 300)), float(h0), np.exp)
 
 
-def _poisson_variance(mu: Any, h0: Any) -> Any:
-    import sympy
-
+def _poisson_variance(mu: Any, h0: Any, exp: Callable[[Any], Any]) -> Any:
     distance = (mu - h0) ** 2 / mu
-    return (1 + distance) * sympy.exp(distance) / mu
-
-
-@cache
-def _compiled_poisson_variance() -> Callable[..., NDArray[np.float64]]:
-    import sympy
-
-    symbols = sympy.symbols("mu h0")
-    return sympy.lambdify(symbols, _poisson_variance(*symbols), "numpy")
+    return (1 + distance) * exp(distance) / mu
 
 
 def _sandwich(once: list[Any], twice: list[Any], h0: Any, exp: Callable[[Any], Any]) -> Any:
@@ -119,7 +139,7 @@ def _formulas(law: Measure, h0: Any) -> tuple[Any, Any]:
     import sympy
 
     if isinstance(law, Poisson):
-        return sympy.log(to_sympy(law.mu) / h0), _poisson_variance(to_sympy(law.mu), h0)
+        return sympy.log(to_sympy(law.mu) / h0), _poisson_variance(to_sympy(law.mu), h0, sympy.exp)
     tilt = law.rate(h0, derivative=1)
     once, twice = ([law.cgf(theta, derivative=order) for order in range(3)] for theta in (tilt, 2 * tilt))
     return -tilt, _sandwich(once, twice, h0, sympy.exp)

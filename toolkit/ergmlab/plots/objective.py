@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ergmlab._base.precision import holds_precision
 from ergmlab._numerics.balls import to_ball
+from ergmlab.limits.kernels.search import best_kernel
 from ergmlab.limits.rules import scalar_rule
-from ergmlab.limits.scalar.solver import ScalarProblem, ScalarSolution, solve
+from ergmlab.limits.scalar.problem import ScalarProblem, motif_coefficients
+from ergmlab.limits.scalar.solver import ScalarSolution, solve
 from ergmlab.measures.base import Measure
 from ergmlab.models.ergm import Model, as_ergm
-from ergmlab.plots.canvas import axes_or_new, legend_below, mean_label
+from ergmlab.plots.canvas import axes_or_new, legend_below, literal, mean_label
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,12 +27,16 @@ _STATUS = {
 }
 
 
+@holds_precision
 def plot_objective(model: Model, ax: Axes | None = None) -> Axes:
     """Draw g(u) = sum_k beta_k u^(e_k) - h(u)/2, with all its stationary points.
+
+    The title says whether its maximum is the limit. A dashed line marks a kernel that is found to do better.
 
     Parameters
     ----------
     model : ERGM or ErdosRenyi
+        Its number of vertices plays no part.
     ax : matplotlib.axes.Axes, optional
         A new figure if omitted.
 
@@ -37,38 +44,53 @@ def plot_objective(model: Model, ax: Axes | None = None) -> Axes:
     -------
     matplotlib.axes.Axes
 
+    Raises
+    ------
+    InputError
+        If the model holds symbols, or a term that is no motif's density.
+
+    See Also
+    --------
+    free_energy, regime
+
     Examples
     --------
-    >>> from ergmlab.models.ergm import ERGM
-    >>> plot_objective(ERGM({"edge": -1, "triangle": 1})).get_legend_handles_labels()[1]
+    >>> el.plot_objective(el.ERGM({"edge": -1, "triangle": 1})).get_legend_handles_labels()[1]
     ['global maximum', 'metastable state', 'unstable point']
     """
     ergm = as_ergm(model)
+    law = ergm.measure
     problem = ScalarProblem.of(ergm)
     solution = solve(problem)
-    u = np.linspace(*_window(problem.law, solution), 801)
+    status = scalar_rule(ergm).status
+    u = np.linspace(*_window(law, solution), 801)
     energy = np.polynomial.polynomial.polyval(u, [float(to_ball(c)) for c in problem.coefficients])
-    heights = energy - problem.law.rate(u) / 2 + (math.log(2) / 2 if ergm.base is None else 0)
     ax = axes_or_new(ax)
-    ax.plot(u, heights, color="0.2")
-    best = [id(point) for point in solution.maximizers]
-    kinds = [0 if id(point) in best else 1 if point.is_local_maximum else 2 for point in solution.points]
-    styles = [("global maximum", "#d62728"), ("metastable state", "#ff9f1c"), ("unstable point", "white")]
-    for kind, (label, colour) in enumerate(styles):
-        if places := [(float(p.u), float(p.value)) for p, k in zip(solution.points, kinds, strict=True) if k == kind]:
-            across, up = np.transpose(places)
-            ax.scatter(across, up, s=50, color=colour, edgecolor="black", zorder=3, label=label)
+    ax.plot(u, energy + (math.log(law.total_mass) - law.rate(u)) / 2, color="0.2")
+    kinds = [
+        (solution.maximizers, "global maximum" if status == "proved" else "best constant", "#d62728"),
+        (solution.metastable, "metastable state", "#ff9f1c"),
+        ([point for point in solution.points if not point.is_local_maximum], "unstable point", "white"),
+    ]
+    for points, label, colour in kinds:
+        if points:
+            places = [float(point.u) for point in points], [float(point.value) for point in points]
+            ax.scatter(*places, s=50, color=colour, edgecolor="black", zorder=3, label=label)
     levels = [float(point.value) for point in solution.points]
+    if better := best_kernel(ergm):
+        levels.append(float(better.value))
+        ax.axhline(levels[-1], color="#1f77b4", linestyle="--", label=f"a kernel of {len(better.kernel.sizes)} blocks")
     if solution.maximizers and (depth := max(levels) - min(levels)) > 1e-12:  # steep sides would flatten the wells
         ax.set_ylim(max(ax.get_ylim()[0], min(levels) - depth), max(levels) + depth / 5)
-    ax.set(xlabel=mean_label(ergm.base), ylabel="objective $g(u)$")
-    terms = ", ".join(f"{motif} = {float(to_ball(beta)):.4g}" for motif, beta in ergm.terms)
-    heading = terms + ("" if ergm.base is None else f"; {ergm.base}")
-    ax.set_title(f"{heading}\n{_STATUS[scalar_rule(ergm).status]}", fontsize="medium")
+    ax.set(xlabel=mean_label(law), ylabel="objective $g(u)$")
+    terms = ", ".join(f"{motif} = {float(to_ball(beta)):.4g}" for motif, beta in motif_coefficients(ergm).items())
+    heading = terms if law.is_counting else f"{terms}; {law}"
+    ax.set_title(f"{literal(heading)}\n{_STATUS[status]}", fontsize="medium")
     return legend_below(ax)
 
 
 def _window(law: Measure, solution: ScalarSolution) -> tuple[float, float]:
+    """Return a bounded support whole, or else a range that holds the stationary points with room around them."""
     low, high = map(float, law.support)
     if law.is_bounded:
         return low, high

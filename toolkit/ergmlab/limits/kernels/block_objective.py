@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 from ergmlab._base.arrays import Floats
 from ergmlab._numerics.balls import to_ball
 from ergmlab.graphs.motifs import Motif
+from ergmlab.limits.scalar.problem import motif_coefficients
 from ergmlab.models.ergm import ERGM
-from ergmlab.models.finiteness.growth import law_of
 
 _TINY = 1e-150
 
@@ -45,11 +45,12 @@ class BlockObjective:
     """
 
     def __init__(self, model: ERGM, blocks: int) -> None:
-        self.law, self.blocks = law_of(model.base), blocks
+        self.law = model.measure
+        self.blocks = blocks
         self.rows, self.columns = np.triu_indices(blocks)
         self.n_cells = len(self.rows)
-        self._is_counting = model.base is None
-        self._terms = [(beta, *monomials(motif, blocks)) for motif, beta in model.terms if beta != 0]
+        coefficients = motif_coefficients(model).items()
+        self._terms = [(beta, *monomials(motif, blocks)) for motif, beta in coefficients if beta != 0]
         self._powers = np.concatenate([powers for _, powers, _ in self._terms]).astype(float)
         self._coefficients = np.concatenate([float(to_ball(beta)) * counts for beta, _, counts in self._terms])
         self._copies = np.where(self.rows == self.columns, 1, 2)
@@ -70,7 +71,7 @@ class BlockObjective:
             terms = np.exp(np.log(np.abs(np.hstack([u, sizes]))) @ self._powers.T) * self._coefficients
             if (u < 0).any():
                 terms *= 1 - 2 * (((u < 0) @ self._powers[:, : self.n_cells].T).astype(np.int64) & 1)
-            cgf = self.law.cgf(theta) + self._is_counting * math.log(2)
+            cgf = self.law.cgf(theta) + math.log(self.law.total_mass)
             values, drifts = self._assemble(theta, sizes, u, cgf, terms.sum(axis=1), terms @ self._powers)
         return np.where(np.isfinite(values) & np.isfinite(drifts).all(axis=1), values, -np.inf), drifts
 
@@ -89,7 +90,7 @@ class BlockObjective:
                 total += term
                 for index in factors:
                     weighted[index] += term
-        cgfs = [value + arb.const_log2() for value in cgf] if self._is_counting else cgf
+        cgfs = [value + arb(self.law.total_mass).log() for value in cgf]
         batch = (np.array([part], dtype=object) for part in (theta, sizes, u, cgfs, total, weighted))
         values, drifts = self._assemble(*batch)
         return values[0], list(drifts[0]), list(u), sizes

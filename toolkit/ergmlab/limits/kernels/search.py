@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from flint import arb, ctx
+from flint import arb
 
+from ergmlab._base import progress
 from ergmlab._base.arrays import Floats
+from ergmlab._base.precision import holds_precision, working_precision
 from ergmlab._numerics.balls import bits_for, to_ball
 from ergmlab.graphs.kernels.step_kernel import StepKernel
 from ergmlab.limits.kernels.block_objective import BlockObjective
@@ -45,6 +48,7 @@ class BestKernel:
     state: Floats
 
 
+@holds_precision
 def best_kernel(model: Model, digits: int | None = None) -> BestKernel | None:
     """Return the best step kernel found, if it is proved to beat every constant. This is the search's entry point.
 
@@ -81,14 +85,12 @@ def kernel_above(model: Model, scalar_value: arb | float, digits: int | None = N
     ergm = as_ergm(model)
     growth = Growth.of(ergm)
     low, high = map(float, growth.law.cgf_domain)
-    with ctx.workprec(bits_for(digits) + 64):
+    with working_precision(bits_for(digits) + 64):
         bar = scalar_value if isinstance(scalar_value, arb) else to_ball(scalar_value)
     if not growth.terms or growth.law.is_constant or low == high or not bar.is_finite():
         return None
     best, height = None, float(bar)
-    for blocks in _block_counts(growth):
-        objective = BlockObjective(ergm, blocks)
-        state, value = _climb(objective, *_starts(objective, float(to_ball(growth.edge))))
+    for objective, state, value in _climbs(ergm, growth):
         if value > height + (1e-14 if best is None else _WORTH_A_BLOCK) * abs(height):
             found = _certified(objective, state, None)
             if found.value > bar:
@@ -97,6 +99,16 @@ def kernel_above(model: Model, scalar_value: arb | float, digits: int | None = N
         return None
     found = best[2] if digits is None else _certified(best[0], best[1], digits)
     return found if found.value > bar else None
+
+
+def _climbs(model: ERGM, growth: Growth) -> Iterator[tuple[BlockObjective, Floats, float]]:
+    """Yield the highest state found for each number of blocks, and its value."""
+    counts = _block_counts(growth)
+    with progress.task("Searching for a better kernel", len(counts)) as advance:
+        for blocks in counts:
+            objective = BlockObjective(model, blocks)
+            yield objective, *_climb(objective, *_starts(objective, float(to_ball(growth.edge))))
+            advance(1)
 
 
 def _block_counts(growth: Growth) -> list[int]:
@@ -190,7 +202,7 @@ def _certified(objective: BlockObjective, start: Floats, digits: int | None) -> 
     wanted = bits_for(digits)
     unit = float(np.abs(start[: objective.n_cells]).max()) or 1.0
     matrix = _newton_matrix(objective, start, unit / 100).astype(object)
-    with ctx.workprec(wanted + 128):
+    with working_precision(wanted + 128):
         state = [arb(x) for x in start]
         value, drift, cells, sizes = objective.enclose(state)
         last = arb.pos_inf()

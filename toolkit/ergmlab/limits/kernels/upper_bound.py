@@ -9,14 +9,16 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from flint import acb, acb_poly, arb, ctx
+from flint import acb, acb_poly, arb
 
+from ergmlab._base.precision import working_precision
 from ergmlab._numerics.balls import bits_for, exact_value, to_ball
 from ergmlab.errors import ConvergenceError
 from ergmlab.graphs.shapes import is_star
-from ergmlab.limits.rules import curvature, scalar_rule, tail_polynomial
-from ergmlab.limits.scalar.problem import shifted
+from ergmlab.limits.rules import curvature, scalar_rule
+from ergmlab.limits.scalar.polynomials import recentred
 from ergmlab.limits.scalar.solver import ScalarProblem, ScalarSolution, solve
+from ergmlab.limits.scalar.tails import tail_polynomial
 from ergmlab.measures.continuous import Normal, Quartic
 from ergmlab.measures.parameters import compare, sign_of, symbolic
 from ergmlab.models.ergm import ERGM, Model, as_ergm
@@ -30,7 +32,7 @@ def upper_bound(model: Model, digits: int | None = None) -> tuple[arb, str]:
 
     Examples
     --------
-    >>> bound, reason = upper_bound(ERGM({"edge": 1, "triangle": -10}))
+    >>> bound, reason = upper_bound(el.ERGM({"edge": 1, "triangle": -10}))
     >>> round(float(bound), 4), reason[:7]
     (0.8921, 'rule U2')
     """
@@ -41,7 +43,7 @@ def upper_bound(model: Model, digits: int | None = None) -> tuple[arb, str]:
     if ruling.status == "proved":
         return solve(ScalarProblem.of(ergm), digits).supremum, ruling.reason
     best = arb.pos_inf(), "no upper bound is known: no model with a proved limit dominates this one"
-    with ctx.workprec(bits_for(digits) + 40):
+    with working_precision(bits_for(digits) + 40):
         for rule in (_without_penalties, _with_weaker_penalties, _by_holder, _by_independent_edges):
             with suppress(ConvergenceError):  # a bound that cannot be certified is not offered
                 for bound, reason in rule(ergm, digits):
@@ -51,7 +53,7 @@ def upper_bound(model: Model, digits: int | None = None) -> tuple[arb, str]:
 
 
 def _model_of(growth: Growth, like: ERGM) -> ERGM:
-    return ERGM([("edge", growth.edge), *growth.terms], base=like.base)
+    return ERGM([("edge", growth.edge), *growth.terms], base=like.measure)
 
 
 def _without_penalties(model: ERGM, digits: int | None) -> Iterator[tuple[arb, str]]:
@@ -110,7 +112,7 @@ def _holder_bound(model: ERGM, concave: list[Term], point: Fraction, digits: int
     height: Any = sum((beta * (1 - motif.n_edges) * point**motif.n_edges for motif, beta in concave), Fraction(0))
     gains = [(motif.n_edges, abs(beta)) for motif, beta in growth.terms if not growth.is_penalty((motif, beta))]
     solutions = [
-        solve(ScalarProblem([(1, slope), *((e, beta * way**e) for e, beta in gains)], model.base), digits)
+        solve(ScalarProblem([(1, slope), *((e, beta * way**e) for e, beta in gains)], model.measure), digits)
         for way in ((-1, 1) if growth.is_signed else (growth.weight_sign,))
     ]
     highest = max(solutions, key=lambda solution: solution.supremum.upper())
@@ -138,7 +140,7 @@ def _half_line_integral(exponent: list[arb]) -> arb:
     """Bound from above the integral over x > 0 of exp of a polynomial whose top coefficient is negative."""
     for doublings in range(-100, 100):
         end = arb(2) ** doublings
-        height, slope, *rest = shifted(exponent, end)
+        height, slope, *rest = recentred(exponent, end)
         if height < -60 and slope < 0 and all(term <= 0 for term in rest):
             inside = acb.integral(lambda x, _: acb_poly(exponent)(x).exp(), 0, end, rel_tol=1e-15, eval_limit=20_000)
             return inside.real - height.exp() / slope

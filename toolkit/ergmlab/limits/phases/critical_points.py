@@ -1,62 +1,92 @@
-"""The critical points of the edge + motif family: the ends of its curves of coexistence."""
+"""The critical points of the edge + motif family: the ends of its curves of coexistence.
+
+A stationary tilt has slope 2 e (e - 1) beta2 u^(e - 2) v. As |beta2| grows, that first reaches 1, and a maximum of g
+first splits in two, where |u^(e - 2) v| has a local maximum. Those tilts are roots of u kappa_3 + (e - 2) v^2, with
+kappa_3 the third cumulant, and are isolated in ball arithmetic. The coefficients then follow from the tilt.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache, partial
-from typing import Any
+from typing import TYPE_CHECKING, NamedTuple
 
 from flint import arb
 
 from ergmlab._base.arguments import to_digits
+from ergmlab._base.precision import holds_precision
 from ergmlab._base.result import Result
 from ergmlab._numerics.balls import exact_value, to_ball
+from ergmlab._numerics.refinement import Unresolved
+from ergmlab._numerics.roots import sign
 from ergmlab._numerics.series import Series, padded
-from ergmlab.errors import InputError
-from ergmlab.graphs.motifs import Motif, MotifLike, as_motif
-from ergmlab.limits.phases.critical_forms import closed_form, coin_form, spinodal
-from ergmlab.limits.phases.tilt_search import Beyond, Findings, TiltSearch
-from ergmlab.limits.rules import scalar_rule
-from ergmlab.limits.scalar.isolation import Unresolved, sign
-from ergmlab.limits.scalar.problem import mean_series
-from ergmlab.limits.scalar.solver import ScalarProblem, number, settle, solve
+from ergmlab.graphs.motifs import MotifLike
+from ergmlab.limits.phases.critical_forms import ClosedForm, closed_form, coin_form, critical_condition, spinodal
+from ergmlab.limits.phases.family import Family
+from ergmlab.limits.phases.far_bounds import has_no_critical_point
+from ergmlab.limits.phases.findings import Findings
+from ergmlab.limits.phases.takeover import beaten_caveats
+from ergmlab.limits.phases.tilt_search import TiltSearch
+from ergmlab.limits.real import Real
+from ergmlab.limits.rules import Status, scalar_rule
+from ergmlab.limits.scalar.precision import number, refined
+from ergmlab.limits.scalar.problem import ScalarProblem, mean_series
+from ergmlab.limits.scalar.solver import solve
 from ergmlab.measures.base import Measure
 from ergmlab.measures.continuous import Gamma, Laplace, Normal, Quartic, TruncatedNormal
+from ergmlab.measures.counting import COUNTING
 from ergmlab.measures.discrete import Bernoulli, Binomial, Geometric, Poisson
 from ergmlab.models.ergm import ERGM
 
-_NUDGE = Fraction(1, 2**60)
+if TYPE_CHECKING:
+    import sympy
+
+_NUDGE = Fraction(1, 2**60)  # small beside a float's accuracy, and enough to leave a simple root
 _NAMES = ("beta1", "beta2", "u", "theta")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class CriticalPoint(Result):
-    """Coefficients at which two maxima of g and the minimum between them merge, at the mean `u` and tilt `theta`.
+    """Coefficients at which two maxima of the scalar objective g, and the minimum between them, merge.
 
     Attributes
     ----------
+    beta1, beta2 : float, mpf or expression
+        The coefficients of the edge and of the motif. They are SymPy expressions if the base holds symbols.
+    u, theta
+        The mean at which the maxima merge, and its tilt.
     closed_form : dict or None
         SymPy expressions for "beta1", "beta2", "u" and "theta", where they were found.
     is_hidden : bool
         True if g is higher elsewhere, so that the point concerns metastable states only.
     status : {"proved", "lower_bound", "infinite"}
-        Whether the scalar problem is proved to be the limit at these coefficients, as in `free_energy`.
+        Whether constant kernels are proved to give the limit at these coefficients. `reason` names the rule.
+    caveats : tuple of str
+        Anything else that qualifies the point, such as a kernel that beats every constant there.
+    method : str
+
+    Examples
+    --------
+    >>> el.critical_points("star2")[0].closed_form
+    {'beta1': -1, 'beta2': 1, 'u': 1/2, 'theta': 0}
     """
 
-    beta1: Any
-    beta2: Any
-    u: Any
-    theta: Any
-    closed_form: dict[str, Any] | None
+    beta1: Real | sympy.Expr
+    beta2: Real | sympy.Expr
+    u: Real | sympy.Expr
+    theta: Real | sympy.Expr
+    closed_form: ClosedForm | None
     is_hidden: bool
-    status: str
+    status: Status
     reason: str
     caveats: tuple[str, ...]
     method: str
 
     def _title(self) -> str:
-        return "Critical point" + (", hidden beneath another phase" if self.is_hidden else "")
+        if self.is_hidden:
+            return "Critical point, hidden beneath another phase"
+        return "Critical point" if self.status == "proved" else "Critical point among constant kernels only"
 
     def _rows(self) -> list[tuple[str, object]]:
         forms = self.closed_form and [f"{name} = {self.closed_form[name]}" for name in _NAMES[:3]]
@@ -69,10 +99,22 @@ class CriticalPoint(Result):
         ]
 
 
+class _Enclosure(NamedTuple):
+    """A critical point in balls, in the order of `_NAMES`."""
+
+    beta1: arb
+    beta2: arb
+    u: arb
+    theta: arb
+
+
+@holds_precision
 def critical_points(
     motif: MotifLike, base: Measure | None = None, digits: int | None = None
 ) -> Findings[CriticalPoint]:
-    """Return every critical point of beta1 u + beta2 u^e - h(u)/2, in order of u. There may be none, or several.
+    """Return the points of the edge + motif family at which a jump between two constant phases ends.
+
+    They are the critical points of beta1 u + beta2 u^e - h(u)/2. There may be none, or several.
 
     Parameters
     ----------
@@ -86,94 +128,134 @@ def critical_points(
     Returns
     -------
     tuple of CriticalPoint
-        Its `caveats` are empty if it is proved that there are no others.
+        In order of u. The tuple has `caveats`, which are empty only if it is proved that the limit has no others.
+
+    Raises
+    ------
+    InputError
+        If the motif is the edge, or a base of another kind holds symbols.
+
+    See Also
+    --------
+    transition : A point on the curve that ends there.
+    phase_curves : The whole curve.
 
     Examples
     --------
-    >>> (point,) = critical_points("triangle")
+    >>> (point,) = el.critical_points("triangle")
     >>> point.beta2, point.closed_form["beta1"]
     (0.5625, -3/4 + log(2)/2)
     """
-    shape, digits = family_motif(motif, base), to_digits(digits)
-    if isinstance(base, Bernoulli | Binomial) and base.is_symbolic:
-        form = coin_form(base, shape.n_edges)
-        ruling = scalar_rule(ERGM({shape: 1}))
-        notes: dict[str, Any] = {"status": ruling.status, "reason": ruling.reason, "caveats": ("for 0 < p < 1",)}
-        return Findings([CriticalPoint(**form, **notes, closed_form=form, is_hidden=False, method="closed form")])
-    return _critical_points(shape, base, digits)
+    family = Family.of(motif, base)
+    digits = to_digits(digits)
+    if isinstance(family.law, Bernoulli | Binomial) and family.law.is_symbolic:
+        return _symbolic_coin(family, family.law)
+    found = scalar_critical_points(family, digits)
+    return Findings(found, (*found.caveats, *family.unproved_caveats()))
 
 
-def family_motif(motif: MotifLike, base: Measure | None) -> Motif:
-    """Check the arguments that name an edge + motif family."""
-    shape = as_motif(motif)
-    ERGM({shape: 1}, base=base)
-    if shape.n_edges < 2:
-        raise InputError("the motif must have two edges or more, since beta1 is already the edge's coefficient")
-    return shape
-
-
-def has_no_critical_point(edges: int, far: Beyond) -> bool:
-    """Tell whether u kappa_3 + (e - 2) v^2 keeps its sign at far tilts."""
-    inner, outer = (far.outwards * u for u in far.means[:: far.outwards])
-    return bool(far.skew > 0 and (edges == 2 or outer <= 0 or inner * far.skew > edges - 2))
+def _symbolic_coin(family: Family, law: Bernoulli | Binomial) -> Findings[CriticalPoint]:
+    form = coin_form(law, family.edges)
+    fair = Family(family.motif, COUNTING)  # the rules for positive coefficients are the same for every coin
+    ruling = scalar_rule(fair.model(0, 1))
+    point = CriticalPoint(
+        **form,
+        closed_form=form,
+        is_hidden=False,
+        status=ruling.status,
+        reason=ruling.reason,
+        caveats=("for 0 < p < 1",),
+        method="closed form",
+    )
+    negative = f"for a negative coefficient of {family.motif}, constant kernels are not always proved to be the limit"
+    return Findings([point], [negative] if fair.unproved_caveats() else [])
 
 
 @lru_cache(maxsize=64)
-def _critical_points(motif: Motif, base: Measure | None, digits: int | None) -> Findings[CriticalPoint]:
-    problem, edges = ScalarProblem([], base), motif.n_edges
-    law = problem.law
-    is_monotone = isinstance(law, Poisson | Geometric | Gamma | Normal) or (
-        edges == 2 and isinstance(law, TruncatedNormal) and not law.is_bounded
-    )
-    if is_monotone or law.is_constant or law.cgf_domain[0] == law.cgf_domain[1]:
-        return Findings()  # |u^(e - 2) v| has no strict local maximum
+@holds_precision
+def scalar_critical_points(family: Family, digits: int | None) -> Findings[CriticalPoint]:
+    """Return the critical points of g. The caveats concern this search alone, and not other kernels."""
+    problem = family.problem(0, 0)
+    law = family.law
+    if _has_no_peak(law, family.edges):
+        return Findings()
+    search = _search(family)
 
-    def is_last(side: int, theta: arb) -> bool:
-        return edges == 2 or sign(law.cgf_balls(theta, 1)[1]) == 2 * side - 1
+    def enclose() -> tuple[list[tuple[ClosedForm | None, _Enclosure]], list[arb]]:
+        found = _enclosures(family, search)
+        return found, [ball for _, balls in found for ball in balls]
 
-    spreads = isinstance(law, Laplace | TruncatedNormal)  # outwards on an open side, the variance never falls
-    condition, is_clear = partial(_condition, law, edges), partial(has_no_critical_point, edges)
-    search = TiltSearch(problem, edges, lambda: condition, is_clear, is_last=is_last if spreads else None)
-
-    def enclose() -> tuple[list[tuple[Any, list[arb]]], list[arb]]:
-        if isinstance(law, Bernoulli | Binomial):
-            candidates: list[tuple[Any, arb]] = [(coin_form(law, edges), arb(0))]
-        else:
-            candidates = [(closed_form(law, edges, theta), theta) for theta in _peaks(law, edges, search)]
-        rows = [(form, _balls(law, edges, form, theta)) for form, theta in candidates]
-        return rows, [ball for _, balls in rows for ball in balls]
-
-    rows, caveats = settle(enclose, problem, digits)
+    found, caveats = refined(enclose, problem, digits)
     points = []
-    for form, balls in rows:
+    for form, balls in found:
         # On a bounded base, g is concave up to the critical point that is nearest to beta2 = 0 on its side.
-        rivals = [other[1] for _, other in rows if other is not balls and other[1] * balls[1] > 0]
-        is_first = law.is_bounded and all(abs(rival) > abs(balls[1]) for rival in rivals)
-        model = _just_before(motif, base, *map(exact_value, balls[1:]))
+        same_side = [other.beta2 for _, other in found if other is not balls and other.beta2 * balls.beta2 > 0]
+        is_first = law.is_bounded and all(abs(other) > abs(balls.beta2) for other in same_side)
+        model = _just_before(family, balls)
         ruling = scalar_rule(model)
         points.append(
             CriticalPoint(
-                **{name: number(ball, digits) for name, ball in zip(_NAMES, balls, strict=True)},
+                **{name: number(ball, digits) for name, ball in balls._asdict().items()},
                 closed_form=form,
-                is_hidden=not is_first and _is_beaten(model, balls[3]),
+                is_hidden=not is_first and _is_below_another_maximum(model, balls.theta),
                 status=ruling.status,
                 reason=ruling.reason,
-                caveats=(*search.caveats, *caveats),
+                caveats=(*search.caveats, *caveats, *beaten_caveats(model)),
                 method="closed form" if form else "every root of the critical condition isolated in ball arithmetic",
             )
         )
     return Findings(points, search.caveats)
 
 
-def _condition(law: Measure, edges: int, theta: arb, length: int) -> Series:
-    """Expand u kappa_3 + (e - 2) v^2, or kappa_3 if e is 2. It vanishes where u^(e - 2) v turns."""
-    mean = mean_series(law, theta, length + 2)
-    variance = mean.derivative()
-    third = variance.derivative()
-    return padded((third if edges == 2 else mean * third + (edges - 2) * variance * variance).coeffs(), length)
+def _has_no_peak(law: Measure, edges: int) -> bool:
+    """Tell whether |u^(e - 2) v| is known to have no strict local maximum."""
+    if edges == 2 and isinstance(law, TruncatedNormal) and not law.is_bounded:
+        return True
+    cannot_tilt = law.is_constant or law.cgf_domain[0] == law.cgf_domain[1]
+    return cannot_tilt or isinstance(law, Poisson | Geometric | Gamma | Normal)
 
 
-def _peaks(law: Measure, edges: int, search: TiltSearch) -> list[arb]:
+def _search(family: Family) -> TiltSearch:
+    law = family.law
+    edges = family.edges
+
+    def condition(theta: arb, length: int) -> Series:
+        mean = mean_series(law, theta, length + 2)
+        variance = mean.derivative()
+        return padded(critical_condition(edges, mean, variance, variance.derivative()).coeffs(), length)
+
+    def is_past_roots(side: int, theta: arb) -> bool:
+        """Where v never falls outwards, |u^(e - 2) v| rises for good once u has passed 0."""
+        return edges == 2 or sign(law.cgf_balls(theta, 1)[1]) == 2 * side - 1
+
+    return TiltSearch(
+        family.problem(0, 0),
+        edges,
+        lambda: condition,
+        partial(has_no_critical_point, edges),
+        is_past_roots=is_past_roots if isinstance(law, Laplace | TruncatedNormal) else None,
+    )
+
+
+def _enclosures(family: Family, search: TiltSearch) -> list[tuple[ClosedForm | None, _Enclosure]]:
+    law = family.law
+
+    def of_form(form: ClosedForm) -> tuple[ClosedForm | None, _Enclosure]:
+        return form, _Enclosure(*(to_ball(form[name]) for name in _NAMES))
+
+    if isinstance(law, Bernoulli | Binomial):
+        return [of_form(coin_form(law, family.edges))]
+    found = []
+    for theta in _peak_tilts(law, family.edges, search):
+        if form := closed_form(law, family.edges, theta):
+            found.append(of_form(form))
+        else:
+            _, u, variance = law.cgf_balls(theta, 2)
+            found.append((None, _Enclosure(*spinodal(family.edges, theta, u, variance), u, theta)))
+    return found
+
+
+def _peak_tilts(law: Measure, edges: int, search: TiltSearch) -> list[arb]:
     """Return the tilts at which |u^(e - 2) v| has a local maximum."""
     if edges == 2 and isinstance(law, Quartic):  # the GHS inequality: v is greatest where the tilted law is symmetric
         return [arb(0)]
@@ -189,22 +271,16 @@ def _peaks(law: Measure, edges: int, search: TiltSearch) -> list[arb]:
     return peaks
 
 
-def _balls(law: Measure, edges: int, form: dict[str, Any] | None, theta: arb) -> list[arb]:
-    if form:
-        return [to_ball(form[name]) for name in _NAMES]
-    _, u, variance = law.cgf_balls(theta, 2)
-    return [*spinodal(edges, theta, u, variance), u, theta]
-
-
-def _just_before(motif: Motif, base: Measure | None, beta2: Fraction, u: Fraction, theta: Fraction) -> ERGM:
+def _just_before(family: Family, point: _Enclosure) -> ERGM:
     """Return a model next to the critical one, in which the same tilt is a strict local maximum."""
-    beta2 *= 1 - _NUDGE
-    return ERGM({"edge": theta / 2 - motif.n_edges * beta2 * u ** (motif.n_edges - 1), motif: beta2}, base=base)
+    beta2 = exact_value(point.beta2) * (1 - _NUDGE)
+    beta1 = exact_value(point.theta) / 2 - family.edges * beta2 * exact_value(point.u) ** (family.edges - 1)
+    return family.model(beta1, beta2)
 
 
-def _is_beaten(model: ERGM, theta: arb) -> bool:
+def _is_below_another_maximum(model: ERGM, theta: arb) -> bool:
     solution = solve(ScalarProblem.of(model))
     if solution.is_infinite:
         return True
     own = min(solution.points, key=lambda point: abs(point.theta - theta).mid())
-    return bool(solution.supremum - own.value > 2.0**-50 * abs(own.value))
+    return bool(solution.supremum - own.value > 2.0**-50 * abs(own.value))  # by more than the nudge can explain

@@ -1,61 +1,83 @@
-"""How far each coefficient of a model can move before its limit changes in kind."""
+"""How far each coefficient of a model can move before its limit changes in kind.
+
+Each coefficient is moved alone, over the whole line. The jumps and folds of the best constant kernel are found with
+proof. They are the limit's own only where a rule makes constants optimal, so the result also says how far the rules
+reach, and where a kernel that is not constant was found to take over.
+"""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from flint import arb
 
-from ergmlab._base.arguments import to_digits
-from ergmlab._base.result import Result, show
+from ergmlab._base import progress
+from ergmlab._base.arguments import Exact, to_digits
+from ergmlab._base.precision import holds_precision
+from ergmlab._base.result import Result
+from ergmlab._base.typesetting import show
 from ergmlab._numerics.balls import exact_value, to_ball
+from ergmlab._numerics.roots import sign
 from ergmlab.graphs.motifs import Motif, as_motif
 from ergmlab.limits.phases.coefficient_line import CoefficientLine
-from ergmlab.limits.regime import regime
-from ergmlab.limits.rules import scalar_rule
-from ergmlab.limits.scalar.isolation import sign
-from ergmlab.limits.scalar.solver import ScalarProblem, ScalarSolution, number, settle, solve
+from ergmlab.limits.phases.jumps import JumpSearch
+from ergmlab.limits.phases.takeover import Takeover, beaten_caveats, takeovers
+from ergmlab.limits.proved_range import StatusRange, status_ranges, unproved_caveats
+from ergmlab.limits.real import Real
+from ergmlab.limits.rules import Status, has_only_constant_states, scalar_rule
+from ergmlab.limits.scalar.precision import number, refined
+from ergmlab.limits.scalar.problem import ScalarProblem, motif_coefficients, with_coefficient
+from ergmlab.limits.scalar.solver import ScalarSolution, solve
 from ergmlab.models.ergm import ERGM, Model, as_ergm
 
 _JUMP = "jump"
-_FARTHEST = 1e100
-_EXTREME_DENSITY = 0.99
+_DIVERGENCE = "divergence"
+_FARTHEST = 1e100  # a fold beyond this is of no use to report
+_ALMOST_COMPLETE = 0.99
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Boundary(Result):
-    """Something that happens when one motif's coefficient has moved by `shift`, to `coefficient`.
+    """Something that happens to the constant kernels when one motif's coefficient has moved.
 
     Attributes
     ----------
+    motif : str
     kind : str
         "jump", "metastable state appears", "metastable state vanishes", "critical point" or "divergence".
+    coefficient, shift : float or mpf
+        The coefficient there, and its change from the model's.
     densities : tuple
         The maximisers that tie at a jump, or the mean at which a state appears or vanishes.
     statnet : dict or None
         All of statnet's coefficients there, for a model on simple graphs with a number of vertices.
     status : {"proved", "lower_bound", "infinite"}
-        Whether the scalar problem is proved to be the limit there.
+        Whether constant kernels are proved to give the limit there.
     """
 
     motif: str
     kind: str
-    coefficient: Any
-    shift: Any
-    densities: tuple[Any, ...]
+    coefficient: Real
+    shift: Real
+    densities: tuple[Real, ...]
     statnet: dict[str, float] | None
-    status: str
+    status: Status
 
     def _title(self) -> str:
         return f"{self.motif} {float(self.shift):+.4g}"
 
     def _rows(self) -> list[tuple[str, object]]:
         parts = [f"{self.kind} at {show(self.coefficient)}"]
-        parts += [f"density {' and '.join(f'{float(u):.4g}' for u in self.densities)}"] * bool(self.densities)
-        parts += [f"statnet {', '.join(f'{k}={v:.6g}' for k, v in self.statnet.items())}"] if self.statnet else []
-        parts += ["not proved to be the limit"] * (self.status == "lower_bound")
+        if self.densities:
+            parts.append(f"density {_listed(self.densities)}")
+        if self.statnet:
+            parts.append("statnet " + ", ".join(f"{name}={value:.6g}" for name, value in self.statnet.items()))
+        if self.status == "lower_bound":
+            parts.append("among constants, which are not proved to be the limit")
+        elif self.status == "infinite" and self.kind != _DIVERGENCE:
+            parts.append("among constants, but the model has diverged by then")
         return [(self._title(), "; ".join(parts))]
 
 
@@ -68,21 +90,49 @@ class TransitionDistance(Result):
     verdict : str
         One sentence on whether the model is degenerate in the limit.
     distances : dict
-        For each motif, the least change of its coefficient alone that makes the maximiser jump; +inf if none does,
-        which is proved unless there are `caveats`.
+        For each motif, the least change of its coefficient alone that is known to make the best constant jump, or to
+        let another kernel take over. It is +inf if none is known. That there is no nearer one is proved only inside
+        `proved_ranges`, and everywhere if there are no `caveats`.
+    proved_ranges : dict
+        For each motif, the ends of the range of its coefficient, about the model's own, in which constant kernels are
+        proved to give the limit. Empty if they are not proved to give the model's own.
     boundaries : tuple of Boundary
-        For each motif and in each direction, the nearest boundary of each kind.
+        For each motif and in each direction, the nearest boundary of each kind among constant kernels.
+    takeovers : tuple of Takeover
+        Coefficients at which a kernel was found that beats every constant: `.motif`, `.coefficient` and `.kernel`.
     metastable : tuple
         The local maximisers of g that are not global ones.
+    status : {"proved", "lower_bound", "infinite"}
+        Whether constant kernels are proved to give the limit at the model's own coefficients. It says nothing of
+        other coefficients.
+    caveats : tuple of str
+        Where a transition is not ruled out, and anything else that qualifies the numbers.
+    method : str
+
+    Examples
+    --------
+    >>> found = el.transition_distance(el.ERGM({"edge": 1, "triangle": -0.3}))
+    >>> round(found.proved_ranges["triangle"][0], 4), round(found.takeovers[0].coefficient, 4)
+    (-0.3333, -3.3025)
     """
 
     verdict: str
-    distances: dict[str, Any]
-    boundaries: tuple[Boundary, ...]
-    metastable: tuple[Any, ...]
-    status: str
-    caveats: tuple[str, ...]
+    status: Status
+    distances: dict[str, Real] = field(default_factory=dict)
+    proved_ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
+    boundaries: tuple[Boundary, ...] = ()
+    takeovers: tuple[Takeover, ...] = ()
+    metastable: tuple[Real, ...] = ()
+    caveats: tuple[str, ...] = ()
     method: str = "every fold isolated in ball arithmetic, and each jump bracketed by certified global maxima"
+    _statements: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def summary(self) -> str:
+        """The verdict and what each coefficient can do, in one line."""
+        if self.status != "proved":
+            return self.verdict
+        return "; ".join([self.verdict, *(f"{name}: {text}" for name, text in self._statements.items())])
 
     def _title(self) -> str:
         return "Distance to a transition, moving one coefficient at a time"
@@ -90,15 +140,105 @@ class TransitionDistance(Result):
     def _rows(self) -> list[tuple[str, object]]:
         return [
             ("verdict", self.verdict),
-            *(
-                (name, f"no jump {'found ' * bool(self.caveats)}in either direction")
-                for name, far in self.distances.items()
-                if far == math.inf
-            ),
+            *self._statements.items(),
             *(boundary._rows()[0] for boundary in self.boundaries),
+            *(("better kernel", found.sentence) for found in self.takeovers),
             *(("caveat", caveat) for caveat in self.caveats),
             ("method", self.method),
         ]
+
+
+@holds_precision
+def transition_distance(model: Model, digits: int | None = None, *, search_kernels: bool = True) -> TransitionDistance:
+    """Say whether a model is degenerate in the limit, and how far each coefficient is from a transition.
+
+    Parameters
+    ----------
+    model : ERGM or ErdosRenyi
+        Any motifs and any base. Its number of vertices serves only to give statnet's coefficients too.
+    digits : int, optional
+        The number of correct significant digits. Floats if omitted. A takeover by a kernel is always in floats.
+    search_kernels : bool
+        Where constants are not proved to be the limit, look for a kernel that takes over from them. That is most of
+        the time taken.
+
+    Returns
+    -------
+    TransitionDistance
+
+    Raises
+    ------
+    InputError
+        If the model holds symbols, or a term that is no motif's density.
+    ConvergenceError
+        If a coefficient balances a tail of the base too finely.
+
+    See Also
+    --------
+    regime : The fixed points at the model's own coefficients.
+    transitions : Every jump on a line of the edge + motif family.
+
+    Examples
+    --------
+    >>> found = el.transition_distance(el.ERGM({"edge": -1, "triangle": 1}))
+    >>> round(found.distances["triangle"], 6), round(found.metastable[0], 6)
+    (0.058499, 0.976321)
+    """
+    ergm = as_ergm(model)
+    digits = to_digits(digits)
+    ruling = scalar_rule(ergm)
+    if ruling.status == "infinite":
+        return TransitionDistance(verdict=f"divergent: {ruling.reason}", status=ruling.status)
+    solution = solve(ScalarProblem.of(ergm), digits)
+    if not solution.maximizers:
+        return TransitionDistance(verdict="the scalar problem has no maximiser", status=ruling.status)
+
+    verdict = _verdict(ergm, solution)
+    beaten = beaten_caveats(ergm) if search_kernels else ()
+    if ruling.status != "proved":
+        cause = beaten[0] if beaten else "a kernel that is not constant may do better"
+        verdict = f"undecided, since {cause}. Among constants: {verdict}"
+    motifs = dict.fromkeys([as_motif("edge"), *motif_coefficients(ergm)])
+    lines = {}
+    with progress.task("Moving each coefficient", len(motifs)) as advance:
+        for motif in motifs:
+            lines[motif.name] = _MovedCoefficient(ergm, motif, digits, search_kernels=search_kernels and not beaten)
+            advance(1)
+    return TransitionDistance(
+        verdict=verdict,
+        status=ruling.status,
+        distances={name: line.distance for name, line in lines.items()},
+        proved_ranges={name: line.proved_range for name, line in lines.items() if ruling.status == "proved"},
+        boundaries=tuple(boundary for line in lines.values() for boundary in line.boundaries),
+        takeovers=tuple(found for line in lines.values() for found in line.takeovers),
+        metastable=tuple(number(point.u, digits) for point in solution.metastable),
+        caveats=tuple(dict.fromkeys([*solution.caveats, *(text for line in lines.values() for text in line.caveats)])),
+        _statements={name: line.statement(ruling.status) for name, line in lines.items()},
+    )
+
+
+def _listed(means: tuple[Real, ...] | list[arb]) -> str:
+    return " and ".join(f"{float(u):.4g}" for u in means)
+
+
+def _verdict(model: ERGM, solution: ScalarSolution) -> str:
+    best = _listed([point.u for point in solution.maximizers])
+    others = _listed([point.u for point in solution.metastable])
+    if solution.is_flat:
+        return "degenerate: a whole range of densities is optimal"
+    if len(solution.maximizers) > 1:
+        return f"degenerate: the model is on a transition, with phases at densities {best}"
+    has_dependence = any(motif.n_edges > 1 for motif in motif_coefficients(model))
+    if model.measure.is_counting and has_dependence and float(solution.maximizers[0].u) > _ALMOST_COMPLETE:
+        lingering = f", though a simulation can linger at {others}" if others else ""
+        return f"degenerate: the limit has density {best}, so graphs are almost complete{lingering}"
+    if others:
+        return f"near-degenerate: the limit has density {best}, but a simulation can be trapped at {others}"
+    if solution.maximizers[0].kind == "degenerate":
+        return f"near-degenerate: the model is at a critical point, with density {best}"
+    if len(solution.points) == 1 and has_only_constant_states(model):
+        return f"one phase, at density {best}, and no metastable state"
+    return f"one phase, at density {best}, and no other constant state; uneven metastable states were not sought"
 
 
 class _Event(NamedTuple):
@@ -107,110 +247,102 @@ class _Event(NamedTuple):
     means: tuple[arb, ...]
 
 
-def transition_distance(model: Model, digits: int | None = None) -> TransitionDistance:
-    """Say whether a model is degenerate in the limit, and how far each coefficient is from a transition.
+class _MovedCoefficient:
+    """All that happens as one motif's coefficient moves away from the model's own."""
 
-    Parameters
-    ----------
-    model : ERGM or ErdosRenyi
-        Any motifs and any base. Its number of vertices serves only to give statnet's coefficients too.
-    digits : int, optional
-        The number of correct significant digits. Floats if omitted.
+    def __init__(self, model: ERGM, motif: Motif, digits: int | None, *, search_kernels: bool) -> None:
+        self._model = model
+        self._motif = motif
+        self._own = motif_coefficients(model).get(motif, 0)
+        self._here = float(to_ball(self._own))
+        self._ranges = status_ranges(model, motif)
+        self.boundaries: list[Boundary] = []
+        self.distance: Real = math.inf
+        self._search_caveats = self._find_boundaries(digits)
+        self.caveats = (*self._search_caveats, *unproved_caveats(self._ranges, motif))
+        # A range that begins beyond a jump already found cannot hold the nearest transition.
+        searched = [piece for piece in self._unproved() if search_kernels and self._gap_to(piece) < self.distance]
+        self.takeovers = [found for piece in searched for found in takeovers(model, motif, piece)]
+        self.distance = min([self.distance, *(abs(found.coefficient - self._here) for found in self.takeovers)])
 
-    Returns
-    -------
-    TransitionDistance
+    @property
+    def proved_range(self) -> tuple[float, float]:
+        """The range about a proved model. It may be the one point 0, between two ranges that are not proved."""
+        around = [piece for piece in self._ranges if piece.status == "proved" and self._gap_to(piece) == 0]
+        return (around[0].low, around[-1].high) if around else (self._here, self._here)
 
-    Examples
-    --------
-    >>> found = transition_distance(ERGM({"edge": -1, "triangle": 1}))
-    >>> round(found.distances["triangle"], 6), round(found.metastable[0], 6)
-    (0.058499, 0.976321)
-    """
-    ergm, digits = as_ergm(model), to_digits(digits)
-    problem, ruling = ScalarProblem.of(ergm), scalar_rule(ergm)
-    if ruling.status == "infinite" or not solve(problem, digits).maximizers:
-        cause = f"divergent: {ruling.reason}" if ruling.status == "infinite" else "the scalar problem has no maximiser"
-        return TransitionDistance(
-            verdict=cause, distances={}, boundaries=(), metastable=(), status=ruling.status, caveats=()
+    def statement(self, status: Status) -> str:
+        """Say how near the nearest jump is, and claim that there is none only as far as that is proved."""
+        if status != "proved":
+            known = "none was found" if self.distance == math.inf else f"one is known at {float(self.distance):.4g}"
+            return f"the distance to a transition is not known; {known}"
+        unproved_from = min(map(self._gap_to, self._unproved()), default=math.inf)
+        found = "found " if self._search_caveats else ""
+        if self.distance == unproved_from == math.inf:
+            if any(boundary.kind == "critical point" for boundary in self.boundaries):
+                return f"no jump {found}in either direction, but the line passes through a critical point"
+            diverges = any(piece.status == "infinite" for piece in self._ranges)
+            return f"no jump {found}{'while the limit is finite' if diverges else 'in either direction'}"
+        if self.distance <= unproved_from:
+            return f"the limit jumps if it moves by {float(self.distance):.4g}"
+        low, high = self.proved_range
+        reach = f"constants are proved to be the limit only from {show(low)} to {show(high)}"
+        if self.distance == math.inf:
+            return f"{reach}; a transition beyond that is not ruled out"
+        return f"{reach}; the nearest transition found is {float(self.distance):.4g} away"
+
+    def _unproved(self) -> list[StatusRange]:
+        return [piece for piece in self._ranges if piece.status == "lower_bound"]
+
+    def _gap_to(self, piece: StatusRange) -> float:
+        return max(piece.low - self._here, self._here - piece.high, 0)
+
+    def _find_boundaries(self, digits: int | None) -> tuple[str, ...]:
+        """Fill in the boundaries and the distance to the nearest jump, and return the caveats of the search."""
+        problem = ScalarProblem.of(self._model)
+        power = self._motif.n_edges
+        line = CoefficientLine(problem, power)
+        # Motifs with equally many edges share one coefficient in P.
+        shared = sum(beta for motif, beta in motif_coefficients(self._model).items() if motif.n_edges == power)
+
+        def enclose() -> tuple[tuple[JumpSearch, list[tuple[_Event, arb]]], list[arb]]:
+            search = JumpSearch(line)
+            placed = [(event, event.shift + to_ball(self._own)) for event in _nearest_events(line, search, shared)]
+            return (search, placed), [ball for event, at in placed for ball in (at, event.shift, *event.means)]
+
+        (search, placed), caveats = refined(enclose, problem, digits)
+        for event, at in placed:
+            boundary = self._boundary(event, at, digits)
+            self.boundaries.append(boundary)
+            if event.kind == _JUMP and boundary.status != "infinite":
+                size = event.shift.neg(exact=True) if event.shift < 0 else event.shift  # abs() would round
+                self.distance = min(self.distance, number(size, digits))
+        return (*caveats, *search.caveats)
+
+    def _boundary(self, event: _Event, at: arb, digits: int | None) -> Boundary:
+        moved = with_coefficient(self._model, self._motif, exact_value(at))
+        return Boundary(
+            motif=self._motif.name,
+            kind=event.kind,
+            coefficient=number(at, digits),
+            shift=number(event.shift, digits),
+            densities=tuple(number(u, digits) for u in event.means),
+            statnet=moved.to_statnet() if moved.measure.is_counting and moved.n_vertices else None,
+            status="infinite" if event.kind == _DIVERGENCE else scalar_rule(moved).status,
         )
-    solution = solve(problem, digits)
-    traps = regime(ergm, digits).metastable
-    boundaries, distances, caveats = [], {}, list(solution.caveats)
-    for motif in dict.fromkeys([as_motif("edge"), *ergm.motifs]):
-        found, distances[motif.name], remarks = _boundaries(ergm, motif, digits)
-        boundaries += found
-        caveats += remarks
-    verdict = _verdict(ergm, solution, traps)
-    if ruling.status != "proved":
-        verdict = f"undecided, since a kernel that is not constant may do better. Among constants: {verdict}"
-    return TransitionDistance(
-        verdict=verdict,
-        distances=distances,
-        boundaries=tuple(boundaries),
-        metastable=traps,
-        status=ruling.status,
-        caveats=tuple(dict.fromkeys(caveats)),
-    )
 
 
-def _verdict(model: ERGM, solution: ScalarSolution, traps: tuple[Any, ...]) -> str:
-    peaks = [float(point.u) for point in solution.maximizers]
-    best, others = (" and ".join(f"{float(u):.4g}" for u in means) for means in (peaks, traps))
-    if solution.is_flat:
-        return "degenerate: a whole range of densities is optimal"
-    if len(peaks) > 1:
-        return f"degenerate: the model is on a transition, with phases at densities {best}"
-    if model.base is None and any(motif.n_edges > 1 for motif in model.motifs) and peaks[0] > _EXTREME_DENSITY:
-        trap = f", though a simulation can linger at {others}" if traps else ""
-        return f"degenerate: the limit has density {best}, so graphs are almost complete{trap}"
-    if traps:
-        return f"near-degenerate: the limit has density {best}, but a simulation can be trapped at {others}"
-    if solution.maximizers[0].kind == "degenerate":
-        return f"near-degenerate: the model is at a critical point, with density {best}"
-    return f"one phase, at density {best}, and no metastable state"
-
-
-def _boundaries(model: ERGM, motif: Motif, digits: int | None) -> tuple[list[Boundary], Any, tuple[str, ...]]:
-    """Return one motif's boundaries, the distance to its nearest jump, and caveats."""
-    problem, terms = ScalarProblem.of(model), dict(model.terms)
-    line, own = CoefficientLine(problem, motif.n_edges), terms.get(motif, 0)
-    total = sum(beta for other, beta in model.terms if other.n_edges == motif.n_edges)
-
-    def enclose() -> tuple[list[tuple[_Event, list[arb]]], list[arb]]:
-        rows = [(event, [event.shift + to_ball(own), event.shift, *event.means]) for event in _nearest(line, total)]
-        return rows, [ball for _, balls in rows for ball in balls]
-
-    rows, caveats = settle(enclose, problem, digits)
-    boundaries = []
-    for event, balls in rows:
-        coefficient, shift, *means = (number(ball, digits) for ball in balls)
-        moved = ERGM({**terms, motif: exact_value(balls[0])}, model.n_vertices, model.base)
-        boundaries.append(
-            Boundary(
-                motif=motif.name,
-                kind=event.kind,
-                coefficient=coefficient,
-                shift=shift,
-                densities=tuple(means),
-                statnet=moved.to_statnet() if model.base is None and model.n_vertices else None,
-                status=scalar_rule(moved).status if means else "infinite",
-            )
-        )
-    jumps = [number(e.shift.neg(exact=True) if e.shift < 0 else e.shift, digits) for e, _ in rows if e.kind == _JUMP]
-    return boundaries, min(jumps, default=math.inf), (*caveats, *line.caveats)
-
-
-def _nearest(line: CoefficientLine, coefficient: Any) -> list[_Event]:
+def _nearest_events(line: CoefficientLine, search: JumpSearch, coefficient: Exact) -> list[_Event]:
     """Return the nearest event of each kind in each direction, in order of the coefficient."""
-    folds, here, (low, high) = line.folds(), to_ball(coefficient), line.finite_range()
-    events = [_Event(_JUMP, tie.coefficient - here, tie.means) for tie in line.ties(folds)]
-    events += [_Event("divergence", to_ball(end - coefficient), ()) for end in (low, high) if abs(end) != math.inf]
-    for fold in folds:
+    here = to_ball(coefficient)
+    low, high = line.finite_range()
+    events = [_Event(_JUMP, tie.coefficient - here, tie.means) for tie in search.ties]
+    events += [_Event(_DIVERGENCE, to_ball(end - coefficient), ()) for end in (low, high) if abs(end) != math.inf]
+    for fold in search.folds:
         shift = fold.coefficient - here
-        change = "vanishes" if sign(shift) == -fold.opens else "appears"
         if to_ball(low) < fold.coefficient < to_ball(high) and not abs(shift) > _FARTHEST:
+            change = "vanishes" if sign(shift) == -fold.opens else "appears"
             events.append(_Event(f"metastable state {change}" if fold.opens else "critical point", shift, (fold.u,)))
     farthest_first = sorted(events, key=lambda event: abs(event.shift).mid(), reverse=True)
-    nearest = {(event.kind, sign(event.shift)): event for event in farthest_first}
+    nearest = {(event.kind, sign(event.shift)): event for event in farthest_first}  # the last of each key stays
     return sorted(nearest.values(), key=lambda event: event.shift.mid())

@@ -1,133 +1,204 @@
-"""Points of the edge + motif family at which three phases coexist."""
+"""Points of the edge + motif family at which three constant phases coexist.
+
+A scan in floats follows the ties from one slice of beta2 to the next. Where two ties merge into one, the phase between
+them has been squeezed out, and bisection locates that place. Newton's method then solves for three equal heights, and
+one interval Newton step proves that a solution lies in a small box.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import lru_cache, partial, reduce
 from itertools import pairwise, product
+from typing import NamedTuple
 
 import numpy as np
 from flint import arb, ctx
 
+from ergmlab._base import progress
 from ergmlab._base.arguments import to_digits
 from ergmlab._base.arrays import Floats
+from ergmlab._base.precision import holds_precision
 from ergmlab._numerics.balls import exact_value
+from ergmlab._numerics.refinement import Unresolved
 from ergmlab.errors import ConvergenceError
-from ergmlab.graphs.motifs import Motif, MotifLike
-from ergmlab.limits.phases.coefficient_line import Tie
-from ergmlab.limits.phases.critical_points import CriticalPoint, critical_points, family_motif
-from ergmlab.limits.phases.diagram import covering_table
+from ergmlab.graphs.motifs import MotifLike
+from ergmlab.limits.phases.critical_points import CriticalPoint, scalar_critical_points
+from ergmlab.limits.phases.family import Family
+from ergmlab.limits.phases.findings import Findings
+from ergmlab.limits.phases.jumps import Tie
+from ergmlab.limits.phases.mean_table import covering_table
 from ergmlab.limits.phases.transition import Transition, describe
-from ergmlab.limits.rules import scalar_status_grid
-from ergmlab.limits.scalar.exact import is_mirrored
-from ergmlab.limits.scalar.isolation import Unresolved
-from ergmlab.limits.scalar.problem import raised
-from ergmlab.limits.scalar.solver import ScalarProblem, StationaryPoint, settle
-from ergmlab.limits.scalar.stationary import Surveyor
+from ergmlab.limits.proved_range import scalar_status_grid
+from ergmlab.limits.scalar.exact import is_even
+from ergmlab.limits.scalar.polynomials import power_of
+from ergmlab.limits.scalar.precision import refined
+from ergmlab.limits.scalar.stationary import StationaryPoint, StationarySearch
 from ergmlab.measures.base import Measure
 
 _REACH = 64
 _N_SLICES = 300
-_Seed = tuple[float, float, list[float]]
+_SCAN = (
+    f"triple points were sought by a scan, up to {_REACH} times the largest critical beta2; others are not ruled out"
+)
 
 
-def triple_points(motif: MotifLike, base: Measure | None = None, digits: int | None = None) -> tuple[Transition, ...]:
-    """Return the points at which two curves of coexistence merge into one, in order of beta2.
+class _Guess(NamedTuple):
+    """Where a triple point lies, in floats, and the tilts of its three phases."""
 
-    Each is certified. They are located by a scan in floats, up to 64 times the largest critical beta2, which does not
-    prove that there are no others. The arguments are those of `critical_points`.
+    beta1: float
+    beta2: float
+    thetas: list[float]
+
+
+@holds_precision
+def triple_points(motif: MotifLike, base: Measure | None = None, digits: int | None = None) -> Findings[Transition]:
+    """Return the points of the edge + motif family at which two curves of coexistence merge into one.
+
+    Parameters
+    ----------
+    motif : motif
+        It has two edges or more.
+    base : Measure, optional
+        None is the counting measure.
+    digits : int, optional
+        The number of correct significant digits. Floats if omitted.
+
+    Returns
+    -------
+    tuple of Transition
+        In order of beta2, each certified and with three `maximizers`. The tuple has `caveats`, which are empty only if
+        it is proved that the limit has no others.
+
+    Raises
+    ------
+    ConvergenceError
+        If the scan reaches too far out for floats.
+
+    See Also
+    --------
+    critical_points, phase_curves
 
     Examples
     --------
-    >>> from ergmlab.measures.discrete import Discrete
-    >>> (point,) = triple_points("star2", Discrete([-1, 0, 1], [0.1, 0.8, 0.1]))
+    >>> (point,) = el.triple_points("star2", el.Discrete([-1, 0, 1], [0.1, 0.8, 0.1]))
     >>> point.beta1, round(point.beta2, 9), round(point.u_high, 6)
     (0.0, 1.082412512, 0.794033)
     """
-    return _triple_points(family_motif(motif, base), base, to_digits(digits))
+    family = Family.of(motif, base)
+    found = scalar_triple_points(family, to_digits(digits))
+    return Findings(found, (*found.caveats, *family.unproved_caveats()))
 
 
 @lru_cache(maxsize=16)
-def _triple_points(motif: Motif, base: Measure | None, digits: int | None) -> tuple[Transition, ...]:
-    problem, points = ScalarProblem([], base), []
-    for way in (-1, 1):
-        ends = [point for point in critical_points(motif, base) if way * point.beta2 > 0]
-        for seed in _seeds(motif, problem, ends) if len(ends) > 1 else ():
-            (beta1, tie), caveats = settle(partial(_enclose, motif.n_edges, base, seed), problem, digits)
+def scalar_triple_points(family: Family, digits: int | None) -> Findings[Transition]:
+    """Return the triple points of g. The caveats concern this search alone, and not other kernels."""
+    critical = scalar_critical_points(family, None)
+    points = []
+    caveats = list(critical.caveats)
+    for direction in (-1, 1):
+        ends = [point for point in critical if direction * point.beta2 > 0]
+        if len(ends) < 2:  # three phases need two unstable stretches between them, and each begins at a critical point
+            continue
+        caveats.append(_SCAN)
+        for guess in _guesses(family, ends):
+            (beta1, tie), remarks = refined(partial(_enclose, family, guess), family.problem(0, 0), digits)
             method = "an interval Newton step on three certified maxima"
-            points.append(describe(motif, base, (beta1, tie.coefficient), tie, digits, caveats, method))
-    return tuple(sorted(points, key=lambda point: (point.beta2, point.beta1)))
+            points.append(describe(family, beta1, tie.coefficient, tie, digits, remarks, method))
+    return Findings(sorted(points, key=lambda point: (point.beta2, point.beta1)), caveats)
 
 
-def _seeds(motif: Motif, problem: ScalarProblem, ends: list[CriticalPoint]) -> Iterator[_Seed]:
-    """Yield approximate coefficients, and three tilts, wherever a phase is squeezed out between its neighbours."""
-    from ergmlab.limits.phases.branches import cross_section, nodes_of
+def _guesses(family: Family, ends: list[CriticalPoint]) -> Iterator[_Guess]:
+    """Scan beta2 outwards from the first critical point, for places where a phase is squeezed out."""
+    from ergmlab.limits.phases.branches import cross_section, nodes_of  # loads numba
 
-    edges, sizes = motif.n_edges, sorted((point.beta2 for point in ends), key=abs)
-    slices = sizes[0] * (1 + np.geomspace(1e-6, _REACH * sizes[-1] / sizes[0], _N_SLICES))
-    slices = np.append(slices, np.array(sizes) * (1 + 1e-6))
-    slices = np.sort(slices[scalar_status_grid(motif, [0], slices, problem.base)[0] != "infinite"])
+    critical = np.array(sorted((point.beta2 for point in ends), key=abs))
+    slices = critical[0] * (1 + np.geomspace(1e-6, _REACH * critical[-1] / critical[0], _N_SLICES))
+    slices = np.append(slices, critical * (1 + 1e-6))
+    slices = np.sort(slices[scalar_status_grid(family.motif, [0], slices, family.law)[0] != "infinite"])
     if not len(slices):
         return
-    reach = max(abs(point.theta) + edges * abs(slices).max() * abs(2 * point.u) ** (edges - 1) for point in ends)
-    if problem.law.is_bounded:
-        reach += edges * abs(slices).max() * max(abs(float(end)) for end in problem.law.support) ** (edges - 1)
-    table = covering_table(edges, problem.base, np.array([-reach, reach]), slices)
+    reach = _beta1_reach(family, ends, abs(slices).max())
+    table = covering_table(family, np.array([-reach, reach]), slices)
     if table is None:
         raise ConvergenceError("the scan for triple points reaches tilts too far out for floats; rescale the base")
-    nodes = nodes_of(table, edges)
+    nodes = nodes_of(table, family.edges)
 
-    def squeezed(near: float, far: float, before: Floats, after: Floats) -> Iterator[_Seed]:
-        gaps = [(low, high) for _, low, high in after]
-        merging = [(a, b) for a, b in pairwise(before) if any(x < sum(a[1:]) / 2 < sum(b[1:]) / 2 < y for x, y in gaps)]
+    def ties_at(beta2: float) -> Floats:
+        return cross_section(nodes, beta2, -reach, reach).ties
+
+    def squeezed(near: float, far: float, before: Floats, after: Floats) -> Iterator[_Guess]:
+        """Bisect for where two neighbouring ties at `near` have become one jump over both at `far`."""
+        merging = [
+            (first, second)
+            for first, second in pairwise(before)
+            if any(low < first[1:].mean() < second[1:].mean() < high for _, low, high in after)
+        ]
         if merging and abs(far - near) < 1e-9 * abs(near):
-            yield from ((a[0], near, [a[1], a[2], b[2]]) for a, b in merging)
+            yield from (_Guess(first[0], near, [first[1], first[2], second[2]]) for first, second in merging)
         elif merging:
             middle = (near + far) / 2
-            between = cross_section(nodes, middle, -reach, reach)[2]
+            between = ties_at(middle)
             yield from squeezed(near, middle, before, between)
             yield from squeezed(middle, far, between, after)
 
-    sections = [(beta2, cross_section(nodes, beta2, -reach, reach)[2]) for beta2 in slices]
+    sections = []
+    with progress.task("Scanning for triple points", len(slices)) as advance:
+        for beta2 in slices:
+            sections.append((beta2, ties_at(beta2)))
+            advance(1)
     for (near, before), (far, after) in pairwise(sections):
         yield from squeezed(near, far, before, after)
         yield from squeezed(far, near, after, before)
 
 
-def _enclose(edges: int, base: Measure | None, seed: _Seed) -> tuple[tuple[arb, Tie], list[arb]]:
-    """Solve for equal heights. A height's gradient is (u, u^e), and u is monotone in each coefficient."""
+def _beta1_reach(family: Family, ends: list[CriticalPoint], beta2: float) -> float:
+    """Return a generous size for beta1 on the curves of coexistence, from theta/2 - e beta2 u^(e - 1)."""
+    edges = family.edges
+    reach = max(abs(point.theta) + edges * beta2 * abs(2 * point.u) ** (edges - 1) for point in ends)
+    if family.law.is_bounded:
+        reach += edges * beta2 * max(abs(float(end)) for end in family.law.support) ** (edges - 1)
+    return float(reach)
 
-    def peaks(beta1: arb, beta2: arb) -> list[StationaryPoint]:
-        survey = Surveyor(ScalarProblem([(1, exact_value(beta1)), (edges, exact_value(beta2))], base)).survey()
-        return [min(survey.local_maximizers, key=lambda point: abs(point.theta - theta).mid()) for theta in seed[2]]
 
-    def newton(found: list[StationaryPoint], means: list[arb]) -> list[arb]:
-        powers = [raised(u, edges) for u in means]
-        (a, b, r), (c, d, s) = (
-            (means[i] - means[0], powers[i] - powers[0], found[0].value - found[i].value) for i in (1, 2)
-        )
-        return [(r * d - b * s) / (a * d - b * c), (a * s - r * c) / (a * d - b * c)]
+def _newton_step(edges: int, maxima: list[StationaryPoint], means: list[arb]) -> list[arb]:
+    """Return the change in (beta1, beta2) that levels three heights. The gradient of each height is (u, u^e)."""
+    powers = [power_of(u, edges) for u in means]
+    (a, b, first_gap), (c, d, second_gap) = (
+        (means[i] - means[0], powers[i] - powers[0], maxima[0].value - maxima[i].value) for i in (1, 2)
+    )
+    determinant = a * d - b * c
+    return [(first_gap * d - b * second_gap) / determinant, (a * second_gap - first_gap * c) / determinant]
 
-    centre = [arb(seed[0]), arb(seed[1])]
+
+def _enclose(family: Family, guess: _Guess) -> tuple[tuple[arb, Tie], list[arb]]:
+    """Enclose beta1 and the tie at a triple point, and list the balls that must be tight."""
+
+    def maxima_at(beta1: arb, beta2: arb) -> list[StationaryPoint]:
+        found = StationarySearch(family.problem(exact_value(beta1), exact_value(beta2))).run().local_maximizers
+        return [min(found, key=lambda point: abs(point.theta - theta).mid()) for theta in guess.thetas]
+
+    centre = [arb(guess.beta1), arb(guess.beta2)]
     radius = ((abs(centre[0]) + abs(centre[1])) * arb(2) ** (-2 * ctx.prec // 3)).mid()
-    for _ in range(2 * ctx.prec.bit_length()):
-        found = peaks(*centre)
-        steps = newton(found, [point.u for point in found])
+    for _ in range(2 * ctx.prec.bit_length()):  # each step doubles the correct bits
+        maxima = maxima_at(*centre)
+        steps = _newton_step(family.edges, maxima, [point.u for point in maxima])
         if not all(step.is_finite() for step in steps):
             raise Unresolved
         if all(abs(step) < radius / 2 for step in steps):
             break
         centre = [(x + step).mid() for x, step in zip(centre, steps, strict=True)]
-    corners = [peaks(centre[0] + i * radius, centre[1] + j * radius) for i, j in product((-1, 1), repeat=2)]
-    means, thetas = (
-        [reduce(arb.union, [getattr(c[i], name) for c in corners]) for i in range(3)] for name in ("u", "theta")
-    )
-    steps = newton(found, means)
+
+    # Each u is monotone in each coefficient, so the corners of the box enclose the gradients all over it.
+    corners = [maxima_at(centre[0] + i * radius, centre[1] + j * radius) for i, j in product((-1, 1), repeat=2)]
+    means = [reduce(arb.union, [corner[i].u for corner in corners]) for i in range(3)]
+    thetas = [reduce(arb.union, [corner[i].theta for corner in corners]) for i in range(3)]
+    steps = _newton_step(family.edges, maxima, means)
     if not all(abs(step) < 0.9 * radius for step in steps):
         raise Unresolved
     beta1, beta2 = (x + step for x, step in zip(centre, steps, strict=True))
-    value = found[0].value + steps[0] * means[0] + steps[1] * raised(means[0], edges)
-    if beta1.contains(0) and means[1].contains(0) and edges % 2 == 0 and is_mirrored(ScalarProblem([(edges, 1)], base)):
+    value = maxima[0].value + steps[0] * means[0] + steps[1] * power_of(means[0], family.edges)
+    if beta1.contains(0) and means[1].contains(0) and family.edges % 2 == 0 and is_even(family.problem(0, 1)):
         # The solution in the box is unique, so it is its own mirror image.
         beta1 = value = means[1] = thetas[1] = arb(0)
     tie = Tie(beta2, value, tuple(means), tuple(thetas))

@@ -1,4 +1,4 @@
-"""Coincidences in a scalar problem that no ball can prove: symmetry, flatness, rational roots and level atoms."""
+"""Coincidences in a scalar problem that no ball can prove: symmetry, flatness, rational roots and equal ends."""
 
 from __future__ import annotations
 
@@ -9,20 +9,22 @@ from flint import arb, arb_poly
 
 from ergmlab._base.arguments import Exact, is_sympy
 from ergmlab._numerics.balls import to_ball
-from ergmlab.limits.scalar.problem import ScalarProblem, shifted
+from ergmlab.limits.scalar.polynomials import recentred
+from ergmlab.limits.scalar.problem import ScalarProblem
 from ergmlab.measures.base import Measure
 from ergmlab.measures.continuous import Beta, Laplace, Normal, Quartic, TruncatedNormal, Uniform
 from ergmlab.measures.discrete import Bernoulli, Binomial, Discrete
 from ergmlab.measures.parameters import log, sign_of, symbolic, tidy
 
 
-def is_mirrored(problem: ScalarProblem) -> bool:
+def is_even(problem: ScalarProblem) -> bool:
     """Prove that g is even about the centre of the base, so that its stationary points tie in pairs."""
     law = problem.law
     if not (law.is_bounded or _is_symmetric(law)):
         return False
     centre = tidy(sum(law.support)) / 2 if law.is_bounded else law.mean
-    tilt, *rest = shifted(problem.field, centre)
+    # g is even if the field is odd about the centre, but for a constant tilt that makes the base symmetric.
+    tilt, *rest = recentred(problem.field, centre)
     if not _all_zero(*rest[1::2]):
         return False
     if _all_zero(tilt):
@@ -47,21 +49,24 @@ def has_root(problem: ScalarProblem, u: Exact, multiplicity: int) -> bool:
     return _all_zero(*(slope.diff(x, k).subs(x, symbolic(u)) for k in range(multiplicity)))
 
 
-def beside_atom(problem: ScalarProblem, theta: arb, side: int) -> tuple[arb, arb]:
+def height_beside_atom(problem: ScalarProblem, theta: arb, side: int) -> tuple[arb, arb]:
     """Return g at the atom that ends the support, and how much higher it is at a tilt, with no cancellation."""
-    law, end = problem.law, problem.law.support[side]
+    law = problem.law
+    end = law.support[side]
     copies, ((atom, mass), *others) = _atoms(law, side)
-    level, *rest = map(to_ball, shifted(problem.coefficients, end))
+    at_atom, *rest = map(to_ball, recentred(problem.coefficients, end))
     gap = law.cgf_balls(theta, 1, origin=end)[1]
+    # The odds of the other values against the atom, under the tilt. The cgf is their log1p, up to exact terms.
     odds = sum((to_ball(p / mass) * (theta * to_ball(x - atom)).exp() for x, p in others), arb(0))
-    level += 0 if problem.base is None else copies * to_ball(mass).log() / 2
-    return level, arb_poly([0, *rest])(gap) + (copies * odds.log1p() - theta * gap) / 2
+    if not law.is_counting:  # whose atoms have mass 1
+        at_atom += copies * to_ball(mass).log() / 2
+    return at_atom, arb_poly([0, *rest])(gap) + (copies * odds.log1p() - theta * gap) / 2
 
 
-def has_level_ends(problem: ScalarProblem) -> bool:
+def has_equal_ends(problem: ScalarProblem) -> bool:
     """Prove that g takes one value at the atoms that end the support."""
     (copies, left), (_, right) = (_atoms(problem.law, side) for side in (0, 1))
-    low, high = (shifted(problem.coefficients, end)[0] for end in problem.law.support)
+    low, high = (recentred(problem.coefficients, end)[0] for end in problem.law.support)
     return _all_zero(2 * (high - low) + copies * log(right[0][1] / left[0][1]))
 
 
