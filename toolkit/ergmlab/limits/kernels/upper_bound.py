@@ -21,8 +21,8 @@ from ergmlab.limits.scalar.solver import ScalarProblem, ScalarSolution, solve
 from ergmlab.limits.scalar.tails import tail_polynomial
 from ergmlab.measures.continuous import Normal, Quartic
 from ergmlab.measures.parameters import compare, sign_of, symbolic
-from ergmlab.models.ergm import ERGM, Model, as_ergm
-from ergmlab.models.finiteness.growth import Growth, Term, polynomial
+from ergmlab.models.ergm import ERGM, DensityTerm, Model, as_ergm
+from ergmlab.models.finiteness.growth import Growth, polynomial
 
 _TANGENT_STEPS = 10
 
@@ -105,7 +105,7 @@ def _by_holder(model: ERGM, digits: int | None) -> Iterator[tuple[arb, str]]:
         low, high = (point, high) if other > point else (low, point)
 
 
-def _holder_bound(model: ERGM, concave: list[Term], point: Fraction, digits: int | None) -> tuple[arb, Fraction]:
+def _holder_bound(model: ERGM, concave: list[DensityTerm], point: Fraction, digits: int | None) -> tuple[arb, Fraction]:
     """Return the bound with tangents at `point`, and the u that attains it."""
     growth = Growth.of(model)
     slope = growth.edge + sum(beta * motif.n_edges * point ** (motif.n_edges - 1) for motif, beta in concave)
