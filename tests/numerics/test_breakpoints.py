@@ -22,3 +22,8 @@ x = sympy.Symbol("x", real=True)
 )
 def test_each_kink_and_peak_is_located(formula, high, places):
     assert [float(point) for point in breakpoints(formula, x, 0, high)] == pytest.approx(places, rel=1e-14)
+
+
+def test_a_peak_is_located_through_a_function_that_arb_lacks():
+    bump = 1 + exp(-(10**12) * (sympy.acoth(x + 2) - sympy.Rational(2, 5)) ** 2)
+    assert [float(point) for point in breakpoints(bump, x, 0, 1)] == pytest.approx([1 / math.tanh(0.4) - 2], rel=1e-14)

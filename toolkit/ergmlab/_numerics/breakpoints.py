@@ -161,8 +161,8 @@ def breakpoints(formula: sympy.Expr, x: sympy.Symbol, low: Exact | float, high: 
 
 def _on_balls(curve: sympy.Expr, x: sympy.Symbol) -> Curve:
     try:
-        return ball_function(curve, (x,))
-    except InputError:  # A slope may hold a function that Arb lacks. It then marks nothing.
+        return ball_function(curve, (x,), may_estimate=True)
+    except InputError:  # A curve that cannot be evaluated at all marks nothing.
         return lambda _point: arb.nan()
 
 

@@ -16,20 +16,11 @@ from ergmlab._base.arrays import Floats
 from ergmlab._base.caching import cached_property
 from ergmlab._base.precision import holds_precision, working_precision
 from ergmlab._numerics.balls import to_ball
-from ergmlab._numerics.series import (
-    log_of_derivatives,
-    power_sums,
-)
+from ergmlab._numerics.series import log_of_derivatives, power_sums
 from ergmlab.errors import InputError
 from ergmlab.measures.base import Measure
 from ergmlab.measures.law import Anchored
-from ergmlab.measures.parameters import (
-    Formula,
-    is_infinite,
-    log,
-    symbolic,
-    tidy,
-)
+from ergmlab.measures.parameters import Formula, is_infinite, log, symbolic, tidy
 
 GUARD_BITS = 64
 """Extra precision for a long product of ratios, on top of the bits of its length."""

@@ -7,22 +7,11 @@ import math
 from flint import arb
 
 from ergmlab._numerics.balls import to_ball
-from ergmlab._numerics.series import (
-    Series,
-)
+from ergmlab._numerics.series import Series
 from ergmlab.errors import InputError
 from ergmlab.measures.convex_function import ConvexFunction
 from ergmlab.measures.cumulants import cgf_series
-from ergmlab.measures.parameters import (
-    Ends,
-    Extended,
-    Formula,
-    compare,
-    is_infinite,
-    log_mass,
-    outwards,
-    symbolic,
-)
+from ergmlab.measures.parameters import Ends, Extended, Formula, compare, is_infinite, log_mass, outwards, symbolic
 
 
 class Cgf(ConvexFunction):

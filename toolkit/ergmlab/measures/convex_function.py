@@ -23,10 +23,7 @@ from ergmlab._base.arrays import Floats
 from ergmlab._base.precision import working_precision
 from ergmlab._numerics.balls import bits_for, certify, to_ball, to_number
 from ergmlab._numerics.digits import Digits
-from ergmlab._numerics.series import (
-    Series,
-    differentiate,
-)
+from ergmlab._numerics.series import Series, differentiate
 from ergmlab._numerics.taylor_table import Centre, TaylorTable
 from ergmlab.errors import ConvergenceError, InputError
 from ergmlab.measures.law import Law

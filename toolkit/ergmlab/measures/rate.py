@@ -11,26 +11,14 @@ from flint import arb
 
 from ergmlab._base.precision import holds_precision
 from ergmlab._numerics.balls import exact_value, to_ball
-from ergmlab._numerics.series import (
-    Series,
-    differentiate,
-    undefined,
-)
+from ergmlab._numerics.series import Series, differentiate, undefined
 from ergmlab._numerics.taylor_table import Centre
 from ergmlab.errors import InputError
 from ergmlab.measures.convex_function import ConvexFunction
 from ergmlab.measures.cumulants import cgf_series
 from ergmlab.measures.law import Law
 from ergmlab.measures.legendre import conjugate
-from ergmlab.measures.parameters import (
-    Ends,
-    Extended,
-    Formula,
-    compare,
-    is_infinite,
-    log_mass,
-    outwards,
-)
+from ergmlab.measures.parameters import Ends, Extended, Formula, compare, is_infinite, log_mass, outwards
 
 
 class Rate(ConvexFunction):

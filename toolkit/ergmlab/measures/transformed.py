@@ -14,26 +14,12 @@ from ergmlab._base.arrays import Floats
 from ergmlab._base.caching import cached_property
 from ergmlab._base.precision import holds_precision, working_precision
 from ergmlab._numerics.balls import certify_all, to_ball
-from ergmlab._numerics.series import (
-    Series,
-    log_of_derivatives,
-    power_sums,
-    shifted_sums,
-)
+from ergmlab._numerics.series import Series, log_of_derivatives, power_sums, shifted_sums
 from ergmlab.measures.base import Measure
 from ergmlab.measures.cumulants import cgf_series
 from ergmlab.measures.families.finite import Discrete
 from ergmlab.measures.law import Anchored, Draws, Tail, moment_from_cumulants
-from ergmlab.measures.parameters import (
-    Ends,
-    Formula,
-    compare,
-    exp,
-    log,
-    outwards,
-    symbolic,
-    tidy,
-)
+from ergmlab.measures.parameters import Ends, Formula, compare, exp, log, outwards, symbolic, tidy
 from ergmlab.measures.rate import Rate
 from ergmlab.measures.tilted_draws import draw_tilted
 from ergmlab.measures.with_density import ContinuousMeasure

@@ -16,21 +16,9 @@ from flint import acb, arb, ctx
 from ergmlab._base.arguments import Exact, Number, to_exact
 from ergmlab._base.arrays import Floats
 from ergmlab._numerics.balls import to_ball
-from ergmlab._numerics.series import (
-    log_of_derivatives,
-)
+from ergmlab._numerics.series import log_of_derivatives
 from ergmlab.measures.law import Anchored, Draws
-from ergmlab.measures.parameters import (
-    Ends,
-    Formula,
-    assign,
-    exact_sum,
-    exp,
-    log,
-    symbolic,
-    to_interval,
-    to_positive,
-)
+from ergmlab.measures.parameters import Ends, Formula, assign, exact_sum, exp, log, symbolic, to_interval, to_positive
 from ergmlab.measures.tilted_draws import truncated_exponential
 from ergmlab.measures.transformed import DensityFamily
 

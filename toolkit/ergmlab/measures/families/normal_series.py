@@ -14,17 +14,9 @@ from flint import arb, arb_series, ctx
 from ergmlab._base.arguments import Exact
 from ergmlab._base.precision import working_precision
 from ergmlab._numerics.balls import to_ball
-from ergmlab._numerics.series import (
-    expand,
-    log_of_derivatives,
-    magnitude,
-    shifted_sums,
-)
+from ergmlab._numerics.series import expand, log_of_derivatives, magnitude, shifted_sums
 from ergmlab.measures.law import Anchored
-from ergmlab.measures.parameters import (
-    Ends,
-    is_infinite,
-)
+from ergmlab.measures.parameters import Ends, is_infinite
 
 
 def truncated_normal_series(mean: Exact, sd: Exact, ends: Ends, theta: arb, length: int) -> Anchored:
