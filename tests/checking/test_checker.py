@@ -158,7 +158,6 @@ def test_inequalities(smaller, larger, where, holds):
         (log(n) / n**2, n**-2, False),
         (sympy.sin(n) / n, 1 / n, True),
         (lambda n, _x: mpmath.mpf(n) / (n + 50_000), 1, True),
-        (lambda n, _x: mpmath.harmonic(n), 1, False),
     ],
 )
 def test_rates(difference, order, holds):

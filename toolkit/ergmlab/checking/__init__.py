@@ -1,1 +1,7 @@
-"""The formula checker."""
+"""The formula checker.
+
+`checker`, `inequalities`, `rates` and `expectation` hold the public functions. A check reads its `sides` and its
+`domain`, chooses `points` (and more by a `scan` in floats), makes a `comparison` at each, and lets `search` draw the
+verdict, with a `proof` if SymPy finds one. `evaluation` turns a formula into numbers, and `symbolic` prepares one for
+SymPy.
+"""

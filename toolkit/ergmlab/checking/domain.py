@@ -6,16 +6,21 @@ import graphlib
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from itertools import islice
+from typing import Any, TypeAlias
 
 import sympy
 from sympy.core.assumptions import check_assumptions
 
-from ergmlab._base.arguments import to_exact, to_sympy
-from ergmlab.errors import InputError
+from ergmlab._base.arguments import Number, to_exact, to_sympy
+from ergmlab.checking.symbolic.rewriting import Range
+from ergmlab.errors import InputError, LimitError
 
 Point = dict[sympy.Symbol, sympy.Expr]
-Where = Mapping[Any, Any] | None
+Where: TypeAlias = "Mapping[sympy.Symbol | str, tuple[Number, Number] | sympy.Set | Iterable[Number] | Number] | None"
+"""The range of each symbol, as a user gives it."""
+
+_MAX_LISTED = 100_000
 
 
 @dataclass(frozen=True)
@@ -31,11 +36,12 @@ class Axis:
     high_closed: bool = False
 
     @property
-    def continuous(self) -> bool:
+    def is_continuous(self) -> bool:
         return self.values is None and not self.integer
 
     @property
     def needs(self) -> set[sympy.Symbol]:
+        """The other symbols on which the range depends."""
         return set(sympy.Tuple(self.low, self.high, *(self.values or ())).free_symbols)
 
     def at(self, point: Point) -> Axis | None:
@@ -50,7 +56,7 @@ class Axis:
             axis = replace(axis, low=sympy.S.Zero, low_closed=True)
         if self.symbol.is_nonpositive and axis.high > 0:
             axis = replace(axis, high=sympy.S.Zero, high_closed=True)
-        if self.integer:
+        if self.integer:  # Move each end inwards to the first whole number that is allowed.
             low = sympy.ceiling(axis.low) if axis.low_closed and axis._fits(axis.low) else sympy.floor(axis.low) + 1
             high = (
                 sympy.floor(axis.high) if axis.high_closed and axis._fits(axis.high) else sympy.ceiling(axis.high) - 1
@@ -66,6 +72,7 @@ class Axis:
         return bool(above and (value <= self.high if self.high_closed else value < self.high) and self._fits(value))
 
     def _fits(self, value: sympy.Expr) -> bool:
+        """Tell whether a value is of the symbol's kind, and meets its own assumptions."""
         if not value.is_real or (self.integer and not value.is_integer):
             return False
         return check_assumptions(value, self.symbol) is not False
@@ -88,11 +95,30 @@ class Domain:
     def integers(self) -> set[sympy.Symbol]:
         return {axis.symbol for axis in self.axes if axis.integer}
 
+    @property
+    def ranges(self) -> list[Range]:
+        """The least and greatest value of each symbol, each before those that it depends on."""
+        return [
+            (axis.symbol, sympy.Min(*axis.values), sympy.Max(*axis.values))
+            if axis.values
+            else (axis.symbol, axis.low, axis.high)
+            for axis in reversed(self.axes)
+        ]
+
     def holds(self, point: Point) -> bool:
         return all((fixed := axis.at(point)) and fixed.holds(point[axis.symbol]) for axis in self.axes)
 
     def __str__(self) -> str:
         return ", ".join(map(str, self.axes))
+
+
+def describe(point: Point) -> str:
+    return ", ".join(f"{symbol} = {value}" for symbol, value in point.items())
+
+
+def complexity(value: sympy.Expr) -> tuple[float, bool]:
+    """Return a key that puts simple numbers first: small fractions, then constants such as pi, then long fractions."""
+    return (abs(value.p) + value.q if value.is_Rational else 100, bool(value < 0))
 
 
 def to_domain(where: Where, formulas: Iterable[sympy.Expr]) -> Domain:
@@ -125,7 +151,7 @@ def to_domain(where: Where, formulas: Iterable[sympy.Expr]) -> Domain:
         raise InputError(f"the ranges of {cycle} depend on each other; give one of them fixed ends") from None
 
 
-def to_end(value: Any, name: str) -> sympy.Expr:
+def to_end(value: Number, name: str) -> sympy.Expr:
     """Return a number, an expression or an infinity exactly."""
     for infinity in (math.inf, -math.inf):
         if not isinstance(value, str) and getattr(value, "ndim", 0) == 0 and value == infinity:
@@ -133,7 +159,7 @@ def to_end(value: Any, name: str) -> sympy.Expr:
     return to_sympy(to_exact(value, name))
 
 
-def _counters(total: Any) -> set[sympy.Symbol]:
+def _counters(total: sympy.Sum | sympy.Product) -> set[sympy.Symbol]:
     """Return the symbols that must be whole for the limits of a sum to be."""
     ends = [end for _, *pair in total.limits for end in pair if not end.has(sympy.floor, sympy.ceiling)]
     return set(sympy.Tuple(*ends).free_symbols & total.free_symbols)
@@ -161,5 +187,8 @@ def _axis(symbol: sympy.Symbol, given: Any, integer: bool) -> Axis:
     if isinstance(given, sympy.Set) and not given.is_finite_set:
         raise InputError(f"{name} must be one interval or a finite set; check each part of {given} on its own")
     listed = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    listed = list(islice(listed, _MAX_LISTED + 1))
+    if len(listed) > _MAX_LISTED:
+        raise LimitError(f"{name} lists more than {_MAX_LISTED:,} values; give a pair (low, high)")
     values = tuple(dict.fromkeys(to_sympy(to_exact(value, name)) for value in listed))
     return Axis(symbol, integer or isinstance(given, range | sympy.Range), values)

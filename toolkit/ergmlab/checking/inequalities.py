@@ -1,34 +1,50 @@
-"""Is this inequality right?"""
+"""Is this inequality right?
+
+An inequality can fail on a thin region that no planned point meets. So after those points it is scanned in floats, the
+worst points of the scan are confirmed in balls, and a descent in balls starts from the least margins.
+"""
 
 from __future__ import annotations
 
-from functools import partial
-from typing import Any
+from functools import cache, partial
+from itertools import islice
 
+import numpy as np
 import sympy
-from flint import arb, ctx
 
 from ergmlab._base.arguments import Number
-from ergmlab.checking.comparison import Comparison, Outcome
-from ergmlab.checking.domain import Point, Where
-from ergmlab.checking.operations import compare
-from ergmlab.checking.points import rounded
-from ergmlab.checking.proof import is_below, proves
+from ergmlab._base.arrays import Floats
+from ergmlab._base.precision import holds_precision, working_precision
+from ergmlab.checking.comparison import Comparison
+from ergmlab.checking.descent import Descent, margin
+from ergmlab.checking.domain import Point, Where, describe
+from ergmlab.checking.evaluation.floats import Columns, NotInFloats, in_floats
+from ergmlab.checking.evaluation.operations import compare, is_quick_anywhere
+from ergmlab.checking.evaluation.values import Undefined, Unresolved, Value, ball
+from ergmlab.checking.outcome import Outcome, agree
+from ergmlab.checking.points import remote_points
+from ergmlab.checking.proof import Proof, is_below, prove_relation
 from ergmlab.checking.report import FormulaReport
+from ergmlab.checking.scan import Scan
 from ergmlab.checking.search import Effort, Search
-from ergmlab.checking.sides import Formula, to_sides
-from ergmlab.checking.values import Undefined, ball, size
+from ergmlab.checking.sides import SideLike, to_sides
 from ergmlab.errors import InputError
 
-_STARTS = 3
-_STEPS = 90
+_DESCENTS = 3
+_MINIMA = 4
+"""So many of the scan's local minima are confirmed in balls, for each of its two measures of the margin."""
+_SLOW_POINTS = 400
+"""Sides that cannot be scanned in floats get this many more points for each symbol past the first."""
+_TIE_IN_DOUBLES = 14
+"""Doubles that share this many digits are as equal as doubles can be."""
 _ORDER_BITS = 1 << 18
 """More than any comparison uses, so that ordering two values rounds neither."""
 
 
+@holds_precision
 def check_inequality(
-    smaller: Any,
-    larger: Any = None,
+    smaller: SideLike | sympy.Rel,
+    larger: SideLike | None = None,
     where: Where = None,
     digits: Number = 50,
     *,
@@ -37,90 +53,184 @@ def check_inequality(
     prove: bool = True,
     seconds: float = 10,
 ) -> FormulaReport:
-    """Check that ``smaller <= larger`` on a domain, or ``smaller < larger`` if `strict`.
+    """Check that ``smaller <= larger`` on a domain: search for a counterexample, then try a symbolic proof.
 
-    `smaller` may instead be a whole SymPy inequality. The other arguments and the result are those of `check_formula`.
-    The search also walks downhill from the points where the margin is least, to find a narrow violation.
+    Parameters
+    ----------
+    smaller, larger : SymPy expression, number or function
+        The two sides, as in `check_formula`. `smaller` may instead be a whole SymPy inequality, with no `larger`.
+    where : dict
+        The range of every symbol, as in `check_formula`.
+    digits : int
+        Sides that share this many digits count as equal.
+    strict : bool
+        Check ``smaller < larger``.
+    points : int, optional
+        Try at most this many of the planned points. The scan in floats and the points that it suggests come on top.
+    prove : bool
+        False skips the symbolic proof.
+    seconds : float
+        The time limit of the search. The proof gets 0.3 times as much again.
+
+    Returns
+    -------
+    FormulaReport
+        Its `status` is "proved", "agrees", "refuted" or "undecided".
+
+    Raises
+    ------
+    InputError
+        If a symbol has no range, or a side is not one number at each point.
+
+    See Also
+    --------
+    check_formula, check_rate
 
     Examples
     --------
+    >>> import sympy
     >>> x = sympy.Symbol("x")
-    >>> check_inequality(sympy.exp(x) >= 1 + x, where={x: (-5, 5)}).status
+    >>> el.check_inequality(sympy.exp(x) >= 1 + x, where={x: (-5, 5)}).status
     'agrees'
-    >>> check_inequality(sympy.exp(x) > 1 + x, where={x: (-5, 5)}).counterexample
+    >>> el.check_inequality(sympy.exp(x) > 1 + x, where={x: (-5, 5)}).counterexample
     {x: 0}
     """
     if larger is None:
-        if smaller is True or smaller is False or smaller is sympy.true or smaller is sympy.false:
-            raise InputError(f"the inequality was already evaluated to {smaller}; pass its two sides as two arguments")
-        if not isinstance(smaller, sympy.Lt | sympy.Le | sympy.Gt | sympy.Ge):
-            raise InputError("give two sides, smaller and larger, or one SymPy inequality such as x <= exp(x)")
-        smaller, larger, strict = smaller.lts, smaller.gts, strict or "=" not in smaller.rel_op
+        smaller, larger, is_strict = _split(smaller)
+        strict = strict or is_strict
     effort = Effort.of(digits, points, seconds)
     (left, right), domain = to_sides({"smaller": smaller, "larger": larger}, where)
-    comparison = Comparison(left, right, domain, effort.digits)
-    search = Search(comparison, "<" if strict else "<=", effort, partial(_violates, strict=strict))
+    comparison = Comparison(left, right, domain, effort.digits, partial(_violates, strict=strict))
+    search = Search(comparison, "<" if strict else "<=", effort)
 
-    def proof() -> bool:
-        if not (prove and isinstance(left, Formula) and isinstance(right, Formula)):
-            return False
-        return proves(partial(is_below, left.expression, right.expression, strict=strict), domain, 0.3 * effort.seconds)
+    @cache
+    def proof() -> Proof:
+        relation = partial(is_below, strict=strict)
+        return prove_relation(relation, left, right, domain, effort.proof_seconds) if prove else Proof.NOT_FOUND
 
-    refutation = search.run()
-    if refutation is None:
-        refutation = _descend(search)
-    if refutation is not None:
-        return refutation
+    # A refutation is false in a condition, so these steps cannot be chained with `or`.
+    for step in (Search.run, _scan):
+        if (refutation := step(search)) is not None:
+            return refutation
     verdict = search.verdict(proof)
-    ties = [trial.point for trial, outcome in search.held if outcome.kind == "equal" and trial.typical]
-    if strict and verdict.status == "agrees" and ties:
+    if verdict.status == "proved":
+        return verdict
+    ties = [trial.point for trial, outcome in search.held if outcome.kind == "equal" and trial.is_typical]
+    for descent in _descents(search):
+        descent.walk()
+        if search.refutes(descent.outcome):
+            return search.refutation(descent.point, descent.outcome)
+        if strict and descent.touches_zero():
+            ties.append(descent.point)
+    if strict and verdict and ties:
+        near = describe({symbol: value.evalf(6) for symbol, value in ties[0].items()})
+        return search.report("undecided", f"the sides meet near {near}, so < cannot be told from =")
+    if strict and verdict and not domain.axes and search.held[0][1].kind == "equal":
         return search.report("undecided", f"the sides are equal to {effort.digits} digits, so < cannot be told from =")
-    return verdict
+    return search.verdict(proof)
+
+
+def _split(inequality: object) -> tuple[sympy.Expr, sympy.Expr, bool]:
+    """Return the smaller side of a SymPy inequality, the larger, and whether it is strict."""
+    if any(inequality is truth for truth in (True, False, sympy.true, sympy.false)):
+        raise InputError(f"the inequality was already evaluated to {inequality}; pass its two sides as two arguments")
+    if not isinstance(inequality, sympy.Lt | sympy.Le | sympy.Gt | sympy.Ge):
+        raise InputError("give two sides, smaller and larger, or one SymPy inequality such as x <= exp(x)")
+    return inequality.lts, inequality.gts, "=" not in inequality.rel_op
 
 
 def _violates(outcome: Outcome, *, strict: bool) -> bool:
     left, right = outcome.values
     if outcome.kind == "equal":
-        return strict and outcome.exact
-    if outcome.kind != "different":
-        return False
-    try:
-        with ctx.workprec(_ORDER_BITS):
-            return left is None or right is None or compare(left, right) > 0
-    except Undefined:  # A side is complex.
+        return strict and outcome.is_exact
+    if left is None or right is None:
         return True
+    with working_precision(_ORDER_BITS):
+        if outcome.kind == "close" and not strict and agree(left, right, _TIE_IN_DOUBLES):
+            return False
+        try:
+            return compare(left, right) > 0
+        except Undefined:  # A side is complex.
+            return True
+        except Unresolved:  # Their order is unknown.
+            return not outcome.is_decided
 
 
-def _margin(outcome: Outcome) -> arb:
-    left, right = outcome.values
-    if outcome.kind != "different" or left is None or right is None or float in (type(left), type(right)):
-        return arb.pos_inf()
-    with ctx.workprec(200):
-        return ((ball(right) - ball(left)).real / (size(left) + size(right) + 1)).mid()
-
-
-def _descend(search: Search) -> FormulaReport | None:
-    """Search along each axis in turn, with a step that doubles on success and halves on failure."""
+def _scan(search: Search) -> FormulaReport | None:
+    """Try the points that a scan suggests, and those too remote for floats."""
     domain = search.comparison.domain
-    axes = [axis for axis in domain.axes if axis.values is None]
-    starts = [(trial, outcome) for trial, outcome in search.held if trial.typical or not search.has_typical]
-    for trial, outcome in sorted(starts, key=lambda pair: _margin(pair[1]))[: _STARTS if axes else 0]:
-        point: Point = trial.point
-        margin, steps = _margin(outcome), {axis.symbol: (abs(point[axis.symbol]) + 1) / 4 for axis in axes}
-        for axis in axes * _STEPS:
-            if search.seconds_left <= search.effort.seconds / 2:
-                return None
-            step = steps[axis.symbol]
-            value = point[axis.symbol] + step
-            moved = {
-                **point,
-                axis.symbol: sympy.floor(value + sympy.S.Half) if axis.integer else rounded(value, abs(step) / 4),
-            }
-            found = search.at(moved) if moved != point and domain.holds(moved) else Outcome("nothing")
-            if search.refutes(found):
-                return search.refutation(moved, found)
-            if _margin(found) < margin and abs(value) < 10**6:
-                point, margin, steps[axis.symbol] = moved, _margin(found), 3 * step / 2
-            else:
-                steps[axis.symbol] = -step / 2
-    return None
+    if not domain.axes:
+        return None
+    try:
+        suggested = _suggested_in_floats(search)
+    except NotInFloats:
+        suggested = _suggested_one_by_one(search)
+    if search.comparison.is_rigorous and all(is_quick_anywhere(formula.expression) for formula in search.formulas):
+        suggested += remote_points(domain)
+    return search.probe(suggested)
+
+
+def _suggested_in_floats(search: Search) -> list[Point]:
+    expressions = [formula.expression for formula in search.formulas]
+    if len(expressions) < 2:
+        raise NotInFloats
+    scan = Scan(search.comparison.domain)
+
+    def sides(columns: Columns) -> list[Floats]:
+        return [in_floats(expression, columns) for expression in expressions]
+
+    def scaled_margin(floor: float, left: Floats, right: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            return (right - left) / (abs(left) + abs(right) + floor)
+
+    scanned = sides(scan.columns)
+    guides = scan.guides(expressions)
+    suggested = []
+    # The relative margin sees violations among tiny values. The other still has a slope when one side is 0.
+    for floor in (1.0, 0.0):
+        scores = scaled_margin(floor, *scanned)
+        minima = scan.minima(lambda columns, floor=floor: scaled_margin(floor, *sides(columns)), scores, guides)
+        suggested += scan.negative(scores) + [point for _, point in minima[:_MINIMA]]
+    search.scanned = scan.size
+    return suggested
+
+
+def _suggested_one_by_one(search: Search) -> list[Point]:
+    """Look for a violation at low precision, for a tenth of the time limit."""
+    comparison = search.comparison
+    count = _SLOW_POINTS * (len(comparison.domain.axes) - 1)
+    if not count or search.effort.points is not None:
+        return []
+    try:
+        points = Scan(comparison.domain, count).points()
+    except NotInFloats:
+        return []
+    stop_at = search.seconds_left - search.effort.seconds / 10
+
+    def seems_to_fail(point: Point) -> bool:
+        if search.seconds_left < stop_at:
+            return False
+        values = search.rough_values(point)
+        return values is not None and _is_above(*values)
+
+    return list(islice(filter(seems_to_fail, points), _MINIMA))
+
+
+def _is_above(left: Value, right: Value) -> bool:
+    try:
+        return bool((ball(left) - ball(right)).real > 0) and not agree(left, right, 6)
+    except Unresolved:
+        return False
+
+
+def _descents(search: Search) -> list[Descent]:
+    """Start from the least margins: among typical points, and among those that the scan took to a minimum."""
+    bits = search.comparison.bits
+    ranked = sorted((pair for pair in search.held if pair[1].kind == "different"), key=lambda p: margin(p[1], bits))
+    typical = [(trial, outcome) for trial, outcome in ranked if trial.is_typical or not search.has_typical]
+    if not search.scanned:
+        return [Descent(search, trial.point, outcome, sympy.Rational(1, 4)) for trial, outcome in typical[:_DESCENTS]]
+    return [
+        *(Descent(search, trial.point, outcome, sympy.Rational(1, 4)) for trial, outcome in typical[:1]),
+        *(Descent(search, trial.point, outcome, sympy.Rational(1, 10**6)) for trial, outcome in ranked[:2]),
+    ]

@@ -1,25 +1,36 @@
-"""The points at which a claim is tried: simple ones first, then typical ones, the edges and the landmarks."""
+"""The points at which a claim is tried.
+
+Simple points, such as 1/2, make readable counterexamples. Typical points avoid special values, so that whatever
+happens there happens on a whole region. Then each symbol in turn is swept through its special values, while the others
+take typical ones: towards each end of its range, across the thresholds of the formulas, and through the first
+integers. The corners of the domain come last.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from fractions import Fraction
+from functools import lru_cache, partial
 from itertools import chain, count, islice, pairwise, product, zip_longest
 from typing import NamedTuple
 
 import sympy
-from flint import arb, ctx
+from flint import arb
 
-from ergmlab._base.arguments import to_sympy
+from ergmlab._base.arguments import to_fraction, to_sympy
+from ergmlab._base.precision import working_precision
 from ergmlab._numerics.balls import exact_value
 from ergmlab._numerics.breakpoints import inner_polynomials
-from ergmlab.checking.domain import Axis, Domain, Point
-from ergmlab.checking.evaluation import compiled, value_of
-from ergmlab.checking.landmarks import Landmarks
-from ergmlab.checking.values import Unresolved, real_part
+from ergmlab.checking.domain import Axis, Domain, Point, complexity
+from ergmlab.checking.evaluation.compiler import compiled, value_of
+from ergmlab.checking.evaluation.landmarks import MAX_DEGREE, Landmarks
+from ergmlab.checking.evaluation.values import Unresolved, real_part
 from ergmlab.errors import InputError
+
+SWITCHES = (sympy.Piecewise, sympy.Abs, sympy.sign, sympy.Max, sympy.Min, sympy.Heaviside, sympy.KroneckerDelta)
+"""The functions that change from one formula to another at a threshold."""
 
 _SIMPLE = [
     sympy.Rational(text)
@@ -27,62 +38,75 @@ _SIMPLE = [
 ]
 _GAPS = (1, 2, 3, 6, 12)
 """An end is approached to within 10 to minus these powers, and an infinite end is followed to 10 to these."""
+_NEAR_GAPS = _GAPS[:2]
+"""An integer may count the terms of a sum or the rounds of a loop, so only closed forms are taken further than this."""
+_REMOTE_GAPS = (30, 100, 1000)
 _TYPICAL = 20
 _EVERY_INTEGER = 40
-_SWITCHES = (sympy.Piecewise, sympy.Abs, sympy.sign, sympy.Max, sympy.Min, sympy.Heaviside, sympy.KroneckerDelta)
+_MOST_LANDMARKS = 24
 
 Choice = Callable[[Axis, Point], "sympy.Expr | None"]
+"""Chooses a symbol's value, given its range and the symbols that are already fixed."""
+Special = Callable[[Axis, Point], Sequence[sympy.Expr]]
+"""Lists a symbol's special values, given the same."""
 
 
 class Trial(NamedTuple):
-    """A typical point avoids special values, so that whatever happens there happens on a whole region."""
-
     point: Point
-    typical: bool
+    is_typical: bool
 
 
-def trials(domain: Domain, formulas: Sequence[sympy.Expr], *, cheap: bool, limit: int | None) -> list[Trial]:
-    """Return the points in the order of trial. Only `cheap` formulas are tried at very large integers."""
+def trials(domain: Domain, formulas: Sequence[sympy.Expr], *, far: bool, limit: int | None) -> list[Trial]:
+    """Return the points in the order of trial. `far` allows very large integers."""
     axes = domain.axes
     ranks = sorted(islice(product(range(6 if len(axes) < 4 else 2), repeat=len(axes)), 4096), key=sum)
-    simple = [_walk(domain, _ranked(axes, rank)) for rank in ranks[: 4 + 6 * len(axes)]]
-    typical = [_walk(domain, _spread(axes, k)) for k in range(_TYPICAL)]
-    ladders = [_ladder(domain, axis, _edge(side, cheap)) for axis in axes for side in (0, 1)]
-    ladders += [_ladder(domain, axis, _landmarks(formulas)) for axis in axes]
-    ladders += [_ladder(domain, axis, lambda fixed, _point: _simple(fixed)) for axis in axes]
+    simple = [_point(domain, _ranked(axes, rank)) for rank in ranks[: 4 + 6 * len(axes)]]
+    typical = [_point(domain, _spread(axes, k)) for k in range(_TYPICAL)]
+    integer_gaps = _GAPS if far else _NEAR_GAPS
+    to_ends = [
+        _sweep(domain, axis, partial(_towards_end, side, _GAPS, integer_gaps)) for axis in axes for side in (0, 1)
+    ]
+    landmarks = _landmarks(formulas)
+    sweeps = [*to_ends, *(_sweep(domain, axis, landmarks) for axis in axes)]
+    sweeps += [_sweep(domain, axis, lambda fixed, _point: _simple(fixed)) for axis in axes]
     corners = [
-        _walk(domain, _corner(axes, sides, depth))
-        for depth in ((2, 4) if cheap else (2,))
+        _point(domain, _corner(axes, sides, depth))
+        for depth in ((2, 4) if far else (2,))
         for sides in islice(product((0, 1), repeat=len(axes)), 16)
     ]
-    special = [point for rung in zip_longest(*ladders) for point in rung] + corners
-    # Small counts get a fair share of each kind. The outermost rungs come early for that reason.
-    outer = [ladder[min(2, len(ladder) - 1)] for ladder in ladders[: 2 * len(axes)] if ladder]
-    order = [*simple[:1], *typical[:1], *outer, *typical[1:3], *simple, *typical[3:6], *special, *typical]
-    is_continuous = any(axis.continuous for axis in axes)
+    special = [point for step in zip_longest(*sweeps) for point in step] + corners
+    # A small limit still gets a fair share of each kind, so one point near each end comes early.
+    near_ends = [sweep[min(2, len(sweep) - 1)] for sweep in to_ends if sweep]
+    order = [*simple[:1], *typical[:1], *near_ends, *typical[1:3], *simple, *typical[3:6], *special, *typical]
     found = {tuple(point.values()): point for point in order if point is not None}
     if not found:
         raise InputError(f"no point lies in the domain {domain}; check its ends and the symbols' own assumptions")
+    is_continuous = any(axis.is_continuous for axis in axes)
     return [Trial(point, is_continuous and point in typical) for point in islice(found.values(), limit)]
+
+
+def remote_points(domain: Domain) -> list[Point]:
+    """Return points nearer to the ends, and further out, than floats reach. log(log(x)) passes 4 only near 1e24."""
+    towards = [partial(_towards_end, side, _REMOTE_GAPS, _REMOTE_GAPS) for side in (0, 1)]
+    moving = [axis for axis in domain.axes if axis.values is None]
+    return [point for axis in moving for special in towards for point in _sweep(domain, axis, special)]
 
 
 def simpler_points(domain: Domain, point: Point) -> Iterator[Point]:
     """Yield points of the domain like this one, with one coordinate replaced by a simpler value."""
     for axis in domain.axes:
-        value, fixed = point[axis.symbol], axis.at(point)
+        value = point[axis.symbol]
+        fixed = axis.at(point)
         assert fixed is not None
-        shorter = [sympy.Rational(str(value.evalf(digits))) for digits in (1, 2, 3)]
+        shorter = [sympy.Rational(str(value.evalf(digits))) for digits in (1, 2, 3, 6)]
         for other in sorted({*_simple(fixed)[:8], *shorter}, key=complexity):
             moved = {**point, axis.symbol: other}
             if complexity(other) < complexity(value) and domain.holds(moved):
                 yield moved
 
 
-def complexity(value: sympy.Expr) -> tuple[float, bool]:
-    return (abs(value.p) + value.q if value.is_Rational else 100, bool(value < 0))
-
-
-def _walk(domain: Domain, choose: Choice) -> Point | None:
+def _point(domain: Domain, choose: Choice) -> Point | None:
+    """Fix the symbols one by one. Return None if one of them is left without a value."""
     point: Point = {}
     for axis in domain.axes:
         fixed = axis.at(point)
@@ -94,13 +118,20 @@ def _walk(domain: Domain, choose: Choice) -> Point | None:
 
 
 def _ranked(axes: Sequence[Axis], ranks: Sequence[int]) -> Choice:
+    """Choose for each symbol the simple value of a given rank."""
     rank = {axis.symbol: k for axis, k in zip(axes, ranks, strict=True)}
     return lambda fixed, _point: next(iter(_simple(fixed)[rank[fixed.symbol] :]), None)
 
 
 def _corner(axes: Sequence[Axis], sides: Sequence[int], depth: int) -> Choice:
+    """Choose for each symbol the value that lies `depth` steps towards one of its ends."""
     side = {axis.symbol: k for axis, k in zip(axes, sides, strict=True)}
-    return lambda fixed, point: next(iter(_edge(side[fixed.symbol], False)(fixed, point)[:depth][::-1]), None)
+
+    def choose(fixed: Axis, point: Point) -> sympy.Expr | None:
+        steps = _towards_end(side[fixed.symbol], _GAPS, _NEAR_GAPS, fixed, point)[:depth]
+        return steps[-1] if steps else None
+
+    return choose
 
 
 def _spread(axes: Sequence[Axis], k: int) -> Choice:
@@ -109,30 +140,31 @@ def _spread(axes: Sequence[Axis], k: int) -> Choice:
     return lambda fixed, _point: _typical(fixed, (k + 1) * steps[fixed.symbol] % 1)
 
 
-def _ladder(domain: Domain, moving: Axis, values: Callable[[Axis, Point], Sequence[sympy.Expr]]) -> list[Point]:
+def _sweep(domain: Domain, moving: Axis, special: Special) -> list[Point]:
     """Take one symbol through its special values while the others take typical ones."""
+    lengths: list[int] = []
+
+    def choose(step: int, others: Choice, fixed: Axis, point: Point) -> sympy.Expr | None:
+        if fixed.symbol != moving.symbol:
+            return others(fixed, point)
+        values = special(fixed, point)
+        lengths.append(len(values))
+        return values[step] if step < len(values) else None
+
     points = []
-    for rung in count():
-        others = _spread(domain.axes, rung)
-        lengths = []
-
-        def choose(fixed: Axis, point: Point, rung: int = rung, others: Choice = others) -> sympy.Expr | None:
-            if fixed.symbol != moving.symbol:
-                return others(fixed, point)
-            special = values(fixed, point)
-            lengths.append(len(special))  # noqa: B023
-            return special[rung] if rung < len(special) else None
-
-        point = _walk(domain, choose)
+    for step in count():
+        lengths.clear()
+        point = _point(domain, partial(choose, step, _spread(domain.axes, step)))
         if point is not None:
             points.append(point)
-        elif rung >= max(lengths, default=8):
+        elif step >= max(lengths, default=8):  # Another symbol's range may be empty for a few steps.
             break
     return points
 
 
 @lru_cache(maxsize=256)
 def _simple(axis: Axis) -> tuple[sympy.Expr, ...]:
+    """Return the simple values of a range, the simplest first."""
     if axis.values is not None:
         return axis.values
     if axis.integer:
@@ -147,7 +179,7 @@ def _simple(axis: Axis) -> tuple[sympy.Expr, ...]:
 
 def _typical(axis: Axis, share: float, *, coarse: bool = False) -> sympy.Expr | None:
     """Return the value a given share of the way through the range. Most of an infinite range's lie near its start."""
-    if not axis.continuous:
+    if not axis.is_continuous:
         values = _simple(axis)[: 10 if axis.values is None else None]
         return values[int(share * len(values))] if values else None
     if axis.low == axis.high:
@@ -156,55 +188,59 @@ def _typical(axis: Axis, share: float, *, coarse: bool = False) -> sympy.Expr | 
     if width.is_finite:
         value = axis.low + width * sympy.Rational(share)
     elif axis.low.is_finite or axis.high.is_finite:
-        distance = sympy.Rational(12 ** (2 * share - 1))
+        distance = sympy.Rational(12 ** (2 * share - 1))  # from 1/12 to 12
         value = axis.low + distance if axis.low.is_finite else axis.high - distance
     else:
-        value = sympy.Rational(math.sinh(5 * share - 2.5))
+        value = sympy.Rational(math.sinh(5 * share - 2.5))  # from -6 to 6
     room = min(value - axis.low, axis.high - value, 1 + abs(value))
     return rounded(value, room / (4 if coarse else 50), 10 if coarse else 7)
 
 
 def rounded(value: sympy.Expr, tolerance: sympy.Expr, base: int = 10) -> sympy.Expr:
-    """Round to a power of `base`. Sevenths are special values of few formulas."""
-    unit = sympy.Integer(base) ** math.floor(float(sympy.log(tolerance, evaluate=False).evalf()) / math.log(base))
-    nearest = sympy.floor(value / unit + sympy.S.Half) * unit
-    return nearest + unit / base if base == 7 and nearest.is_Integer else nearest
+    """Round to a power of `base` below the tolerance. Sevenths are special values of few formulas."""
+    width = to_fraction(tolerance, "a tolerance")
+    unit = Fraction(base) ** math.floor(
+        (math.log(width.numerator) - math.log(width.denominator)) / math.log(base) + 1e-9
+    )
+    nearest = math.floor(to_fraction(value, "a point") / unit + Fraction(1, 2)) * unit
+    return to_sympy(nearest + unit / base if base == 7 and nearest.denominator == 1 else nearest)
 
 
-def _edge(side: int, cheap: bool) -> Callable[[Axis, Point], list[sympy.Expr]]:
-    def values(axis: Axis, _point: Point) -> list[sympy.Expr]:
-        if axis.values is not None:
-            return [*axis.values[:: -1 if side else 1][:1]]
-        end, other, inwards = (axis.high, axis.low, -1) if side else (axis.low, axis.high, 1)
-        if end.is_infinite:
-            start = sympy.floor(other) if other.is_finite and abs(other) > 5 else 0
-            gaps = _GAPS if cheap or not axis.integer else _GAPS[:2]
-            odd = (0, 1) if axis.integer else (0,)
-            return [start - inwards * (sympy.Integer(10) ** gap + extra) for gap in gaps for extra in odd]
+def _towards_end(
+    side: int, gaps: Sequence[int], integer_gaps: Sequence[int], axis: Axis, _point: Point
+) -> list[sympy.Expr]:
+    """Return values that approach the low end of a range if `side` is 0, and the high end if it is 1."""
+    if axis.values is not None:
+        return list(axis.values[-1:] if side else axis.values[:1])
+    end, other = (axis.high, axis.low) if side else (axis.low, axis.high)
+    inwards = -1 if side else 1
+    if end.is_infinite:
+        start = sympy.floor(other) if other.is_finite and abs(other) > 5 else 0
         if axis.integer:
-            return [*filter(axis.holds, (end + inwards * step for step in range(3)))]
-        width = abs(other - end)
-        steps = [min(width, 1) / sympy.Integer(10) ** gap for gap in _GAPS if width]
-        if width.is_finite and width > 20:
-            steps += [width / sympy.Integer(10) ** gap for gap in _GAPS[:3]]
-        return [*filter(axis.holds, [end, *(rounded(end + inwards * step, step / 2) for step in steps)])]
+            return [start - inwards * (sympy.Integer(10) ** gap + odd) for gap in integer_gaps for odd in (0, 1)]
+        return [start - inwards * sympy.Integer(10) ** gap for gap in gaps]
+    if axis.integer:
+        return [*filter(axis.holds, (end + inwards * step for step in range(3)))]
+    width = abs(other - end)
+    steps = [min(width, 1) / sympy.Integer(10) ** gap for gap in gaps if width]
+    if width.is_finite and width > 20:
+        steps += [width / sympy.Integer(10) ** gap for gap in gaps[:3]]
+    return [*filter(axis.holds, [end, *(rounded(end + inwards * step, step / 2) for step in steps)])]
 
-    return values
 
-
-def _landmarks(formulas: Sequence[sympy.Expr]) -> Callable[[Axis, Point], list[sympy.Expr]]:
+def _landmarks(formulas: Sequence[sympy.Expr]) -> Special:
     """Choose values at and beside the places where a formula switches branch, or where a power or exp peaks."""
     together = sympy.Tuple(*formulas)
-    has_switch = together.has(*_SWITCHES)
+    has_switch = together.has(*SWITCHES)
 
     @lru_cache
     def roots(symbol: sympy.Symbol) -> list[sympy.Expr]:
-        lines = [p.all_coeffs() for p in inner_polynomials(together, symbol, 8) if p.degree() == 1]
+        lines = [p.all_coeffs() for p in inner_polynomials(together, symbol, MAX_DEGREE) if p.degree() == 1]
         return [-constant / slope for slope, constant in lines]
 
     @lru_cache
     def thresholds(symbol: sympy.Symbol) -> Landmarks:
-        switches = [node for node in together.atoms(*_SWITCHES) if node.free_symbols <= together.free_symbols]
+        switches = [node for node in together.atoms(*SWITCHES) if node.free_symbols <= together.free_symbols]
         # Only the conditions of a Piecewise move its thresholds.
         deciding = [[pair.cond for pair in node.args] if node.is_Piecewise else [node] for node in switches]
         return Landmarks(sympy.Tuple(*sympy.ordered(chain(*deciding))), symbol, compiled)
@@ -215,10 +251,10 @@ def _landmarks(formulas: Sequence[sympy.Expr]) -> Callable[[Axis, Point], list[s
         found = thresholds(axis.symbol)
         if not found.symbols <= {axis.symbol, *dict(fixed)}:
             return []
-        with suppress(Unresolved), ctx.workprec(128):
+        with suppress(Unresolved), working_precision(128):
             scope = {symbol: value_of(value) for symbol, value in fixed}
             low, high = (real_part(value_of(end)) for end in (axis.low, axis.high))
-            marks = found.of_polynomials(scope) + found.of_curves(scope, low, high)
+            marks = found.within(scope, low, high)
             return [to_sympy(exact_value(mark).limit_denominator(10**12)) for mark in marks if isinstance(mark, arb)]
         return []
 
@@ -236,6 +272,6 @@ def _landmarks(formulas: Sequence[sympy.Expr]) -> Callable[[Axis, Point], list[s
             near = [mark + step for mark in marks for step in (0, *steps)]
             inside = [axis.low, *filter(axis.holds, marks), axis.high]
             near += [(left + right) / 2 for left, right in pairwise(inside) if (right - left).is_finite]
-        return [*filter(axis.holds, near)][:24]
+        return [*filter(axis.holds, near)][:_MOST_LANDMARKS]
 
     return values

@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
-import html
+import re
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
+import mpmath
 import sympy
 
+from ergmlab._base.precision import holds_precision
 from ergmlab._base.result import Result
-from ergmlab.checking.domain import Point
+from ergmlab._base.typesetting import Typeset, latex_text
+from ergmlab.checking.domain import Point, describe
 
 Status = Literal["proved", "agrees", "refuted", "undecided"]
+Relation = Literal["=", "<", "<=", "is O of"]
+
+_RELATIONS = {"<=": r"\le"}
+_PLAIN_NAME = re.compile(r"\\?[^\W_]+'*(?:(?:__?|\^)(?:[^\W_]+|\{[^\W_]+(?:,[^\W_]+)*\}))*")
+r"""A name such as ``beta_1``, ``\theta`` or ``x_{i,j}``."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -23,6 +31,11 @@ class FormulaReport(Result):
     status : {"proved", "agrees", "refuted", "undecided"}
     reason : str
         How the verdict was reached, or why there is none.
+    claimed, reference : SymPy expression or str
+        The two sides. A Python function is given by its name.
+    relation : {"=", "<", "<=", "is O of"}
+    domain : str
+        The ranges of the symbols.
     digits : int or None
         The significant digits to which the claim held at every point counted in `points`.
     points, skipped : int
@@ -31,20 +44,31 @@ class FormulaReport(Result):
         Exact values of the symbols at which the claim fails.
     claimed_value, reference_value : mpf or None
         The two sides there. A sum or an integral that has no limit shows as NaN.
+    timed_out : bool
+        The time limit cut the search or the proof short, so that more `seconds` may change the verdict.
+
+    Examples
+    --------
+    >>> import sympy
+    >>> x = sympy.Symbol("x")
+    >>> report = el.check_formula((x + 1) ** 2, x**2 + 1, where={x: (0, 5)})
+    >>> bool(report), report.status, report.counterexample
+    (False, 'refuted', {x: 1})
     """
 
     status: Status
     reason: str
-    claimed: Any
-    relation: str
-    reference: Any
+    claimed: sympy.Expr | str
+    relation: Relation
+    reference: sympy.Expr | str
     domain: str
     digits: int | None = None
     points: int = 0
     skipped: int = 0
     counterexample: Point | None = None
-    claimed_value: Any = None
-    reference_value: Any = None
+    claimed_value: mpmath.mpf | mpmath.mpc | None = None
+    reference_value: mpmath.mpf | mpmath.mpc | None = None
+    timed_out: bool = False
 
     def __bool__(self) -> bool:
         return self.status in ("proved", "agrees")
@@ -54,24 +78,27 @@ class FormulaReport(Result):
 
     def _rows(self) -> list[tuple[str, object]]:
         return [
-            ("claim", f"{self.claimed} {self.relation} {self.reference}"),
+            ("claim", self._claim()),
             ("for", self.domain or None),
             ("counterexample", describe(self.counterexample) if self.counterexample else None),
             ("left side", self.claimed_value),
             ("right side", self.reference_value),
+            ("note", "the time limit cut this check short; more seconds may change it" if self.timed_out else None),
         ]
 
-    def _repr_html_(self) -> str:
-        left, right = (
-            sympy.latex(side) if isinstance(side, sympy.Basic) else rf"\texttt{{{side.replace('_', ' ')}}}"
-            for side in (self.claimed, self.reference)
-        )
-        relation = {"<=": r"\le", "is O of": "= O"}.get(self.relation, self.relation)
-        right = rf"\left({right}\right)" if relation == "= O" else right
-        plain = html.escape(f"{self.claimed} {self.relation} {self.reference}")
-        typeset = html.escape(rf"$\displaystyle {left} {relation} {right}$")
-        return super()._repr_html_().replace(f">{plain}</td>", f">{typeset}</td>", 1)
+    def _claim(self) -> Typeset:
+        left, right = map(_in_latex, (self.claimed, self.reference))
+        if self.relation == "is O of":
+            formula = rf"{left} = O\left({right}\right)"
+        else:
+            formula = f"{left} {_RELATIONS.get(self.relation, self.relation)} {right}"
+        return Typeset(rf"\displaystyle {formula}", f"{self.claimed} {self.relation} {self.reference}")
 
 
-def describe(point: Point) -> str:
-    return ", ".join(f"{symbol} = {value}" for symbol, value in point.items())
+@holds_precision
+def _in_latex(side: sympy.Expr | str) -> str:
+    """Typeset a side. SymPy copies names into LaTeX unescaped, so one that is not plainly a name is set as text."""
+    if isinstance(side, str):
+        return latex_text(side)
+    names = {x: latex_text(x.name) for x in side.atoms(sympy.Symbol) if not _PLAIN_NAME.fullmatch(x.name)}
+    return str(sympy.latex(side, symbol_names=names))

@@ -4,14 +4,10 @@ from __future__ import annotations
 
 import cmath
 import inspect
-import math
-import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from numbers import Rational
-from types import FrameType
-from typing import Any
+from typing import Any, TypeAlias
 
 import mpmath
 import numpy as np
@@ -19,41 +15,52 @@ import sympy
 from flint import acb, arb, ctx, fmpq
 from sympy.core.function import AppliedUndef
 
-from ergmlab._base.arguments import is_sympy, to_fraction, to_sympy
-from ergmlab._numerics.balls import Digits
+from ergmlab._base.arguments import Number, is_sympy, to_fraction, to_sympy
+from ergmlab._base.caching import cached_property
+from ergmlab._base.precision import mpmath_precision, working_precision
+from ergmlab._numerics.balls import bits_for
+from ergmlab._numerics.digits import Digits
 from ergmlab._numerics.symbolic_attempts import attempt
+from ergmlab.checking.audit import DOUBLE_BITS, LONG_MANTISSA, Audit, audit, holds_a_double, named_routines
 from ergmlab.checking.domain import Domain, Point, Where, to_domain, to_end
-from ergmlab.checking.evaluation import compiled, value_of
-from ergmlab.checking.values import Imprecise, Undefined, Unresolved, Value, ball, from_mpmath, to_mpmath
+from ergmlab.checking.evaluation.compiler import compiled, value_of
+from ergmlab.checking.evaluation.values import Imprecise, Undefined, Unresolved, Value, ball, from_mpmath, to_mpmath
+from ergmlab.checking.symbolic.rewriting import rebuilt, substituted, without_nested_mod
 from ergmlab.errors import InputError
 
-LONG_MANTISSA = 44
-"""A binary number with more bits than this is taken to be rounded."""
-_DOUBLE_BITS = 53
+SideLike: TypeAlias = "sympy.Expr | Number | Callable[..., object]"
+"""What a user may pass for a side."""
+
 _STATS_SECONDS = 10
-_SLOW = (sympy.Sum, sympy.Product, sympy.Integral, sympy.Limit)
+_DOUBLE_ERROR = 1e-14
+"""The relative error allowed to a double that was typed as a short calculation, such as ``2 / 3 ** 0.5``."""
 
 
 class Formula:
-    """An expression. Its balls hold the true value, up to the estimated errors of sums and integrals."""
+    """An expression. Its balls hold the true value, up to the estimated errors of sums and integrals.
 
-    def __init__(self, given: Any, name: str) -> None:
+    `shown` is the expression as it was given, and `expression` has fractions in the place of its floats.
+    """
+
+    def __init__(self, given: SideLike, name: str) -> None:
         self.name = name
         self.shown = _to_expression(given, name)
-        floats = {number: _decimal(number) for number in self.shown.atoms(sympy.Float)}
-        self.expression = self.shown.xreplace({number: exact for number, (exact, _) in floats.items()})
-        self.cheap = not self.expression.has(*_SLOW)
+        plain = without_nested_mod(self.shown)
+        floats = plain.atoms(sympy.Float)
+        decimals = {number: decimal for number in floats if (decimal := _short_decimal(number)) is not None}
         # A double with no short decimal, such as 1/3 typed in Python, stands for anything that rounds to it.
-        self._rounded = {sympy.Dummy(real=True): number for number, (_, short) in floats.items() if not short}
+        self._rounded = {number: sympy.Dummy(real=True) for number in floats - set(decimals)}
         self.uses_doubles = bool(self._rounded)
-        self._real = {symbol: _real_twin(symbol) for symbol in self.expression.free_symbols}
-        exact = {number: exact for number, (exact, short) in floats.items() if short}
-        uncertain = {number: symbol for symbol, number in self._rounded.items()}
-        self._evaluate = compiled(_differentiated(self.shown.xreplace({**exact, **uncertain, **self._real})))
+        self.expression = substituted(plain, decimals | {number: sympy.Rational(number) for number in self._rounded})
+        self.is_closed_form = not plain.has(sympy.Sum, sympy.Product, sympy.Integral, sympy.Limit)
+        # Every symbol takes real values, and SymPy must know that to differentiate abs(x).
+        self._symbols = plain.free_symbols
+        self._real = {x: sympy.Dummy(x.name, real=True) for x in self._symbols if not x.is_real}
+        self._evaluate = compiled(_worked_out(substituted(plain, decimals | self._rounded | self._real)))
 
     def value(self, point: Point) -> Value:
-        scope = {twin: value_of(point[symbol]) for symbol, twin in self._real.items()}
-        scope |= {symbol: acb(float(number)) * arb(1, 1e-14) for symbol, number in self._rounded.items()}
+        scope = {self._real.get(symbol, symbol): value_of(point[symbol]) for symbol in self._symbols}
+        scope |= {symbol: acb(float(number)) * arb(1, _DOUBLE_ERROR) for number, symbol in self._rounded.items()}
         value = self._evaluate(scope)
         if isinstance(value, acb) and not value.is_finite():
             raise Imprecise("there is a pole, or the value is lost in rounding")
@@ -63,12 +70,18 @@ class Formula:
 class Function:
     """A Python function. Its values come with no error bound: that is found by changing the precision."""
 
-    cheap = False
+    is_closed_form = False
 
     def __init__(self, function: Callable[..., Any], name: str, domain: Domain) -> None:
-        self.name, self._function, self._domain = name, function, domain
+        self.name = name
         self.shown = f"the function {getattr(function, '__name__', type(function).__name__)}"
-        self.uses_doubles = self.uses_singles = self._takes_digits = False
+        # These are learnt from its values and from audits.
+        self.uses_doubles = False
+        self.uses_singles = False
+        self._function = function
+        self._domain = domain
+        self._spot_checks = 0
+        self._takes_digits = False
         try:
             signature = inspect.signature(function)
             bound = signature.bind(*domain.symbols).arguments
@@ -80,13 +93,28 @@ class Function:
         except ValueError:  # Some built-in functions have no signature.
             pass
 
+    @cached_property
+    def named_routines(self) -> set[str]:
+        return named_routines(self._function)
+
+    def spot_check(self, point: Point, digits: int) -> str | None:
+        """Audit a value that supports the claim, if that is worth its cost. Return a routine that proves wrong.
+
+        `nsum` gives a value to a divergent series, so it is audited at every point. An audit of `quad` costs ten times
+        the call, and is made at the first four points and then at each power of 2.
+        """
+        self._spot_checks += 1
+        is_due = self._spot_checks <= 4 or self._spot_checks.bit_count() == 1
+        if "nsum" in self.named_routines or (self.named_routines and is_due):
+            return self.audit(point, digits).contradicted
+        return None
+
     def value(self, point: Point) -> Value:
-        with mpmath.workprec(ctx.prec):
+        with mpmath_precision(ctx.prec):
+            integers = self._domain.integers
             arguments = [
-                int(point[symbol])
-                if symbol in self._domain.integers
-                else mpmath.mpf(to_mpmath(value_of(point[symbol]), ctx.dps + 5))
-                for symbol in self._domain.symbols
+                int(point[x]) if x in integers else mpmath.mpf(to_mpmath(value_of(point[x]), ctx.dps + 5))
+                for x in self._domain.symbols
             ]
             try:
                 result = self._function(*arguments, **({"digits": ctx.dps} if self._takes_digits else {}))
@@ -95,31 +123,12 @@ class Function:
                 raise Undefined(f"it raised {type(error).__name__}: {error}{hint}") from error
             return self._to_value(result)
 
-    def watch_for_doubles(self, point: Point) -> None:
-        """Call the function once more, to see whether it hands mpmath a rounded float such as 0.1 or math.pi."""
-
-        def trace(frame: FrameType, _event: str, _argument: object) -> None:
-            if frame.f_code is mpmath.libmp.from_float.__code__ and _is_rounded(frame.f_locals["x"]):
-                caller = frame.f_back
-                while caller and caller.f_globals.get("__name__", "").startswith("mpmath.ctx_"):
-                    if caller.f_code.co_name == "_cmp":  # A threshold in a comparison rounds no value.
-                        return
-                    caller = caller.f_back
-                self.uses_doubles |= not (caller and caller.f_globals.get("__name__", "").startswith("mpmath."))
-
-        if inspect.isfunction(self._function):
-            outer = inspect.getclosurevars(self._function)
-            constants = [*outer.nonlocals.values(), *outer.globals.values(), *(self._function.__defaults__ or ())]
-            self.uses_doubles |= any(
-                isinstance(c, mpmath.mpf) and LONG_MANTISSA < c.bc <= _DOUBLE_BITS for c in constants
-            )
-        previous = sys.gettrace()
-        sys.settrace(trace)
-        try:
-            with suppress(Unresolved):
-                self.value(point)
-        finally:
-            sys.settrace(previous)
+    def audit(self, point: Point, digits: int) -> Audit:
+        """Call the function once more, to see whether it uses doubles, and its integrals are right to `digits`."""
+        with working_precision(max(ctx.prec, 2 * bits_for(digits))):
+            found = audit(lambda: self.value(point), bits_for(digits))
+        self.uses_doubles |= found.uses_doubles or holds_a_double(self._function)
+        return found
 
     def _to_value(self, result: Any) -> Value:
         if isinstance(result, np.ndarray | np.generic) and result.size == 1:
@@ -147,7 +156,7 @@ class Function:
 Side = Formula | Function
 
 
-def to_sides(given: dict[str, Any], where: Where) -> tuple[list[Side], Domain]:
+def to_sides(given: Mapping[str, SideLike], where: Where) -> tuple[list[Side], Domain]:
     """Read the sides of a claim, given by name, and the domain that binds their symbols."""
     given = {name: _as_function(side) if _is_approximate(side) else side for name, side in given.items()}
     formulas = {name: Formula(side, name) for name, side in given.items() if not is_function(side)}
@@ -155,9 +164,9 @@ def to_sides(given: dict[str, Any], where: Where) -> tuple[list[Side], Domain]:
     return [formulas.get(name) or Function(side, name, domain) for name, side in given.items()], domain
 
 
-def _is_approximate(side: Any) -> bool:
+def _is_approximate(side: object) -> bool:
     """Tell whether a side is a long mpf or a constant such as mpmath.pi, whose accuracy must be found by trial."""
-    return isinstance(side, mpmath.mp.constant | Digits) or (isinstance(side, mpmath.mpf) and side.bc > _DOUBLE_BITS)
+    return isinstance(side, mpmath.mp.constant | Digits) or (isinstance(side, mpmath.mpf) and side.bc > DOUBLE_BITS)
 
 
 def _as_function(number: Any) -> Callable[..., Any]:
@@ -167,7 +176,8 @@ def _as_function(number: Any) -> Callable[..., Any]:
     return constant
 
 
-def is_function(side: Any) -> bool:
+def is_function(side: object) -> bool:
+    """Tell a Python function from the SymPy and mpmath objects that can also be called."""
     return callable(side) and not hasattr(side, "_mpf_") and (not is_sympy(side) or isinstance(side, sympy.Lambda))
 
 
@@ -179,12 +189,16 @@ def _to_expression(given: Any, name: str) -> sympy.Expr:
             raise InputError(f"{name} is text, which is never evaluated; build it from SymPy symbols") from None
     if isinstance(given, float) and np.isfinite(given):
         return sympy.Float(given)
-    if isinstance(given, mpmath.mpf) and mpmath.isfinite(given) and LONG_MANTISSA < given.bc <= _DOUBLE_BITS:
+    if isinstance(given, mpmath.mpf) and mpmath.isfinite(given) and LONG_MANTISSA < given.bc <= DOUBLE_BITS:
         return sympy.Float(float(given))
     if not is_sympy(given):
         return to_end(given, name)
     if not isinstance(given, sympy.Expr) or given.is_Matrix:
         raise InputError(f"{name} must be a scalar expression, got {type(given).__name__}; check one entry or side")
+    if matrices := given.atoms(sympy.MatrixSymbol):
+        raise InputError(f"{name} holds the matrix symbol {min(map(str, matrices))}; use a Matrix of scalar symbols")
+    if arrays := given.atoms(sympy.Indexed):
+        raise InputError(f"{name} holds the indexed symbol {min(map(str, arrays))}; substitute a formula for it")
     given = given.replace(_is_stochastic, _without_chance)
     if random := [node for node in sympy.preorder_traversal(given) if getattr(node, "pspace", None)]:
         raise InputError(f"{name} holds the random variable {random[0]}; wrap it in Expectation or Probability")
@@ -197,11 +211,11 @@ def _to_expression(given: Any, name: str) -> sympy.Expr:
     return given
 
 
-def _is_stochastic(node: Any) -> bool:
+def _is_stochastic(node: sympy.Basic) -> bool:
     return type(node).__module__ == "sympy.stats.symbolic_probability"
 
 
-def _without_chance(node: Any) -> Any:
+def _without_chance(node: sympy.Basic) -> sympy.Basic:
     """Write an Expectation, Probability or Variance of `sympy.stats` as the sum or integral that defines it."""
     written = attempt(lambda: node.rewrite(sympy.Integral), _STATS_SECONDS)
     if written is None or written.find(_is_stochastic):
@@ -209,26 +223,19 @@ def _without_chance(node: Any) -> Any:
     return written
 
 
-def _decimal(number: sympy.Float) -> tuple[sympy.Expr, bool]:
-    """Return the decimal that a float prints as, and whether that is surely the number meant."""
+def _short_decimal(number: sympy.Float) -> sympy.Expr | None:
+    """Return the decimal that a float prints as, if that is surely the number meant."""
     printed = to_fraction(number, "a float")
-    if number._prec != _DOUBLE_BITS:
-        return to_sympy(printed), True
-    if Fraction(str(number.evalf(13))) == printed and abs(Fraction(float(number)) - printed) <= abs(printed) / 2**51:
-        return to_sympy(printed), True
-    return sympy.Rational(number), False
+    if number._prec != DOUBLE_BITS:
+        return to_sympy(printed)
+    is_short = Fraction(str(number.evalf(13))) == printed
+    is_nearest = abs(Fraction(float(number)) - printed) <= abs(printed) / 2**51
+    return to_sympy(printed) if is_short and is_nearest else None
 
 
-def _is_rounded(number: float) -> bool:
-    """Tell whether a float fills its mantissa, unlike 0.5 or 3.0."""
-    return math.isfinite(number) and math.frexp(number)[0] * 2**LONG_MANTISSA % 1 != 0
-
-
-def _real_twin(symbol: sympy.Symbol) -> sympy.Symbol:
-    return symbol if symbol.is_real else sympy.Dummy(symbol.name, real=True)
-
-
-def _differentiated(expression: sympy.Expr) -> sympy.Expr:
+def _worked_out(expression: sympy.Expr) -> sympy.Expr:
     """Carry out derivatives and matrix algebra, which are mechanical, but no sum, integral or limit."""
     mechanical = (sympy.Derivative, sympy.Determinant, sympy.Trace)
-    return expression.replace(lambda node: isinstance(node, mechanical), lambda node: node.doit(deep=False))
+    if not expression.has(*mechanical):
+        return expression
+    return rebuilt(expression, lambda node: node.doit(deep=False) if isinstance(node, mechanical) else node)

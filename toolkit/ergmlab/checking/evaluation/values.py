@@ -3,19 +3,32 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
 import mpmath
 import sympy
 from flint import acb, arb, ctx, fmpq
 
-from ergmlab._numerics.balls import to_number, with_digits
+from ergmlab._base.precision import working_precision
+from ergmlab._numerics.balls import to_number
+from ergmlab._numerics.digits import with_digits
+from ergmlab._numerics.refinement import refine
 
 Value: TypeAlias = "fmpq | acb | float"
 """The only floats are +inf and -inf."""
 Scope: TypeAlias = "Mapping[sympy.Symbol, Value]"
+"""The value of each symbol."""
 Compiled: TypeAlias = "Callable[[Scope], Value]"
+Compiler: TypeAlias = "Callable[[sympy.Basic], Compiled]"
+"""`compiler.compiled`. It is handed to the modules that it calls, so that they need not import it."""
+Real: TypeAlias = "fmpq | arb | float"
+"""A value that can be ordered."""
+
+GUARD_BITS = 40
+"""Sums and integrals aim at this many bits fewer than the working precision."""
+_LARGEST_EXPONENT = 1 << 24
+"""A number whose binary exponent is past this, either way, is astronomical."""
 
 
 class Unresolved(ArithmeticError):
@@ -34,7 +47,12 @@ class Divergent(Undefined):
     """A sum or an integral has no limit, not even an infinite one."""
 
 
+class Unsettled(Unresolved):
+    """A limit seems not to exist. That is no refutation, but the point cannot be passed over either."""
+
+
 def ball(value: Value) -> acb:
+    """Return a finite value as a complex ball."""
     if isinstance(value, float):
         raise Unresolved("an infinite value stands where a finite one is needed")
     return acb(value)
@@ -59,7 +77,22 @@ def two_to(exponent: int) -> arb:
     return arb((1, exponent))
 
 
-def real_part(value: Value) -> Any:
+def astronomical() -> list[acb]:
+    """Return two numbers so large that even x**1e-12 has long overtaken every power of log(x).
+
+    Arb's exponents are unbounded, so an elementary function costs no more there than at 1.
+    """
+    return [acb(two_to(2**64)), acb(two_to(2**256))]
+
+
+def refuse_astronomical(values: Iterable[Value]) -> None:
+    """Guard work whose cost grows with the size of its arguments, such as mpmath's or a quadrature."""
+    for value in values:
+        if isinstance(value, acb) and value.is_finite() and abs(size(value).man_exp()[1]) > _LARGEST_EXPONENT:
+            raise Unresolved("an argument is too large or too small")
+
+
+def real_part(value: Value) -> Real:
     """Return a real value in a form that can be ordered."""
     if not isinstance(value, acb):
         return value
@@ -69,6 +102,7 @@ def real_part(value: Value) -> Any:
 
 
 def sign(value: Value) -> int:
+    """Return -1, 0 or 1, which a ball gives only if all its points agree."""
     real = real_part(value)
     if real > 0 or real < 0 or real == 0:
         return int(real > 0) - int(real < 0)
@@ -77,15 +111,18 @@ def sign(value: Value) -> int:
 
 def sharpened(evaluate: Callable[[], Value], is_sharp: Callable[[acb], bool], extra_bits: int = 0) -> acb:
     """Evaluate at rising precision until cancellation is overcome, or return the last ball."""
-    for factor in (1, 2, 4, 16):
-        with ctx.workprec((ctx.prec + extra_bits) * factor):
-            try:
-                value = ball(evaluate())
-            except Imprecise:
-                value = acb("nan")
-        if value.is_finite() and is_sharp(value):
-            break
-    return value
+
+    def compute() -> acb:
+        try:
+            return ball(evaluate())
+        except Imprecise:
+            return acb("nan")
+
+    def is_enough(value: acb) -> bool:
+        return value.is_finite() and is_sharp(value)
+
+    bits = ctx.prec + extra_bits
+    return refine(compute, (bits, 2 * bits, 4 * bits, 16 * bits), until=is_enough).value
 
 
 def from_mpmath(number: Any) -> Value:
@@ -101,7 +138,7 @@ def to_mpmath(value: Value, digits: int) -> Any:
     """Return an mpf that shows at most `digits` digits, all of them right, or an mpc."""
     if isinstance(value, float):
         return with_digits(mpmath.mpf(value), digits)
-    with ctx.workprec(4 * digits + 64):
+    with working_precision(4 * digits + 64):  # A fraction is rounded here.
         enclosure = acb(value)
     digits = max(1, min(digits, int(enclosure.rel_accuracy_bits() * math.log10(2))))
     real, imag = (to_number(arb(0) if part.contains(0) else part, digits) for part in (enclosure.real, enclosure.imag))

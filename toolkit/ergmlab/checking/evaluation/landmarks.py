@@ -1,40 +1,53 @@
-"""The breakpoints of a formula in one variable, at given values of its other symbols."""
+"""The landmarks of a formula in one variable: where it may have a kink, a pole or a peak.
+
+They are the zeros and turning points of the expressions inside it, at given values of its other symbols. Those of a
+polynomial are its roots. Those of any other curve come from a scan for changes of sign.
+"""
 
 from __future__ import annotations
-
-from collections.abc import Callable
-from typing import Any
 
 import sympy
 from flint import acb, acb_poly, arb, ctx, fmpq, fmpq_poly
 
 from ergmlab._numerics.breakpoints import Curve, blurred, crossings, inner_curves, inner_polynomials, root
-from ergmlab.checking.values import Compiled, Scope, Unresolved, Value, ball, real_part, two_to
+from ergmlab.checking.evaluation.values import (
+    Compiled,
+    Compiler,
+    Real,
+    Scope,
+    Unresolved,
+    Value,
+    ball,
+    real_part,
+    two_to,
+)
 
-_MAX_DEGREE = 8
+MAX_DEGREE = 8
+"""A polynomial of higher degree is scanned like any other curve."""
 
 
 class Landmarks:
-    """Finds where `body` may have a kink, a pole or a peak. `compiled` turns an expression into a function."""
+    """Finds the landmarks of `body` along `variable`."""
 
-    def __init__(self, body: Any, variable: sympy.Symbol, compiled: Callable[[Any], Compiled]) -> None:
-        self._variable, self.symbols = variable, body.free_symbols
+    def __init__(self, body: sympy.Basic, variable: sympy.Symbol, compiled: Compiler) -> None:
+        self._variable = variable
+        self.symbols = body.free_symbols
         self._polynomials = [
             [*map(compiled, reversed(polynomial.all_coeffs()))]
-            for polynomial in inner_polynomials(body, variable, _MAX_DEGREE)
+            for polynomial in inner_polynomials(body, variable, MAX_DEGREE)
             if polynomial.free_symbols <= self.symbols
         ]
         self._curves = [
             (compiled(curve), compiled(slope))
-            for curve, slope in inner_curves(body, variable, _MAX_DEGREE)
+            for curve, slope in inner_curves(body, variable, MAX_DEGREE)
             if curve.free_symbols <= self.symbols
         ]
 
-    def of_polynomials(self, scope: Scope) -> list[Any]:
-        return [mark for p in self._polynomials for mark in _real_roots([entry(scope) for entry in p])]
-
-    def of_curves(self, scope: Scope, low: Any, high: Any) -> list[arb]:
-        """Return those in a range that no polynomial locates."""
+    def within(self, scope: Scope, low: Real, high: Real) -> list[Real]:
+        """Return the landmarks between two ends, in no order. Those of polynomials may also lie outside."""
+        roots = []
+        for coefficients in self._polynomials:
+            roots += _real_roots([coefficient(scope) for coefficient in coefficients])
         kinks, peaks = [], []
         for curve, slope in self._curves:
             height = self._along(curve, scope)
@@ -42,8 +55,8 @@ class Landmarks:
             peaks += turns
             kinks += [root(height, *bracket) for bracket in zeros]
         # A turning point is known to few digits, so one that is also a kink or an end must not cut beside it.
-        known = [*kinks, *map(arb, [low, high, *self.of_polynomials(scope)])] if peaks else []
-        return kinks + [peak.mid() for peak in peaks if not any(map(blurred(peak).overlaps, known))]
+        known = [*kinks, *map(arb, [low, high, *roots])] if peaks else []
+        return roots + kinks + [peak.mid() for peak in peaks if not any(map(blurred(peak).overlaps, known))]
 
     def _along(self, function: Compiled, scope: Scope) -> Curve:
         def curve(point: arb) -> arb:
@@ -55,7 +68,7 @@ class Landmarks:
         return curve
 
 
-def _real_roots(coefficients: list[Value]) -> list[Any]:
+def _real_roots(coefficients: list[Value]) -> list[Real]:
     """Return the real parts of a polynomial's roots: a complex root near the axis makes a peak."""
     while coefficients and ball(coefficients[-1]).contains(0):
         coefficients = coefficients[:-1]

@@ -1,18 +1,22 @@
-"""Sums with too many terms to add: of a smooth term, by an integral; of a wave, by its complex exponentials."""
+"""Sums with too many terms to add.
+
+The sum of a smooth term is its integral, plus a correction at each end that Gregory's formula gives from the finite
+differences of the terms there. A term with sines and cosines is split into complex exponentials, each of which
+Levin's transform can sum.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import Any
 
 import sympy
 from flint import acb, arb, ctx, fmpq
 
-from ergmlab.checking.quadrature import between, integrate, peak
-from ergmlab.checking.series import GUARD_BITS
-from ergmlab.checking.values import Unresolved, Value, ball, size, two_to, widened
+from ergmlab._base.precision import working_precision
+from ergmlab.checking.evaluation.quadrature import between, integrate, peak
+from ergmlab.checking.evaluation.values import GUARD_BITS, Real, Unresolved, Value, ball, size, two_to, widened
 
 _WAVES = (sympy.sin, sympy.cos)
 _SMOOTH = (
@@ -37,12 +41,13 @@ def pure_waves(term: sympy.Expr, index: sympy.Symbol) -> list[sympy.Expr]:
     return list(sympy.Add.make_args(sympy.expand(exponentials, power_exp=False, power_base=False, log=False)))
 
 
-def smooth_sum(term: Callable[[Value], Value], last: int | float, marks: Sequence[Any]) -> Value:
+def smooth_sum(term: Callable[[Value], Value], last: int | float, marks: Sequence[Real]) -> Value:
     """Sum from 0 to last, which may be +inf: the ends term by term, and the rest by Gregory's formula.
 
     The term must vary slowly on the rest, which is checked at its peaks and at `marks`.
     """
-    margin, is_finite = 4 * ctx.prec, not isinstance(last, float)
+    is_finite = not isinstance(last, float)
+    margin = 4 * ctx.prec  # this far from a pole at 0, the differences of a term reach the precision before they grow
     low, high = margin, last - margin
     if high - low < 2 * margin:
         raise Unresolved("a sum is too short to be replaced by an integral")
@@ -61,7 +66,7 @@ def smooth_sum(term: Callable[[Value], Value], last: int | float, marks: Sequenc
     upper = range(int(high) + 1, int(last) + 1) if is_finite else ()
     outer = [ball(term(fmpq(k))) for k in (*range(low), *upper)]
     tolerance = sum(map(size, outer), size(integral)) * two_to(GUARD_BITS - ctx.prec)
-    for inside in ends[1:-1]:
+    for inside in ends[1:-1]:  # This raises if the term varies too fast there for its integral to match its sum.
         _differences(term, arb(inside).mid().fmpq(), 0, tolerance)
     total = sum(outer, integral) + _end_correction(term, low, 1, tolerance)
     if is_finite:
@@ -82,9 +87,10 @@ def _differences(term: Callable[[Value], Value], start: fmpq, step: int, toleran
     """Return differences of rising order until they are negligible: forward, backward, or central if `step` is 0."""
     values: dict[fmpq, acb] = {}
     found: list[acb] = []
-    with ctx.workprec(3 * ctx.prec):
+    with working_precision(3 * ctx.prec):
         for order in range(ctx.prec // 3):
-            node = start + (step * order if step else (order + 1) // 2 * (-1) ** order)
+            central = (order + 1) // 2 * (-1) ** order  # 0, -1, 1, -2, 2, ...
+            node = start + (step * order if step else central)
             values[node] = ball(term(node))
             signed = ((-1) ** (order - j) * math.comb(order, j) * values[k] for j, k in enumerate(sorted(values)))
             found.append(sum(signed, acb(0)))

@@ -1,0 +1,260 @@
+"""What a Python function does inside: whether it rounds to doubles, and whether its integrals and sums are right.
+
+Raising the precision exposes most errors of a function, but not these two. A double such as 0.1 is the same at every
+precision. So is the answer of `mpmath.quad` when it misses a peak, and of `mpmath.nsum` when it gives a value to a
+divergent series. The function is therefore called once more under `sys.settrace`. Each integral or series that it
+hands to mpmath is computed again by the checker's own methods, which seek out peaks and detect divergence.
+"""
+
+from __future__ import annotations
+
+import inspect
+import math
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from types import CodeType, FrameType
+from typing import Any
+
+import mpmath
+from flint import acb, arb, ctx, fmpq
+
+from ergmlab._base.precision import mpmath_precision, working_precision
+from ergmlab.checking.evaluation.divergence import total_of
+from ergmlab.checking.evaluation.quadrature import Integrand, between, integrate, peak
+from ergmlab.checking.evaluation.series import infinite_sum
+from ergmlab.checking.evaluation.values import (
+    GUARD_BITS,
+    Divergent,
+    Real,
+    Unresolved,
+    Value,
+    ball,
+    from_mpmath,
+    real_part,
+    refuse_astronomical,
+    size,
+    two_to,
+    widened,
+)
+
+DOUBLE_BITS = 53
+LONG_MANTISSA = 44
+"""A binary number with more bits than this is taken to be rounded."""
+_UNREPEATED = {"nprod", "limit", "quadosc", "sumem", "sumap", "invertlaplace", "richardson", "shanks"}
+"""mpmath's other routines that extrapolate with no error bound."""
+_LIBRARIES = ("ergmlab.", "mpmath", "sympy")
+_EXPONENTIALS = 6
+_QUICK_TERM_SECONDS = 0.05
+
+Tracer = Callable[[FrameType, str, Any], Any]
+
+
+@dataclass
+class Audit:
+    """What one traced call showed."""
+
+    uses_doubles: bool = False
+    unconfirmed: str | None = None
+    """A routine whose result could not be computed a second way."""
+    contradicted: str | None = None
+    """A routine whose result the second way contradicts."""
+
+
+def audit(call: Callable[[], object], bits: int) -> Audit:
+    """Make a call under the tracer, and check its integrals and series to `bits` bits."""
+    found = Audit()
+    is_inside = False  # A routine's own calls of other routines are covered by its check.
+
+    def on_call(frame: FrameType, _event: str, _argument: object) -> Tracer | None:
+        nonlocal is_inside
+        if frame.f_code is mpmath.libmp.from_float.__code__:
+            found.uses_doubles |= _is_rounded(frame.f_locals["x"]) and _comes_from_user(frame)
+        elif not is_inside and (routine := _routine(frame)):
+            is_inside = True
+            frame.f_trace_lines = False
+            return partial(on_return, routine, dict(frame.f_locals))
+        return None
+
+    def on_return(routine: str, arguments: dict[str, Any], _frame: FrameType, event: str, result: Any) -> None:
+        nonlocal is_inside
+        if event != "return":
+            return
+        # The check runs now, since an integrand may read variables that the function goes on to change.
+        is_right = sys.call_tracing(_is_right, (routine, arguments, result, bits))
+        if is_right is None:
+            found.unconfirmed = routine
+        elif not is_right:
+            found.contradicted = routine
+        is_inside = False
+
+    with _traced_by(on_call), suppress(Unresolved):
+        call()
+    return found
+
+
+def named_routines(function: object, depth: int = 3) -> set[str]:
+    """Return which of `quad` and `nsum` are named in the source of a function, or of the user's that it calls."""
+    function = getattr(function, "func", getattr(function, "__func__", function))  # a partial, or a bound method
+    if not inspect.isfunction(function) or (function.__module__ or "").startswith(_LIBRARIES):
+        return set()
+    names = set(_names(function.__code__))
+    called = [*map(function.__globals__.get, names), *_enclosed(function)] if depth else []
+    return (names & {"quad", "quadts", "quadgl", "nsum"}).union(*(named_routines(other, depth - 1) for other in called))
+
+
+def holds_a_double(function: object) -> bool:
+    """Tell whether a function refers to an mpf that was rounded at mpmath's default precision."""
+    if not inspect.isfunction(function):
+        return False
+    referred = map(function.__globals__.get, _names(function.__code__))
+    constants = [*referred, *_enclosed(function), *(function.__defaults__ or ())]
+    return any(isinstance(value, mpmath.mpf) and LONG_MANTISSA < value.bc <= DOUBLE_BITS for value in constants)
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from (*code.co_names, *code.co_freevars)
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names(constant)
+
+
+def _enclosed(function: Callable[..., object]) -> Iterator[object]:
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):  # a variable that is not yet assigned
+            yield cell.cell_contents
+
+
+@contextmanager
+def _traced_by(tracer: Tracer | None) -> Iterator[None]:
+    previous = sys.gettrace()
+    sys.settrace(tracer)
+    try:
+        yield
+    finally:
+        sys.settrace(previous)
+
+
+def _module(frame: FrameType | None) -> str:
+    return str(frame.f_globals.get("__name__", "")) if frame else ""
+
+
+def _is_rounded(number: float) -> bool:
+    """Tell whether a float fills its mantissa, unlike 0.5 or 3.0."""
+    return math.isfinite(number) and math.frexp(number)[0] * 2**LONG_MANTISSA % 1 != 0
+
+
+def _comes_from_user(conversion: FrameType) -> bool:
+    """Tell whether a float that mpmath converts is the user's, and enters a value."""
+    caller = conversion.f_back
+    while caller and _module(caller).startswith("mpmath.ctx_"):
+        if caller.f_code.co_name in ("_cmp", "__lt__", "__le__", "__gt__", "__ge__"):  # A threshold rounds no value.
+            return False
+        caller = caller.f_back
+    return not _module(caller).startswith("mpmath.")
+
+
+def _routine(frame: FrameType) -> str | None:
+    """Return the name of the routine with no error bound that a frame runs, if it does."""
+    name, module = frame.f_code.co_name, _module(frame)
+    if module.startswith("mpmath.calculus") and (name in ("quad", "nsum") or name in _UNREPEATED):
+        return f"mpmath.{name}"
+    if module.startswith("scipy.integrate") and "quad" in name:
+        return f"scipy.integrate.{name}"
+    return None
+
+
+def _is_right(routine: str, arguments: dict[str, Any], result: Any, bits: int) -> bool | None:
+    """Compute a routine's result again. Return None if that cannot be done."""
+    ranges = arguments.get("points", arguments.get("intervals", ()))
+    if routine not in ("mpmath.quad", "mpmath.nsum") or len(ranges) != 1 or result is None:
+        return None
+    repeat = _integral if routine == "mpmath.quad" else _series
+    with _traced_by(None), working_precision(bits + GUARD_BITS):
+        try:
+            ends = [real_part(from_mpmath(mpmath.mpmathify(end))) for end in ranges[0]]
+            ours = repeat(_on_balls(arguments["f"]), ends)
+            theirs = from_mpmath(mpmath.mpmathify(result[0] if isinstance(result, tuple) else result))
+        except Divergent:
+            return False
+        except (Unresolved, TypeError):
+            return None
+        if isinstance(ours, float) or isinstance(theirs, float):
+            return type(ours) is type(theirs) and ours == theirs
+        return bool(widened(ball(ours), 16 * size(ours) * two_to(-bits)).overlaps(ball(theirs)))
+
+
+def _on_balls(function: Callable[[Any], Any]) -> Callable[[Value], Value]:
+    def evaluate(x: Value) -> Value:
+        refuse_astronomical([x])
+        with mpmath_precision(3 * ctx.prec):  # The function gives no sign of cancellation, so leave room for it.
+            try:
+                return from_mpmath(mpmath.mpmathify(function(mpmath.make_mpf(ball(x).real.mid()._mpf_))))
+            except Exception as error:
+                raise Unresolved("the integrand raised an error") from error
+
+    return evaluate
+
+
+def _integral(integrand: Integrand, ends: Sequence[Real]) -> Value:
+    is_reversed = ends[0] > ends[-1]
+    low, *inside, high = ends[::-1] if is_reversed else ends
+    marks = list(inside)
+    for left, right in pairwise(between(low, high, inside)):
+        for curve in (integrand, *_exponentials(integrand, left, right)):
+            top = peak(curve, left, right)
+            step = min(abs(top - end) for end in (left, right) if not isinstance(end, float)) / 100
+            if all(size(curve(acb(top + side * step))) * (1 + 1e-9) < size(curve(acb(top))) for side in (1, -1)):
+                marks.append(top)
+    total = integrate(integrand, between(low, high, marks))
+    return -total if is_reversed else total
+
+
+def _exponentials(integrand: Integrand, low: Real, high: Real) -> list[Integrand]:
+    """Return each exponential that the integrand computes, as a curve. A peak on a background shows only alone."""
+
+    def exponents(x: acb) -> list[acb]:
+        seen = []
+
+        def on_call(frame: FrameType, _event: str, _argument: object) -> None:
+            if frame.f_code is mpmath.libmp.mpf_exp.__code__:
+                seen.append(acb(arb(mpmath.make_mpf(frame.f_locals["x"]))))
+
+        with _traced_by(on_call):
+            integrand(x)
+        return seen
+
+    def exponential(position: int, x: acb) -> acb:
+        seen = exponents(x)
+        return seen[position].exp() if position < len(seen) else acb(0)
+
+    if isinstance(low, float) or isinstance(high, float):
+        inside = high - fmpq(3, 7) if isinstance(low, float) else low + fmpq(3, 7)
+    else:
+        inside = low + (high - low) * fmpq(3, 7)
+    return [partial(exponential, position) for position in range(len(exponents(acb(inside))[:_EXPONENTIALS]))]
+
+
+def _series(term: Callable[[Value], Value], ends: Sequence[Real]) -> Value:
+    first, last = ends
+    if not isinstance(first, float) and not isinstance(last, float):
+        return sum((term(acb(first + k)) for k in range(int(float(last - first)) + 1)), acb(0))
+    if not isinstance(first, float):
+        return _tail(term, first, 1)
+    if not isinstance(last, float):
+        return _tail(term, last, -1)
+    return total_of([_tail(term, 0, 1), _tail(term, -1, -1)])
+
+
+def _tail(term: Callable[[Value], Value], start: Real, step: int) -> Value:
+    # The sum looks at terms as far out as 1e117. One such as 2**int(k) would never return, so feel the way there.
+    for power in range(8, 48):
+        began = time.process_time()
+        term(acb(start + step * 2**power))
+        if time.process_time() - began > _QUICK_TERM_SECONDS:
+            raise Unresolved("the terms of a series are too costly far out")
+    return infinite_sum(lambda k: term(acb(start) + step * k))

@@ -1,0 +1,111 @@
+"""Changes to a formula that keep the meaning that it has in a paper.
+
+SymPy simplifies each node as it rebuilds a formula, and not always rightly. It also follows Karr's convention, by
+which a sum from 3 to 1 is minus its term at 2, where a paper means the empty sum.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+
+import sympy
+from sympy.core.function import Application
+from sympy.core.relational import Relational
+from sympy.series.gruntz import sign as gruntz_sign
+
+Range = tuple[sympy.Symbol, sympy.Expr, sympy.Expr]
+"""A symbol with its least and its greatest value, in the order of SymPy's limits of summation."""
+
+
+def rebuilt(node: sympy.Basic, change: Callable[[sympy.Basic], sympy.Basic]) -> sympy.Basic:
+    """Apply `change` to every node, from the leaves up, and simplify nothing."""
+    arguments = [rebuilt(argument, change) for argument in node.args]
+    if any(new is not old for new, old in zip(arguments, node.args, strict=True)):
+        simplifies = node.func in (sympy.Add, sympy.Mul, sympy.Pow) or isinstance(node, Application)
+        is_scalar = isinstance(node, sympy.Expr)
+        node = node.func(*arguments, evaluate=False) if simplifies and is_scalar else node.func(*arguments)
+    return change(node)
+
+
+def substituted(formula: sympy.Basic, values: Mapping[sympy.Basic, sympy.Basic]) -> sympy.Basic:
+    """Replace symbols or numbers, and simplify nothing."""
+    if not values:
+        return formula
+    return rebuilt(formula, lambda node: node if node.args else values.get(node, node))
+
+
+def without_nested_mod(formula: sympy.Expr) -> sympy.Expr:
+    """Write a remainder of a remainder with a floor: SymPy turns ``Mod(8 * Mod(n, 4), 64)`` into a square."""
+
+    def by_floor(node: sympy.Basic) -> sympy.Basic:
+        if not (isinstance(node, sympy.Mod) and node.args[0].has(sympy.Mod)):
+            return node
+        dividend, divisor = node.args
+        return dividend - divisor * sympy.floor(dividend / divisor)
+
+    return rebuilt(formula, by_floor) if formula.has(sympy.Mod) else formula
+
+
+def in_the_end(formula: sympy.Expr, variable: sympy.Symbol) -> sympy.Expr:
+    """Return a formula without waves as it stands for all large values of the variable, in a form that `limit` takes.
+
+    Each condition is settled by the final sign of its two sides' difference. SymPy's `limit` does not do that, and it
+    does not return on a binomial coefficient.
+    """
+
+    def settled(condition: Relational) -> sympy.Basic:
+        return condition.func(gruntz_sign(condition.lhs - condition.rhs, variable), 0)
+
+    formula = formula.replace(
+        lambda node: isinstance(node, sympy.Max | sympy.Min | sympy.Heaviside) and node.has(variable),
+        lambda node: node.rewrite(sympy.Piecewise),
+    )
+    formula = formula.replace(lambda node: isinstance(node, Relational) and node.has(variable), settled)
+    return formula.replace(
+        lambda node: isinstance(node, sympy.binomial | sympy.ff | sympy.rf),
+        lambda node: sympy.expand_func(node) if node.args[1].is_Integer else node.rewrite(sympy.gamma),
+    )
+
+
+def with_empty_ranges(formula: sympy.Basic, ranges: Sequence[Range]) -> sympy.Basic:
+    """Rewrite sums and products so that SymPy too takes one whose range is reversed to be empty.
+
+    The two conventions agree while the upper limit is at least the lower one less 1, so an upper limit that may fall
+    further is held there. `ranges` says what is known of the other symbols; each may depend on those after it.
+    """
+    if not formula.has(sympy.Sum, sympy.Product):
+        return formula
+    if isinstance(formula, sympy.Limit) and formula.args[2].is_infinite:
+        body, variable, target, side = formula.args
+        return sympy.Limit(with_empty_ranges(body, [towards(variable, target), *ranges]), variable, target, side)
+    if not isinstance(formula, sympy.Sum | sympy.Product):
+        return formula.func(*(with_empty_ranges(argument, ranges) for argument in formula.args))
+    limits: list[Range] = []
+    for index, low, high in reversed(formula.limits):
+        if low is sympy.oo or high is -sympy.oo:
+            return sympy.S.Zero if isinstance(formula, sympy.Sum) else sympy.S.One
+        is_endless = low.is_infinite or high.is_infinite
+        if not is_endless and not _is_nonnegative(high - low + 1, ranges):
+            limits.insert(0, (index, low, sympy.Max(high, low - 1)))
+        else:
+            limits.insert(0, (index, low, high))
+        # An index hides any outer symbol of its name, and with it every range that was stated in that symbol.
+        ranges = [(index, low, high), *(outer for outer in ranges if not sympy.Tuple(*outer).has(index))]
+    return formula.func(with_empty_ranges(formula.function, ranges), *limits)
+
+
+def towards(variable: sympy.Symbol, infinity: sympy.Expr) -> Range:
+    """Return the range of a variable that tends to an infinity: only values past any typed constant matter."""
+    far = sympy.Integer(10) ** 100
+    return (variable, far, sympy.oo) if infinity > 0 else (variable, -sympy.oo, -far)
+
+
+def _is_nonnegative(quantity: sympy.Expr, ranges: Sequence[Range]) -> bool:
+    """Bound a quantity from below, by moving each symbol in which it is linear to the worse end of its range."""
+    for symbol, low, high in ranges:
+        if quantity.is_extended_nonnegative:
+            return True
+        slope = quantity.diff(symbol) if quantity.is_polynomial(symbol) else sympy.nan
+        if slope.is_Rational and slope != 0:
+            quantity = quantity.subs(symbol, low if slope > 0 else high)
+    return bool(quantity.is_extended_nonnegative)
