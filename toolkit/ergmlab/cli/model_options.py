@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ergmlab.cli import options
-from ergmlab.cli.specs import parse_spec
+from ergmlab.cli.specs import parse_law
 from ergmlab.errors import InputError
 
 if TYPE_CHECKING:
@@ -25,12 +25,8 @@ terms = options.together(
 
 
 def parse_base(text: str | None) -> Measure | None:
-    from ergmlab.measures.base import Measure
-
-    law = None if text is None else parse_spec(text)
-    if not (law is None or isinstance(law, Measure)):
-        raise InputError(f'--base must be the law of one edge weight, such as "Poisson(4/3)"; got {text!r:.60}')
-    return law
+    """Return the measure that --base names, or None if the option was left out."""
+    return None if text is None else parse_law(text, "--base")
 
 
 def build_model(terms: Sequence[str], statnet: Sequence[str], base: str | None, n_vertices: int | None) -> ERGM:

@@ -5,10 +5,19 @@ from __future__ import annotations
 import importlib
 import inspect
 import re
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeAlias
 
 from ergmlab.errors import InputError
 
+if TYPE_CHECKING:
+    from ergmlab.measures.base import Measure
+    from ergmlab.models.ergm import ERGM, Model
+
+Spec: TypeAlias = "Measure | Model | str"
+"""A law, a model, or the text of a number."""
+
+# Only the module of the class that is named gets imported, which keeps the start of a command quick.
 _MODULES = {
     "ergmlab.measures.discrete": ("Bernoulli", "Binomial", "Poisson", "Geometric", "Discrete"),
     "ergmlab.measures.continuous": (
@@ -19,24 +28,28 @@ _MODULES = {
 }
 _KNOWN = {title.lower(): (module, title) for module, titles in _MODULES.items() for title in titles}
 _ALIASES = {"g": "erdosrenyi", "gnp": "erdosrenyi", "er": "erdosrenyi", "gaussian": "normal", "statnet": "ergm"}
-_LONGEST_MODEL = 5000
+_CALL = re.compile(r"(?P<name>[\w-]+)\s*(?:\((?P<bracketed>.*)\)|:(?P<after_colon>.*))?")
+# A key may hold commas, as K2,3 does, and a value may have arguments of its own, as Binomial(2,1/2) does.
+_KEY_AND_VALUE = re.compile(r"([^=]+)=([^,()=]+(?:\([^()]*\))?)(?:,|$)")
+_LONGEST_MODEL = 5000  # that pattern takes quadratic time on text that does not match
 
 
-def parse_spec(text: str) -> Any:
+def parse_spec(text: str) -> Spec:
     """Return the law or model that `text` names; text that starts as a number comes back as it is."""
     if re.match(r"\s*[-+.\d]", text):
         return text
-    match = re.fullmatch(r"([\w-]+)\s*(?:\((.*)\)|:(.*))?", text.strip())
-    name = re.sub("[-_]", "", match[1].lower()) if match else ""
-    if match is None or _ALIASES.get(name, name) not in _KNOWN:
+    call = _CALL.fullmatch(text.strip())
+    name = re.sub("[-_]", "", call["name"].lower()) if call else ""
+    if call is None or _ALIASES.get(name, name) not in _KNOWN:
         raise InputError(
             f"cannot read {text[:60]!r} as a law or a model; write G(22,1/10), ERGM(edge=-1,triangle=1/2,n=30), "
             f"Poisson(4/3), Discrete(0=1/4,2=3/4) or another of {', '.join(title for _, title in _KNOWN.values())}"
         )
     module, title = _KNOWN[_ALIASES.get(name, name)]
-    build, arguments = getattr(importlib.import_module(module), title), match[2] or match[3] or ""
+    arguments = call["bracketed"] or call["after_colon"] or ""
     if title == "ERGM":
-        return _ergm(build, arguments, statnet=name == "statnet")
+        return _ergm(arguments, is_statnet=name == "statnet")
+    build: Callable[..., Spec] = getattr(importlib.import_module(module), title)
     items = [[word.strip() for word in item.split("=")] for item in arguments.split(",") if item.strip()]
     if title == "Discrete":
         if not items or any(len(item) != 2 for item in items):
@@ -44,32 +57,43 @@ def parse_spec(text: str) -> Any:
         return build(*zip(*items, strict=True))
     positional = [item[0] for item in items if len(item) == 1]
     named = {item[0]: "=".join(item[1:]) for item in items if len(item) > 1}
+    signature = inspect.signature(build)
     try:
-        inspect.signature(build).bind(*positional, **named)
+        signature.bind(*positional, **named)
     except TypeError:
-        wanted = ", ".join(inspect.signature(build).parameters)
-        raise InputError(f"{title} takes ({wanted}), got {text[:60]!r}") from None
+        raise InputError(f"{title} takes ({', '.join(signature.parameters)}), got {text[:60]!r}") from None
     return build(*positional, **named)
 
 
-def parse_null(text: str, motifs: tuple[str, ...]) -> Any:
+def parse_null(text: str, motifs: tuple[str, ...]) -> Spec | list[str]:
     """Return what `parse_spec` does, but a list of means if there are several motifs."""
     null = parse_spec(text)
     return null.split(",") if len(motifs) > 1 and isinstance(null, str) else null
 
 
-def _ergm(build: Any, arguments: str, *, statnet: bool) -> Any:
-    """Read ``motif=coefficient`` pairs, ``n=`` and ``base=``. A motif's name may hold commas, as K2,3 does."""
-    pair = r"([^=]+)=([^,()=]+(?:\([^()]*\))?)(?:,|$)"
+def parse_law(text: str, option: str) -> Measure:
+    """Return the law of one edge weight that an option's text names."""
+    from ergmlab.measures.base import Measure
+
+    law = parse_spec(text)
+    if not isinstance(law, Measure):
+        raise InputError(f'{option} must be the law of one edge weight, such as "Poisson(4/3)"; got {text!r:.60}')
+    return law
+
+
+def _ergm(arguments: str, *, is_statnet: bool) -> ERGM:
+    """Read ``motif=coefficient`` pairs, ``n=`` and ``base=``."""
+    from ergmlab.models.ergm import ERGM
+
     arguments = "".join(arguments.split())
-    if len(arguments) > _LONGEST_MODEL or re.sub(pair, "", arguments):
+    if len(arguments) > _LONGEST_MODEL or _KEY_AND_VALUE.sub("", arguments):
         raise InputError(f"write a model as ERGM(edge=-1,triangle=1/2,n=30,base=Poisson(1)), got {arguments[:60]!r}")
-    pairs = re.findall(pair, arguments)
+    pairs = _KEY_AND_VALUE.findall(arguments)
     settings = {key: value for key, value in pairs if key in ("n", "n_vertices", "base")}
     terms = [(key, value) for key, value in pairs if key not in settings]
     n_vertices = settings.get("n", settings.get("n_vertices"))
-    if not statnet:
-        return build(terms, n_vertices, parse_spec(settings["base"]) if "base" in settings else None)
+    if not is_statnet:
+        return ERGM(terms, n_vertices, parse_law(settings["base"], "base") if "base" in settings else None)
     if n_vertices is None or "base" in settings:
         raise InputError("statnet's coefficients need n= and take no base, as in statnet(edges=-2,triangle=0.2,n=16)")
-    return build.from_statnet(terms, n_vertices)
+    return ERGM.from_statnet(terms, n_vertices)

@@ -11,27 +11,30 @@ import numpy as np
 from flint import arb
 
 from ergmlab._base.arguments import has_symbols, to_digits, to_fraction
-from ergmlab._base.precision import working_precision
+from ergmlab._base.precision import holds_precision, working_precision
 from ergmlab._numerics.balls import bits_for, exact_value, to_ball
 from ergmlab.errors import ConvergenceError, LimitError
 from ergmlab.exact.enumeration.census import MAX_ENUMERATED_VERTICES, MAX_SECONDS
 from ergmlab.exact.enumeration.statistic_table import is_enumerable, table_seconds
-from ergmlab.exact.enumeration.tilted_table import TiltedTable, model_parts, tilted_table
-from ergmlab.graphs.motifs import Motif, MotifLike, as_motif
+from ergmlab.exact.enumeration.tilted_table import TiltedTable, tilted_table
+from ergmlab.exact.model_parts import model_parts
+from ergmlab.graphs.motifs import EDGE, Motif, MotifLike, as_motif
 from ergmlab.measures.discrete import Binomial, Discrete
 from ergmlab.models.erdos_renyi import ErdosRenyi
-from ergmlab.models.ergm import Model
+from ergmlab.models.ergm import ERGM, Model, as_ergm
 
 LAW_DIGITS = 100
-_MOST_DECADES = 20_000
+_MOST_DECADES = 20_000  # a probability below 10^-this makes Fractions too long to work with
+_SPARE_BITS = 128
 
 
-def count_law(motif: MotifLike, model: Model, digits: int | None = None) -> Any:
+@holds_precision
+def count_law(motif: MotifLike, model: Model, digits: int | None = None) -> Discrete | Binomial:
     """Return the law of the number of copies of a motif, by enumerating every graph.
 
     Parameters
     ----------
-    motif : motif
+    motif : str, list of pairs, networkx graph or Motif
     model : ErdosRenyi or ERGM
         On at most 10 vertices (see `census`). An ERGM is plain or has a finite discrete base, where a nonzero weight is
         an edge.
@@ -47,16 +50,29 @@ def count_law(motif: MotifLike, model: Model, digits: int | None = None) -> Any:
     Binomial
         For the edges of more than 10 vertices, when they are independent.
 
+    Raises
+    ------
+    InputError
+        If the model has no number of vertices, its base cannot be enumerated, or a term is not a motif density.
+    LimitError
+        If the enumeration would take more than a minute, or a probability is below 1e-20000.
+
+    See Also
+    --------
+    count_moments : The mean and variance in G(n, p), for any n.
+    tail_probability, critical_value : Exact tests from this law.
+
     Examples
     --------
-    >>> law = count_law("triangle", ErdosRenyi(4, "1/2"))
+    >>> law = el.count_law("triangle", el.ErdosRenyi(4, "1/2"))
     >>> law.values, [int(64 * p) for p in law.probabilities]
     ((0, 1, 2, 4), [41, 16, 6, 1])
     """
-    model_parts(model)
+    model_parts(model)  # refuses a bad model before the cache tries to hash it
     return _law(as_motif(motif), model, to_digits(digits) or LAW_DIGITS)
 
 
+@holds_precision
 def can_enumerate(motif: MotifLike, model: Model, seconds: float = MAX_SECONDS) -> bool:
     """Tell whether `count_law` would answer within about `seconds`. Neither the machine nor any cache affects this.
 
@@ -66,33 +82,39 @@ def can_enumerate(motif: MotifLike, model: Model, seconds: float = MAX_SECONDS) 
     (True, False)
     """
     shape = as_motif(motif)
-    terms, n, base = model_parts(model)
-    if not is_enumerable(base):
+    if not isinstance(model, ErdosRenyi) and not as_ergm(model).has_only_densities:
         return False
-    largest = 1 if base is None else max(map(abs, base.support))
-    size = 2 if _is_binomial(shape, model) else n
-    spread = sum(
-        2 * size**2 * abs(to_fraction(beta, "a coefficient")) * largest**term.n_edges
-        for term, beta in terms.items()
+    densities, n, measure = model_parts(model)
+    if not is_enumerable(measure):
+        return False
+    enumerated = 2 if _is_binomial(shape, model) else n
+    largest_weight = max(map(abs, measure.support))
+    exponent_range = sum(
+        2 * enumerated**2 * abs(to_fraction(beta, "a coefficient")) * largest_weight**term.n_edges
+        for term, beta in densities.items()
         if not has_symbols(beta)
     )
-    return spread < _MOST_DECADES and table_seconds([*terms], [shape], size, base) <= min(seconds, MAX_SECONDS)
+    is_quick = table_seconds([*densities], [shape], enumerated, measure) <= min(seconds, MAX_SECONDS)
+    return is_quick and exponent_range < _MOST_DECADES
 
 
 @lru_cache(maxsize=256)
-def _law(motif: Motif, model: Model, digits: int) -> Any:
+def _law(motif: Motif, model: Model, digits: int) -> Discrete | Binomial:
+    _, n, measure = model_parts(model)
     if _is_binomial(motif, model):
-        assert model.n_vertices is not None
-        n_pairs = math.comb(model.n_vertices, 2)
+        n_pairs = math.comb(n, 2)
         if isinstance(model, ErdosRenyi):
             return Binomial(n_pairs, model.p)
-        return Binomial(n_pairs, _law(motif, model.with_vertices(2), digits + len(str(n_pairs))).mean)
+        # The chance of an edge is raised to powers up to n_pairs, which multiply its error by as much.
+        one_pair = _law(motif, ERGM(model_parts(model).densities, 2, measure), digits + len(str(n_pairs)))
+        return Binomial(n_pairs, one_pair.mean)
     tilted = tilted_table(model, counts=[motif])
     if not tilted.is_exact:
         return _rounded_law(tilted, bits_for(digits))
     values, masses = _masses(tilted)
-    total = tilted.add(masses) if tilted.slopes or model_parts(model)[2] is None else tilted.table.denominator
-    return _normalised(values, masses, total)
+    # An untilted probability law has a known total. Summing would leave a polynomial that only expands to 1.
+    is_base_law = not tilted.slopes and not measure.is_counting
+    return _normalised(values, masses, tilted.table.denominator if is_base_law else tilted.add(masses))
 
 
 def enclosed_law(tilted: TiltedTable) -> tuple[list[int], list[Any]]:
@@ -110,11 +132,13 @@ def enclosed_law(tilted: TiltedTable) -> tuple[list[int], list[Any]]:
 
 
 def _is_binomial(motif: Motif, model: Model) -> bool:
-    terms, n, _ = model_parts(model)
-    return n > MAX_ENUMERATED_VERTICES and {motif, *terms} == {as_motif("edge")}
+    """Tell whether the count is of independent edges, on too many vertices to enumerate."""
+    densities, n, _ = model_parts(model)
+    return n > MAX_ENUMERATED_VERTICES and {motif, *densities} == {EDGE}
 
 
 def _masses(tilted: TiltedTable) -> tuple[list[int], list[Any]]:
+    """Return the values of a table's last column, and the model's total weight on each."""
     counts = tilted.table.totals[:, -1].astype(np.int64)
     factors = np.repeat(tilted.factors(), np.diff(tilted.starts, append=len(counts)))
     order = np.argsort(counts)
@@ -125,12 +149,12 @@ def _masses(tilted: TiltedTable) -> tuple[list[int], list[Any]]:
 
 def _rounded_law(tilted: TiltedTable, bits: int) -> Discrete:
     """Round each mass on its own, from far more bits, so that equal masses stay equal and a symmetric law symmetric."""
-    with working_precision(bits + 128):
+    with working_precision(bits + _SPARE_BITS):
         values, balls = enclosed_law(tilted)
     if min(ball.rel_accuracy_bits() for ball in balls) < bits:
         raise ConvergenceError("the model's coefficients cancel too far to be evaluated; give them as fractions")
     with working_precision(bits):
-        masses = [exact_value(+ball) for ball in balls]
+        masses = [exact_value(+ball) for ball in balls]  # unary plus rounds to the working precision
     return _normalised(values, masses, sum(masses))
 
 

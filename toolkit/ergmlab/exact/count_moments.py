@@ -1,4 +1,9 @@
-"""The mean and variance of a motif's count in G(n, p), from the ways in which two copies overlap."""
+"""The mean and variance of a motif's count in G(n, p), from the ways in which two copies overlap.
+
+The count is a sum of indicators, one for each copy in the complete graph. Two copies that share k edges have covariance
+p^(2e - k) - p^(2e). The pairs of copies are grouped by the vertices and edges that they share, which is a census of the
+partial maps of the motif into itself, and does not depend on n.
+"""
 
 from __future__ import annotations
 
@@ -11,14 +16,23 @@ from typing import Any
 import numpy as np
 
 from ergmlab._base.arguments import Exact, Number, has_symbols, is_sympy, to_exact, to_integer, to_sympy
+from ergmlab._base.precision import holds_precision
 from ergmlab._base.result import Result
-from ergmlab.graphs.motifs import Motif, as_motif
+from ergmlab.graphs.motifs import Motif, MotifLike, as_motif
 from ergmlab.measures.parameters import to_probability
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class CountMoments(Result):
-    """The exact mean and variance of a count: Fractions, or SymPy expressions."""
+    """The exact mean and variance of a count.
+
+    Attributes
+    ----------
+    motif : str
+    n_vertices, p : Fraction or SymPy expression
+    mean, variance : Fraction or SymPy expression
+    method : str
+    """
 
     motif: str
     n_vertices: Exact
@@ -34,17 +48,39 @@ class CountMoments(Result):
         return [("mean", self.mean), ("variance", self.variance), ("method", self.method)]
 
 
-def count_moments(motif: Any, n_vertices: Number, p: Number) -> CountMoments:
+@holds_precision
+def count_moments(motif: MotifLike, n_vertices: Number, p: Number) -> CountMoments:
     """Return the exact mean and variance of the number of copies of `motif` in G(`n_vertices`, `p`).
 
-    Either argument may hold SymPy symbols; the formulas are then valid for every n_vertices >= 0 and 0 <= p <= 1.
+    Parameters
+    ----------
+    motif : str, list of pairs, networkx graph or Motif
+    n_vertices : int or SymPy expression
+    p : number or SymPy expression
+        The probability of an edge.
+
+    Returns
+    -------
+    CountMoments
+        Its `mean` and `variance` are Fractions. With symbols they are formulas, valid for every n_vertices >= 0 and
+        0 <= p <= 1.
+
+    Raises
+    ------
+    InputError
+        If `p` is no probability, or `n_vertices` is negative or not whole.
+
+    See Also
+    --------
+    count_law : The whole law, on a few vertices.
+    model_moments : Means and covariances under an ERGM.
 
     Examples
     --------
-    >>> count_moments("triangle", 5, "1/2").variance
+    >>> el.count_moments("triangle", 5, "1/2").variance
     Fraction(65, 32)
     >>> import sympy
-    >>> count_moments("triangle", *sympy.symbols("n p")).mean
+    >>> el.count_moments("triangle", *sympy.symbols("n p")).mean
     n*p**3*(n - 2)*(n - 1)/6
     """
     shape = as_motif(motif)
@@ -67,14 +103,16 @@ def count_moments(motif: Any, n_vertices: Number, p: Number) -> CountMoments:
 
 
 def expected_count(motif: Motif, n_vertices: Any, p: Exact) -> Exact:
+    """Return the mean number of copies in G(n, p), for checked arguments."""
     return _falling(n_vertices, motif.n_vertices) * p**motif.n_edges / motif.automorphisms
 
 
 def _variance(motif: Motif, n: Any, p: Exact) -> Exact:
-    v, e = motif.n_vertices, motif.n_edges
+    v = motif.n_vertices
+    e = motif.n_edges
     covariances = (
-        ways * _falling(n, 2 * v - vertices) * (p ** (2 * e - edges) - p ** (2 * e))
-        for (vertices, edges), ways in _overlaps(motif).items()
+        ways * _falling(n, 2 * v - shared_vertices) * (p ** (2 * e - shared_edges) - p ** (2 * e))
+        for (shared_vertices, shared_edges), ways in _overlaps(motif).items()
     )
     return sum(covariances, 0 * p) / motif.automorphisms**2
 
@@ -90,15 +128,20 @@ def _overlaps(motif: Motif) -> dict[tuple[int, int], int]:
     adjacent = np.zeros((v + 1, v + 1), dtype=np.int8)  # the image v stands for "not mapped"
     for a, b in motif.edges:
         adjacent[a, b] = adjacent[b, a] = 1
-    images, preserved = np.empty((1, 0), dtype=np.int8), np.zeros(1, dtype=np.int16)
+    # One row for each map of the vertices so far, with the number of edges that it sends to edges.
+    images = np.empty((1, 0), dtype=np.int8)
+    preserved = np.zeros(1, dtype=np.int16)
     for vertex in range(v):
-        free = np.ones((len(images), v + 1), dtype=bool)
-        np.put_along_axis(free, images, False, axis=1)
-        free[:, v] = True
-        rows, image = np.nonzero(free)
-        images, preserved = np.column_stack([images[rows], image.astype(np.int8)]), preserved[rows]
+        is_free = np.ones((len(images), v + 1), dtype=bool)
+        np.put_along_axis(is_free, images, False, axis=1)
+        is_free[:, v] = True
+        rows, image = np.nonzero(is_free)
+        images = np.column_stack([images[rows], image.astype(np.int8)])
+        preserved = preserved[rows]
         for earlier in np.flatnonzero(adjacent[vertex, :vertex]):
             preserved += adjacent[images[:, earlier], image]
-    width = motif.n_edges + 1
-    tally = np.bincount((images < v).sum(axis=1) * width + preserved)
-    return {divmod(key, width): ways for key, ways in enumerate(tally.tolist()) if ways and key % width}
+    radix = motif.n_edges + 1
+    n_mapped = (images < v).sum(axis=1)
+    tally = np.bincount(n_mapped * radix + preserved)
+    # Copies that share no edge are independent, and are left out.
+    return {divmod(key, radix): ways for key, ways in enumerate(tally.tolist()) if ways and key % radix}

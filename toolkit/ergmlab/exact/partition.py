@@ -1,32 +1,38 @@
-"""The exact normalising constant of a model on n vertices."""
+"""The exact normalising constant of a model on n vertices, by a closed form where there is one, else by enumeration."""
 
 from __future__ import annotations
 
 import math
 from fractions import Fraction
-from typing import Any
 
 import mpmath
 import numpy as np
 from flint import arb, ctx
 
 from ergmlab._base.arguments import MAX_DIGITS, Exact, has_symbols, to_digits, to_sympy
+from ergmlab._base.precision import holds_precision
 from ergmlab._numerics.balls import certify, to_ball, to_number, with_digits
 from ergmlab.errors import LimitError
 from ergmlab.exact.enumeration.census import MAX_ENUMERATED_VERTICES, MAX_SECONDS
 from ergmlab.exact.enumeration.statistic_table import MAX_BASE_ATOMS, is_enumerable, table_seconds
-from ergmlab.exact.enumeration.tilted_table import TiltedTable, model_parts, tilted_table
+from ergmlab.exact.enumeration.tilted_table import TiltedTable, tilted_table
 from ergmlab.exact.enumeration.truncation import can_truncate, truncation
-from ergmlab.graphs.motifs import Motif, as_motif
+from ergmlab.exact.model_parts import model_parts
+from ergmlab.exact.values import Evaluated, within_floats
+from ergmlab.graphs.motifs import EDGE, TWO_STAR, Motif
 from ergmlab.measures.base import Measure
+from ergmlab.measures.discrete import Geometric, Poisson
 from ergmlab.models.ergm import ERGM, Model, as_ergm
 
+_NAME = "log Z_n"
 _TOO_MANY_VALUES = f"its base is past the limit of {MAX_BASE_ATOMS:,} rational values for enumeration"
 
 
-def log_partition(model: Model, digits: int | None = None) -> Any:
+@holds_precision
+def log_partition(model: Model, digits: int | None = None) -> Evaluated:
     """Return log Z_n exactly, by a closed form or by enumeration.
 
+    Z_n is the total weight of all graphs on n vertices, by which a graph's weight is divided to give its probability.
     Closed forms cover the edge term alone on any base, and edges with two-stars on a normal base, at every n.
     Enumeration covers plain models and finite discrete bases on at most 10 vertices (see `census`), and Poisson and
     geometric bases on 3 or 4 vertices if no coefficient but the edge's is positive.
@@ -45,106 +51,113 @@ def log_partition(model: Model, digits: int | None = None) -> Any:
 
     Raises
     ------
+    InputError
+        If the model has no number of vertices, or has terms that are not motif densities.
     LimitError
-        If there is no exact route. `estimate_log_partition` then gives an estimate with its standard error.
+        If there is no exact route, or the value is finite but too large for a float.
+
+    See Also
+    --------
+    estimate_log_partition : An estimate with its standard error, where there is no exact route.
+    free_energy : The limit of log Z_n / n^2.
 
     Examples
     --------
     >>> import sympy
-    >>> log_partition(ERGM({"triangle": sympy.Symbol("b")}, n_vertices=3))
+    >>> el.log_partition(el.ERGM({"triangle": sympy.Symbol("b")}, n_vertices=3))
     log(exp(2*b) + 7)
-    >>> log_partition(ERGM({"edge": "1/5", "triangle": "1/10"}, n_vertices=4), digits=20)
+    >>> el.log_partition(el.ERGM({"edge": "1/5", "triangle": "1/10"}, n_vertices=4), digits=20)
     mpf('5.6194242877053137519')
     """
-    model, digits = as_ergm(model), to_digits(digits)
-    terms, n, base = model_parts(model)
-    edge, star = as_motif("edge"), as_motif("star2")
-    if terms.keys() <= {edge}:
-        if base is None:
-            return _enumerated(ERGM(terms, 2), digits, copies=math.comb(n, 2))
-        return _independent_weights(base, 2 * terms.get(edge, Fraction(0)), math.comb(n, 2), digits)
-    if is_enumerable(base):
-        return _enumerated(model, digits)
-    if can_truncate(terms, base):
-        return _in_range(certify(lambda: _truncated(terms, n, base), digits, "log Z_n"))
+    ergm = as_ergm(model)
+    digits = to_digits(digits)
+    densities, n, measure = model_parts(ergm)
+    edge = densities.get(EDGE, Fraction(0))
+    if densities.keys() <= {EDGE}:
+        if measure.is_counting:
+            return _enumerated(ERGM(densities, 2), digits, copies=math.comb(n, 2))
+        return _independent_weights(measure, 2 * edge, math.comb(n, 2), digits)
+    if is_enumerable(measure):
+        return _enumerated(ergm, digits)
+    if isinstance(measure, Poisson | Geometric) and can_truncate(densities, measure):
+        return within_floats(certify(lambda: _truncated(densities, n, measure), digits, _NAME), _NAME)
+    # The continuous laws are slow to load, and no route above needs them.
     from ergmlab.measures.continuous import Normal
-
-    if isinstance(base, Normal) and terms.keys() <= {edge, star}:
-        return _gaussian(base, terms.get(edge, Fraction(0)), terms[star], n, digits)
     from ergmlab.models.finiteness.verdict import finiteness
 
-    if finiteness(model).status == "infinite":
+    if isinstance(measure, Normal) and densities.keys() <= {EDGE, TWO_STAR}:
+        return _gaussian(measure, edge, densities[TWO_STAR], n, digits)
+    if finiteness(ergm).status == "infinite":
         return to_number(arb.pos_inf(), digits)
     raise _no_route(_TOO_MANY_VALUES)
 
 
-def _table(model: ERGM) -> TiltedTable:
-    terms, n, base = model_parts(model)
-    if (seconds := table_seconds([*terms], [], n, base)) > MAX_SECONDS:
+def _feasible_table(model: ERGM) -> TiltedTable:
+    densities, n, measure = model_parts(model)
+    seconds = table_seconds([*densities], [], n, measure)
+    if seconds > MAX_SECONDS:
         limit = f"{MAX_ENUMERATED_VERTICES} vertices" if math.isinf(seconds) else f"{MAX_SECONDS} s"
         raise _no_route(f"enumerating its graphs on {n:,} vertices is past the limit of {limit}")
     return tilted_table(model)
 
 
-def _enumerated(model: ERGM, digits: int | None, copies: int = 1) -> Any:
+def _enumerated(model: ERGM, digits: int | None, copies: int = 1) -> Evaluated:
     """Return log Z_n of `copies` independent copies of a model."""
-    tilted = _table(model)
+    tilted = _feasible_table(model)
     if tilted.is_symbolic:
         import sympy
 
         return copies * sympy.log(tilted.add(tilted.by_level() * tilted.factors() / Fraction(tilted.table.denominator)))
-    return _in_range(certify(lambda: copies * _log_total(tilted), digits, "log Z_n"))
+    return within_floats(certify(lambda: copies * _log_total(tilted), digits, _NAME), _NAME)
 
 
 def _log_total(tilted: TiltedTable) -> arb:
     """Keep the peak apart, so that a sum barely above it keeps its relative accuracy."""
-    weights, peak = tilted.by_level(), tilted.peak
-    terms = tilted.weigh(weights, tilted.factors())
-    rest = sum(np.delete(terms, peak), arb(0)) / terms[peak]
-    log_weight = to_ball(weights[peak] / Fraction(tilted.table.denominator)).log()
-    return to_ball(tilted.exponent(peak)) + log_weight + rest.log1p()
+    base_weights = tilted.by_level()
+    peak = tilted.peak
+    weights = tilted.weigh(base_weights, tilted.factors())
+    rest_over_peak = sum(np.delete(weights, peak), arb(0)) / weights[peak]
+    log_base_weight = to_ball(base_weights[peak] / Fraction(tilted.table.denominator)).log()
+    return to_ball(tilted.exponent(peak)) + log_base_weight + rest_over_peak.log1p()
 
 
-def _truncated(terms: dict[Motif, Exact], n: int, base: Any) -> arb:
-    cut = truncation(terms, n, base, ctx.prec - 16)
+def _truncated(densities: dict[Motif, Exact], n: int, measure: Poisson | Geometric) -> arb:
+    """Enclose log Z_n between the sum over weights below a cut, and that sum with the bound on the rest."""
+    cut = truncation(densities, n, measure, ctx.prec - 16)  # `certify` works with more than 16 bits to spare
     if cut is None:
         raise _no_route(_TOO_MANY_VALUES)
-    given, log_chance, rest = cut
-    log_kept = _log_total(_table(ERGM(terms, n, given))) + log_chance
-    return log_kept.union(log_kept + rest / log_kept.exp())
+    log_kept = _log_total(_feasible_table(ERGM(densities, n, cut.base))) + cut.log_chance
+    return log_kept.union(log_kept + cut.rest / log_kept.exp())  # log(1 + x) <= x
 
 
-def _independent_weights(base: Measure, tilt: Exact, n_pairs: int, digits: int | None) -> Any:
-    if has_symbols(tilt) or base.is_symbolic:
-        return n_pairs * base.cgf(to_sympy(tilt))
-    value = mpmath.fmul(n_pairs, base.cgf(tilt, digits=min((digits or 17) + 3, MAX_DIGITS)), exact=True)
+def _independent_weights(measure: Measure, tilt: Exact, n_pairs: int, digits: int | None) -> Evaluated:
+    """Return the number of pairs times the base's cgf."""
+    if has_symbols(tilt) or measure.is_symbolic:
+        return n_pairs * measure.cgf(to_sympy(tilt))
+    guarded_digits = min((digits or 17) + 3, MAX_DIGITS)  # a float needs 17
+    value = mpmath.fmul(n_pairs, measure.cgf(tilt, digits=guarded_digits), exact=True)
     if digits is not None:
         return with_digits(value, digits)
-    return _in_range(float(value)) if mpmath.isfinite(value) else math.inf
+    return within_floats(float(value), _NAME) if mpmath.isfinite(value) else math.inf
 
 
-def _gaussian(base: Measure, edge: Exact, star: Exact, n: int, digits: int | None) -> Any:
+def _gaussian(normal: Measure, edge: Exact, star: Exact, n: int, digits: int | None) -> Evaluated:
     """Write each weight as mean + sd z, which leaves a constant and a model of the same kind in standard normal z."""
     import sympy
 
     from ergmlab._numerics.formulas import evaluate
     from ergmlab.exact.gaussian_two_star import gaussian_two_star_log_partition
 
-    mean, variance, b1, b2 = map(to_sympy, (base.mean, base.variance, edge, star))
+    mean, variance, b1, b2 = map(to_sympy, (normal.mean, normal.variance, edge, star))
     constant = b1 * mean * n * (n - 1) + b2 * (mean * (n - 1)) ** 2
+    # A symbol stands in for the new edge coefficient, so that the closed form comes back unrounded.
     linear = sympy.Dummy(real=True)
     formula = constant + gaussian_two_star_log_partition(n, linear, b2 * variance)
     formula = formula.xreplace({linear: sympy.sqrt(variance) * (b1 + 2 * b2 * mean * (n - 1) / n)})
     if has_symbols(mean, variance, b1, b2):
         return formula
-    value = evaluate(formula, {}, digits, "log Z_n")
-    return value if formula is sympy.oo else _in_range(value)
-
-
-def _in_range(finite: Any) -> Any:
-    if isinstance(finite, float) and math.isinf(finite):
-        raise LimitError("log Z_n is finite but too large for a float; pass digits= to get it as an mpf")
-    return finite
+    value = evaluate(formula, {}, digits, _NAME)
+    return value if formula is sympy.oo else within_floats(value, _NAME)
 
 
 def _no_route(reason: str) -> LimitError:

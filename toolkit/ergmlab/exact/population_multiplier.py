@@ -8,13 +8,16 @@ from typing import Any
 
 from flint import arb
 
-from ergmlab._base.arguments import Number, has_symbols, to_digits, to_exact
+from ergmlab._base.arguments import Exact, Number, has_symbols, to_digits, to_exact
+from ergmlab._base.precision import holds_precision
 from ergmlab._base.result import Result
 from ergmlab._numerics.balls import certify_all, exact_value, to_ball
 from ergmlab._numerics.tilting import root_ball
 from ergmlab.errors import InputError
 from ergmlab.exact.count_law import enclosed_law
-from ergmlab.exact.enumeration.tilted_table import TiltedTable, model_parts, tilted_table
+from ergmlab.exact.enumeration.tilted_table import TiltedTable, tilted_table
+from ergmlab.exact.model_parts import model_parts
+from ergmlab.exact.values import Rounded
 from ergmlab.graphs.motifs import MotifLike, as_motif
 from ergmlab.measures.discrete import Bernoulli
 from ergmlab.models.ergm import Model
@@ -22,11 +25,22 @@ from ergmlab.models.ergm import Model
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class PopulationMultiplier(Result):
-    """The root of E[h exp(-lambda h)] = 0 with h = count - h0: `value` in raw scale, `dense` times m^(v - 2)."""
+    """The root of E[h exp(-lambda h)] = 0 with h = count - h0.
 
-    value: Any
-    dense: Any
-    h0: Any
+    Attributes
+    ----------
+    value : float or mpf
+        The root, in raw scale.
+    dense : float or mpf
+        The root times m^(v - 2), for a motif of v vertices in graphs of m.
+    h0 : float or mpf
+        The mean count under the null.
+    method : str
+    """
+
+    value: Rounded
+    dense: Rounded
+    h0: Rounded
     method: str = "enumeration of all graphs, with the root enclosed in ball arithmetic"
 
     def _title(self) -> str:
@@ -36,6 +50,7 @@ class PopulationMultiplier(Result):
         return [("raw scale", self.value), ("dense scale", self.dense), ("h0", self.h0), ("method", self.method)]
 
 
+@holds_precision
 def population_multiplier(
     motif: MotifLike, model: Model, null: Model | Number, digits: int | None = None
 ) -> PopulationMultiplier:
@@ -46,7 +61,7 @@ def population_multiplier(
 
     Parameters
     ----------
-    motif : motif
+    motif : str, list of pairs, networkx graph or Motif
     model : ErdosRenyi or ERGM
         Any that `count_law` can enumerate.
     null : ErdosRenyi, ERGM or number
@@ -59,16 +74,27 @@ def population_multiplier(
     PopulationMultiplier
         The multiplier is infinite if no count lies on one side of h0.
 
+    Raises
+    ------
+    InputError
+        If the two models differ in size or hold symbols, and as for `count_law`.
+    LimitError
+        As for `count_law`.
+
+    See Also
+    --------
+    dense_multiplier : Its limit as the graphs grow too.
+
     Examples
     --------
-    >>> from ergmlab.models.erdos_renyi import ErdosRenyi
-    >>> root = population_multiplier("triangle", ErdosRenyi(6, "2/5"), ErdosRenyi(6, "1/2"))
+    >>> root = el.population_multiplier("triangle", el.ErdosRenyi(6, "2/5"), el.ErdosRenyi(6, "1/2"))
     >>> round(root.value, 6), round(root.dense, 6), root.h0
     (-0.3105, -1.863001, 2.5)
     """
-    shape, digits = as_motif(motif), to_digits(digits)
-    n = model_parts(model)[1]
-    if isinstance(null, Model) and model_parts(null)[1] != n:
+    shape = as_motif(motif)
+    digits = to_digits(digits)
+    n = model_parts(model).n
+    if isinstance(null, Model) and model_parts(null).n != n:
         raise InputError(f"the model has {n} vertices and the null {null.n_vertices}; give them the same number")
     truth = tilted_table(model, counts=[shape])
     target = tilted_table(null, counts=[shape]) if isinstance(null, Model) else to_exact(null, "null")
@@ -78,28 +104,35 @@ def population_multiplier(
     def enclose() -> list[arb]:
         values, masses = enclosed_law(truth)
         h0 = _mean(target) if isinstance(target, TiltedTable) else target
-        if isinstance(null, Model) and _same_law(model, null):
-            root = arb(0)
-        elif isinstance(h0, Fraction):
-            root = root_ball([value - h0 for value in values], masses)
-        else:
-            # The root falls as h0 rises, so the ends of h0's ball bracket it.
-            h0 = h0 if isinstance(h0, arb) else to_ball(h0)
-            low, high = (root_ball([v - exact_value(end) for v in values], masses) for end in (h0.upper(), h0.lower()))
-            root = low if low == high else low.union(high)
-        return [root, root * arb(n) ** (shape.n_vertices - 2), h0 if isinstance(h0, arb) else to_ball(h0)]
+        is_null = isinstance(null, Model) and _same_law(model, null)
+        root = arb(0) if is_null else _root(values, masses, h0)
+        return [root, root * arb(n) ** (shape.n_vertices - 2), _as_ball(h0)]
 
     value, dense, h0 = certify_all(enclose, digits, "the population multiplier")
     return PopulationMultiplier(value=value, dense=dense, h0=h0)
 
 
-def _mean(tilted: TiltedTable) -> Any:
+def _root(values: list[int], masses: list[Any], h0: Exact | arb) -> arb:
+    if isinstance(h0, Fraction):
+        return root_ball([value - h0 for value in values], masses)
+    # The root falls as h0 rises, so the ends of h0's ball bracket it.
+    ends = (exact_value(_as_ball(h0).upper()), exact_value(_as_ball(h0).lower()))
+    low, high = (root_ball([value - end for value in values], masses) for end in ends)
+    return low if low == high else low.union(high)
+
+
+def _as_ball(number: Exact | arb) -> arb:
+    return number if isinstance(number, arb) else to_ball(number)
+
+
+def _mean(tilted: TiltedTable) -> Fraction | arb:
     values, masses = enclosed_law(tilted)
     return Fraction(values[0]) if len(values) == 1 else sum(v * p for v, p in zip(values, masses, strict=True))
 
 
 def _same_law(model: Model, null: Model) -> bool:
     """Recognise one model written twice, since no ball can show that a root is exactly 0."""
-    (terms, _, base), (null_terms, _, null_base) = model_parts(model), model_parts(null)
-    fair = Bernoulli("1/2")
-    return terms == null_terms and (base or fair) == (null_base or fair)
+    first = model_parts(model)
+    second = model_parts(null)
+    laws = [Bernoulli("1/2") if parts.measure.is_counting else parts.measure for parts in (first, second)]
+    return first.densities == second.densities and laws[0] == laws[1]

@@ -20,7 +20,7 @@ from ergmlab.sampling.dynamics import States
 from ergmlab.sampling.jobs import Job, run_jobs
 from ergmlab.sampling.sampler import IndependentSampler, Target
 
-_MANY_PAIRS = 10_000  # with this many, a failed trial costs more than a search for phases
+_MANY_PAIRS = 10_000
 _MOST_HORIZONS = 256
 _LEAST_SWEEPS_TRIED = 128
 _SHARE_TO_MEET = 0.75  # fewer would waste time on second attempts, and more on needless sweeps
@@ -69,15 +69,13 @@ def perfect_sampler(target: Target, seconds: float) -> PerfectSampler:
     dynamics = target.dynamics
     if obstacle := dynamics.coupling_obstacle(target.beta):
         raise _refusal(target, obstacle)
-    if dynamics.n_pairs > _MANY_PAIRS and (phases := _several_phases(target)):
-        raise _refusal(target, phases)
     horizon = max(2, int(math.log(dynamics.n_pairs) / 2))  # the last pair to agree takes about log(pairs) sweeps
     longest = max(_LEAST_SWEEPS_TRIED, seconds / dynamics.sweep_seconds)
     while horizon <= longest:
         if _share_coupled(target, horizon) >= _SHARE_TO_MEET:
             return PerfectSampler(target, horizon)
         horizon += max(1, horizon // 3) if horizon < 24 else horizon  # small steps only while trials are cheap
-    cause = _several_phases(target) or "its terms are too strong, or it is near a critical point"
+    cause = "its terms are too strong, or it is near a critical point"
     raise _refusal(target, f"the bounds from the two extremes stay apart for {horizon // 2:,} sweeps, as {cause}")
 
 
@@ -98,16 +96,6 @@ def _couple(target: Target, keys: NDArray[np.uint64], n_sweeps: int, job: Job) -
     bounds = target.dynamics.bounds(target.beta, keys, n_sweeps, job)
     lower = bounds[:, 0].copy()
     return lower, (lower == bounds[:, 1]).all(axis=(1, 2))
-
-
-def _several_phases(target: Target) -> str | None:
-    """Describe the model's phases if it is known to have several, between which the bounds would stay apart."""
-    if not target.model.has_only_densities:
-        return None
-    from ergmlab.sampling.phases import find_phases  # the limit solvers are slow to load
-
-    phases = find_phases(target)
-    return f"it has {phases}" if len(phases) > 1 else None
 
 
 def _refusal(target: Target, reason: str) -> ConvergenceError:

@@ -51,7 +51,7 @@ class Target:
             if abs(to_fraction(beta, f"the coefficient of {name}")) > _LARGEST_COEFFICIENT:
                 raise LimitError(f"the coefficient of {name} is past a sampler's limit of {_LARGEST_COEFFICIENT:g}")
         if not measure.is_bounded:
-            from ergmlab.models.finiteness.requirement import require_finite
+            from ergmlab.models.finiteness.verdict import require_finite
 
             require_finite(ergm)
         if measure.is_constant or n == 1:  # there is one graph, whatever the terms
@@ -136,6 +136,8 @@ class Sampler(ABC):
     vertices : Vertices
     may_relabel : bool
         Whether the draws come from chains of an exchangeable model, so that renumbering them is both useful and right.
+    notes : tuple of str
+        What a result that rests on these draws must say.
     seconds : float
         A rough time for one draw, which depends on the model alone.
     stored_bytes, working_bytes : float
@@ -146,6 +148,7 @@ class Sampler(ABC):
     description: str
     vertices: Vertices
     may_relabel: bool = False
+    notes: tuple[str, ...] = ()
     seconds: float
     stored_bytes: float
     working_bytes: float

@@ -1,4 +1,8 @@
-"""A counter-based generator (wyrand) for the kernels. Any stretch of it can be replayed, as coupling needs."""
+"""A counter-based generator (wyrand) for the kernels. Any stretch of it can be replayed, as coupling needs.
+
+The word for a counter c is the two halves of the 128-bit product c (c xor K), xored together. Numba has no such
+product, so the two functions are written in LLVM's instructions. STEP and K are wyrand's own constants.
+"""
 
 from typing import Any
 
@@ -16,7 +20,8 @@ def random_word(_typing: Any, counter: Any) -> Any:
     """Return the 64 random bits that belong to a counter."""
 
     def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        word, wide = ir.IntType(64), ir.IntType(128)
+        word = ir.IntType(64)
+        wide = ir.IntType(128)
         other = builder.xor(args[0], word(0xE7037ED1A0B428DB))
         product = builder.mul(builder.zext(args[0], wide), builder.zext(other, wide))
         return builder.xor(builder.trunc(product, word), builder.trunc(builder.lshr(product, wide(64)), word))

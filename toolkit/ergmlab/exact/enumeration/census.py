@@ -1,14 +1,18 @@
 """The joint counts of motifs over all labelled graphs on a few vertices.
 
-A last vertex is joined in every way to one graph of each smaller isomorphism class. A copy of a motif is there when its
-inner edges are in the smaller graph and its link, the neighbours that it gives the last vertex, is among those joined.
-So one sum over subsets turns the copies with each link into the counts for every way of joining.
+A last vertex is joined in every way to one graph of each smaller isomorphism class. A way of joining is a
+neighbourhood: a subset of the other vertices. A copy of a motif is there when its other edges are in the smaller graph,
+and the neighbourhood holds the neighbours that the copy gives the last vertex. So one sum over subsets turns the copies
+that need each neighbourhood into the counts for every way of joining.
+
+A set of pairs is a bit mask, in which the pair i < j has bit j (j - 1) / 2 + i; the pairs at the last vertex come last.
+Several statistics are packed as the digits of one integer, so that they are added and sorted together.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import combinations, permutations
 from typing import Any, TypeAlias
@@ -18,6 +22,7 @@ from numpy.typing import NDArray
 
 from ergmlab._base import progress
 from ergmlab._base.arguments import to_integer
+from ergmlab._base.arrays import ExactValues, Integers
 from ergmlab._base.resources import require_memory
 from ergmlab.errors import LimitError
 from ergmlab.exact.enumeration.graph_classes import (
@@ -34,12 +39,15 @@ from ergmlab.graphs.motifs import Motif, MotifLike, as_motifs
 MAX_ENUMERATED_VERTICES = 10
 MAX_SECONDS = 60
 
-Form: TypeAlias = tuple[tuple[Motif, int], ...]
+SumOfCounts: TypeAlias = tuple[tuple[Motif, int], ...]
 """A statistic that is a sum of counts, each with a positive multiple."""
-_Word: TypeAlias = list[tuple[Form, int]]
-"""Statistics packed as the digits of one integer, each with its radix, the most significant first."""
+WeightedRows: TypeAlias = tuple[list[ExactValues], Integers]
+"""Some columns of equal length, and a weight for each of their rows."""
+_Packing: TypeAlias = list[tuple[SumOfCounts, int]]
+"""The statistics that are the digits of one integer, each with its radix, the most significant first."""
 
-_DENSE_RANGE = 1 << 22
+_ALWAYS_FEASIBLE_VERTICES = 8
+_LARGEST_DIRECT_TABLE = 1 << 22  # packed values below this index a table, and need no sorting
 _PENDING_ROWS = 1 << 22
 
 
@@ -58,17 +66,26 @@ def census(motifs: Iterable[MotifLike], n_vertices: int) -> dict[tuple[int, ...]
     dict
         The number of graphs for each tuple of counts that occurs, in increasing order. They sum to 2^C(n, 2).
 
+    Raises
+    ------
+    LimitError
+        If the job is past those limits, or would not fit in memory.
+
+    See Also
+    --------
+    count_law : The law of one count under a model.
+
     Examples
     --------
-    >>> census(["edge", "triangle"], 3)
+    >>> el.census(["edge", "triangle"], 3)
     {(0, 0): 1, (1, 0): 3, (2, 0): 3, (3, 1): 1}
-    >>> census(["triangle"], 8)[(0,)]
+    >>> el.census(["triangle"], 8)[(0,)]  # the triangle-free graphs
     4682270
     """
-    forms = tuple(((motif, 1),) for motif in as_motifs(motifs))
-    totals, graphs = tally(forms, to_integer(n_vertices, "n_vertices", minimum=1))
-    require_memory(len(graphs) * (200 + 50 * len(forms)), "this census", "use fewer motifs")
-    return dict(zip(map(tuple, totals.tolist()), graphs.tolist(), strict=True))
+    statistics = tuple(((motif, 1),) for motif in as_motifs(motifs))
+    totals, n_graphs = tally(statistics, to_integer(n_vertices, "n_vertices", minimum=1))
+    require_memory(len(n_graphs) * (200 + 50 * len(statistics)), "this census", "use fewer motifs")
+    return dict(zip(map(tuple, totals.tolist()), n_graphs.tolist(), strict=True))
 
 
 def require_feasible(n_vertices: int, seconds: float) -> None:
@@ -85,141 +102,156 @@ def require_feasible(n_vertices: int, seconds: float) -> None:
         )
 
 
-def tally_seconds(forms: Sequence[Form], n_vertices: int) -> float:
+def tally_seconds(statistics: Sequence[SumOfCounts], n_vertices: int) -> float:
     """Estimate the time of `tally` with nothing cached. It depends on the job alone, so every machine decides alike."""
     if n_vertices > MAX_ENUMERATED_VERTICES:
         return math.inf
-    words = _pack(forms, n_vertices)
-    copies = sum(motif.max_count(n_vertices) for form in forms for motif, _ in form)
-    per_link = 6 if _is_dense(words) else 30 if len(words) == 1 else 50 * len(words)
-    return 1e-9 * n_classes(n_vertices - 1) * (1500 + copies + per_link * 2 ** (n_vertices - 1))
+    packings = _pack(statistics, n_vertices)
+    # In nanoseconds, as measured: 1500 to make a class, 1 to test a copy in it, and these to tally a way of joining.
+    per_neighbourhood = 6 if _fits_a_table(packings) else 30 if len(packings) == 1 else 50 * len(packings)
+    n_copies = sum(motif.max_count(n_vertices) for statistic in statistics for motif, _ in statistic)
+    return 1e-9 * n_classes(n_vertices - 1) * (1500 + n_copies + per_neighbourhood * 2 ** (n_vertices - 1))
 
 
 @lru_cache(maxsize=128)
-def tally(forms: tuple[Form, ...], n_vertices: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Return the distinct rows of values of `forms`, in increasing order, and the number of graphs that give each."""
-    if n_vertices > 8:
-        require_feasible(n_vertices, tally_seconds(forms, n_vertices))
-    words = _pack(forms, n_vertices)
-    most_rows = min(n_classes(n_vertices), math.prod(map(_range, words)))
-    require_memory(8 * most_rows * (len(forms) + 4 * len(words) + 4), "this census", "use fewer motifs")
+def tally(statistics: tuple[SumOfCounts, ...], n_vertices: int) -> tuple[Integers, Integers]:
+    """Return the distinct rows of values of the statistics, in increasing order, and the graphs that give each."""
+    if n_vertices > _ALWAYS_FEASIBLE_VERTICES:
+        require_feasible(n_vertices, tally_seconds(statistics, n_vertices))
+    packings = _pack(statistics, n_vertices)
+    most_rows = min(n_classes(n_vertices), math.prod(map(_n_values, packings)))
+    require_memory(8 * most_rows * (len(statistics) + 4 * len(packings) + 4), "this census", "use fewer motifs")
     with progress.task(f"Enumerating graphs on {n_vertices} vertices", n_classes(n_vertices - 1)) as advance:
 
-        def parts() -> Iterable[tuple[list[NDArray[Any]], NDArray[np.int64]]]:
+        def parts() -> Iterator[WeightedRows]:
             for block in graph_classes(n_vertices - 1).blocks(block_size(n_vertices, 2)):
                 kept, shares = extensions(block, 2)
-                yield [_packed_values(word, block).take(kept) for word in words], shares
+                yield [_packed_values(packing, block).take(kept) for packing in packings], shares
                 advance(len(block))
 
-        keys, shares = _add_up(parts(), _range(words[0])) if _is_dense(words) else merge_parts(parts())
-    digits = [
-        np.unravel_index(key, [1, *(radix for _, radix in word)])[1:] for key, word in zip(keys, words, strict=True)
-    ]
-    totals = np.array([column for columns in digits for column in columns], np.int64).reshape(len(forms), len(shares))
+        if _fits_a_table(packings):
+            packed, shares = _add_in_table(parts(), _n_values(packings[0]))
+        else:
+            packed, shares = merge_parts(parts())
+    columns = [column for own, packing in zip(packed, packings, strict=True) for column in _digits(own, packing)]
+    totals = np.array(columns, np.int64).reshape(len(statistics), len(shares))
     return totals.T, labelled(shares, n_vertices)
 
 
-def merge_parts(parts: Iterable[tuple[list[NDArray[Any]], NDArray[Any]]]) -> tuple[list[NDArray[Any]], NDArray[Any]]:
-    """Merge the equal rows of a stream of (columns, weights), in memory proportional to the result."""
-
-    def merged(held: list[list[NDArray[Any]]]) -> list[NDArray[Any]]:
-        *columns, weights = map(np.concatenate, zip(*held, strict=True))
-        first, totals = merge_equal(columns, weights)
-        return [*(column.take(first) for column in columns), totals]
-
-    held: list[list[NDArray[Any]]] = []
-    for columns, weights in parts:
-        held.append(merged([[*columns, weights]]))
-        if sum(len(part[0]) for part in held[1:]) > max(_PENDING_ROWS, len(held[0][0])):
-            held = [merged(held)]
-    *columns, weights = merged(held)
-    return columns, weights
+def merge_parts(parts: Iterable[WeightedRows]) -> WeightedRows:
+    """Merge the equal rows of a stream, in memory proportional to the result."""
+    held: list[WeightedRows] = []  # the first is the result so far
+    for part in parts:
+        held.append(_merged([part]))
+        n_pending = sum(len(weights) for _, weights in held[1:])
+        if n_pending > max(_PENDING_ROWS, len(held[0][1])):  # waiting until the rows double keeps the work n log n
+            held = [_merged(held)]
+    return _merged(held)
 
 
-def absent_pairs(present: NDArray[Any]) -> NDArray[np.int64]:
-    """Return, for each graph of ``present[i, j, graph]``, a mask of the pairs that are not edges."""
-    high, low = np.tril_indices(len(present), -1)
-    return ~np.einsum("p,pg->g", _pair_bit(low, high), present[high, low])
+def absent_pairs(is_edge: NDArray[Any]) -> Integers:
+    """Return, for each graph of ``is_edge[i, j, graph]``, a mask of the pairs that are not edges."""
+    high, low = np.tril_indices(len(is_edge), -1)
+    return ~np.einsum("p,pg->g", _pair_bit(low, high), is_edge[high, low])
 
 
-def count_copies(copies: NDArray[np.int64], absent: NDArray[np.int64]) -> NDArray[np.int64]:
+def count_copies(copies: Integers, absent: Integers) -> Integers:
     """Return how many of the masks `copies` lie in each graph."""
     counts = np.zeros(len(absent), np.int64)
+    # Sums in bytes are fastest, and hold up to 255. The block of tests must also stay in the processor's cache.
     step = min(255, 1 + (1 << 16) // (len(absent) + 1))
     for start in range(0, len(copies), step):
-        counts += (copies[start : start + step, None] & absent == 0).view(np.uint8).sum(axis=0, dtype=np.uint8)
+        is_present = copies[start : start + step, None] & absent == 0
+        counts += is_present.view(np.uint8).sum(axis=0, dtype=np.uint8)
     return counts
 
 
 @lru_cache(maxsize=1024)
-def copy_masks(motif: Motif, n_vertices: int) -> NDArray[np.int64]:
+def copy_masks(motif: Motif, n_vertices: int) -> Integers:
     """Return the edges of each copy of a motif in the complete graph, as masks in increasing order."""
     size = motif.n_vertices
-    ends = np.array(motif.edges, np.intp).reshape(-1, 2)
-    placed = _permutations(size)[:, ends]
-    low, high = placed.min(axis=2), placed.max(axis=2)
+    edges = np.array(motif.edges, np.intp).reshape(-1, 2)
+    # Find the distinct copies on the motif's own vertices, and then move them to every set of that many vertices.
+    placed = _permutations(size)[:, edges]
+    low = placed.min(axis=2)
+    high = placed.max(axis=2)
     _, distinct = np.unique(_pair_bit(low, high).sum(axis=1), return_index=True)
     subsets = np.array(list(combinations(range(n_vertices), size)), np.int64).reshape(-1, size)
-    return np.sort(_pair_bit(subsets[:, low[distinct]], subsets[:, high[distinct]]).sum(axis=2), axis=None)
+    masks = _pair_bit(subsets[:, low[distinct]], subsets[:, high[distinct]]).sum(axis=2)
+    return np.sort(masks, axis=None)
 
 
 @lru_cache(maxsize=8)
-def _permutations(size: int) -> NDArray[np.int64]:
+def _permutations(size: int) -> Integers:
     return np.array(list(permutations(range(size))))
 
 
-def _pair_bit(low: NDArray[Any], high: NDArray[Any]) -> NDArray[np.int64]:
+def _pair_bit(low: NDArray[Any], high: NDArray[Any]) -> Integers:
     return 1 << (high * (high - 1) // 2 + low)
 
 
 @lru_cache(maxsize=1024)
-def _copies_by_link(motif: Motif, n_vertices: int) -> list[tuple[int, NDArray[np.int64]]]:
-    links, inner = np.divmod(copy_masks(motif, n_vertices), 1 << math.comb(n_vertices - 1, 2))
-    distinct, starts = np.unique(links, return_index=True)
-    return list(zip(distinct.tolist(), np.split(inner, starts)[1:], strict=True))
+def _copies_by_neighbourhood(motif: Motif, n_vertices: int) -> list[tuple[int, Integers]]:
+    """Group a motif's copies by the neighbours that they give the last vertex, as masks of their other edges."""
+    neighbourhoods, other_edges = np.divmod(copy_masks(motif, n_vertices), 1 << math.comb(n_vertices - 1, 2))
+    distinct, starts = np.unique(neighbourhoods, return_index=True)
+    return list(zip(distinct.tolist(), np.split(other_edges, starts)[1:], strict=True))
 
 
-def _packed_values(word: _Word, graphs: Graphs) -> NDArray[Any]:
-    """Return the value of a word for every link, in rows, and every graph, in columns."""
-    old = len(graphs.colours)
+def _packed_values(packing: _Packing, graphs: Graphs) -> ExactValues:
+    """Return the packed statistics for every neighbourhood of a new vertex, in rows, and every graph, in columns."""
+    n_old = len(graphs.colours)
     absent = absent_pairs(graphs.colours)
-    values = np.zeros((1 << old, len(graphs)), np.min_scalar_type(-_range(word)))
-    place = _range(word)
-    for form, radix in word:
-        place //= radix
-        for motif, multiple in form:
-            for link, inner in _copies_by_link(motif, old + 1):
-                values[link] += place * multiple * (count_copies(inner, absent) if inner[-1] else len(inner))
-    for vertex in range(old):
+    values = np.zeros((1 << n_old, len(graphs)), np.min_scalar_type(-_n_values(packing)))
+    place_value = _n_values(packing)
+    for statistic, radix in packing:
+        place_value //= radix
+        for motif, multiple in statistic:
+            for neighbourhood, other_edges in _copies_by_neighbourhood(motif, n_old + 1):
+                needs_other_edges = other_edges[-1] != 0  # the masks are sorted
+                n_copies = count_copies(other_edges, absent) if needs_other_edges else len(other_edges)
+                values[neighbourhood] += place_value * multiple * n_copies
+    # The sum over subsets: for each vertex in turn, a neighbourhood with it gains the value of the one without.
+    for vertex in range(n_old):
         halves = values.reshape(-1, 2, len(graphs) << vertex)
         halves[:, 1] += halves[:, 0]
     return values
 
 
-def _pack(forms: Sequence[Form], n_vertices: int) -> list[_Word]:
-    words: list[_Word] = [[]]
-    for form in forms:
-        radix = 1 + sum(multiple * motif.max_count(n_vertices) for motif, multiple in form)
-        if _range(words[-1]) * radix >= 1 << 63:
-            words.append([])
-        words[-1].append((form, radix))
-    return words
+def _pack(statistics: Sequence[SumOfCounts], n_vertices: int) -> list[_Packing]:
+    """Share the statistics, in order, among as few 64-bit integers as hold them."""
+    packings: list[_Packing] = [[]]
+    for statistic in statistics:
+        radix = 1 + sum(multiple * motif.max_count(n_vertices) for motif, multiple in statistic)
+        if _n_values(packings[-1]) * radix >= 1 << 63:
+            packings.append([])
+        packings[-1].append((statistic, radix))
+    return packings
 
 
-def _range(word: _Word) -> int:
-    return math.prod(radix for _, radix in word)
+def _digits(packed: ExactValues, packing: _Packing) -> tuple[Integers, ...]:
+    # NumPy needs at least one axis, and a packing can be empty.
+    return np.unravel_index(packed, [1, *(radix for _, radix in packing)])[1:]
 
 
-def _is_dense(words: list[_Word]) -> bool:
-    return len(words) == 1 and _range(words[0]) <= _DENSE_RANGE
+def _n_values(packing: _Packing) -> int:
+    return math.prod(radix for _, radix in packing)
 
 
-def _add_up(
-    parts: Iterable[tuple[list[NDArray[Any]], NDArray[np.int64]]], size: int
-) -> tuple[list[NDArray[Any]], NDArray[np.int64]]:
+def _fits_a_table(packings: list[_Packing]) -> bool:
+    return len(packings) == 1 and _n_values(packings[0]) <= _LARGEST_DIRECT_TABLE
+
+
+def _merged(parts: list[WeightedRows]) -> WeightedRows:
+    columns = [np.concatenate(pieces) for pieces in zip(*(columns for columns, _ in parts), strict=True)]
+    rows, totals = merge_equal(columns, np.concatenate([weights for _, weights in parts]))
+    return [column.take(rows) for column in columns], totals
+
+
+def _add_in_table(parts: Iterable[WeightedRows], size: int) -> WeightedRows:
     """Do the job of `merge_parts` without sorting, for one column of integers below `size`."""
     totals = np.zeros(size, np.int64)
-    for (keys,), weights in parts:
-        np.add.at(totals, keys.astype(np.intp), weights)
-    found = np.flatnonzero(totals)
-    return [found], totals[found]
+    for (column,), weights in parts:
+        np.add.at(totals, column.astype(np.intp), weights)
+    occurring = np.flatnonzero(totals)
+    return [occurring], totals[occurring]

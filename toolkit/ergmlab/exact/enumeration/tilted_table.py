@@ -1,4 +1,10 @@
-"""A model's weights on the table of its statistics: exact where they can be, else in balls."""
+"""A model's weights on the table of its statistics: exact where they can be, else in balls.
+
+A graph's weight is its weight under the base, which the table holds exactly, times exp(the model's exponent). Rows that
+share the model's own statistics share that factor, and form a level. So exact sums are taken within each level first,
+and only one exponential is needed for each. The exponentials are taken relative to the largest, so that no size of
+coefficient loses digits.
+"""
 
 from __future__ import annotations
 
@@ -12,52 +18,36 @@ from flint import arb
 from numpy.typing import NDArray
 
 from ergmlab._base.arguments import Exact, has_symbols, to_fraction, to_sympy
+from ergmlab._base.arrays import Indices
 from ergmlab._base.caching import cached_property
 from ergmlab._numerics.balls import to_ball
 from ergmlab.errors import LimitError
 from ergmlab.exact.enumeration.statistic_table import StatisticTable, over_common_denominator, statistic_table
+from ergmlab.exact.model_parts import model_parts
 from ergmlab.graphs.motifs import Motif
-from ergmlab.graphs.quotients import homomorphism_expansion
-from ergmlab.measures.base import Measure
-from ergmlab.measures.discrete import Bernoulli
-from ergmlab.models.erdos_renyi import ErdosRenyi
-from ergmlab.models.ergm import Model, as_ergm
+from ergmlab.models.ergm import Model
 
 MAX_SYMBOLIC_TERMS = 50_000
 
 
-def model_parts(model: Model) -> tuple[dict[Motif, Exact], int, Measure | None]:
-    """Return the terms that can be nonzero, the number of vertices and the base. G(n, p) is a base with no terms."""
-    if isinstance(model, ErdosRenyi):
-        return {}, model.n_vertices, Bernoulli(model.p)
-    n = as_ergm(model).require_vertices("an exact value at finite n")
-
-    def fits(motif: Motif) -> bool:
-        return motif.n_vertices <= n or any(image.n_vertices <= n for image in homomorphism_expansion(motif))
-
-    return (
-        {motif: beta for motif, beta in model.densities("an exact value") if beta != 0 and fits(motif)},
-        n,
-        model.base,
-    )
-
-
 def tilted_table(model: Model, densities: Sequence[Motif] = (), counts: Sequence[Motif] = ()) -> TiltedTable:
     """Tabulate a model's own densities, then `densities` and `counts`."""
-    terms, n, base = model_parts(model)
-    table = statistic_table([*terms, *densities], n, base, counts)
-    return TiltedTable(table, [beta * (n**2 * unit) for beta, unit in zip(terms.values(), table.units, strict=False)])
+    own, n, measure = model_parts(model)
+    table = statistic_table([*own, *densities], n, measure, counts)
+    slopes = [beta * (n**2 * unit) for beta, unit in zip(own.values(), table.units, strict=False)]
+    return TiltedTable(table, slopes)
 
 
 @dataclass(frozen=True, eq=False)
 class TiltedTable:
-    """A table whose first totals, times `slopes`, add up to a model's exponent. Rows that share them form a level."""
+    """A table whose first columns of totals, times `slopes`, add up to a model's exponent."""
 
     table: StatisticTable
     slopes: list[Exact]
 
     @cached_property
     def is_symbolic(self) -> bool:
+        """Whether the coefficients or the base's probabilities hold symbols."""
         weights = self.table.weights
         return has_symbols(*self.slopes) or (not isinstance(weights[0], int) and has_symbols(*weights))
 
@@ -67,10 +57,11 @@ class TiltedTable:
         return self.is_symbolic or not self.slopes
 
     @cached_property
-    def starts(self) -> NDArray[np.intp]:
-        """The first row of each level."""
+    def starts(self) -> Indices:
+        """The first row of each level. The rows are sorted, so those of one level are together."""
         own = self.table.totals[:, : len(self.slopes)]
-        return np.flatnonzero(np.r_[True, (own[1:] != own[:-1]).any(axis=1)])
+        differs_from_previous = (own[1:] != own[:-1]).any(axis=1)
+        return np.flatnonzero(np.r_[True, differs_from_previous])
 
     @cached_property
     def peak(self) -> int:
@@ -78,49 +69,57 @@ class TiltedTable:
         if self.is_exact:
             return 0
         slopes, _ = over_common_denominator([to_fraction(slope, "a coefficient") for slope in self.slopes])
-        return int(np.argmax(self._levels @ np.array(slopes, object)))
+        return int(np.argmax(self._level_totals @ np.array(slopes, object)))
 
     def exponent(self, level: int) -> Exact:
-        return sum((slope * total for slope, total in zip(self.slopes, self._levels[level], strict=True)), Fraction(0))
+        """Return the model's exponent on one level."""
+        totals = self._level_totals[level]
+        return sum((slope * total for slope, total in zip(self.slopes, totals, strict=True)), Fraction(0))
 
     def factors(self) -> NDArray[np.object_]:
         """Return exp(exponent) on each level: exactly, or else relative to the peak, in balls."""
         if not self.slopes:
             return np.array([1], object)
         if self.is_symbolic:
-            import sympy
-
-            if len(self.table.weights) > MAX_SYMBOLIC_TERMS:
-                raise LimitError(
-                    f"this expression has {len(self.table.weights):,} terms, past the limit of "
-                    f"{MAX_SYMBOLIC_TERMS:,}; give numbers in place of the symbols"
-                )
-            return np.array([sympy.exp(to_sympy(self.exponent(level))) for level in range(len(self.starts))], object)
-        steps = self._levels - self._levels[self.peak]
+            return self._symbolic_factors()
+        from_peak = self._level_totals - self._level_totals[self.peak]
         # Rational slopes are summed in integers, so exponents that cancel do so exactly, however large they are.
-        rational = np.array([isinstance(slope, Fraction) for slope in self.slopes])
+        is_rational = np.array([isinstance(slope, Fraction) for slope in self.slopes])
         slopes = np.array(self.slopes, object)
-        whole, denominator = over_common_denominator(slopes[rational].tolist())
-        exponents = steps[:, rational] @ np.array(whole, object) / arb(denominator)
-        return np.exp(exponents + steps[:, ~rational] @ _to_balls(slopes[~rational]))
+        numerators, denominator = over_common_denominator(slopes[is_rational].tolist())
+        rational_part = from_peak[:, is_rational] @ np.array(numerators, object) / arb(denominator)
+        irrational_part = from_peak[:, ~is_rational] @ _to_balls(slopes[~is_rational])
+        return np.exp(rational_part + irrational_part)
 
-    def by_level(self, values: Any = 1) -> NDArray[np.object_]:
+    def by_level(self, values: int | NDArray[np.object_] = 1) -> NDArray[np.object_]:
         """Return the exact sum of base weight times `values` over each level."""
         return np.add.reduceat(self.table.weights * values, self.starts)
 
     def weigh(self, weights: NDArray[np.object_], factors: NDArray[np.object_]) -> NDArray[np.object_]:
         """Multiply exact weights by `factors`."""
-        return (weights if self.is_exact or isinstance(weights[0], int) else _to_balls(weights)) * factors
+        can_multiply = self.is_exact or isinstance(weights[0], int)  # a ball takes no SymPy constant as a factor
+        return (weights if can_multiply else _to_balls(weights)) * factors
 
-    def add(self, terms: Iterable[Any]) -> Any:
+    def add(self, summands: Iterable[Any]) -> Any:
+        """Add numbers of the kind that `weigh` returns."""
         if not self.is_symbolic:
-            return sum(terms, Fraction(0) if self.is_exact else arb(0))
+            return sum(summands, Fraction(0) if self.is_exact else arb(0))
         import sympy
 
-        return sympy.Add(*terms)
+        return sympy.Add(*summands)  # `sum` would take quadratic time
+
+    def _symbolic_factors(self) -> NDArray[np.object_]:
+        import sympy
+
+        if len(self.table.weights) > MAX_SYMBOLIC_TERMS:
+            raise LimitError(
+                f"this expression has {len(self.table.weights):,} terms, past the limit of "
+                f"{MAX_SYMBOLIC_TERMS:,}; give numbers in place of the symbols"
+            )
+        return np.array([sympy.exp(to_sympy(self.exponent(level))) for level in range(len(self.starts))], object)
 
     @cached_property
-    def _levels(self) -> NDArray[np.object_]:
+    def _level_totals(self) -> NDArray[np.object_]:
         return self.table.totals[self.starts, : len(self.slopes)].astype(object)
 
 

@@ -1,93 +1,114 @@
-"""The census of small graphs whose edge weights take finitely many integer values."""
+"""The census of small graphs whose edge weights take finitely many integer values.
+
+Each isomorphism class on one vertex fewer is extended in every way, as for simple graphs. The statistics of each
+extension are then computed on its matrix, in integers. Graphs are grouped by those and by the multiset of their
+weights, which decides their probability under a base.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ergmlab._base import progress
+from ergmlab._base.arrays import ExactValues, Integers
 from ergmlab._base.resources import require_memory
-from ergmlab.exact.enumeration.census import absent_pairs, copy_masks, count_copies, merge_parts
+from ergmlab.exact.enumeration.census import WeightedRows, absent_pairs, copy_masks, count_copies, merge_parts
 from ergmlab.exact.enumeration.graph_classes import Graphs, block_size, extend, graph_classes, labelled, n_classes
 from ergmlab.graphs.motifs import Motif
 
-_BATCH = 2048
+_BATCH = 2048  # graphs whose intermediate sums stay in the processor's cache
+
+
+class _Elimination(NamedTuple):
+    """An order in which to sum over the vertices of a motif that have edges, and its products for each graph."""
+
+    order: list[int]
+    n_products: int
 
 
 def weighted_tally(
-    mapped: Sequence[Motif], counted: Sequence[Motif], n_vertices: int, values: Sequence[int]
-) -> tuple[list[NDArray[Any]], NDArray[np.int64], NDArray[np.int64]]:
+    densities: Sequence[Motif], counts: Sequence[Motif], n_vertices: int, values: Sequence[int]
+) -> tuple[list[ExactValues], Integers, Integers]:
     """Group the labelled graphs with weights in `values`. Return the groups' statistics, atoms and sizes.
 
-    The statistics are the homomorphism sums of the `mapped` motifs, then the copies of the `counted` ones among the
-    nonzero weights. The atoms, one row for each pair of vertices, are the positions in `values` that a group uses.
+    The statistics are the homomorphism sums of the first motifs, then the copies of the second among the nonzero
+    weights. The atoms, one row for each pair of vertices, are the positions in `values` that a group uses.
     """
-    n_atoms, pairs = len(values), np.tril_indices(n_vertices, -1)
-    places = n_atoms ** np.arange(len(pairs[0]))
-    n_bytes = n_classes(n_vertices, n_atoms) * 16 * (len(mapped) + len(counted) + len(places) + 4)
+    n_atoms = len(values)
+    pairs = np.tril_indices(n_vertices, -1)
+    place_values = n_atoms ** np.arange(len(pairs[0]))  # a graph's atoms, sorted, are the digits of one integer
+    n_bytes = n_classes(n_vertices, n_atoms) * 16 * (len(densities) + len(counts) + len(place_values) + 4)
     require_memory(n_bytes, "this enumeration", "use fewer vertices or fewer weights")
-    weights = np.array(values, dtype=np.int64 if _fits(mapped, n_vertices, max(map(abs, values))) else object)
+    weights = np.array(values, np.int64 if _fits_int64(densities, n_vertices, max(map(abs, values))) else object)
 
-    def statistics(graphs: Graphs) -> list[NDArray[Any]]:
+    def statistics(graphs: Graphs) -> list[ExactValues]:
         matrices = weights[graphs.colours]
         matrices[np.diag_indices(n_vertices)] = 0
         absent = absent_pairs(matrices != 0)
         return [
-            *(_homomorphism_sums(motif, matrices) for motif in mapped),
-            *(count_copies(copy_masks(motif, n_vertices), absent) for motif in counted),
-            places @ np.sort(graphs.colours[pairs], axis=0),
+            *(_homomorphism_sums(motif, matrices) for motif in densities),
+            *(count_copies(copy_masks(motif, n_vertices), absent) for motif in counts),
+            place_values @ np.sort(graphs.colours[pairs], axis=0),
         ]
 
-    def parts() -> Iterator[tuple[list[NDArray[Any]], NDArray[np.int64]]]:
+    def parts() -> Iterator[WeightedRows]:
         smaller = graph_classes(n_vertices - 1, n_atoms)
         with progress.task(f"Enumerating weighted graphs on {n_vertices} vertices", len(smaller)) as advance:
             for block in smaller.blocks(block_size(n_vertices, n_atoms)):
-                yield from ((statistics(batch), batch.weights) for batch in extend(block, n_atoms).blocks(_BATCH))
+                for batch in extend(block, n_atoms).blocks(_BATCH):
+                    yield statistics(batch), batch.weights
                 advance(len(block))
 
-    (*columns, atoms), shares = merge_parts(parts())
-    return columns, atoms // places[:, None] % n_atoms, labelled(shares, n_vertices)
+    (*columns, packed_atoms), shares = merge_parts(parts())
+    return columns, packed_atoms // place_values[:, None] % n_atoms, labelled(shares, n_vertices)
 
 
 def weighted_seconds(
-    mapped: Sequence[Motif], counted: Sequence[Motif], n_vertices: int, n_atoms: int, largest: int
+    densities: Sequence[Motif], counts: Sequence[Motif], n_vertices: int, n_atoms: int, largest: int
 ) -> float:
     """Estimate the time of `weighted_tally`, and of using its groups, for values up to `largest` in size."""
-    visited = n_classes(n_vertices - 1, n_atoms) * n_atoms ** (n_vertices - 1) / max(1, n_vertices / 2)
-    products = sum(_contraction(motif, n_vertices)[2] for motif in mapped)
-    per_product = 0.8 if _fits(mapped, n_vertices, largest) else 20 + largest.bit_length() / 4
-    per_graph = 500 + per_product * products + sum(motif.max_count(n_vertices) for motif in counted)
-    return 1e-9 * (visited * per_graph + 2000 * n_classes(n_vertices, n_atoms))
+    # About 2 extensions in n give the new vertex the largest degree. The times are in nanoseconds, as measured.
+    n_visited = n_classes(n_vertices - 1, n_atoms) * n_atoms ** (n_vertices - 1) / max(1, n_vertices / 2)
+    n_products = sum(_elimination(motif, n_vertices).n_products for motif in densities)
+    per_product = 0.8 if _fits_int64(densities, n_vertices, largest) else 20 + largest.bit_length() / 4
+    per_graph = 500 + per_product * n_products + sum(motif.max_count(n_vertices) for motif in counts)
+    return 1e-9 * (n_visited * per_graph + 2000 * n_classes(n_vertices, n_atoms))
 
 
-def _fits(motifs: Sequence[Motif], n_vertices: int, largest: int) -> bool:
+def _fits_int64(motifs: Sequence[Motif], n_vertices: int, largest: int) -> bool:
     return max([largest, *(n_vertices**motif.n_vertices * largest**motif.n_edges for motif in motifs)]) < 1 << 62
 
 
-def _homomorphism_sums(motif: Motif, matrices: NDArray[Any]) -> NDArray[Any]:
+def _homomorphism_sums(motif: Motif, matrices: ExactValues) -> ExactValues:
     """Sum over the maps of a motif into ``matrices[i, j, graph]`` in integers, which `density`'s floats cannot do."""
-    factors: list[tuple[NDArray[Any], list[int]]] = [(matrices, [*edge, motif.n_vertices]) for edge in motif.edges]
-    order, isolated, _ = _contraction(motif, len(matrices))
+    n_vertices, _, n_graphs = matrices.shape
+    graph_axis = motif.n_vertices  # the other axes are numbered by the motif's vertices
+    factors = [(matrices, [*edge, graph_axis]) for edge in motif.edges]
+    order = _elimination(motif, n_vertices).order
     for vertex in order:
-        met = [factor for factor in factors if vertex in factor[1]]
-        left = sorted({axis for _, axes in met for axis in axes} - {vertex})
-        summed = np.einsum(*(part for factor in met for part in factor), left)
-        factors = [*(factor for factor in factors if vertex not in factor[1]), (summed, left)]
-    return math.prod((sums for sums, _ in factors), start=np.full(matrices.shape[2], len(matrices) ** isolated))
+        at_vertex = [(array, axes) for array, axes in factors if vertex in axes]
+        remaining_axes = sorted({axis for _, axes in at_vertex for axis in axes} - {vertex})
+        summed = np.einsum(*(operand for factor in at_vertex for operand in factor), remaining_axes)
+        factors = [(array, axes) for array, axes in factors if vertex not in axes] + [(summed, remaining_axes)]
+    n_isolated = motif.n_vertices - len(order)
+    return math.prod((sums for sums, _ in factors), start=np.full(n_graphs, n_vertices**n_isolated))
 
 
 @lru_cache(maxsize=256)
-def _contraction(motif: Motif, n_vertices: int) -> tuple[list[int], int, int]:
-    """Return an order in which to sum over a motif's vertices, how many are isolated, and the products per graph."""
-    scopes, order, products = [set(edge) for edge in motif.edges], [], 0
-    while reach := {v: set().union(*(scope for scope in scopes if v in scope)) for v in set().union(*scopes)}:
-        vertex = min(reach, key=lambda v: len(reach[v]))
-        products += n_vertices ** len(reach[vertex]) * sum(vertex in scope for scope in scopes)
-        scopes = [*(scope for scope in scopes if vertex not in scope), reach[vertex] - {vertex}]
+def _elimination(motif: Motif, n_vertices: int) -> _Elimination:
+    """Sum next over the vertex whose factors, together, hold the fewest vertices."""
+    factors = [set(edge) for edge in motif.edges]
+    order = []
+    n_products = 0
+    while remaining := set().union(*factors):
+        joined = {vertex: set().union(*(own for own in factors if vertex in own)) for vertex in remaining}
+        vertex = min(joined, key=lambda candidate: len(joined[candidate]))
+        n_products += n_vertices ** len(joined[vertex]) * sum(vertex in own for own in factors)
+        factors = [own for own in factors if vertex not in own] + [joined[vertex] - {vertex}]
         order.append(vertex)
-    return order, motif.n_vertices - len(order), products
+    return _Elimination(order, n_products)
