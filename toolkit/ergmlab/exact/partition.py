@@ -11,7 +11,8 @@ from flint import arb, ctx
 
 from ergmlab._base.arguments import MAX_DIGITS, Exact, has_symbols, to_digits, to_sympy
 from ergmlab._base.precision import holds_precision
-from ergmlab._numerics.balls import certify, to_ball, to_number, with_digits
+from ergmlab._numerics.balls import certify, to_ball, to_number
+from ergmlab._numerics.digits import with_digits
 from ergmlab.errors import LimitError
 from ergmlab.exact.enumeration.census import MAX_ENUMERATED_VERTICES, MAX_SECONDS
 from ergmlab.exact.enumeration.statistic_table import MAX_BASE_ATOMS, is_enumerable, table_seconds

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -31,8 +31,11 @@ if TYPE_CHECKING:
 
 _Key: TypeAlias = "MotifLike | Term"
 _Value: TypeAlias = "Number | Sequence[Number]"
-Coefficients: TypeAlias = "Mapping[_Key, _Value] | Iterable[tuple[_Key, _Value]]"
-"""What a user may pass for a model's terms: a coefficient for each, in a mapping or in pairs."""
+Coefficients: TypeAlias = "Mapping[Any, _Value] | Iterable[tuple[_Key, _Value]]"
+"""What a user may pass for a model's terms: a coefficient for each, in a mapping or in pairs.
+
+A mapping's keys are the same motifs or terms. Its type cannot say so, as no dict of names would then match it.
+"""
 DensityTerm: TypeAlias = tuple[Motif, Exact]
 """A motif with the coefficient of its density."""
 
@@ -290,7 +293,7 @@ def can_occur(motif: Motif, n: int) -> bool:
     return motif.n_vertices <= n or any(quotient.n_vertices <= n for quotient in homomorphism_expansion(motif))
 
 
-def _as_pairs(terms: Coefficients) -> list[tuple[_Key, _Value]]:
+def _as_pairs(terms: Coefficients) -> list[tuple[Any, Any]]:
     try:
         return [(key, value) for key, value in (terms.items() if hasattr(terms, "items") else terms)]
     except (TypeError, ValueError):
@@ -314,7 +317,9 @@ def _checked_terms(terms: Coefficients) -> tuple[tuple[Motif | Term, Exact | tup
 
 
 def _checked_key(key: _Key) -> Motif | Term:
-    if isinstance(key, Term) and not isinstance(key, Density):
+    if isinstance(key, Density):
+        key = key.motif
+    if isinstance(key, Term):
         if not _is_hashable(key):
             raise InputError(f"the term {key} must be hashable; make it a frozen dataclass, with eq=False for arrays")
         return key
@@ -323,7 +328,7 @@ def _checked_key(key: _Key) -> Motif | Term:
             f"{key!r} is statnet's name for a count, but ERGM takes the coefficients of densities, which make another "
             "model. For statnet's coefficients use ERGM.from_statnet (--statnet); for densities write edge, star3 or C4"
         )
-    motif = key.motif if isinstance(key, Density) else as_motif(key)
+    motif = as_motif(key)
     _require_no_isolated_vertex(motif)
     return motif
 

@@ -67,6 +67,7 @@ class BitDynamics(Dynamics):
         gains[0, 1:, 1] = -fields[0, :-1]
         gains[1, :, 1] = -fields[1]
         by_degree, by_shared = gains
+        thresholds: NDArray[Any]
         if not self._is_tabled:
             thresholds = bit_kernels.threshold_table(bit_kernels.RELAXATION)
         elif self._variant.has_degrees:  # the gain is linear in the degrees, so share their sum between the two ends

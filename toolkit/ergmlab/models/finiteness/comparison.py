@@ -19,7 +19,7 @@ from ergmlab.terms.vertices import Vertices
 
 def bounding_models(model: ERGM, n: int) -> list[ERGM]:
     """Return the two models on n >= 2 vertices, or none if the comparison does not hold."""
-    densities = {key: beta for key, beta in model.terms if isinstance(key, Motif)}
+    densities = dict(ERGM([(key, beta) for key, beta in model.terms if isinstance(key, Motif)]).densities("a bound"))
     others = ERGM([(key, beta) for key, beta in model.terms if not isinstance(key, Motif)], n)
     change = joint_weighted_change(others.statistics, model.vertices or Vertices(n))
     low, high = model.measure.support
