@@ -17,19 +17,10 @@ from ergmlab._base.caching import cached_property
 from ergmlab.graphs.motifs import EDGE
 from ergmlab.graphs.shapes import beats_edge_power
 from ergmlab.measures.base import Measure
-from ergmlab.measures.discrete import Bernoulli
 from ergmlab.measures.parameters import compare, is_infinite, sign_of
 from ergmlab.models.ergm import ERGM, DensityTerm
 
-Term = DensityTerm  # MOVING
 Polynomial = dict[int, Exact]
-
-_FAIR_COIN = Bernoulli(Fraction(1, 2))
-
-
-def law_of(base: Measure | None) -> Measure:  # MOVING
-    """Return a base as a probability measure."""
-    return _FAIR_COIN if base is None else base
 
 
 def polynomial(terms: Iterable[tuple[int, Any]]) -> Polynomial:
