@@ -39,7 +39,7 @@ def model(n=None, base=None):
 
 CALLS = {
     **{f"transition {b}": lambda b=b: el.transition("triangle", b, digits=30) for b in (-1, -2, -3)},
-    "critical point": lambda: el.critical_point("two-star", digits=25),
+    "critical point": lambda: el.critical_points("two-star", digits=25),
     "free energy": lambda: el.free_energy(model(), digits=40),
     "weighted free energy": lambda: el.free_energy(model(base=el.Uniform(0, 1))),
     "log partition": lambda: el.log_partition(model(4), digits=30),
