@@ -50,6 +50,10 @@ CALLS = {
     "shared rate table": lambda: el.Beta(2, 3).rate([0.3, 0.4, 0.5, 0.6, 0.7]).tolist(),
     "tilted law": lambda: el.Geometric("1/3").tilt("1/4").moment(2, digits=20),
     "draws": lambda: el.Beta(2, 3).sample_tilted([1, 2, 3], rng=1).tolist(),
+    "count law": lambda: el.count_law("triangle", model(4)).mean,
+    "critical value": lambda: el.critical_value(el.Poisson("4/3"), 10),
+    "finiteness": lambda: el.finiteness(model(5, el.Geometric("1/3"))),
+    "Gaussian model": lambda: el.gaussian_two_star_log_partition(5, 0.3, 0.1, digits=20),
     "own density": own_density,
     "checked formula": checked_formula,
 }
@@ -63,7 +67,7 @@ def watch_mpmath():
 
         def set_watched(mp, value, setting=setting):
             if mp is mpmath.mp and not is_holding_precision():
-                ours = [frame for frame in traceback.extract_stack() if f"ergmlab{os.sep}" in frame.filename]
+                ours = [frame for frame in traceback.extract_stack() if frame.filename.startswith(el.__path__[0])]
                 if ours and not ours[-1].filename.endswith("precision.py"):
                     unheld.add(" < ".join(f"{frame.filename}:{frame.lineno}" for frame in ours[:-4:-1]))
             setting.fset(mp, value)
