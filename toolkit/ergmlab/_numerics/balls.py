@@ -15,7 +15,7 @@ from flint import arb, fmpq
 
 from ergmlab._base.arguments import Exact
 from ergmlab._base.precision import holds_precision
-from ergmlab._numerics.digits import Digits, with_digits  # noqa: F401
+from ergmlab._numerics.digits import with_digits
 from ergmlab._numerics.refinement import doubling, refine
 from ergmlab.errors import ConvergenceError
 

@@ -12,7 +12,6 @@ from flint import arb
 from ergmlab._base.arguments import Exact, has_symbols, to_sympy
 from ergmlab._base.precision import holds_precision
 from ergmlab._numerics.balls import certify, to_ball
-from ergmlab._numerics.series import integer_power  # noqa: F401
 
 
 class EnclosedConstant(sympy.AtomicExpr):
