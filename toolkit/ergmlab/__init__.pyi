@@ -7,9 +7,9 @@ from .claims.checks import Lazy as Lazy
 from .claims.checks import formula_check as formula_check
 from .claims.claim import Check as Check
 from .claims.claim import Claim as Claim
-from .claims.claim import ClaimReport as ClaimReport
 from .claims.claim import Finding as Finding
-from .claims.claim import check_claim as check_claim
+from .claims.report import ClaimReport as ClaimReport
+from .claims.report import check_claim as check_claim
 from .errors import ConvergenceError as ConvergenceError
 from .errors import DegeneracyError as DegeneracyError
 from .errors import ErgmlabError as ErgmlabError

@@ -1,4 +1,8 @@
-"""Tilted Poisson moments, the limit of the multiplier and its variance, from the Poisson mass function alone."""
+"""Tilted Poisson moments, the limit of the multiplier and its variance, from the Poisson mass function alone.
+
+With Z a Poisson count of mean mu and h = Z - h0, the tilted moment of order j is E h^j exp(-lambda h). SymPy derives
+each from the Laplace transform, and mpmath adds up the defining series as a second route.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +18,8 @@ lam = sympy.Symbol("lambda", real=True)
 @cache
 def laplace_transform() -> sympy.Expr:
     """Return E exp(-lambda (Z - h0)), by summing the series."""
-    k, tilt = sympy.Symbol("k", integer=True, nonnegative=True), sympy.Symbol("t", positive=True)
+    k = sympy.Symbol("k", integer=True, nonnegative=True)
+    tilt = sympy.Symbol("t", positive=True)  # stands for exp(-lambda), which makes the sum a power series
     series = sympy.summation(sympy.exp(-mu) * (mu * tilt) ** k / sympy.factorial(k), (k, 0, sympy.oo))
     return sympy.powsimp(sympy.exp(lam * h0) * series.subs(tilt, sympy.exp(-lam)))
 
@@ -22,9 +27,10 @@ def laplace_transform() -> sympy.Expr:
 @cache
 def tilted_moment(order: int) -> sympy.Expr:
     """Return E (Z - h0)^order exp(-lambda (Z - h0)). Each derivative in -lambda brings down one factor."""
-    if order == 0:
-        return laplace_transform()
     transform = laplace_transform()
+    if order == 0:
+        return transform
+    # Each moment is a polynomial times the transform, and stays small if only the polynomial is expanded.
     factor = tilted_moment(order - 1) / transform
     return sympy.expand(-factor.diff(lam) - factor * transform.diff(lam) / transform) * transform
 
@@ -62,7 +68,8 @@ def variance_steps() -> dict[str, sympy.Expr]:
 def moment_series(order: int, mean: mpmath.mpf, centre: mpmath.mpf, tilt: mpmath.mpf) -> mpmath.mpf:
     """Add up the defining series of a tilted moment, well past the tilted law's bulk."""
     tilted_mean = mean * mpmath.exp(-tilt)
-    weight, terms = mpmath.exp(tilt * centre - mean), []
+    weight = mpmath.exp(tilt * centre - mean)
+    terms = []
     # Past this index each weight is below a quarter of the last, which outruns the power.
     for k in range(int(4 * tilted_mean + 4 * order + 2 * abs(centre)) + 2 * mpmath.mp.prec):
         terms.append(weight * (k - centre) ** order)
@@ -76,12 +83,14 @@ def root_from_series(mean: mpmath.mpf, centre: mpmath.mpf) -> mpmath.mpf:
     for _ in range(100):
         mass, first, second = (moment_series(order, mean, centre, tilt) for order in range(3))
         step = first * mass / (second * mass - first**2)
-        tilt += max(step, -1)
+        tilt += max(step, -1)  # the tilted mean grows like exp(-tilt), so a long step down overshoots
+        # The next step would be about the square of this one, which is below the precision.
         if abs(step) < mpmath.sqrt(mpmath.eps) / 1000:
             break
     return tilt
 
 
 def variance_from_series(mean: mpmath.mpf, centre: mpmath.mpf) -> mpmath.mpf:
+    """Return what `limit_variance` derives, from the series."""
     root = root_from_series(mean, centre)
     return moment_series(2, mean, centre, 2 * root) / moment_series(2, mean, centre, root) ** 2

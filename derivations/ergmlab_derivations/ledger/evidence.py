@@ -1,66 +1,118 @@
-"""The kinds of evidence that several claims share: simulations, limits and pairs of a printed and a right form."""
+"""The kinds of evidence that claims share: two routes to a number, a simulation, a limit, and a misprint."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cache
-from statistics import NormalDist
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
+from scipy.special import ndtr
 
-import ergmlab as el
+from ergmlab._base.arrays import Floats
 from ergmlab.claims.claim import Check, Finding, Route
 
+FALSE_ALARM_RATE = 1e-6
 STANDARD_ERRORS = 4.9
-"""A simulated figure may miss by this many standard errors: a false-alarm rate of 1e-6."""
+"""A normal estimate misses by this many standard errors with a chance of `FALSE_ALARM_RATE`."""
+
+Estimate = tuple[ArrayLike, ArrayLike]
+"""Simulated figures, and their standard errors."""
+_Form = TypeVar("_Form")
 
 
-def drawn_triangles(model: el.ErdosRenyi | el.ERGM, n_graphs: int, seed: int) -> NDArray[np.int64]:
-    """Return the triangle counts of graphs that the library draws from a model."""
-    return el.simulate(model, n_graphs, ["triangle"], rng=seed).counts[:, 0]
+def agree(found: ArrayLike, expected: ArrayLike, within: ArrayLike) -> Finding:
+    """Find that figures agree one by one. A NaN agrees with nothing, and an infinity with itself."""
+    first, second = np.asarray(found, dtype=float), np.asarray(expected, dtype=float)
+    if first.shape != second.shape or first.size == 0:
+        return Finding(False, f"found {first.size} figures against {second.size}")
+    first, second, margins = (part.ravel() for part in np.broadcast_arrays(first, second, within))
+    gaps = np.abs(np.subtract(first, second, out=np.zeros(len(first)), where=first != second))
+    worst = np.argmax(gaps / margins)  # a NaN counts as the largest
+    detail = f"{first[worst]:.12g} against {second[worst]:.12g}, allowing {margins[worst]:.2g}"
+    if len(first) > 1:
+        detail += f", in the worst of {len(first):,} cases"
+    return Finding(bool(gaps[worst] <= margins[worst]), detail)
 
 
-def study_agrees(study: el.Study, claimed: float, allowance: float = 0) -> Finding:
-    """Compare the rejection rate of a study with a claimed one."""
-    stderr = math.sqrt(claimed * (1 - claimed) / study.replicates)
-    return estimate_agrees(study.rejection_rate, stderr, claimed, allowance)
+def agreement_check(
+    title: str,
+    route: Route,
+    found: Callable[[], ArrayLike],
+    expected: Callable[[], ArrayLike],
+    within: float,
+    *,
+    heavy: bool = False,
+) -> Check:
+    """Return the check that two routes give the same figures. Its control misses by three times the tolerance."""
+    first, second = cache(found), cache(expected)
+
+    def test(shift: float) -> Finding:
+        return agree(first(), np.asarray(second(), dtype=float) + shift, within)
+
+    return Check(title=title, route=route, claimed=0.0, test=test, control=3 * within, heavy=heavy)
 
 
-def estimate_agrees(estimate: float, stderr: float, claimed: float, allowance: float = 0) -> Finding:
-    """Compare a simulated figure with a claimed one. `allowance` covers the distance to a limit at the size used."""
-    margin = STANDARD_ERRORS * stderr + allowance
-    detail = f"simulated {estimate:.4g} (standard error {stderr:.2g}) against {claimed:.4g}, allowing {margin:.2g}"
-    return Finding(bool(abs(estimate - claimed) <= margin), detail)
+def simulation_check(
+    title: str,
+    simulate: Callable[[], Estimate],
+    expected: Callable[[], ArrayLike],
+    allowance: float = 0,
+    *,
+    heavy: bool = False,
+) -> Check:
+    """Return the check that simulated figures are the expected ones, within their standard errors.
+
+    `allowance` covers the distance to a limit at the size that is simulated. The control misses by three margins.
+    """
+    simulated, reference = cache(simulate), cache(expected)
+
+    def test(margins_off: float) -> Finding:
+        estimate, stderr = simulated()
+        margin = STANDARD_ERRORS * np.asarray(stderr, dtype=float) + allowance
+        return agree(estimate, np.asarray(reference(), dtype=float) + margins_off * margin, margin)
+
+    return Check(title=title, route="simulation", claimed=0.0, test=test, control=3.0, heavy=heavy)
 
 
-def rate_agrees(events: NDArray[np.bool_], claimed: float, allowance: float = 0) -> Finding:
-    return estimate_agrees(events.mean(), math.sqrt(claimed * (1 - claimed) / len(events)), claimed, allowance)
+def share_error(share: float, n_trials: int) -> float:
+    """Return the standard error of the observed share of trials, if this is the true one."""
+    return math.sqrt(share * (1 - share) / n_trials)
 
 
-def is_standard_normal(draws: NDArray[np.float64], allowance: float) -> Finding:
-    """Compare the distribution functions, by the Dvoretzky-Kiefer-Wolfowitz bound at a false-alarm rate of 1e-6."""
-    from scipy.special import ndtr
+def mean_estimate(draws: Floats) -> Estimate:
+    """Return the mean of independent draws, which run down the first axis, and its standard error."""
+    return draws.mean(axis=0), draws.std(axis=0) / math.sqrt(len(draws))
 
-    gaps = ndtr(np.sort(draws)) - np.arange(len(draws)) / len(draws)
-    distance = max(gaps.max(), 1 / len(draws) - gaps.min())
-    margin = math.sqrt(math.log(2e6) / (2 * len(draws))) + allowance
-    detail = f"{len(draws):,} replicates lie within {distance:.3f} of the normal law, allowing {margin:.3f}"
-    return Finding(bool(distance <= margin), detail)
+
+def normality_check(
+    title: str, simulate: Callable[[], Floats], allowance: float, *, control: float, heavy: bool = False
+) -> Check:
+    """Return the check that draws are standard normal. The control is a standard deviation that must be told from 1.
+
+    The Dvoretzky-Kiefer-Wolfowitz inequality bounds the distance between the distribution functions. `allowance` covers
+    the distance to the limit at the size that is simulated.
+    """
+    simulated = cache(simulate)
+
+    def test(sd: float) -> Finding:
+        draws = np.sort(simulated())
+        gaps = ndtr(draws / sd) - np.arange(len(draws)) / len(draws)
+        distance = np.maximum(gaps.max(), 1 / len(draws) - gaps.min())
+        margin = math.sqrt(math.log(2 / FALSE_ALARM_RATE) / (2 * len(draws))) + allowance
+        detail = f"{len(draws):,} replicates lie within {distance:.3f} of the normal law, allowing {margin:.3f}"
+        return Finding(bool(distance <= margin), detail)
+
+    return Check(title=title, route="simulation", claimed=1.0, test=test, control=control, heavy=heavy)
 
 
 def tends_to(values: dict[str, float], claimed: float, within: float) -> Finding:
     """Find that exact values at growing sizes draw ever nearer to a claimed limit, and end `within` it."""
-    gaps = [abs(value - claimed) for value in values.values()]
+    gaps = np.abs(np.array(list(values.values()), dtype=float) - claimed)
     listed = ", ".join(f"{value:.5g} at {size}" for size, value in values.items())
-    return Finding(gaps == sorted(gaps, reverse=True) and gaps[-1] < within, f"{listed}, against {claimed:.5g}")
-
-
-def series_in_inverse_size(values: Mapping[int, float]) -> NDArray[Any]:
-    """Return the coefficients of the polynomial in 1/n through values at sizes n. The first extrapolates the limit."""
-    return np.polynomial.polynomial.polyfit(1 / np.array(list(values)), list(values.values()), len(values) - 1)
+    return Finding(bool(np.all(np.diff(gaps) <= 0) and gaps[-1] < within), f"{listed}, against {claimed:.5g}")
 
 
 def limit_check(
@@ -70,43 +122,19 @@ def limit_check(
 
     A limit that takes work is given as a function, which is called only when the check runs.
     """
-    computed, claimed = cache(values), limit if callable(limit) else lambda: limit
-    return Check(
-        title=title,
-        route=route,
-        claimed=claimed,
-        test=lambda value: tends_to(computed(), value(), within),
-        control=lambda: claimed() + 3 * within,
-    )
+    computed = cache(values)
+
+    def test(shift: float) -> Finding:
+        return tends_to(computed(), (limit() if callable(limit) else limit) + shift, within)
+
+    return Check(title=title, route=route, claimed=0.0, test=test, control=3 * within)
 
 
-def printed_and_right(
-    titles: tuple[str, str], route: Route, printed: Any, right: Any, test: Callable[[Any], Finding]
+def wrong_and_right(
+    titles: tuple[str, str], route: Route, wrong: _Form, right: _Form, test: Callable[[_Form], Finding]
 ) -> tuple[Check, Check]:
-    """Return the refutation of a printed form and the check of the right one. Each is the other's control."""
+    """Return the refutation of one form and the check of another. Each is the other's control."""
     return (
-        Check(title=titles[0], route=route, claimed=printed, test=test, control=right, refutes=True),
-        Check(title=titles[1], route=route, claimed=right, test=test, control=printed),
+        Check(title=titles[0], route=route, claimed=wrong, test=test, control=right, refutes=True),
+        Check(title=titles[1], route=route, claimed=right, test=test, control=wrong),
     )
-
-
-def size_check(title: str, size: Callable[[], float]) -> Check:
-    """Return the refutation of a nominal level of 5% by an exact size. A level of 20% would hold."""
-    computed = cache(size)
-    return Check(
-        title=title,
-        route="exact law",
-        claimed=0.05,
-        test=lambda level: Finding(computed() <= level, f"the exact size is {computed():.6f}"),
-        control=0.2,
-        refutes=True,
-    )
-
-
-def tail_is_normal(samples: dict[str, tuple[Any, int]], limit: el.MultiplierLimit, factor: float) -> Finding:
-    """Find that for these laws and sample sizes the multiplier's tail past one deviation tends to the normal one."""
-    tails = {
-        size: el.tail_probability(law, n, limit.value + math.sqrt(factor * limit.variance / n), limit.h0).value
-        for size, (law, n) in samples.items()
-    }
-    return tends_to(tails, NormalDist().cdf(-1), 0.002)

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
+from typing import TYPE_CHECKING
 
 import click
 
 from ergmlab.cli import options, output
+
+if TYPE_CHECKING:
+    from ergmlab.claims.report import ClaimReport
 
 
 @click.command()
@@ -19,22 +23,29 @@ def verify(ids: tuple[str, ...], full: bool, as_json: bool) -> int:
     With IDS, such as maxent:theorem-3.5, show each statement, the steps of its derivation and its evidence. "Passed"
     means that the evidence supports the verdict, so a false claim passes when its counterexample is reproduced.
     """
-    from ergmlab_derivations.ledger import catalogue as ledger
+    from ergmlab_derivations import ledger
 
     reports = ledger.verify(*ids, full=full)
-    outcomes = Counter(report.passed for report in reports)
     if as_json:
         output.print_json(reports)
     else:
-        if not ids:
-            words = {True: "yes", False: "NO", None: "-"}
-            output.print_table(
-                [{"id": r.id, "verdict": r.verdict, "passed": words[r.passed], "route": r.route} for r in reports]
-            )
+        _print_reports(reports, in_detail=bool(ids))
+    return int(any(report.passed is False for report in reports))
+
+
+def _print_reports(reports: list[ClaimReport], *, in_detail: bool) -> None:
+    """Print each report, or else one line for each and then the reports of the failures."""
+    if not in_detail:
+        words = {True: "yes", False: "NO", None: "-"}
+        rows = [
+            {"id": report.id, "verdict": report.verdict, "passed": words[report.passed], "route": report.route}
+            for report in reports
+        ]
+        output.print_table(rows)
+        click.echo()
+    for report in reports:
+        if in_detail or report.passed is False:
+            output.print_result(report, as_json=False)
             click.echo()
-        for report in reports:
-            if ids or report.passed is False:
-                output.print_result(report, as_json=False)
-                click.echo()
-        click.echo(f"{outcomes[True]} passed, {outcomes[False]} failed, {outcomes[None]} that no computation settles")
-    return int(outcomes[False] > 0)
+    outcomes = Counter(report.passed for report in reports)
+    click.echo(f"{outcomes[True]} passed, {outcomes[False]} failed, {outcomes[None]} that no computation settles")

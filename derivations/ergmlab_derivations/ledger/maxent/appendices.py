@@ -1,150 +1,101 @@
-"""The tools of Appendices A to D: densities, Lemmas A.1, B.1, B.2 and C.1 to C.4, and when a sample straddles h0."""
+"""The tools of Appendices A and B: densities against counts, and Lemmas A.1, B.1 and B.2."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from functools import partial
-from itertools import combinations
+from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.special import ndtr
 
 import ergmlab as el
+from ergmlab._base.arrays import Floats
 from ergmlab.claims.claim import Check, Claim, Finding
-from ergmlab_derivations.ledger.evidence import is_standard_normal, limit_check, tends_to
-from ergmlab_derivations.ledger.maxent.dense_regime import regime_samples
+from ergmlab_derivations.derive.mean_field import entropy
+from ergmlab_derivations.derive.small_graphs import all_graphs, sum_over_maps
+from ergmlab_derivations.ledger.evidence import agreement_check, limit_check
+from ergmlab_derivations.ledger.maxent.frequencies import FREQUENCIES
 
-_BETA = (-0.2, 0.2)
-_FREQUENCIES = "Independent graphs from an ERGM on m vertices, with C(m, 2) = o(log n)."
-_FREQUENCY_REACH = "The check draws the frequencies of all graphs for m = 3 to 5, with log n = C(m, 2)^(3/2)."
+_MOTIFS = ("edge", "star2", "triangle", "C4", "K4")
+_GRAPH = 1 - np.eye(7) - np.diag([1, 0, 1, 1, 0, 1], 1) - np.diag([1, 0, 1, 1, 0, 1], -1)
+"""A complete graph less four edges, which holds many copies of each motif and has little symmetry."""
 
 
-def _densities_agree(scaled: Callable[[NDArray[np.float64], int], NDArray[np.float64]]) -> Finding:
+def _copies_by_definition(name: str) -> float:
+    """An automorphism is an injective map of the motif into itself."""
+    motif = el.as_motif(name)
+    own_matrix = np.zeros((motif.n_vertices, motif.n_vertices))
+    for i, j in motif.edges:
+        own_matrix[i, j] = own_matrix[j, i] = 1
+    into_graph = sum_over_maps(motif.edges, motif.n_vertices, _GRAPH, injective=True)
+    return into_graph / sum_over_maps(motif.edges, motif.n_vertices, own_matrix, injective=True)
+
+
+def _densities_agree(divisor: Callable[[int], int]) -> Finding:
     """At most a share C(v, 2) / m of all maps have a collision, which gives the constant in O(1/m)."""
-    import networkx
-
-    worst = 0.0
-    for motif in map(el.as_motif, ("edge", "star2", "triangle", "C4")):
-        v, a = motif.n_vertices, motif.automorphisms
-        for m in range(4, 8):
-            graphs = [graph for graph in networkx.graph_atlas_g() if len(graph) == m]
-            density, copies = el.density(motif, graphs), el.count(motif, graphs)
-            worst = np.maximum(
-                worst, np.abs(scaled(density, a) - copies / math.perm(m, v)).max() * a * m / math.comb(v, 2)
-            )
-    detail = f"for four motifs in every graph on 4 to 7 vertices, the gap is at most {worst:.3f} C(v, 2) / (|Aut| m)"
-    return Finding(bool(worst <= 1 + 1e-12), detail)
+    ratios = []
+    for motif in map(el.as_motif, _MOTIFS):
+        v, automorphisms = motif.n_vertices, motif.automorphisms
+        for graphs in (all_graphs(5), *((1 - np.eye(m))[None] for m in (10, 40, 160))):
+            m = graphs.shape[1]
+            gaps = el.density(motif, graphs) / divisor(automorphisms) - el.count(motif, graphs) / math.perm(m, v)
+            ratios.append(np.abs(gaps).max() * automorphisms * m / math.comb(v, 2))
+    worst = np.max(ratios)
+    return Finding(bool(worst <= 1 + 1e-12), f"for five motifs, the gap reaches {worst:.3f} of that bound")
 
 
-def _difference_is_normal(variance: Callable[[float, float], float]) -> Finding:
-    rng = np.random.default_rng(101)
-    first, second = rng.gamma(2000, size=20_000) / 2000, rng.poisson(3 * 5000, size=20_000) / 5000
-    return is_standard_normal((first - second + 2) / math.sqrt(variance(1 / 2000, 3 / 5000)), allowance=0.003)
+def _law_of_total(model: el.ErdosRenyi, n: int) -> Floats:
+    """Return the chance of each total of n triangle counts, from 0 up."""
+    law = el.count_law("triangle", model)
+    chances = np.bincount(np.array(law.values, dtype=int), np.array(law.probabilities, dtype=float))
+    length = n * (len(chances) - 1) + 1
+    return np.fft.irfft(np.fft.rfft(chances, length) ** n, length)
+
+
+def _distance_from_normal(n: int) -> float:
+    """Return the Kolmogorov distance for the mean count of 2n graphs from G(5, 1/2) less that of n from G(6, 2/5)."""
+    first, second = el.ErdosRenyi(5, "1/2"), el.ErdosRenyi(6, "2/5")
+    # 2n times the difference is the first total less twice the second, which is an integer.
+    second_total = _law_of_total(second, n)
+    doubled = np.zeros(2 * len(second_total) - 1)
+    doubled[::2] = second_total
+    chances = np.convolve(_law_of_total(first, 2 * n), doubled[::-1])
+    differences = (np.arange(len(chances)) - (len(doubled) - 1)) / (2 * n)
+
+    one, two = (el.count_moments("triangle", model.n_vertices, model.p) for model in (first, second))
+    stderr = math.sqrt(one.variance / (2 * n) + two.variance / n)
+    return float(np.abs(np.cumsum(chances) - ndtr((differences - float(one.mean - two.mean)) / stderr)).max())
 
 
 def _step_values() -> dict[str, float]:
     """Return t(edge) + t(triangle) - I/2 for the averages of the graphon x y over ever finer grids."""
-
     values = {}
     for blocks in (4, 32, 256):
         middles = (np.arange(blocks) + 0.5) / blocks
-        h = np.outer(middles, middles)
-        entropy = np.mean(h * np.log(h) + (1 - h) * np.log1p(-h))
-        values[f"{blocks} blocks"] = (
-            sum(el.density(motif, el.StepKernel(h)) for motif in ("edge", "triangle")) - entropy / 2
-        )
+        averages = np.outer(middles, middles)
+        energy = sum(el.density(motif, el.StepKernel(averages)) for motif in ("edge", "triangle"))
+        values[f"{blocks} blocks"] = energy + entropy(averages).mean() / 2
     return values
 
-
-def _graph_chances(m: int, beta: Sequence[float]) -> NDArray[np.float64]:
-    """Return the edge-triangle model's chance of every graph, with one axis for each pair of vertices."""
-    edge = dict(zip(combinations(range(m), 2), np.indices([2] * math.comb(m, 2)), strict=True))
-    triangles = sum(edge[i, j] * edge[i, k] * edge[j, k] for i, j, k in combinations(range(m), 3))
-    weights = np.exp(2 * beta[0] * sum(edge.values()) + 6 * beta[1] * triangles / m)
-    return weights / weights.sum()
-
-
-def _frequencies_converge(order: int, beta: Sequence[float]) -> Finding:
-    """Take the largest error of the ratios, or of the differences of their logs along `order` edges, times m."""
-    errors = {}
-    for m in (3, 4, 5):
-        n, truth = round(regime_samples(m)), _graph_chances(m, _BETA)
-        ratios = np.random.default_rng(m).multinomial(n, truth.ravel()).reshape(truth.shape) / n
-        ratios /= _graph_chances(m, beta)
-        worst = 0.0
-        for edges in combinations(range(truth.ndim), order):
-            error = np.log(ratios) if edges else ratios - 1
-            for edge in edges:
-                error = np.diff(error, axis=edge)
-            worst = np.maximum(worst, np.abs(error).max())
-        errors[f"m = {m}"] = m * worst
-    return tends_to(errors, 0, 1e-3)
-
-
-def _frequency_claim(number: str, order: int, statement: str, remark: str = "") -> Claim:
-    check = Check(
-        title="in the edge-triangle model at (-1/5, 1/5), m times the largest error tends to 0",
-        route="simulation",
-        claimed=_BETA,
-        test=partial(_frequencies_converge, order),
-        control=(-0.2, 0.201),
-    )
-    note = f"{remark} {_FREQUENCY_REACH}".lstrip()
-    return Claim(id=f"maxent:lemma-{number}", statement=statement, assumptions=_FREQUENCIES, note=note, checks=(check,))
-
-
-def _straddle_chance(m: int, n: float, p: float, h0: float) -> float:
-    """Return the chance that n edge counts of G(m, p) fall on both sides of an h0 that is not an integer."""
-    from scipy.special import bdtrc
-
-    above = bdtrc(math.floor(h0), math.comb(m, 2), p)
-    return -math.expm1(n * math.log1p(-above)) - above**n
-
-
-def _straddles(sizes: Sequence[tuple[int, float]], law: Callable[[int], tuple[float, float]]) -> Finding:
-    return tends_to({f"m = {m}, n = {n:.3g}": _straddle_chance(m, n, *law(m)) for m, n in sizes}, 1, 1e-6)
-
-
-def _against_half(p: float) -> Callable[[int], tuple[float, float]]:
-    return lambda m: (p, math.comb(m, 2) / 2)
-
-
-_SQUARE_SIZES = [(m, m * m) for m in (10, 30, 90)]
-_STRADDLING = tuple(
-    Check(title=title, route="exact law", claimed=law, test=partial(_straddles, sizes), control=other, refutes=bad)
-    for title, sizes, law, other, bad in (
-        (
-            "the edge counts of m^2 graphs from G(m, 2/5) straddle the mean of G(m, 1/2)",
-            _SQUARE_SIZES, _against_half(0.4), _against_half(0.5), True,
-        ),
-        ("those of G(m, 1/2) do", _SQUARE_SIZES, _against_half(0.5), _against_half(0.4), False),
-        (
-            "those of G(m, 2/5) do when log n = C(m, 2)^(3/2)",
-            [(m, regime_samples(m)) for m in (3, 6, 10)], _against_half(0.4), lambda m: (0.4, m * m), False,
-        ),
-        (
-            "those of G(6, 2/5) do as n grows",
-            [(6, n) for n in (5, 20, 100)], _against_half(0.4), lambda _m: (0.4, 15.5), False,
-        ),
-        (
-            "those of G(m, 4/m^2) straddle h0 = 1/2",
-            [(m, m) for m in (10, 30, 200)], lambda m: (4 / m**2, 0.5), lambda m: (4 / m**4, 0.5), False,
-        ),
-    )
-)  # fmt: skip
 
 CLAIMS = (
     Claim(
         id="maxent:appendix-A",
         statement="t(H, G) / |Aut| differs by O(1/m) from the count divided by m (m - 1) ... (m - v + 1).",
         checks=(
+            agreement_check(
+                "count gives the number of injective maps, over the number of automorphisms",
+                "enumeration",
+                lambda: [el.count(motif, _GRAPH)[0] for motif in _MOTIFS],
+                lambda: [_copies_by_definition(motif) for motif in _MOTIFS],
+                1e-9,
+            ),
             Check(
-                title="the gap is at most C(v, 2) / (|Aut| m)",
+                title="the gap is at most C(v, 2) / (|Aut| m), in every graph on 5 vertices and in large cliques",
                 route="enumeration",
-                claimed=lambda density, automorphisms: density / automorphisms,
+                claimed=lambda automorphisms: automorphisms,
                 test=_densities_agree,
-                control=lambda density, automorphisms: density / (automorphisms + 1),
+                control=lambda automorphisms: automorphisms + 1,
             ),
         ),
     ),
@@ -152,13 +103,15 @@ CLAIMS = (
         id="maxent:lemma-A.1",
         statement="The difference of two asymptotically normal estimators is too, with the sum of their variances.",
         assumptions="They are independent, and the ratio of their rates has a finite positive limit.",
+        note="The entry for Theorem 3.6 checks it on two multipliers.",
         checks=(
-            Check(
-                title="the mean of 2,000 exponential draws less that of 5,000 Poisson draws is normal",
-                route="simulation",
-                claimed=lambda first, second: first + second,
-                test=_difference_is_normal,
-                control=max,
+            limit_check(
+                "for mean triangle counts in two samples of unequal size, standardised by count_moments, the exact "
+                "law's distance from the normal tends to 0",
+                "exact law",
+                lambda: {f"n = {n}": _distance_from_normal(n) for n in (4, 40, 400)},
+                0,
+                0.005,
             ),
         ),
     ),
@@ -166,7 +119,7 @@ CLAIMS = (
         id="maxent:lemma-B.1",
         statement="The empirical log Z / m^2 exceeds its mean-field value by at least -c/m, and by at most a multiple "
         "of (log(m) / m)^(1/5).",
-        assumptions=_FREQUENCIES,
+        assumptions=FREQUENCIES,
         verdict="unchecked",
         note="The constants are not given, so no computation at finite m can confirm or contradict the bounds.",
     ),
@@ -183,38 +136,5 @@ CLAIMS = (
                 1e-5,
             ),
         ),
-    ),
-    _frequency_claim(
-        "C.1",
-        0,
-        "The frequency of every graph in the sample, divided by its probability, is within o(1/m) of 1.",
-        "The proof gives any power of 1/m.",
-    ),
-    _frequency_claim(
-        "C.2",
-        1,
-        "Adding an edge changes the log of a graph's frequency as it does the log of its probability, up to o(1/m).",
-        "Both logs are extended multilinearly from graphs. The last display of the proof lacks a logarithm.",
-    ),
-    _frequency_claim(
-        "C.3", 2, "The second differences of the log frequencies and of the log probabilities agree up to o(1/m)."
-    ),
-    Claim(
-        id="maxent:lemma-C.4",
-        statement="The smoothness term of (B.2) is O(m^(-1/2)) for each pair of vertices.",
-        assumptions=_FREQUENCIES,
-        verdict="unchecked",
-        note="It is an order of growth with no constant, for a random function on 2^C(m, 2) graphs, so no size within "
-        "reach can test it. Lemma C.1 and Theorem 3.7 give Theorem 3.8 without it.",
-    ),
-    Claim(
-        id="maxent:appendix-D",
-        statement="In the fixed, sparse and dense regimes, the sample has counts on both sides of h0 with a chance "
-        "that tends to 1.",
-        assumptions="h0 is inside the range of the count.",
-        verdict="corrected",
-        note="The dense argument, by the central limit theorem, covers the null only. Under an alternative a count "
-        "beyond h0 is a large deviation, so n must be exponential in m^2, as it is when C(m, 2) = o(log n).",
-        checks=_STRADDLING,
     ),
 )

@@ -4,53 +4,71 @@ from __future__ import annotations
 
 import math
 from fractions import Fraction
-from functools import cache
 
 import mpmath
 import numpy as np
 
 import ergmlab as el
 from ergmlab._base.arrays import Floats
+from ergmlab._base.precision import mpmath_precision
 from ergmlab.claims.claim import Check, Claim, Finding
-from ergmlab_derivations.ledger.evidence import drawn_triangles, is_standard_normal, study_agrees
+from ergmlab_derivations.derive.small_graphs import edges_and_triangles
+from ergmlab_derivations.derive.small_samples import quadratic_forms
+from ergmlab_derivations.ledger.evidence import (
+    Estimate,
+    agreement_check,
+    normality_check,
+    share_error,
+    simulation_check,
+)
+from ergmlab_derivations.ledger.maxent.shared import ALPHA, drawn_triangles, size_check
 
 _MOTIFS = ("edge", "triangle")
+_NULL = el.ErdosRenyi(7, "3/10")
+_NULL_MEANS = np.array([21 * 0.3, 35 * 0.3**3])  # 7 vertices have 21 pairs and 35 triples
+_BY_Q = {"motifs": _MOTIFS, "statistic": "multiplier", "method": "chi-square"}
 
 
 def _root_is_the_coefficient_gap(odds: tuple[int, int]) -> Finding:
     """Use as the sample every graph on 4 vertices, 2^edges 3^triangles times over, which is an ERGM's exact law."""
-    table = el.census(_MOTIFS, 4)
-    population = np.repeat(list(table), [ways * 2**e * 3**t for (e, t), ways in table.items()], axis=0)
-    root = el.vector_multiplier(population, [3, Fraction(1, 2)], digits=30)
-    with mpmath.workdps(40):
+    census = el.census(_MOTIFS, 4)
+    repeats = [graphs * 2**edges * 3**triangles for (edges, triangles), graphs in census.items()]
+    root = el.vector_multiplier(np.repeat(list(census), repeats, axis=0), [3, Fraction(1, 2)], digits=30)
+    with mpmath_precision(128):  # bits, for the 30 digits that are asked
         miss = max(abs(entry - mpmath.log(factor)) for entry, factor in zip(root, odds, strict=True))
     return Finding(bool(miss < 1e-29), f"the root is {root[0]}, {root[1]}")
 
 
-@cache
-def _chi_square_study(n_samples: int, replicates: int) -> el.Study:
-    null = el.ErdosRenyi(7, "3/10")
-    options = {"motifs": _MOTIFS, "statistic": "multiplier", "method": "chi-square"}
-    return el.study(null, null, "edge", n_samples, replicates, rng=5, **options)
+def _share_past_the_95_percent_point(n_samples: int, replicates: int) -> Estimate:
+    counts = el.simulate(_NULL, n_samples * replicates, _MOTIFS, rng=5).counts
+    forms = quadratic_forms((counts - _NULL_MEANS).reshape(replicates, n_samples, 2))
+    return np.mean(forms > -2 * math.log(ALPHA)), share_error(ALPHA, replicates)  # P(chi-square(2) > q) = exp(-q/2)
 
 
-@cache
-def _dense_pivots(n_vertices: int, n_samples: int, replicates: int) -> Floats:
-    moments = el.count_moments("triangle", n_vertices, "1/2")
-    model = el.ErdosRenyi(n_vertices, "1/2")
-    counts = drawn_triangles(model, n_samples * replicates, seed=55).reshape(replicates, n_samples)
-    return math.sqrt(n_samples * moments.variance) * el.multiplier(counts, moments.mean)
+def _one_sample() -> el.GraphSample:
+    return el.sample(_NULL, 300, rng=6)
+
+
+def _test_as_run() -> list[float]:
+    outcome = el.gof_test(_one_sample(), _NULL, **_BY_Q)
+    return [outcome.statistic, outcome.pvalue]
+
+
+def _test_by_definition() -> list[float]:
+    counts = edges_and_triangles(_one_sample().to_numpy().astype(float))
+    (form,) = quadratic_forms((counts - _NULL_MEANS)[None])
+    return [form, math.exp(-form / 2)]
 
 
 def _dense_check(n_vertices: int, n_samples: int, replicates: int, *, heavy: bool = False) -> Check:
-    return Check(
-        title=f"sqrt(n) sd(T) times the raw root is standard normal: {n_samples} graphs from G({n_vertices}, 1/2)",
-        route="simulation",
-        claimed=1.0,
-        test=lambda sd: is_standard_normal(_dense_pivots(n_vertices, n_samples, replicates) / sd, 0.02),
-        control=2.5,
-        heavy=heavy,
-    )
+    def standardised_roots() -> Floats:
+        moments = el.count_moments("triangle", n_vertices, "1/2")
+        counts = drawn_triangles(el.ErdosRenyi(n_vertices, "1/2"), n_samples * replicates, seed=55)
+        roots = el.multiplier(counts.reshape(replicates, n_samples), moments.mean)
+        return math.sqrt(n_samples * moments.variance) * roots
+
+    title = f"sqrt(n) sd(T) times the raw root is standard normal: {n_samples} graphs from G({n_vertices}, 1/2)"
+    return normality_check(title, standardised_roots, allowance=0.02, control=2.5, heavy=heavy)
 
 
 CLAIMS = (
@@ -64,26 +82,30 @@ CLAIMS = (
         "covers growing graphs, whose counts become collinear.",
         checks=(
             Check(
-                title="against G(4, 1/2), the population root is the coefficients of the counts, log 2 and log 3",
+                title="against G(4, 1/2), vector_multiplier gives the coefficients of the counts, log 2 and log 3",
                 route="enumeration",
                 claimed=(2, 3),
                 test=_root_is_the_coefficient_gap,
                 control=(2, 4),
             ),
-            Check(
-                title="with 500 graphs, Q exceeds the 95% point of chi-square(2) in 5% of samples",
-                route="simulation",
-                claimed=0.05,
-                test=lambda size: study_agrees(_chi_square_study(500, 3000), size, 0.005),
-                control=0.1,
+            simulation_check(
+                "with 500 graphs from G(7, 3/10), Q exceeds the 95% point of chi-square(2) in 5% of samples",
+                lambda: _share_past_the_95_percent_point(500, 2000),
+                lambda: ALPHA,
+                allowance=0.005,
             ),
-            Check(
-                title="with 30 graphs the chi-square form already has size 5%",
-                route="simulation",
-                claimed=0.05,
-                test=lambda size: study_agrees(_chi_square_study(30, 3000), size),
-                control=0.11,
-                refutes=True,
+            agreement_check(
+                "gof_test has this Q, and its chi-square p-value",
+                "high precision",
+                _test_as_run,
+                _test_by_definition,
+                1e-8,
+            ),
+            size_check(
+                "with only 30 graphs the chi-square form rejects about 11% of the time",
+                lambda: el.study(_NULL, _NULL, "edge", 30, 3000, rng=5, **_BY_Q),
+                0.11,
+                heavy=True,
             ),
         ),
     ),

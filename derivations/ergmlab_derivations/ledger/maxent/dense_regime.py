@@ -1,7 +1,7 @@
-"""Bounds on the multiplier's tails where C(m, 2) = o(log n), which no simulation can reach.
+"""Events about the multiplier where C(m, 2) = o(log n), which no simulation can reach.
 
-The multiplier exceeds c exactly when a sum of n independent terms h exp(-c h) is positive. Chebyshev's inequality
-bounds that chance from the exact law of one count, however large n is.
+The checks take m = 5 to 8 vertices, where the law of a count is known exactly, and an n that grows fast enough. They
+bound the chance that an event fails, and require that bound to vanish.
 """
 
 from __future__ import annotations
@@ -13,10 +13,11 @@ from fractions import Fraction
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 import ergmlab as el
+from ergmlab._base.arrays import Floats
 from ergmlab.claims.claim import Finding
+from ergmlab_derivations.derive.dense_multiplier import chebyshev_bound
 
 SIZES = (5, 6, 7, 8)
 DENSE = "Independent graphs from a ferromagnetic, subcritical ERGM on m vertices, with C(m, 2) = o(log n)."
@@ -24,6 +25,10 @@ REACH = (
     "No simulation reaches this regime, where m = 10 needs n >> e^45. The checks bound the chances from the exact laws "
     "for m = 5 to 8, with log n = C(m, 2)^(3/2)."
 )
+_NEGLIGIBLE = 1e-20
+
+Window = Callable[[int], tuple[float, float]]
+"""The ends of an interval, for each number of vertices."""
 
 
 def regime_samples(m: int) -> float:
@@ -56,67 +61,56 @@ SAME_LIMIT = Setting(("-3/20", "1/5"))
 
 @cache
 def population_root(setting: Setting, m: int) -> float:
-    """Return lambda_m, in dense scale."""
+    """Return lambda_m, in the dense scale, which is m^(v-2) times the raw one."""
     return el.population_multiplier(setting.motif, setting.model(m), setting.h0(m)).dense
 
 
 @cache
 def limit_root(setting: Setting) -> float:
-    """Return lambda°, the minimiser of g."""
+    """Return lambda°, the minimiser of g. The model's number of vertices plays no part."""
     return el.dense_multiplier_limit(setting.motif, setting.model(8), setting.p0).value
 
 
 @cache
-def is_critical_point(density: str) -> Finding:
-    """Decide whether g is stationary at its minimiser, for triangles in G(m, density) against p0 = 1/2."""
-    setting, step = Setting(density), Fraction(1, 10**6)
-    root, model = Fraction(limit_root(setting)), setting.model(8)
-    left, middle, right = (
-        el.dense_multiplier_objective(setting.motif, model, setting.p0, root + k * step).value for k in (-1, 0, 1)
-    )
-    slopes = (middle - left) / step, (right - middle) / step
-    detail = f"at its minimiser {float(root):.6f}, g has the one-sided slopes {slopes[0]:.4g} and {slopes[1]:.4g}"
-    return Finding(max(map(abs, slopes)) < 1e-6, detail)
-
-
-@cache
-def _centred_law(setting: Setting, m: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    law, h0 = el.count_law(setting.motif, setting.model(m), digits=20), setting.h0(m)
-    h = np.array([float(value - h0) for value in law.values]) / m ** (el.as_motif(setting.motif).n_vertices - 2)
+def _centred_law(setting: Setting, m: int) -> tuple[Floats, Floats]:
+    law = el.count_law(setting.motif, setting.model(m), digits=20)
+    h0 = setting.h0(m)
+    dense_scale = m ** (el.as_motif(setting.motif).n_vertices - 2)
+    h = np.array([float(value - h0) for value in law.values]) / dense_scale
     return h, np.array(law.probabilities, dtype=float)
 
 
 def chance_outside(setting: Setting, m: int, low: float = -math.inf, high: float = math.inf) -> float:
     """Bound the chance that the dense multiplier of `regime_samples` graphs is not between `low` and `high`."""
-    h, chances = _centred_law(setting, m)
-    bound = 0.0
-    for side, end in ((1, low), (-1, high)):
-        if math.isfinite(end):
-            terms = side * h * np.exp(-end * h)
-            mean = float(chances @ terms)
-            bound += float(chances @ (terms - mean) ** 2) / (regime_samples(m) * mean**2) if mean > 0 else 1
-    return min(1.0, bound)
+    return chebyshev_bound(*_centred_law(setting, m), regime_samples(m), low, high)
 
 
-def becomes_certain(fails: Callable[[int], float], occurs: Callable[[int], float] = lambda _m: 1) -> Finding:
+def vanishes(bound: Callable[[int], float]) -> Finding:
+    """Find that a bound on a chance falls with m, and ends negligible."""
+    bounds = [bound(m) for m in SIZES]
+    listed = ", ".join(f"{value:.1e} at m = {m}" for m, value in zip(SIZES, bounds, strict=True))
+    return Finding(bounds == sorted(bounds, reverse=True) and bounds[-1] < _NEGLIGIBLE, listed)
+
+
+def becomes_certain(fails: Callable[[int], float], occurs: Callable[[int], float]) -> Finding:
     """Decide whether an event's chance tends to 1, given upper bounds on the chances that it fails and that it occurs.
 
     A bound that does not vanish shows nothing, so the finding is False only if the second one vanishes.
     """
-    for holds, chance, word in ((True, fails, "fails"), (False, occurs, "occurs")):
-        bounds = [chance(m) for m in SIZES]
-        if bounds == sorted(bounds, reverse=True) and bounds[-1] < 1e-20:
-            listed = ", ".join(f"{bound:.1e} at m = {m}" for m, bound in zip(SIZES, bounds, strict=True))
-            return Finding(holds, f"the chance that it {word} is at most {listed}")
+    if (found := vanishes(fails)).holds:
+        return Finding(True, f"the chance that it fails is at most {found.detail}")
+    if (found := vanishes(occurs)).holds:
+        return Finding(False, f"the chance that it occurs is at most {found.detail}")
     return Finding(None, "neither bound vanishes")
 
 
-def falls_within(setting: Setting, window: Callable[[int], tuple[float, float]]) -> Finding:
+def falls_within(setting: Setting, window: Window) -> Finding:
     """Decide whether the multiplier lies in a window with a chance that tends to 1."""
 
     def inside(m: int) -> float:
         low, high = window(m)
-        below = chance_outside(setting, m, high=low) if math.isfinite(low) else 1
-        return min(below, chance_outside(setting, m, low=high) if math.isfinite(high) else 1)
+        above_low = chance_outside(setting, m, high=low) if math.isfinite(low) else 1
+        below_high = chance_outside(setting, m, low=high) if math.isfinite(high) else 1
+        return min(above_low, below_high)
 
     return becomes_certain(lambda m: chance_outside(setting, m, *window(m)), inside)

@@ -1,35 +1,49 @@
-"""Existence and uniqueness of the multiplier: Lemmas 3.3, D.1 and D.2."""
+"""Existence and uniqueness of the multiplier: Lemmas 3.3, D.1 and D.2, and the argument of Appendix D."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import cache
+import math
+from collections.abc import Callable
+from functools import cache, partial
 from itertools import combinations
 
 import numpy as np
 import sympy
+from scipy.special import bdtrc
 
 import ergmlab as el
 from ergmlab.claims.checks import formula_check
 from ergmlab.claims.claim import Check, Claim, Finding
-from ergmlab_derivations.ledger.evidence import drawn_triangles, rate_agrees
+from ergmlab_derivations.ledger.evidence import Estimate, limit_check, share_error, simulation_check, tends_to
+from ergmlab_derivations.ledger.maxent.dense_regime import regime_samples
+from ergmlab_derivations.ledger.maxent.shared import drawn_triangles
+
+_Support = tuple[int, ...]
 
 x, lam = sympy.symbols("x lambda", real=True)
 _SUPPORTS = [support for size in (1, 2, 3, 4) for support in combinations(range(-3, 4), size)]
+_SPARSE_GRAPHS = el.ErdosRenyi(8, "1/5")
+_H0 = 7  # the mean number of triangles in G(8, 1/2)
 
 
 @cache
-def _n_roots(support: tuple[int, ...]) -> float:
+def _n_roots(support: _Support) -> float:
     """Count the real roots of sum x exp(-lambda x) exactly, as the positive roots of a polynomial in exp(-lambda)."""
     polynomial = sympy.Poly.from_dict({(value - support[0],): value for value in support}, x)
-    return np.inf if polynomial.is_zero else int(polynomial.count_roots(0) - (polynomial.eval(0) == 0))
+    if polynomial.is_zero:
+        return math.inf
+    return int(polynomial.count_roots(0) - (polynomial.eval(0) == 0))
 
 
-def _root_exists_iff(criterion: Callable[[Sequence[int]], bool]) -> Finding:
-    wrong = [support for support in _SUPPORTS if criterion(support) != (_n_roots(support) > 0)]
-    return Finding(
-        not wrong, f"fails on {wrong[0]}" if wrong else f"Sturm sequences agree on {len(_SUPPORTS)} supports"
-    )
+def _root_exists_iff(criterion: Callable[[_Support], bool]) -> Finding:
+    for support in _SUPPORTS:
+        if criterion(support) != (_n_roots(support) > 0):
+            return Finding(False, f"it fails on {support}")
+    return Finding(True, f"Sturm sequences agree on {len(_SUPPORTS)} supports")
+
+
+def _has_finite_multiplier(support: _Support) -> bool:
+    return support == (0,) or math.isfinite(el.multiplier(list(support), 0))
 
 
 def _most_roots(claimed: int) -> Finding:
@@ -39,50 +53,75 @@ def _most_roots(claimed: int) -> Finding:
 
 def _root_minimises(shift: float) -> Finding:
     h = np.array([-1, 0, 1, 4])
-    left, middle, right = (np.exp(-(el.multiplier(h, 0) + shift + step) * h).mean() for step in (-1e-4, 0, 1e-4))
+    root = el.multiplier(h, 0) + shift
+    left, middle, right = (np.exp(-(root + step) * h).mean() for step in (-1e-4, 0, 1e-4))
     return Finding(bool(left > middle < right), f"the transform rises by {left - middle:.1e} and {right - middle:.1e}")
 
 
-def _no_root_chance() -> float:
-    law = el.count_law("triangle", el.ErdosRenyi(8, "1/5"))
-    chances = dict(zip(law.values, law.probabilities, strict=True))
-    above, tied = sum(chance for total, chance in chances.items() if total > 7), chances[7]
-    return float((1 - above) ** 100 + (above + tied) ** 100 - tied**100)
+def _no_root_chance(n: int) -> float:
+    law = el.count_law("triangle", _SPARSE_GRAPHS)
+    chances = dict(zip(law.values, map(float, law.probabilities), strict=True))
+    above = sum(chance for count, chance in chances.items() if count > _H0)
+    tied = chances[_H0]
+    return (1 - above) ** n + (above + tied) ** n - tied**n
 
 
-def _no_root_in_simulation(factor: float) -> Finding:
-    counts = drawn_triangles(el.ErdosRenyi(8, "1/5"), 400_000, seed=33)
-    return rate_agrees(np.isinf(el.multiplier(counts.reshape(-1, 100), 7)), factor * _no_root_chance())
+def _share_with_no_root(n: int) -> Estimate:
+    samples = drawn_triangles(_SPARSE_GRAPHS, 4000 * n, seed=33).reshape(-1, n)
+    return np.isinf(el.multiplier(samples, _H0)).mean(), share_error(_no_root_chance(n), len(samples))
 
 
-_UNIQUE = Check(title="no second root", route="enumeration", claimed=1, test=_most_roots, control=2)
+def _straddle_chance(m: int, n: float, p: float, h0: float) -> float:
+    """Return the chance that n edge counts of G(m, p) fall on both sides of an h0 that is not an integer."""
+    above = bdtrc(math.floor(h0), math.comb(m, 2), p)
+    none_above = math.exp(n * math.log1p(-above))
+    return 1 - none_above - above**n
+
+
+def _dense_counts_straddle(sizes: dict[int, float], p: float) -> Finding:
+    """Centre at the mean of G(m, 1/2). The sizes have an odd number of pairs, so that no count equals it."""
+    chances = {f"m = {m}, n = {n:.3g}": _straddle_chance(m, n, p, math.comb(m, 2) / 2) for m, n in sizes.items()}
+    return tends_to(chances, 1, 1e-6)
+
+
+_SQUARE_SIZES: dict[int, float] = {m: m * m for m in (10, 30, 90)}
 
 CLAIMS = (
     Claim(
         id="maxent:lemma-3.3",
-        statement="In every regime the multiplier exists and is unique.",
-        verdict="false",
-        note="It is unique, but exists only if the sample has values on both sides of h0. The chance that it does not "
-        "is (1 - P(h>0))^n + (1 - P(h<0))^n - P(h=0)^n, which is near 1 under a strong alternative.",
+        statement="In every regime the multiplier is unique whenever it exists, and it exists with a chance that tends "
+        "to 1.",
+        assumptions="h0 is inside the range of the count.",
+        note='The statement says "exists and is unique", and its proof concludes "with probability approaching 1". The '
+        "chance of no root is (1 - P(h>0))^n + (1 - P(h<0))^n - P(h=0)^n, which falls slowly under a strong "
+        "alternative.",
+        checks=(
+            limit_check(
+                "for triangles in G(8, 1/5) and h0 = 7, the chance of no root tends to 0",
+                "exact law",
+                lambda: {f"n = {n}": _no_root_chance(n) for n in (100, 10_000, 100_000)},
+                0,
+                1e-6,
+            ),
+            simulation_check(
+                "at n = 100, multiplier is infinite as often as the formula says",
+                partial(_share_with_no_root, 100),
+                partial(_no_root_chance, 100),
+            ),
+        ),
+    ),
+    Claim(
+        id="maxent:section-3.1-remark-1",
+        statement="Lemma 3.3 holds in all three regimes, so every theorem may assume a unique multiplier.",
+        note="The theorems are limits, so a root that exists with a chance tending to 1 is enough for them.",
         checks=(
             Check(
-                title="100 graphs from G(8, 1/5) always give a root at h0 = 7 triangles",
-                route="exact law",
-                claimed=0.0,
-                test=lambda chance: Finding(
-                    abs(_no_root_chance() - chance) < 1e-4, f"P(no root) = {_no_root_chance():.6f}"
-                ),
-                control=0.9808,
-                refutes=True,
+                title="multiplier is finite for exactly those samples that have a root",
+                route="enumeration",
+                claimed=_has_finite_multiplier,
+                test=_root_exists_iff,
+                control=lambda _support: True,
             ),
-            Check(
-                title="the chance of no root follows the formula",
-                route="simulation",
-                claimed=1.0,
-                test=_no_root_in_simulation,
-                control=0.97,
-            ),
-            _UNIQUE,
         ),
     ),
     Claim(
@@ -101,7 +140,7 @@ CLAIMS = (
                 {x: (-5, 5), lam: (-5, 5)},
                 prove=True,
             ),
-            _UNIQUE,
+            Check(title="no second root", route="enumeration", claimed=1, test=_most_roots, control=2),
             Check(
                 title="the root is the minimiser", route="high precision", claimed=0, test=_root_minimises, control=1e-3
             ),
@@ -118,6 +157,45 @@ CLAIMS = (
                 claimed=lambda support: min(support) < 0 < max(support) or support == (0,),
                 test=_root_exists_iff,
                 control=lambda support: min(support) <= 0 <= max(support),
+            ),
+        ),
+    ),
+    Claim(
+        id="maxent:appendix-D",
+        statement="In the fixed, sparse and dense regimes, the sample has counts on both sides of h0 with a chance "
+        "that tends to 1.",
+        assumptions="h0 is inside the range of the count. The dense regime has C(m, 2) = o(log n), as in its theorems.",
+        note="The dense argument, by the central limit theorem, covers the null only. Under an alternative a count "
+        "beyond h0 is a large deviation, which the regime's n is large enough to see.",
+        checks=(
+            limit_check(
+                "fixed size: the edge counts of G(6, 2/5) straddle the mean of G(6, 1/2) as n grows",
+                "exact law",
+                lambda: {f"n = {n}": _straddle_chance(6, n, 0.4, 7.5) for n in (5, 20, 100)},
+                1,
+                1e-6,
+            ),
+            limit_check(
+                "sparse: those of m graphs from G(m, 4/m^2) straddle h0 = 1/2",
+                "exact law",
+                lambda: {f"m = {m}": _straddle_chance(m, m, 4 / m**2, 0.5) for m in (10, 30, 200)},
+                1,
+                1e-6,
+            ),
+            Check(
+                title="dense: those of G(m, 2/5) straddle the mean of G(m, 1/2) when log n = C(m, 2)^(3/2)",
+                route="exact law",
+                claimed={m: regime_samples(m) for m in (3, 6, 10)},
+                test=lambda sizes: _dense_counts_straddle(sizes, 0.4),
+                control=_SQUARE_SIZES,
+            ),
+            Check(
+                title="n = m^2 graphs, which are enough under the null, are enough there too",
+                route="exact law",
+                claimed=0.4,
+                test=partial(_dense_counts_straddle, _SQUARE_SIZES),
+                control=0.5,
+                refutes=True,
             ),
         ),
     ),

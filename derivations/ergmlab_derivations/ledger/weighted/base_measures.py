@@ -1,4 +1,7 @@
-"""Claims for the cumulant generating function and the rate function of each named base."""
+"""Claims for the cumulant generating function (cgf) and the rate function of each named base.
+
+Each is reached three ways: by the library, by SymPy from the density, and by mpmath for one member of the family.
+"""
 
 from __future__ import annotations
 
@@ -6,181 +9,292 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
-from typing import Any
 
 import mpmath
-from mpmath import mp
+import sympy
 
+import ergmlab as el
 from ergmlab.claims.checks import Lazy, formula_check
-from ergmlab.claims.claim import Claim
-from ergmlab.measures import continuous, discrete
+from ergmlab.claims.claim import Check, Claim
+from ergmlab_derivations.derive import transforms
+from ergmlab_derivations.derive.transforms import (
+    a,
+    b,
+    decay,
+    high,
+    low,
+    mean,
+    mu,
+    p,
+    scale,
+    sd,
+    shape,
+    theta,
+    trials,
+    x,
+)
+from ergmlab_derivations.ledger.evidence import agreement_check
+
+_Range = tuple[Fraction | int, Fraction | int]
+
+_THIRD = Fraction(1, 3)
+# These lie inside the domain of every example's cgf and rate function.
+_TILTS = [-_THIRD, 2 * _THIRD]
+_MEANS = [Fraction(1, 5), Fraction(3, 4)]
 
 
-def _derived() -> Any:
-    from ergmlab_derivations.derive import transforms
-
-    return transforms
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class _Base:
-    """A family, with its parameters' ranges, and one member whose unnormalised density is written out for mpmath."""
+    """A family of base measures, with one member written out for mpmath."""
 
     name: str
-    family: Callable[..., Any]
-    ranges: dict[str, tuple[Any, Any]]
-    example: tuple[Any, ...]
-    weight: Callable[[Any], Any]
-    grid: Any
+    family: Callable[..., el.Measure]
+    ranges: dict[sympy.Symbol, _Range]
+    """The parameters, in the family's order, and where to compare formulas."""
+    example: tuple[Fraction | int, ...]
+    weight: Callable[[mpmath.mpf], mpmath.mpf]
+    """The example's density or mass, not normalised."""
+    grid: range | list[int]
     """The atoms to sum over, as a range, or the points at which to cut the integral."""
     cgf: str
     rate: str = ""
-    tilts: tuple[Any, Any] = (-5, 5)
-    means: tuple[Any, Any] = (0, 1)
+    """Empty if the rate function has no closed form."""
+    tilts: _Range = (-5, 5)
+    means: _Range = (0, 1)
 
-    def symbols(self) -> list[Any]:
-        return [getattr(_derived(), name) for name in self.ranges]
+    def at_example(self, formula: sympy.Expr) -> sympy.Expr:
+        return formula.subs(dict(zip(self.ranges, self.example, strict=True)))
 
-    def where(self, variable: str, interval: tuple[Any, Any]) -> Lazy:
-        ranges = self.ranges | {variable: interval}
-        return Lazy(lambda: {getattr(_derived(), name): ends for name, ends in ranges.items()})
-
-    def at_example(self, formula: Any) -> Any:
-        return formula.subs(dict(zip(self.symbols(), self.example, strict=True)))
-
-    def integral(self, theta: Any) -> Any:
-        def tilted(x: Any) -> Any:
-            return self.weight(x) * mpmath.exp(theta * x)
+    def integral(self, tilt: mpmath.mpf) -> mpmath.mpf:
+        def tilted(point: mpmath.mpf) -> mpmath.mpf:
+            return self.weight(point) * mpmath.exp(tilt * point)
 
         return mpmath.fsum(map(tilted, self.grid)) if isinstance(self.grid, range) else mpmath.quad(tilted, self.grid)
 
 
-_THIRD = Fraction(1, 3)
-_LINE = (-20, 20)
-_ENDS = {"low": (-3, 0), "high": (0, 3)}
-_GAUSSIAN = {"mean": (-3, 3), "sd": (_THIRD, 3)}
 _BASES = (
     _Base(
-        "bernoulli", discrete.Bernoulli, {"p": (0, 1)}, (_THIRD,), lambda k: 2 - k, range(2),
-        "log(1 - p + p e^theta)", "x log(x/p) + (1 - x) log((1 - x)/(1 - p)) on [0, 1]",
+        name="bernoulli",
+        family=el.Bernoulli,
+        ranges={p: (0, 1)},
+        example=(_THIRD,),
+        weight=lambda k: 2 - k,
+        grid=range(2),
+        cgf="log(1 - p + p e^theta)",
+        rate="x log(x/p) + (1 - x) log((1 - x)/(1 - p)) on [0, 1]",
     ),
     _Base(
-        "binomial", discrete.Binomial, {"trials": (3, 9), "p": (0, 1)}, (5, _THIRD),
-        lambda k: mpmath.binomial(5, k) / 2**k, range(6),
-        "N log(1 - p + p e^theta)", "x log(x/(N p)) + (N - x) log((N - x)/(N - N p)) on [0, N]", means=(0, 3),
+        name="binomial",
+        family=el.Binomial,
+        ranges={trials: (3, 9), p: (0, 1)},
+        example=(5, _THIRD),
+        weight=lambda k: mpmath.binomial(5, k) / 2**k,
+        grid=range(6),
+        cgf="N log(1 - p + p e^theta)",
+        rate="x log(x/(N p)) + (N - x) log((N - x)/(N - N p)) on [0, N]",
+        means=(0, 3),
     ),
     _Base(
-        "poisson", discrete.Poisson, {"mu": (0, 20)}, (2,), lambda k: 2**k / mpmath.factorial(k), range(200),
-        "mu (e^theta - 1)", "x log(x/mu) - x + mu for x >= 0", means=(0, 50),
+        name="poisson",
+        family=el.Poisson,
+        ranges={mu: (0, 20)},
+        example=(2,),
+        weight=lambda k: 2**k / mpmath.factorial(k),
+        grid=range(200),
+        cgf="mu (e^theta - 1)",
+        rate="x log(x/mu) - x + mu for x >= 0",
+        means=(0, 50),
     ),
     _Base(
-        "geometric", discrete.Geometric, {"p": (Fraction(1, 2), 1)}, (2 * _THIRD,), lambda k: mpmath.mpf(3) ** -k,
-        range(400), "log p - log(1 - (1 - p) e^theta) for theta < -log(1 - p)",
-        "x log(x/(1 - p)) - (1 + x) log(1 + x) - log p for x >= 0", tilts=(-5, 2 * _THIRD), means=(0, 50),
+        name="geometric",
+        family=el.Geometric,
+        ranges={p: (Fraction(1, 2), 1)},
+        example=(2 * _THIRD,),
+        weight=lambda k: mpmath.mpf(3) ** -k,
+        grid=range(400),
+        cgf="log p - log(1 - (1 - p) e^theta) for theta < -log(1 - p)",
+        rate="x log(x/(1 - p)) - (1 + x) log(1 + x) - log p for x >= 0",
+        tilts=(-5, 2 * _THIRD),
+        means=(0, 50),
     ),
     _Base(
-        "uniform", continuous.Uniform, _ENDS, (-1, 2), lambda _x: 1, [-1, 2],
-        "log((e^(B theta) - e^(A theta))/((B - A) theta))", tilts=(0, 5),
+        name="uniform",
+        family=el.Uniform,
+        ranges={low: (-3, 0), high: (0, 3)},
+        example=(-1, 2),
+        weight=lambda _x: 1,
+        grid=[-1, 2],
+        cgf="log((e^(B theta) - e^(A theta))/((B - A) theta))",
+        tilts=(0, 5),
     ),
     _Base(
-        "beta", continuous.Beta, {"a": (0, 5), "b": (0, 5)}, (2, 3), lambda x: x * (1 - x) ** 2, [0, 1],
-        "log 1F1(a; a + b; theta)",
+        name="beta",
+        family=el.Beta,
+        ranges={a: (0, 5), b: (0, 5)},
+        example=(2, 3),
+        weight=lambda x: x * (1 - x) ** 2,
+        grid=[0, 1],
+        cgf="log 1F1(a; a + b; theta)",
     ),
     _Base(
-        "normal", continuous.Normal, _GAUSSIAN, (1, 2), lambda x: mpmath.exp(-((x - 1) ** 2) / 8), [-60, 0, 60],
-        "m theta + sigma^2 theta^2/2", "(x - m)^2/(2 sigma^2)", means=_LINE,
+        name="normal",
+        family=el.Normal,
+        ranges={mean: (-3, 3), sd: (_THIRD, 3)},
+        example=(1, 2),
+        weight=lambda x: mpmath.exp(-((x - 1) ** 2) / 8),
+        grid=[-60, 0, 60],
+        cgf="m theta + sigma^2 theta^2/2",
+        rate="(x - m)^2/(2 sigma^2)",
+        means=(-20, 20),
     ),
     _Base(
-        "truncated-normal", continuous.TruncatedNormal, _GAUSSIAN | _ENDS, (1, 2, -1, 2),
-        lambda x: mpmath.exp(-((x - 1) ** 2) / 8), [-1, 2],
-        "the Gaussian's, plus the log of the ratio of the masses of [A, B] after and before the tilt",
+        name="truncated-normal",
+        family=el.TruncatedNormal,
+        ranges={mean: (-3, 3), sd: (_THIRD, 3), low: (-3, 0), high: (0, 3)},
+        example=(1, 2, -1, 2),
+        weight=lambda x: mpmath.exp(-((x - 1) ** 2) / 8),
+        grid=[-1, 2],
+        cgf="the Gaussian's, plus the log of the ratio of the masses of [A, B] after and before the tilt",
     ),
     _Base(
-        "exponential", continuous.Exponential, {"decay": (1, 5)}, (2,), lambda x: mpmath.exp(-2 * x), [0, 10, 100],
-        "-log(1 - theta/r) for theta < r", "r x - 1 - log(r x) for x > 0", tilts=(-5, 1), means=(0, 50),
+        name="exponential",
+        family=el.Exponential,
+        ranges={decay: (1, 5)},
+        example=(2,),
+        weight=lambda x: mpmath.exp(-2 * x),
+        grid=[0, 10, 100],
+        cgf="-log(1 - theta/r) for theta < r",
+        rate="r x - 1 - log(r x) for x > 0",
+        tilts=(-5, 1),
+        means=(0, 50),
     ),
     _Base(
-        "gamma", continuous.Gamma, {"shape": (0, 9), "decay": (1, 5)}, (3, 2), lambda x: x**2 * mpmath.exp(-2 * x),
-        [0, 10, 100], "-k log(1 - theta/r) for theta < r", "r x - k - k log(r x/k) for x > 0",
-        tilts=(-5, 1), means=(0, 50),
+        name="gamma",
+        family=el.Gamma,
+        ranges={shape: (0, 9), decay: (1, 5)},
+        example=(3, 2),
+        weight=lambda x: x**2 * mpmath.exp(-2 * x),
+        grid=[0, 10, 100],
+        cgf="-k log(1 - theta/r) for theta < r",
+        rate="r x - k - k log(r x/k) for x > 0",
+        tilts=(-5, 1),
+        means=(0, 50),
     ),
     _Base(
-        "laplace", continuous.Laplace, {"mean": (21, 25), "scale": (0, 1)}, (1, _THIRD),
-        lambda x: mpmath.exp(-3 * abs(x - 1)), [-40, 1, 40], "m theta - log(1 - s^2 theta^2) for |theta| < 1/s",
-        "w - 1 - log((1 + w)/2) with w = sqrt(1 + (x - m)^2/s^2)", tilts=(-1, 1), means=_LINE,
+        name="laplace",
+        family=el.Laplace,
+        ranges={mean: (21, 25), scale: (0, 1)},  # clear of `means`, as the derived rate is 0/0 at x = m
+        example=(1, _THIRD),
+        weight=lambda x: mpmath.exp(-3 * abs(x - 1)),
+        grid=[-40, 1, 40],
+        cgf="m theta - log(1 - s^2 theta^2) for |theta| < 1/s",
+        rate="w - 1 - log((1 + w)/2) with w = sqrt(1 + (x - m)^2/s^2)",
+        tilts=(-1, 1),
+        means=(-20, 20),
     ),
     _Base(
-        "quartic", continuous.Quartic, {}, (), lambda x: mpmath.exp(-(x**4)), [-4, 0, 4],
-        "log(0F2(; 1/2, 3/4; z) + v theta^2/2 0F2(; 5/4, 3/2; z)) with z = theta^4/256 and v = Gamma(3/4)/Gamma(1/4)",
+        name="quartic",
+        family=el.Quartic,
+        ranges={},
+        example=(),
+        weight=lambda x: mpmath.exp(-(x**4)),
+        grid=[-4, 0, 4],
+        cgf="log(0F2(; 1/2, 3/4; z) + v theta^2/2 0F2(; 5/4, 3/2; z)) with z = theta^4/256 and v = "
+        "Gamma(3/4)/Gamma(1/4)",
     ),
-)  # fmt: skip
+)
+
+
+def _float_check(
+    method: Callable[[], Callable], derived: Callable[[Fraction], object], points: list[Fraction]
+) -> Check:
+    """Return the check of a method on floats, which the library computes apart from its formulas."""
+    return agreement_check(
+        "in floats, the library gives the derived values",
+        "high precision",
+        lambda: [method()(float(point)) for point in points],
+        lambda: [derived(point) for point in points],
+        1e-12,
+    )
 
 
 def _cgf_claim(base: _Base) -> Claim:
     @cache
-    def total(_precision: int) -> Any:
+    def example_cgf() -> sympy.Expr:
+        return base.at_example(transforms.cgf(base.name))
+
+    @cache
+    def total_mass(_precision: int) -> mpmath.mpf:
         return base.integral(0)
 
-    closed_form = formula_check(
-        "the library's closed form is the one derived from the density",
-        Lazy(lambda: base.family(*base.symbols()).cgf(_derived().theta)),
-        Lazy(lambda: _derived().cgf(base.name)),
-        base.where("theta", base.tilts),
-    )
-    quadrature = formula_check(
-        "the derived form agrees with quadrature or summation",
-        Lazy(lambda: base.at_example(_derived().cgf(base.name))),
-        lambda theta: mpmath.log(base.integral(theta) / total(mp.prec)),
-        Lazy(lambda: {_derived().theta: [-_THIRD, 2 * _THIRD]}),
-        digits=20,
-    )
-    statement = f"The cumulant generating function of the {base.name} base is {base.cgf}."
     return Claim(
         id=f"weighted:cgf-{base.name}",
-        statement=statement,
-        steps=lambda: _derived().cgf_steps(base.name),
-        checks=(closed_form, quadrature),
+        statement=f"The cumulant generating function of the {base.name} base is {base.cgf}.",
+        steps=lambda: transforms.cgf_steps(base.name),
+        checks=(
+            formula_check(
+                "the library's closed form is the one derived from the density",
+                Lazy(lambda: base.family(*base.ranges).cgf(theta)),
+                Lazy(lambda: transforms.cgf(base.name)),
+                base.ranges | {theta: base.tilts},
+            ),
+            formula_check(
+                "the derived form agrees with quadrature or summation",
+                Lazy(example_cgf),
+                lambda theta: mpmath.log(base.integral(theta) / total_mass(mpmath.mp.prec)),
+                {theta: _TILTS},
+                digits=20,
+            ),
+            _float_check(lambda: base.family(*base.example).cgf, lambda tilt: example_cgf().subs(theta, tilt), _TILTS),
+        ),
     )
 
 
-def _rate_claim(base: _Base) -> Claim:
-    if base.rate:
-        statement = f"The rate function of the {base.name} base is {base.rate}."
-        check = formula_check(
-            "the library's closed form is the Legendre transform of the derived cgf",
-            Lazy(lambda: base.family(*base.symbols()).rate(_derived().x)),
-            Lazy(lambda: _derived().rate(base.name)),
-            base.where("x", base.means),
-        )
-    else:
-        statement = f"The rate function of the {base.name} base is theta x - Lambda(theta) where Lambda'(theta) = x."
-        check = formula_check(
-            "the library's value is the Legendre transform of the derived cgf, solved by mpmath",
-            lambda x: base.family(*base.example).rate(x, digits=mp.dps),
-            lambda x: _solved_transform(base, x),
-            Lazy(lambda: {_derived().x: [Fraction(1, 5), Fraction(3, 4)]}),
-        )
+def _closed_rate_claim(base: _Base) -> Claim:
+    @cache
+    def derived() -> sympy.Expr:
+        return transforms.rate(base.name)
+
     return Claim(
         id=f"weighted:rate-{base.name}",
-        statement=statement,
-        steps=lambda: _derived().rate_steps(base.name, is_solvable=bool(base.rate)),
-        checks=(check,),
+        statement=f"The rate function of the {base.name} base is {base.rate}.",
+        steps=lambda: transforms.rate_steps(base.name, is_solvable=True),
+        checks=(
+            formula_check(
+                "the library's closed form is the Legendre transform of the derived cgf",
+                Lazy(lambda: base.family(*base.ranges).rate(x)),
+                Lazy(derived),
+                base.ranges | {x: base.means},
+            ),
+            _float_check(
+                lambda: base.family(*base.example).rate, lambda point: base.at_example(derived()).subs(x, point), _MEANS
+            ),
+        ),
     )
 
 
-def _solved_transform(base: _Base, x: Any) -> Any:
-    cgf, slope = _compiled(base.name)
-    theta = mpmath.findroot(lambda theta: slope(theta) - x, (-0.5, 0.75))
-    return theta * x - cgf(theta)
+def _solved_rate_claim(base: _Base) -> Claim:
+    @cache
+    def solved() -> Callable[[mpmath.mpf], mpmath.mpf]:
+        return transforms.solved_rate(base.at_example(transforms.cgf(base.name)))
+
+    return Claim(
+        id=f"weighted:rate-{base.name}",
+        statement=f"The rate function of the {base.name} base is theta x - Lambda(theta) where Lambda'(theta) = x.",
+        steps=lambda: transforms.rate_steps(base.name, is_solvable=False),
+        checks=(
+            formula_check(
+                "the library's value is the Legendre transform of the derived cgf, solved by mpmath",
+                lambda x: base.family(*base.example).rate(x, digits=mpmath.mp.dps),
+                lambda x: solved()(x),
+                {x: _MEANS},
+            ),
+            _float_check(lambda: base.family(*base.example).rate, lambda point: solved()(float(point)), _MEANS),
+        ),
+    )
 
 
-@cache
-def _compiled(name: str) -> list[Callable[[Any], Any]]:
-    import sympy
-
-    (base,) = (base for base in _BASES if base.name == name)
-    cgf, theta = base.at_example(_derived().cgf(name)), _derived().theta
-    return [sympy.lambdify(theta, formula, "mpmath") for formula in (cgf, cgf.diff(theta))]
-
-
-CLAIMS = tuple(claim(base) for base in _BASES for claim in (_cgf_claim, _rate_claim))
+CLAIMS = (
+    *(_cgf_claim(base) for base in _BASES),
+    *(_closed_rate_claim(base) if base.rate else _solved_rate_claim(base) for base in _BASES),
+)

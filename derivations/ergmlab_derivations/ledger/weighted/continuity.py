@@ -1,67 +1,88 @@
-"""Continuity of the limit and of its maximiser in the coefficients, and the two lemmas on rate functions."""
+"""Continuity and jumps of the limit and of its maximiser, and the two lemmas on rate functions."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from fractions import Fraction
 from itertools import combinations, product
-from typing import Any
 
 import numpy as np
+from scipy.special import logsumexp
 
 import ergmlab as el
 from ergmlab.claims.claim import Check, Claim, Finding
-from ergmlab.limits.scalar.solver import ScalarProblem, ScalarSolution, solve
-from ergmlab_derivations.derive.finite_sizes import COIN
-from ergmlab_derivations.ledger.evidence import tends_to
+from ergmlab_derivations.derive.mean_field import critical_point_steps, jump
+from ergmlab_derivations.ledger.evidence import agree, agreement_check, tends_to
+from ergmlab_derivations.ledger.weighted.shared import COIN
 
 _STEPS = tuple(Fraction(1, 10**k) for k in (1, 3, 6))
 
 
-def _quartic(edge: Any, star: Any) -> ScalarSolution:
+def _quartic(edge: Fraction | int, star: Fraction | int) -> el.FreeEnergy:
     """The quartic edge-two-star model has two maximisers on the ray beta_1 = 0, beta_2 > 0.7397."""
-    return solve(ScalarProblem([(1, edge), (2, star)], el.Quartic()))
+    return el.free_energy(el.ERGM({"edge": edge, "star2": star}, base=el.Quartic()))
 
 
-def _has_no_jump(quantity: str, star: Any) -> Finding:
-    def read(edge: Fraction) -> float:
-        return float(getattr(_quartic(edge, star).maximizers[0], quantity))
-
-    return tends_to({f"step {step}": read(step) - read(Fraction(0)) for step in _STEPS}, 0, 1e-5)
+def _value(limit: el.FreeEnergy) -> float:
+    return limit.value
 
 
-def _has_peaks(counts: tuple[int, int], coefficients: dict[int, Any]) -> Finding:
-    solution = solve(ScalarProblem(coefficients.items(), COIN))
-    found = len(solution.maximizers), len(solution.local_maximizers)
-    return Finding(found == counts, f"{found[0]} global and {found[1]} local maximisers")
+def _least_maximiser(limit: el.FreeEnergy) -> float:
+    return limit.maximizers[0]
+
+
+def _has_no_jump(quantity: Callable[[el.FreeEnergy], float], star: Fraction | int) -> Finding:
+    """Follow a quantity as beta_1 falls to 0."""
+    at_zero = quantity(_quartic(0, star))
+    return tends_to({f"step {step}": quantity(_quartic(step, star)) - at_zero for step in _STEPS}, 0, 1e-5)
+
+
+def _peaks_check(title: str, terms: dict[str, str], counts: tuple[int, int], control: tuple[int, int]) -> Check:
+    def has_peaks(claimed: tuple[int, int]) -> Finding:
+        limit = el.free_energy(el.ERGM(terms, base=COIN))
+        found = len(limit.maximizers), len(limit.local_maximizers)
+        return Finding(found == claimed, f"{found[0]} global and {found[1]} local maximisers")
+
+    return Check(title=title, route="enclosure", claimed=counts, test=has_peaks, control=control)
 
 
 def _is_lipschitz(constant: float) -> Finding:
-    grid = product((-1, 0, 1), (Fraction(1, 2), Fraction(1)))
-    values = {beta: float(_quartic(*beta).supremum) for beta in grid}
+    values = {beta: _quartic(*beta).value for beta in product((-1, 0, 1), (Fraction(1, 2), Fraction(1)))}
     steepest = max(abs(values[a] - values[b]) / math.dist(a, b) for a, b in combinations(values, 2))
     return Finding(steepest <= constant, f"the steepest chord has slope {steepest:.4f}")
 
 
+def _library_jump() -> list[float]:
+    found = el.transition("triangle", beta1=-1, base=COIN)
+    return [found.beta2, found.u_low, found.u_high]
+
+
+def _library_critical_point() -> list[float]:
+    (point,) = el.critical_points("triangle", COIN)
+    return [point.u, point.beta2, point.beta1]
+
+
 def _clipping_costs_at_most(share: float) -> Finding:
-    law, ratios = el.Poisson(2), []
+    law = el.Poisson(2)
+    ratios = []
     for level in (2, 4, 8):
         clipped = law.truncate(level)
         x = np.append(np.linspace(0, level, 41), float(clipped.mean))
         epsilon = -math.log(sum(math.exp(-2) * 2**k / math.factorial(k) for k in range(level + 1)))
         ratios.append(np.max(law.rate(x) - clipped.rate(x)) / epsilon)
-    return Finding(bool(max(ratios) <= share), f"h - h_l reaches {max(ratios):.3f} of epsilon, at l = 2, 4 and 8")
+    worst = np.max(ratios)
+    return Finding(bool(worst <= share), f"h - h_l reaches {worst:.3f} of epsilon, at l = 2, 4 and 8")
 
 
 def _rate_is_the_finite_transform(law: el.Measure) -> Finding:
     """Maximise theta x - log M(theta) over a grid of tilts, with M from the trapezoid rule."""
-    from scipy.special import logsumexp
-
-    x, grid = np.linspace(-1.5, 1.5, 7), np.linspace(-24, 24, 481)
-    theta, logs = np.linspace(-15, 15, 1201), law.log_density(grid)
-    cgf = logsumexp(theta[:, None] * grid + logs, axis=1) - logsumexp(logs)
-    gap = np.max(np.abs(law.rate(x) - np.max(x[:, None] * theta - cgf, axis=1)))
-    return Finding(bool(gap < 1e-4), f"on [-1.5, 1.5], h is within {gap:.1e} of a maximum of finitely many lines")
+    weights = np.linspace(-24, 24, 481)
+    tilts = np.linspace(-15, 15, 1201)
+    log_density = law.log_density(weights)
+    cgf = logsumexp(np.outer(tilts, weights) + log_density, axis=1) - logsumexp(log_density)
+    x = np.linspace(-1.5, 1.5, 7)
+    return agree(law.rate(x), np.max(np.outer(x, tilts) - cgf, axis=1), 1e-4)
 
 
 CLAIMS = (
@@ -70,19 +91,14 @@ CLAIMS = (
         statement="The scalar problem may have one maximiser or several.",
         note="One global maximiser does not make a sampler fast: a second local one traps it.",
         checks=(
-            Check(
-                title="edge-two-star at (-2, 2) has two global maximisers",
-                route="enclosure",
-                claimed=(2, 2),
-                test=lambda counts: _has_peaks(counts, {1: -2, 2: 2}),
-                control=(1, 2),
+            _peaks_check(
+                "edge-two-star at (-2, 2) has two global maximisers", {"edge": "-2", "star2": "2"}, (2, 2), (1, 2)
             ),
-            Check(
-                title="edge-triangle at (-0.8, 0.9) has one global maximiser and two local ones",
-                route="enclosure",
-                claimed=(1, 2),
-                test=lambda counts: _has_peaks(counts, {1: "-0.8", 3: "0.9"}),
-                control=(1, 1),
+            _peaks_check(
+                "edge-triangle at (-0.8, 0.9) has one global maximiser and two local ones",
+                {"edge": "-0.8", "triangle": "0.9"},
+                (1, 2),
+                (1, 1),
             ),
         ),
     ),
@@ -95,9 +111,9 @@ CLAIMS = (
             Check(
                 title="the quartic edge-two-star limit has no jump at the transition (0, 1), where u has one",
                 route="enclosure",
-                claimed="value",
+                claimed=_value,
                 test=lambda quantity: _has_no_jump(quantity, 1),
-                control="u",
+                control=_least_maximiser,
             ),
         ),
     ),
@@ -116,6 +132,29 @@ CLAIMS = (
         ),
     ),
     Claim(
+        id="weighted:formula-edge-triangle-jump",
+        statement="After Remark 3.12: with fair coins and beta_1 below a threshold, the edge-triangle model's "
+        "maximiser jumps as beta_2 grows, and there are two maximisers at the jump.",
+        note="The result is cited. The threshold is log(2)/2 - 3/4.",
+        steps=critical_point_steps,
+        checks=(
+            agreement_check(
+                "at beta_1 = -1, transition gives the beta_2 at which two maxima tie, and both maximisers",
+                "enclosure",
+                _library_jump,
+                lambda: jump(-1, (0.9, 1.2)),
+                1e-10,
+            ),
+            agreement_check(
+                "critical_points gives the derived threshold",
+                "enclosure",
+                _library_critical_point,
+                lambda: list(critical_point_steps().values())[1:],
+                1e-12,
+            ),
+        ),
+    ),
+    Claim(
         id="weighted:theorem-3.13",
         statement="Where the maximiser is unique, it moves continuously with the coefficients.",
         assumptions="Those of Theorem 3.11.",
@@ -125,8 +164,8 @@ CLAIMS = (
                 title="the quartic maximiser has no jump at (0, 1/2), where it is unique",
                 route="enclosure",
                 claimed=Fraction(1, 2),
-                test=lambda star: _has_no_jump("u", star),
-                control=1,
+                test=lambda star: _has_no_jump(_least_maximiser, star),
+                control=Fraction(1),
             ),
         ),
     ),
@@ -152,7 +191,7 @@ CLAIMS = (
         assumptions="The support is the whole line, and the moment generating function is finite.",
         checks=tuple(
             Check(
-                title=f"h of {law} is a finite Legendre transform, and so convex and continuous",
+                title=f"h of {law} is a maximum of finitely many lines on [-1.5, 1.5], and so convex and continuous",
                 route="high precision",
                 claimed=law,
                 test=_rate_is_the_finite_transform,

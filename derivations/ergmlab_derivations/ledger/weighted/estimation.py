@@ -10,14 +10,30 @@ from functools import cache
 import numpy as np
 
 import ergmlab as el
+from ergmlab._base.arrays import Floats
 from ergmlab.claims.claim import Check, Claim, Finding
-from ergmlab_derivations.derive.finite_sizes import COIN
-from ergmlab_derivations.ledger.evidence import limit_check, printed_and_right
+from ergmlab_derivations.derive.likelihood import maximum_likelihood, maximum_pseudo_likelihood, proxy_limit
+from ergmlab_derivations.derive.small_graphs import edge_and_triangle_densities, to_matrices
+from ergmlab_derivations.ledger.evidence import (
+    Estimate,
+    agree,
+    agreement_check,
+    limit_check,
+    simulation_check,
+    wrong_and_right,
+)
+from ergmlab_derivations.ledger.weighted.shared import COIN
 
-_MOTIFS, _N = ("edge", "triangle"), 5
+_Scale = Callable[[float], float]
+"""What turns the mean of the proxy into an estimate of the change in psi_n."""
+
+_MOTIFS = ("edge", "triangle")
+_N = 5
+(_HOUSE,) = to_matrices(np.array([[1, 1, 0, 0, 0, 1, 0, 1, 1, 1]]), _N)  # a square with a triangle on one side
+(_RANDOM_GRAPH,) = to_matrices(np.random.default_rng(52).binomial(1, 0.4, (1, 66)).astype(float), 12)
+_BEFORE = np.array([0.2, 0.1])
+_AFTER = np.array([0.1, 0.3])
 _U = 0.3
-
-Scale = Callable[[float], float]
 
 
 def _printed(mean: float) -> float:
@@ -28,46 +44,67 @@ def _corrected(mean: float) -> float:
     return math.log(mean) / _N**2
 
 
-def proxy_limit(beta: np.ndarray, other: np.ndarray) -> float:
-    """Return what the printed proxy tends to: the exact mean of exp(n^2 (other - beta) . t) under beta."""
-    census = el.census(_MOTIFS, _N)
-    densities = np.array(list(census)) * [2 / _N**2, 6 / _N**3]
-    weights = np.array(list(census.values())) * np.exp(_N**2 * densities @ beta)
-    return float(np.average(np.exp(_N**2 * densities @ (other - beta)), weights=weights))
+def _model(beta: Floats) -> el.ERGM:
+    return el.ERGM(dict(zip(_MOTIFS, beta, strict=True)), _N, COIN)
 
 
-def _estimates_psi(scale: Scale) -> Finding:
-    ends = np.array([[0.2, 0.1], [0.1, 0.3]])
-    before, after = (el.log_partition(el.ERGM(zip(_MOTIFS, beta, strict=True), _N, COIN)) / _N**2 for beta in ends)
-    proxy = scale(proxy_limit(*ends))
-    return Finding(math.isclose(proxy, after - before), f"it tends to {proxy:.6f}; psi_n moves by {after - before:.6f}")
-
-
-def _mle_is_fixed(scale: Scale) -> Finding:
-    house = np.array([[0, 1, 1, 0, 0], [1, 0, 0, 1, 0], [1, 0, 0, 1, 1], [0, 1, 1, 0, 1], [0, 0, 1, 1, 0]])
-    mle, observed = el.fit(house, _MOTIFS, COIN).beta, np.array([12 / _N**2, 6 / _N**3])
-    slopes = [(scale(proxy_limit(mle, mle + h)) - scale(proxy_limit(mle, mle - h))) / 2e-6 for h in 1e-6 * np.eye(2)]
-    gradient = float(np.abs(observed - slopes).max())
-    return Finding(gradient < 1e-7, f"at the exact MLE of the house graph, the objective has slope {gradient:.2g}")
+def _estimates_psi(scale: _Scale) -> Finding:
+    change = (el.log_partition(_model(_AFTER)) - el.log_partition(_model(_BEFORE))) / _N**2
+    return agree(scale(proxy_limit(_BEFORE, _AFTER)), change, 1e-12)
 
 
 @cache
-def limit_likelihood(beta2: float) -> float:
+def _house_mle() -> Floats:
+    return maximum_likelihood(_HOUSE)
+
+
+def _mle_is_fixed(scale: _Scale) -> Finding:
+    """The objective of (5.3) is flat at the MLE if the proxy's slope there is the observed densities."""
+    mle, step = _house_mle(), 1e-6
+    slopes = [
+        (scale(proxy_limit(mle, mle + move)) - scale(proxy_limit(mle, mle - move))) / (2 * step)
+        for move in step * np.eye(2)
+    ]
+    return agree(slopes, edge_and_triangle_densities(_HOUSE[None])[0], 1e-7)
+
+
+def _proxy_checks(title: str, test: Callable[[_Scale], Finding]) -> tuple[Check, Check]:
+    return wrong_and_right((f"as printed, {title}", f"corrected, {title}"), "enumeration", _printed, _corrected, test)
+
+
+def _monte_carlo_mle() -> Estimate:
+    fitted = el.fit(_HOUSE, _MOTIFS, COIN, method="mcmle", rng=52)
+    return fitted.beta, np.sqrt(np.diag(fitted.mc_covariance))
+
+
+def _estimated_log_partition() -> Estimate:
+    estimate = el.estimate_log_partition(_model(_AFTER), rng=52)
+    return estimate.value, estimate.stderr
+
+
+def _edge_mple() -> Floats:
+    cycle, matching = np.roll(np.eye(5), 1, axis=1), np.diag([1, 0, 1, 0], 1)
+    return el.fit([cycle + cycle.T, matching + matching.T], ["edge"], method="mple", rng=0).beta
+
+
+@cache
+def _limit_likelihood(beta2: float) -> float:
     """Return beta . t - psi for graphs that look like the constant 0.3, on the line 2 P'(u) = h'(u)."""
     beta1 = (math.log(_U / (1 - _U)) - 6 * beta2 * _U**2) / 2
-    return float(
-        beta1 * _U + beta2 * _U**3 - el.free_energy(el.ERGM({"edge": beta1, "triangle": beta2}, base=COIN)).value
-    )
+    psi = el.free_energy(el.ERGM({"edge": beta1, "triangle": beta2}, base=COIN)).value
+    return beta1 * _U + beta2 * _U**3 - psi
 
 
 def _flat_until(end: float) -> Finding:
     top = (_U * math.log(2 * _U) + (1 - _U) * math.log(2 - 2 * _U)) / 2
-    *inside, outside = (top - limit_likelihood(beta2) for beta2 in (0.0, 0.5, end - 1e-6, end + 1e-6))
-    detail = f"it is within {max(map(abs, inside)):.1g} of h(u)/2 up to the end, and {outside:.1g} below just past it"
-    return Finding(max(map(abs, inside)) < 1e-14 and outside > 1e-9, detail)
+    gap_inside = max(abs(top - _limit_likelihood(beta2)) for beta2 in (0.0, 0.5, end - 1e-6))
+    gap_outside = top - _limit_likelihood(end + 1e-6)
+    detail = f"it is within {gap_inside:.1g} of h(u)/2 up to the end, and {gap_outside:.1g} below just past it"
+    return Finding(gap_inside < 1e-14 and gap_outside > 1e-9, detail)
 
 
-def _information_across_n() -> dict[str, float]:
+def _information_per_vertex() -> dict[str, float]:
+    """The information is n^4 times the variance of the two-star density that the edge density leaves unexplained."""
     found = {}
     for n in (10, 100, 1000):
         (edge, both), (_, star) = el.gaussian_two_star_moments(n, Fraction(3, 10), Fraction(1, 10)).covariance
@@ -75,24 +112,14 @@ def _information_across_n() -> dict[str, float]:
     return found
 
 
-def _critical_counts(claimed: tuple[int, ...]) -> Finding:
-    found = tuple(len(el.critical_points("star2", base)) for base in (el.Normal(), el.Quartic(), el.Uniform(0, 1)))
-    return Finding(found == claimed, f"the normal, quartic and uniform bases have {found} critical points")
+def _critical_coefficients() -> list[float]:
+    bases = el.Normal(), el.Quartic(), el.Uniform(0, 1)
+    return [point.beta2 for base in bases for point in el.critical_points("star2", base)]
 
 
 def _poisson_diverges(beta2: Fraction) -> Finding:
     found = el.finiteness(el.ERGM({"edge": -5, "star2": beta2}, 5, el.Poisson(1)))
-    return Finding(found.status == "infinite", found.reason)
-
-
-def _proxy_checks(title: str, test: Callable[[Scale], Finding]) -> tuple[Check, Check]:
-    return printed_and_right((f"as printed, {title}", f"corrected, {title}"), "enumeration", _printed, _corrected, test)
-
-
-def _edge_mple(claimed: float) -> Finding:
-    cycle, matching = np.roll(np.eye(5), 1, axis=1), np.diag([1, 0, 1, 0], 1)
-    (found,) = el.fit([cycle + cycle.T, matching + matching.T], ["edge"], method="mple", rng=0).beta
-    return Finding(math.isclose(found, claimed, rel_tol=1e-9), f"{found:.10f} against {claimed:.10f}")
+    return Finding(None if found.status == "undecided" else found.status == "infinite", found.reason)
 
 
 CLAIMS = (
@@ -100,25 +127,45 @@ CLAIMS = (
         id="weighted:section-5.2",
         statement="The mean of exp(n^2 (beta' - beta) . T) over draws at beta estimates psi_n(beta'), and the "
         "iteration (5.3) with it finds the MLE.",
-        verdict="false",
-        note="That mean estimates Z_n(beta') / Z_n(beta). The likelihood needs its logarithm over n^2, and a maximum "
-        "exists only if the data are inside the convex hull of the draws. fit(method='mcmle') is the corrected scheme.",
+        verdict="corrected",
+        note="That mean estimates Z_n(beta') / Z_n(beta), as the display before it rightly says, in a passage that is "
+        "offered as informal. The likelihood needs its logarithm over n^2, and a maximum exists only if the data are "
+        "inside the convex hull of the draws. fit(method='mcmle') is the corrected scheme.",
         checks=(
             *_proxy_checks("the proxy gives the change in psi_n", _estimates_psi),
-            *_proxy_checks("the MLE is a fixed point of (5.3)", _mle_is_fixed),
+            *_proxy_checks("the MLE of the house graph is a fixed point of (5.3)", _mle_is_fixed),
+            simulation_check(
+                "fit(method='mcmle') finds that MLE, within its Monte Carlo error", _monte_carlo_mle, _house_mle
+            ),
+            agreement_check(
+                "so does the exact fit", "enumeration", lambda: el.fit(_HOUSE, _MOTIFS, COIN).beta, _house_mle, 1e-8
+            ),
+            simulation_check(
+                "estimate_log_partition, which chains such ratios from beta = 0, finds log Z_n",
+                _estimated_log_partition,
+                lambda: math.log(proxy_limit(np.zeros(2), _AFTER)),
+            ),
         ),
     ),
     Claim(
         id="weighted:section-5.2-mple",
         statement="Maximum pseudo-likelihood gives a starting value for the Monte Carlo scheme.",
-        note="No formula is printed. With the edge term alone the pairs are independent, so it is the MLE.",
+        note="No formula is printed. It regresses each pair on the change that its edge makes to n^2 T. With the edge "
+        "term alone the pairs are independent, so it is the MLE.",
         checks=(
-            Check(
-                title="for 5 edges among 10 pairs, and 2 among 10, it gives half the log-odds of 7/20",
-                route="high precision",
-                claimed=math.log(7 / 13) / 2,
-                test=_edge_mple,
-                control=math.log(7 / 13),
+            agreement_check(
+                "for 5 edges among 10 pairs, and 2 among 10, fit(method='mple') gives half the log-odds of 7/20",
+                "high precision",
+                _edge_mple,
+                lambda: [math.log(7 / 13) / 2],
+                1e-9,
+            ),
+            agreement_check(
+                "with triangles, it is that logistic regression",
+                "high precision",
+                lambda: el.fit(_RANDOM_GRAPH, _MOTIFS, method="mple", rng=0).beta,
+                lambda: maximum_pseudo_likelihood(_RANDOM_GRAPH),
+                1e-7,
             ),
         ),
     ),
@@ -129,12 +176,12 @@ CLAIMS = (
         note="Partial answers for edges and two-stars: the normal base is special in having no transition, and on a "
         "Poisson base Z_n is infinite for every positive two-star coefficient. critical_points covers any one base.",
         checks=(
-            Check(
-                title="the quartic and uniform bases have a critical point, and the normal has none",
-                route="enclosure",
-                claimed=(0, 1, 1),
-                test=_critical_counts,
-                control=(0, 0, 0),
+            agreement_check(
+                "the normal base has no critical point; the quartic and uniform have one, at beta_2 = 1 / (4 variance)",
+                "enclosure",
+                _critical_coefficients,
+                lambda: [math.gamma(1 / 4) / (4 * math.gamma(3 / 4)), 12 / 4],
+                1e-12,
             ),
             Check(
                 title="on a Poisson base, a two-star coefficient of 1e-6 makes Z_5 infinite",
@@ -163,7 +210,7 @@ CLAIMS = (
             limit_check(
                 "the Gaussian information for beta_2, with beta_1 profiled out, is about 2 n / (1 - 2 beta_2)^2",
                 "exact law",
-                _information_across_n,
+                _information_per_vertex,
                 2 / 0.8**2,
                 0.02,
             ),
@@ -173,7 +220,7 @@ CLAIMS = (
         id="weighted:open-problem-5.4",
         statement="Can the theory be extended to sparse weighted graphs?",
         verdict="open",
-        note="No statement is made, so nothing can be computed. Every limit in ergmlab is for dense graphs.",
+        note="No statement is made, so nothing can be computed. Every limit of a weighted model in ergmlab is dense.",
     ),
     Claim(
         id="weighted:open-problem-5.5",

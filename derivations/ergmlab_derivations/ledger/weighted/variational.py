@@ -5,45 +5,44 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cache, partial
-from typing import Any
+from functools import cache
 
 import numpy as np
 
 import ergmlab as el
 from ergmlab.claims.claim import Check, Claim, Finding
-from ergmlab.limits.scalar.solver import ScalarProblem, solve
 from ergmlab_derivations.derive.finite_sizes import (
-    COIN,
     disjoint_edges_psi,
     enumerated_expansion,
+    quartic_truncation_rate,
     two_star_ceiling,
 )
-from ergmlab_derivations.ledger.evidence import limit_check, printed_and_right, tends_to
+from ergmlab_derivations.ledger.evidence import agree, limit_check, tends_to, wrong_and_right
+from ergmlab_derivations.ledger.weighted.shared import COIN, best_constant, coin_model, proved_limit
 
-_SIGNED_SQUARES = el.ERGM({"C4": "1/2"}, base=el.Discrete([-1, 1], ["1/2", "1/2"]))
+_SIGNS = el.Discrete([-1, 1], ["1/2", "1/2"])
+_SIGNED_SQUARES = el.ERGM({"C4": "1/2"}, base=_SIGNS)
 _TRIANGLES = el.ERGM({"edge": "1/5", "triangle": "1/10"}, base=COIN)
 _HALF = Fraction(1, 2)
 
 
-def supremum(coefficients: dict[int, Any], base: el.Measure) -> float:
-    """Return sup [P(u) - h(u)/2], given the coefficient of each power of u."""
-    return float(solve(ScalarProblem(coefficients.items(), base)).supremum)
-
-
-def _coin_check(title: str, edge: float, pair: float) -> Check:
+def _coin_check(title: str, beta: tuple[float, float]) -> Check:
     return limit_check(
         title,
         "exact law",
-        lambda: {f"n = {n}": disjoint_edges_psi(edge, pair, n) for n in (40, 160, 640)},
-        partial(supremum, {1: edge, 2: pair}, COIN),
+        lambda: {f"n = {n}": disjoint_edges_psi(*beta, n) for n in (40, 160, 640)},
+        lambda: proved_limit(coin_model(beta)),
         2e-3,
     )
 
 
+def _repulsive_stars_limit(base: el.Measure) -> float:
+    return proved_limit(el.ERGM({"edge": "1/2", "star2": "-1/4"}, base=base))
+
+
 def _poisson_ceilings() -> dict[str, float]:
-    counts = np.arange(25.0)
-    masses = np.cumprod(np.r_[1, 2 / counts[1:]], dtype=np.float64)
+    counts = np.arange(25.0)  # Poisson(2) has less than 1e-18 beyond these
+    masses = np.array([2**k / math.factorial(k) for k in range(len(counts))])
     return {f"n = {n}": two_star_ceiling(counts, masses, 0.5, -0.25, n) for n in (10, 40, 160)}
 
 
@@ -53,80 +52,89 @@ def _quartic_ceilings() -> dict[str, float]:
     return {f"n = {n}": two_star_ceiling(grid, np.exp(-(grid**4)), 0.5, 0.5, n) for n in (10, 40, 160)}
 
 
-def _gaussian_psi(edge: str, star: str) -> dict[str, float]:
-
-    return {f"n = {n}": el.gaussian_two_star_log_partition(n, edge, star) / n**2 for n in (100, 10**4, 10**6)}
+def _gaussian_psi(edge: str, star: str) -> dict[int, float]:
+    return {n: el.gaussian_two_star_log_partition(n, edge, star) / n**2 for n in (100, 10**4, 10**6)}
 
 
 @cache
 def _mean_square_edge_density(n: int) -> float:
-
     moments = el.model_moments(["edge"], _SIGNED_SQUARES.with_vertices(n), "density")
     return float(moments.covariance[0][0] + moments.mean[0] ** 2)
 
 
 def _has_mean_square(formula: Callable[[int], float]) -> Finding:
-    exact = {n: _mean_square_edge_density(n) for n in (4, 5, 6)}
-    listed = ", ".join(f"{value:.5g} at n = {n} against {formula(n):.5g}" for n, value in exact.items())
-    return Finding(all(math.isclose(value, formula(n), rel_tol=1e-12) for n, value in exact.items()), listed)
+    sizes = 4, 5, 6
+    return agree([_mean_square_edge_density(n) for n in sizes], [formula(n) for n in sizes], 1e-13)
 
 
-def _near_constants(_n: int) -> float:
-    return float(solve(ScalarProblem.of(_SIGNED_SQUARES)).maximizers[0].u) ** 2
+def _signed_maximiser() -> float:
+    return el.free_energy(_SIGNED_SQUARES).maximizers[-1]
 
 
-def _attains_scalar_value(signs: list[list[int]]) -> Finding:
-
-    problem = ScalarProblem.of(_SIGNED_SQUARES)
-    solution = solve(problem)
-    kernel = el.StepKernel(float(solution.maximizers[0].u) * np.array(signs))
-    value, scalar = el.density("C4", kernel) / 2 - kernel.rate(problem.law), float(solution.supremum)
-    return Finding(math.isclose(value, scalar, rel_tol=1e-10), f"T - I is {value:.12g}, and sup g is {scalar:.12g}")
+def _attains_the_limit(signs: list[list[int]]) -> Finding:
+    kernel = el.StepKernel(_signed_maximiser() * np.array(signs))
+    return agree(el.density("C4", kernel) / 2 - kernel.rate(_SIGNS), proved_limit(_SIGNED_SQUARES), 1e-10)
 
 
-def _is_edge_triangle_limit(power: int) -> Finding:
-    value, exact = supremum({1: "1/5", power: "1/10"}, COIN), enumerated_expansion(_TRIANGLES)[0]
-    return Finding(abs(value - exact) < 1e-6, f"{value:.8f} against {exact:.8f}, extrapolated from n = 2 to 7")
+def _library_promises_constants(motif: str) -> Finding:
+    ruling = el.scalar_rule(el.ERGM({motif: "1/2"}, base=_SIGNS))
+    return Finding(ruling.constant_limit, ruling.reason)
+
+
+@cache
+def _enumerated(largest: int) -> tuple[float, float]:
+    return enumerated_expansion(_TRIANGLES, largest)
+
+
+def _is_edge_triangle_limit(motif: str) -> Finding:
+    """A motif with e edges gives the power u^e."""
+    psi, _ = _enumerated(7)
+    return agree(proved_limit(el.ERGM({"edge": "1/5", motif: "1/10"}, base=COIN)), psi, 1e-6)
 
 
 def _is_quartic_limit(share: Fraction) -> Finding:
     """sup (P - share h) is 2 share times the scalar value for P / (2 share)."""
-    value = 2 * share * supremum({1: _HALF / (2 * share), 2: _HALF / (2 * share)}, el.Quartic())
+    coefficient = _HALF / (2 * share)
+    value = 2 * share * proved_limit(el.ERGM({"edge": coefficient, "star2": coefficient}, base=el.Quartic()))
     return tends_to(_quartic_ceilings(), value, 2e-3)
 
 
-def _truncation_rates() -> dict[str, float]:
-    """Chernoff's bound on the left side of (3.22), over its multiplier m, at beta = (1/2, 1/2) and epsilon = 1/10.
-
-    With g the part of x that is cut off, m |T(x) - T(x^l)| is at most the mean of (m |g| + x^2 + m^2 g^2) / 2.
-    """
-    from scipy.special import logsumexp
-
-    rates = {}
-    for m in (10, 100, 1000):
-        x = np.arange(-200 * m, 200 * m + 1) / 50
-        cut = np.maximum(np.abs(x) - m, 0)
-        log_mean = logsumexp(x + 2 * x**2 + m * cut + (m * cut) ** 2 - x**4) - logsumexp(-(x**4))
-        rates[f"m = l = {m}"] = (log_mean / 2 - m / 10) / m
-    return rates
+def _is_admissible_everywhere(base: el.Measure) -> Finding:
+    models = [el.ERGM({"edge": 3, "star2": star}, 5, base) for star in (-100, _HALF, 100)]
+    statuses = {(el.finiteness(model).status, el.scalar_rule(model).status) for model in models}
+    return Finding(statuses == {("finite", "proved")}, f"at three points, Z_5 and the limit are {sorted(statuses)}")
 
 
 def _heavy_edge_diverges(star: Fraction) -> Finding:
-    """Weigh the graph on 5 vertices with one edge of weight k, which has no triangle."""
+    """Weigh the graph on 5 vertices with one edge of weight k, which has no triangle. Its 10 weights are Poisson(2)."""
+    model = el.ERGM({"star2": star, "triangle": -1}, 5, el.Poisson(2))
     logs = [float(2 * star * k**2 / 5) + k * math.log(2) - math.lgamma(k + 1) - 20 for k in (10, 100, 1000)]
-    scalar = supremum({2: star, 3: -1}, el.Poisson(2))
-    detail = f"sup g is {scalar:.6f}, and single terms of Z_5 have logs {', '.join(f'{x:.6g}' for x in logs)}"
-    return Finding(math.isfinite(scalar) and logs == sorted(logs) and logs[-1] > 1000, detail)
+    scalar = best_constant(model)
+    status = el.finiteness(model).status
+    listed = ", ".join(f"{value:.6g}" for value in logs)
+    grows = logs == sorted(logs) and logs[-1] > 1000
+    detail = f"sup g is {scalar:.6f}, single terms of Z_5 have logs {listed}, and Z_5 is ruled {status}"
+    return Finding(math.isfinite(scalar) and grows and status == "infinite", detail)
 
 
-def _bipartite_beats_constants(triangle: int) -> Finding:
-    value, scalar = math.log((1 + math.e**2) / 4) / 4, supremum({1: 1, 3: triangle}, COIN)
-    return Finding(value > scalar, f"the bipartite kernel gives {value:.10f}, and sup g is {scalar:.10f}")
+def _bipartite_beats_constants(triangle: Fraction) -> Finding:
+    """The kernel that is 0 inside two equal blocks has no triangle, and the edge term alone sets it between them."""
+    model = el.ERGM({"edge": 1, "triangle": triangle}, base=COIN)
+    bipartite = math.log((1 + math.e**2) / 4) / 4
+    scalar = best_constant(model)
+    low, high = el.free_energy(model).bounds
+    detail = f"it gives {bipartite:.10f}, sup g is {scalar:.10f}, and the limit lies in [{low:.10f}, {high:.10f}]"
+    return Finding(scalar < bipartite <= low + 1e-9 and low <= high, detail)
 
 
-def _correction(model: el.ERGM) -> float:
-
-    return el.first_order_correction(model).value
+def _signs_beat_constants(triangle: Fraction) -> Finding:
+    """With 1 inside two equal blocks and -3 between them, t(triangle) is (1 + 3 * 9) / 4 and I is log(2) / 2."""
+    model = el.ERGM({"triangle": triangle}, base=el.Discrete([-3, 1], ["1/2", "1/2"]))
+    blocks = 7 * triangle - math.log(2) / 2
+    scalar = best_constant(model)
+    status = el.scalar_rule(model).status
+    detail = f"two blocks give {blocks:.6f}, and sup g is {scalar:.6f}, which is ruled {status!r}"
+    return Finding(blocks > scalar and status == "lower_bound", detail)
 
 
 CLAIMS = (
@@ -137,14 +145,12 @@ CLAIMS = (
         note="The sets in the proof of the lower bound are open only among bounded kernels. Restricting the base to "
         "[-L, L] and letting L grow repairs it. The checks use models whose best kernels are constants.",
         checks=(
-            _coin_check("psi_n tends to the supremum, for an edge and two disjoint edges at (1, -2)", 1, -2),
+            _coin_check("psi_n tends to the supremum, for an edge and two disjoint edges at (1, -2)", (1, -2)),
             limit_check(
                 "the suprema for Poisson weights clipped at l tend to that for the whole base",
                 "enclosure",
-                lambda: {
-                    f"l = {cut}": supremum({1: "1/2", 2: "-1/4"}, el.Poisson(2).truncate(cut)) for cut in (4, 8, 16)
-                },
-                lambda: supremum({1: "1/2", 2: "-1/4"}, el.Poisson(2)),
+                lambda: {f"l = {level}": _repulsive_stars_limit(el.Poisson(2).truncate(level)) for level in (4, 8, 16)},
+                lambda: _repulsive_stars_limit(el.Poisson(2)),
                 1e-9,
             ),
         ),
@@ -154,7 +160,7 @@ CLAIMS = (
         statement="(3.6) implies (3.5), and is enough for Theorem 3.4.",
         note="(C2) also asks for a kernel with T - I >= 0, which (3.6) does not give. Bounded weights satisfy (3.6), "
         "and the check shows the theorem at work where every kernel has T - I < 0.",
-        checks=(_coin_check("psi_n tends to a negative supremum, at (-1, 1/2)", -1, 0.5),),
+        checks=(_coin_check("psi_n tends to a negative supremum, at (-1, 1/2)", (-1, 0.5)),),
     ),
     Claim(
         id="weighted:theorem-3.9",
@@ -162,13 +168,14 @@ CLAIMS = (
         assumptions="The model is admissible, no coefficient but the edge's is negative, and either no weight is "
         "negative or every other motif has an even number of edges.",
         verdict="false",
-        note="(3.11) holds. (3.13) fails for signed weights when u and -u tie and every motif has only even degrees: "
-        "with weights +-1 and T = t(C4) / 2 the maximisers are +-0.99932, yet the edge density tends to 0.",
+        note="(3.11) holds, and so does (3.13) outside one case: signed weights, maximisers u and -u that tie, and "
+        "motifs with only even degrees. With weights +-1 and T = t(C4) / 2 the maximisers are +-0.99932, yet the edge "
+        "density tends to 0.",
         checks=(
-            *printed_and_right(
+            *wrong_and_right(
                 ("the squared edge density is near u^2, as (3.13) implies", "its mean is 2 (n - 1) / n^3 instead"),
                 "enumeration",
-                _near_constants,
+                lambda _n: _signed_maximiser() ** 2,
                 lambda n: 2 * (n - 1) / n**3,
                 _has_mean_square,
             ),
@@ -176,10 +183,17 @@ CLAIMS = (
                 title="the kernel u s(x) s(y) with balanced signs s is a maximiser too",
                 route="high precision",
                 claimed=[[1, -1], [-1, 1]],
-                test=_attains_scalar_value,
+                test=_attains_the_limit,
                 control=[[1, 1], [1, -1]],
             ),
-            _coin_check("(3.11) is the limit of psi_n at (-3/2, 8/5), where g has two local maxima", -1.5, 1.6),
+            *wrong_and_right(
+                ("scalar_rule promises (3.13) there", "it does with two-stars, which have odd degrees"),
+                "symbolic",
+                "C4",
+                "star2",
+                _library_promises_constants,
+            ),
+            _coin_check("(3.11) is the limit of psi_n at (-3/2, 8/5), where g has two local maxima", (-1.5, 1.6)),
         ),
     ),
     Claim(
@@ -187,9 +201,13 @@ CLAIMS = (
         statement="After Remark 3.12: the limit of the edge-triangle model is sup (beta_1 u + beta_2 u^2 - I(u)).",
         assumptions="beta_2 > 0, and those of Theorem 3.9.",
         verdict="corrected",
-        note="A triangle has three edges, so the power is u^3.",
-        checks=printed_and_right(
-            ("the limit has u^2", "the limit has u^3"), "enumeration", 2, 3, _is_edge_triangle_limit
+        note="A misprint. A triangle has three edges, so Theorem 3.9 gives the power u^3.",
+        checks=wrong_and_right(
+            ("psi_n on 2 to 7 vertices extrapolates to the limit with u^2", "it extrapolates to that with u^3"),
+            "enumeration",
+            "star2",
+            "triangle",
+            _is_edge_triangle_limit,
         ),
     ),
     Claim(
@@ -202,15 +220,15 @@ CLAIMS = (
             limit_check(
                 "the exact Gaussian psi_n at (1, -2) tends to sup g",
                 "exact law",
-                partial(_gaussian_psi, "1", "-2"),
-                lambda: supremum({1: 1, 2: -2}, el.Normal()),
+                lambda: {f"n = {n}": psi for n, psi in _gaussian_psi("1", "-2").items()},
+                lambda: proved_limit(el.ERGM({"edge": 1, "star2": -2}, base=el.Normal())),
                 1e-5,
             ),
             limit_check(
                 "for Poisson weights, Finner's upper bound on psi_n falls to the lower bound sup g",
                 "exact law",
                 _poisson_ceilings,
-                lambda: supremum({1: "1/2", 2: "-1/4"}, el.Poisson(2)),
+                lambda: _repulsive_stars_limit(el.Poisson(2)),
                 1e-3,
             ),
         ),
@@ -223,7 +241,7 @@ CLAIMS = (
         "beta_2 < 0. For other motifs, a finite sup g does not even make Z_n finite.",
         checks=(
             Check(
-                title="with two-star 1/10 and triangle -1, sup g is finite and Z_5 is infinite",
+                title="with two-star 1/10 and triangle -1, sup g is finite and Z_5 is infinite, as finiteness says",
                 route="exact law",
                 claimed=Fraction(1, 10),
                 test=_heavy_edge_diverges,
@@ -240,33 +258,51 @@ CLAIMS = (
             limit_check(
                 "Chernoff's bound on (3.22) falls like -epsilon m, for any multiplier m",
                 "high precision",
-                _truncation_rates,
+                lambda: {f"m = l = {level}": quartic_truncation_rate(level) for level in (10, 100, 1000)},
                 -0.1,
                 1e-3,
+            ),
+            Check(
+                title="finiteness and scalar_rule draw the conclusion, even for beta_2 = 100",
+                route="symbolic",
+                claimed=el.Quartic(),
+                test=_is_admissible_everywhere,
+                control=el.Normal(),
             ),
         ),
     ),
     Claim(
         id="weighted:remark-3.19",
-        statement="The limit of the quartic edge-two-star model is sup (beta_1 u + beta_2 u^2 - I(u)), where I is "
-        "Cramér's rate function.",
-        verdict="corrected",
-        note="I is half of Cramér's function, since n^2 counts each edge twice. The checks use Finner's upper bound on "
-        "psi_n, which has the same limit.",
-        checks=printed_and_right(
-            ("I is Cramér's function", "I is half of it"), "high precision", Fraction(1), _HALF, _is_quartic_limit
+        statement="The limit of the quartic edge-two-star model is sup (beta_1 u + beta_2 u^2 - I(u)).",
+        assumptions="I is that of (2.7) and Theorem 3.14, which is half of Cramér's function h.",
+        note='The remark calls I "the Cramer rate function". The checks use Finner\'s upper bound on psi_n, which has '
+        "the same limit.",
+        checks=wrong_and_right(
+            ("it is the limit with h in place of I", "it is the limit with I = h/2"),
+            "high precision",
+            Fraction(1),
+            _HALF,
+            _is_quartic_limit,
         ),
     ),
     Claim(
         id="weighted:formula-symmetry-breaking",
-        statement="With a negative triangle coefficient, sup g can be strictly below the limit.",
+        statement="Without either condition of Theorem 3.9 on signs, sup g can be strictly below the limit.",
+        note="It is not in the paper, and shows that the theorem needs both conditions.",
         checks=(
             Check(
-                title="at (1, -10) a bipartite kernel beats every constant",
+                title="with edge 1 and triangle -10, a bipartite kernel beats every constant, and free_energy finds it",
                 route="enclosure",
-                claimed=-10,
+                claimed=Fraction(-10),
                 test=_bipartite_beats_constants,
                 control=Fraction(-1, 4),
+            ),
+            Check(
+                title="with weights -3 or 1 and triangle 1, two blocks do, and scalar_rule claims only a lower bound",
+                route="enclosure",
+                claimed=Fraction(1),
+                test=_signs_beat_constants,
+                control=Fraction(1, 1000),
             ),
         ),
     ),
@@ -280,15 +316,16 @@ CLAIMS = (
             limit_check(
                 "n (psi_n - psi) of the Gaussian closed form tends to a",
                 "exact law",
-                lambda: {size: int(size[4:]) * (psi - 0.15) for size, psi in _gaussian_psi("3/10", "1/10").items()},
-                lambda: _correction(el.ERGM({"edge": "3/10", "star2": "1/10"}, base=el.Normal())),
+                # The limit (3.19) is 0.15 here.
+                lambda: {f"n = {n}": n * (psi - 0.15) for n, psi in _gaussian_psi("3/10", "1/10").items()},
+                lambda: el.first_order_correction(el.ERGM({"edge": "3/10", "star2": "1/10"}, base=el.Normal())).value,
                 1e-6,
             ),
             limit_check(
                 "extrapolation from all graphs on up to 8 vertices tends to a, for edges and triangles",
                 "enumeration",
-                lambda: {f"n <= {n}": enumerated_expansion(_TRIANGLES, n)[1] for n in (4, 6, 8)},
-                partial(_correction, _TRIANGLES),
+                lambda: {f"n <= {n}": _enumerated(n)[1] for n in (4, 6, 8)},
+                lambda: el.first_order_correction(_TRIANGLES).value,
                 1e-5,
             ),
         ),
