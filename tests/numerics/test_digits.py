@@ -40,3 +40,7 @@ def test_an_exponent_may_be_of_any_size():
 def test_an_integers_specification_is_refused():
     with pytest.raises(ValueError, match="format"):
         format(with_digits(mpmath.mpf(1), 5), "d")
+
+
+def test_an_infinity_prints_alike_with_every_mpmath():
+    assert str(el.Exponential(1).cgf(2, digits=20)) == "+inf"

@@ -33,7 +33,8 @@ class Digits(mpmath.mpf):
     digits: int
 
     def __str__(self) -> str:
-        return str(to_str(self._mpf_, self.digits))
+        text = str(to_str(self._mpf_, self.digits))
+        return "+inf" if text == "inf" else text  # mpmath 1.4 drops the sign that 1.3 prints
 
     def __repr__(self) -> str:
         return f"mpf('{self}')"
