@@ -56,7 +56,7 @@ def test_a_constant_that_is_not_proved_is_not_coloured(ax):
 
 
 def test_a_jump_that_is_not_proved_is_not_drawn_as_a_transition(ax):
-    plot_phase_diagram(phase_diagram("triangle", [-1, 0], [1, 3], Uniform(-1, 1)), ax)
+    plot_phase_diagram(phase_diagram("triangle", [-1, -0.99], [1, 5], Uniform(-1, 1)), ax)
     labels = ax.get_legend_handles_labels()[1]
     assert ("jump among constants only" in labels, "first-order transition" in labels) == (True, False)
 

@@ -20,7 +20,8 @@ from ergmlab.graphs.motifs import Motif
 from ergmlab.limits.scalar.problem import motif_coefficients
 from ergmlab.models.ergm import ERGM
 
-_TINY = 1e-150
+_TINY = 1e-150  # stands for 0 where a logarithm is taken
+_NEGLIGIBLE_TILT = 1e-12  # in units of one over the base's standard deviation
 
 
 @lru_cache(maxsize=256)
@@ -47,6 +48,9 @@ class BlockObjective:
     def __init__(self, model: ERGM, blocks: int) -> None:
         self.law = model.measure
         self.blocks = blocks
+        low, high = map(float, self.law.cgf_domain)
+        self.central_tilt = 0 if low < 0 < high else (max(low, -2) + min(high, 2)) / 2
+        self.tilt_unit = 1 / math.sqrt(self.law.cgf(self.central_tilt, derivative=2))  # moves the mean by one s.d.
         self.rows, self.columns = np.triu_indices(blocks)
         self.n_cells = len(self.rows)
         coefficients = motif_coefficients(model).items()
@@ -62,7 +66,10 @@ class BlockObjective:
 
     def evaluate(self, states: Floats) -> tuple[Floats, Floats]:
         """Return the value and the drift of each state. The value is -inf if it cannot be computed."""
-        theta, logs = states[:, : self.n_cells], states[:, self.n_cells :]
+        theta = states[:, : self.n_cells]
+        logs = states[:, self.n_cells :]
+        # A tilt that dies away would have the base's cgf tabulated anew at every power of 2 that it passes.
+        theta = np.where(np.abs(theta) < _NEGLIGIBLE_TILT * self.tilt_unit, 0.0, theta)
         with np.errstate(all="ignore"):
             sizes = np.exp(logs - logs.max(axis=1, keepdims=True)) + _TINY
             sizes /= sizes.sum(axis=1, keepdims=True)

@@ -18,7 +18,6 @@ from ergmlab.graphs.kernels.step_kernel import StepKernel
 from ergmlab.limits.kernels.block_objective import BlockObjective
 from ergmlab.limits.rules import scalar_rule
 from ergmlab.limits.scalar.solver import ScalarProblem, solve
-from ergmlab.measures.base import Measure
 from ergmlab.models.ergm import ERGM, Model, as_ergm
 from ergmlab.models.finiteness.growth import Growth
 
@@ -75,7 +74,7 @@ def _best_kernel(model: ERGM, digits: int | None) -> BestKernel | None:
 def climb_from(model: ERGM, start: BestKernel) -> BestKernel:
     """Return the local maximum of T - I next to a kernel that was found for nearby coefficients."""
     objective = BlockObjective(model, len(start.kernel.sizes))
-    state, _ = _climb(objective, start.state[None].copy(), _tilt_scale(objective.law)[1], _WARM_STEPS)
+    state, _ = _climb(objective, start.state[None].copy(), objective.tilt_unit, _WARM_STEPS)
     return _certified(objective, state, None)
 
 
@@ -118,18 +117,12 @@ def _block_counts(growth: Growth) -> list[int]:
     return [blocks for blocks in range(2, most + 1) if blocks**size <= _MAX_MAPS]
 
 
-def _tilt_scale(law: Measure) -> tuple[float, float]:
-    """Return a tilt inside the cgf's domain, and the change in it that moves the mean by one standard deviation."""
-    low, high = map(float, law.cgf_domain)
-    inside = 0 if low < 0 < high else (max(low, -2) + min(high, 2)) / 2
-    return inside, 1 / math.sqrt(law.cgf(inside, derivative=2))
-
-
 def _starts(objective: BlockObjective, edge: float) -> tuple[Floats, float]:
     """Return states to climb from, and the tilt that moves the mean by about one standard deviation."""
     law, rng = objective.law, np.random.default_rng(0)
     low, high = map(float, law.cgf_domain)
-    inside, unit = _tilt_scale(law)
+    inside = objective.central_tilt
+    unit = objective.tilt_unit
     count = min(_STARTS, max(_MIN_STARTS, _TERMS_IN_A_BATCH // objective.n_monomials))
     tilts = rng.normal(size=(count, objective.n_cells)) * rng.choice([1, 3, 6], size=(count, 1)) * unit
     tilts += rng.choice([0, 2 * edge], size=(count, 1))

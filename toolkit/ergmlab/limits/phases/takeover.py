@@ -12,6 +12,7 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -36,6 +37,7 @@ _PROBE_DISTANCES = (1000, 3)  # far first, since most kernels that win go on win
 _MAX_ROUNDS = 12
 _MARGIN = 1e-9  # stay this share of the coefficient past a tie, so that the lead can be proved
 _MAP_ROWS = 17
+_MAP_ROUNDS = 5  # a picture needs three digits
 _ROWS_PER_SEARCH = 4  # on the other rows of a map, only the last row's kernel is tried
 
 
@@ -149,7 +151,7 @@ def _wins_by_row(motif: Motif, law: Measure, beta1: Floats, start: float, far: f
             if found is None and index % _ROWS_PER_SEARCH == 0:
                 found = _search(model)
             if found is not None:
-                yield from ((edge, win) for win in _towards(start, _Win(model, motif, far, found)))
+                yield from ((edge, win) for win in islice(_towards(start, _Win(model, motif, far, found)), _MAP_ROUNDS))
             advance(1)
 
 
