@@ -166,10 +166,10 @@ def test_ctrl_c_in_compiled_loops_is_a_keyboard_interrupt():
     el.phase_curves("star2", (-3, 0), (0, 2), n_points=5)
     previous = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
     try:
-        for _ in range(10):
-            signal.setitimer(signal.ITIMER_VIRTUAL, 0.05)
+        for _ in range(30):  # only some of them land where compiled code hands back its result
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0.02)
             with pytest.raises(KeyboardInterrupt):
-                el.phase_curves("star2", (-3, 0), (0, 2), n_points=30_000)
+                el.phase_curves("star2", (-3, 0), (0, 2), n_points=10_000)
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, previous)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -160,7 +159,7 @@ def _print_critical_points(motif: str, base: Measure | None) -> None:
     output.print_notes(f"in the search for critical points, {caveat}" for caveat in points.caveats)
 
 
-def _axis(text: str, option: str, count: int) -> list[Fraction]:
+def _axis(text: str, option: str, count: int) -> list[Any]:
     """Read a list, or a range that has `count` points unless it says otherwise."""
     from ergmlab._base.arguments import to_fraction, to_integer
     from ergmlab._base.resources import require_memory
@@ -188,7 +187,7 @@ def _with_statnet(rows: list[_Row], motif: str, n_vertices: int, base: Measure |
         return {f"statnet_{name}": value for name, value in model.to_statnet().items()}
 
     added = [coefficients(row) for row in rows]
-    empty = dict.fromkeys(max(added, key=len))
+    empty = {name: None for cells in added for name in cells}
     return [row | empty | cells for row, cells in zip(rows, added, strict=True)]
 
 

@@ -64,7 +64,10 @@ def plot_phase_diagram(diagram: PhaseDiagram, ax: Axes | None = None) -> Axes:
         raise InputError("a picture needs at least two values of beta1 and two of beta2")
     law = as_measure(diagram.base)
     curves = phase_curves(diagram.motif, beta1, beta2, law)
-    u, status, is_beaten = (array[np.ix_(rows, columns)].T for array in (diagram.u, diagram.status, diagram.beaten()))
+    in_order = np.ix_(rows, columns)
+    u = diagram.u[in_order].T
+    status = diagram.status[in_order].T
+    is_beaten = diagram.beaten()[in_order].T
 
     ax = axes_or_new(ax)
     _draw_densities(ax, beta1, beta2, np.where(status == "proved", u, np.nan), law)

@@ -34,6 +34,7 @@ from ergmlab.measures.base import Measure
 from ergmlab.models.ergm import ERGM
 
 _PROBE_DISTANCES = (1000, 3)  # far first, since most kernels that win go on winning
+_EDGE_PROBE_DISTANCES = (8, 2, 1)  # but a far edge coefficient only fills or empties the graph
 _MAX_ROUNDS = 12
 _MARGIN = 1e-9  # stay this share of the coefficient past a tie, so that the lead can be proved
 _MAP_ROWS = 17
@@ -112,10 +113,11 @@ def takeovers(model: ERGM, motif: Motif, unproved: StatusRange) -> list[Takeover
     start = min(max(own, unproved.low), unproved.high)
     if start == own and (found := _search(model)):
         return [_described(_Win(model, motif, own, found))]
+    steps = _EDGE_PROBE_DISTANCES if motif.n_edges == 1 else _PROBE_DISTANCES
     nearest = []
     for direction, end in ((-1, unproved.low), (1, unproved.high)):
         reach = 0.99 * abs(end - start)  # the end itself belongs to the next range
-        distances = dict.fromkeys(min(step * max(1, abs(start)), reach) for step in _PROBE_DISTANCES)
+        distances = dict.fromkeys(min(step * max(1, abs(start)), reach) for step in steps)
         for distance in filter(None, distances):
             probe = start + direction * distance
             if math.isfinite(probe) and (found := _search(with_coefficient(model, motif, probe))):

@@ -220,21 +220,21 @@ class _Line:
     """The models of a family in which one coefficient is fixed. `origin` is the one whose free coefficient is 0."""
 
     def __init__(self, family: Family, beta1: Number | None, beta2: Number | None) -> None:
-        if (beta1 is None) == (beta2 is None):
-            raise InputError("give exactly one of beta1 and beta2; the other is what is solved for")
         self.family = family
-        if beta1 is not None:
+        if beta1 is not None and beta2 is None:
             self.fixed = to_exact(beta1, "beta1")
             self.place = f"beta1 = {beta1!s:.40}"
             self.free_name = "beta2"
             self.free_motif = family.motif
             self.origin = family.model(self.fixed, 0)
-        else:
+        elif beta2 is not None and beta1 is None:
             self.fixed = to_exact(beta2, "beta2")
             self.place = f"beta2 = {beta2!s:.40}"
             self.free_name = "beta1"
             self.free_motif = as_motif("edge")
             self.origin = family.model(0, self.fixed)
+        else:
+            raise InputError("give exactly one of beta1 and beta2; the other is what is solved for")
         self.scalar = CoefficientLine(ScalarProblem.of(self.origin), self.free_motif.n_edges)
         self.ranges = status_ranges(self.origin, self.free_motif)
 

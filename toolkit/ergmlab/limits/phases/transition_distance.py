@@ -193,7 +193,7 @@ def transition_distance(model: Model, digits: int | None = None, *, search_kerne
     if not solution.maximizers:
         return TransitionDistance(verdict="the scalar problem has no maximiser", status=ruling.status)
 
-    verdict = _verdict(ergm, solution)
+    verdict = _verdict(ergm, solution, "the limit" if ruling.status == "proved" else "the best")
     beaten = beaten_caveats(ergm) if search_kernels else ()
     if ruling.status != "proved":
         cause = beaten[0] if beaten else "a kernel that is not constant may do better"
@@ -221,7 +221,7 @@ def _listed(means: tuple[Real, ...] | list[arb]) -> str:
     return " and ".join(f"{float(u):.4g}" for u in means)
 
 
-def _verdict(model: ERGM, solution: ScalarSolution) -> str:
+def _verdict(model: ERGM, solution: ScalarSolution, subject: str) -> str:
     best = _listed([point.u for point in solution.maximizers])
     others = _listed([point.u for point in solution.metastable])
     if solution.is_flat:
@@ -231,9 +231,9 @@ def _verdict(model: ERGM, solution: ScalarSolution) -> str:
     has_dependence = any(motif.n_edges > 1 for motif in motif_coefficients(model))
     if model.measure.is_counting and has_dependence and float(solution.maximizers[0].u) > _ALMOST_COMPLETE:
         lingering = f", though a simulation can linger at {others}" if others else ""
-        return f"degenerate: the limit has density {best}, so graphs are almost complete{lingering}"
+        return f"degenerate: {subject} has density {best}, so graphs are almost complete{lingering}"
     if others:
-        return f"near-degenerate: the limit has density {best}, but a simulation can be trapped at {others}"
+        return f"near-degenerate: {subject} has density {best}, but a simulation can be trapped at {others}"
     if solution.maximizers[0].kind == "degenerate":
         return f"near-degenerate: the model is at a critical point, with density {best}"
     if len(solution.points) == 1 and has_only_constant_states(model):
@@ -274,7 +274,11 @@ class _MovedCoefficient:
     def statement(self, status: Status) -> str:
         """Say how near the nearest jump is, and claim that there is none only as far as that is proved."""
         if status != "proved":
-            known = "none was found" if self.distance == math.inf else f"one is known at {float(self.distance):.4g}"
+            known = (
+                "none was found"
+                if self.distance == math.inf
+                else f"the nearest candidate is {float(self.distance):.4g} away"
+            )
             return f"the distance to a transition is not known; {known}"
         unproved_from = min(map(self._gap_to, self._unproved()), default=math.inf)
         found = "found " if self._search_caveats else ""
@@ -289,7 +293,7 @@ class _MovedCoefficient:
         reach = f"constants are proved to be the limit only from {show(low)} to {show(high)}"
         if self.distance == math.inf:
             return f"{reach}; a transition beyond that is not ruled out"
-        return f"{reach}; the nearest transition found is {float(self.distance):.4g} away"
+        return f"{reach}; the nearest change found is {float(self.distance):.4g} away"
 
     def _unproved(self) -> list[StatusRange]:
         return [piece for piece in self._ranges if piece.status == "lower_bound"]
