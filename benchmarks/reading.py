@@ -1,4 +1,4 @@
-"""Reading and converting graphs, beside networkx, igraph and pandas.
+"""Reading and converting graphs, beside networkx, igraph and pandas; and writing a sparse one.
 
 A peer does the same job only if it ends with simple graphs, so igraph's times include ``simplify``. pandas only
 parses the cells, and is shown as a floor: it is left out of the ratio.
@@ -16,6 +16,7 @@ import pandas as pd
 
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.io.reading import read_graphs
+from ergmlab.io.writing import WRITERS
 
 rng = np.random.default_rng(0)
 
@@ -60,6 +61,18 @@ def jobs(folder):
         lambda: [simple(igraph.Graph.Read_Ncol(file, directed=False)) for file in many],
         None,
     )
+    (folder / "named").mkdir()
+    named = [str(folder / "named" / f"g{k}.txt") for k in range(10_000)]
+    for file in named:
+        pairs = np.argwhere(np.triu(rng.random((20, 20)) < 0.2, 1))
+        np.savetxt(file, np.c_[pairs, rng.random(len(pairs))], "v%d v%d %.4f")
+    yield (
+        "folder of 10,000 weighted lists on named vertices",
+        lambda: read_graphs(folder / "named"),
+        lambda: [nx.read_weighted_edgelist(file) for file in named],
+        lambda: [simple(igraph.Graph.Read_Ncol(file, directed=False)) for file in named],
+        None,
+    )
     small = [nx.gnp_random_graph(10, 0.5, seed) for seed in range(5000)]
     (folder / "small.g6").write_bytes(b"".join(nx.to_graph6_bytes(graph, header=False) for graph in small))
     g6 = folder / "small.g6"
@@ -99,6 +112,16 @@ def jobs(folder):
     )
 
 
+def writing(folder):
+    """Yield the time and the size of file for one graph of mean degree 6, at two sizes."""
+    for n in (3_000, 30_000):
+        graph = GraphSample(rng.integers(0, n, (3 * n, 2)), n_vertices=range(n))
+        for suffix, write in WRITERS.items():
+            path = folder / f"sparse{suffix}"
+            seconds = best_time(lambda write=write, graph=graph, path=path: write(graph, path), budget=1)
+            yield [f"{n:,} vertices, {3 * n:,} edges", suffix, seconds, path.stat().st_size / 1e6]
+
+
 def main():
     rows = []
     with tempfile.TemporaryDirectory() as folder:
@@ -106,7 +129,9 @@ def main():
             times = [best_time(reader, budget=1.5) if reader else None for reader in readers]
             fastest_peer = min(filter(None, times[1:3]))
             rows.append([name, *(time or "" for time in times), f"{fastest_peer / times[0]:.1f}x"])
+        written = list(writing(Path(folder)))
     print_table(["input", "ergmlab (s)", "networkx (s)", "igraph (s)", "pandas, cells only (s)", "speed-up"], rows)
+    print_table(["written graph", "format", "time (s)", "size (MB)"], written)
 
 
 if __name__ == "__main__":

@@ -119,6 +119,7 @@ def test_public_data_sets(path, key, options):
     [
         ("", "{} {}\n"),
         ("", "{},{},{}\r\n"),
+        ("# target source\n", "{} {}\n"),
         ("", "v{}\tv{}\t{}.25\n"),
         ("", "n{} n{} {{}}\n"),
         ("", "{} {} {{'weight': {}}}\n"),

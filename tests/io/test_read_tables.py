@@ -281,7 +281,12 @@ def test_cells_are_those_that_the_csv_module_wrote(rows, separator, quote_all):
 def test_the_format_settles_three_rows_of_three(read):
     text = "0 1 2\n1 0 2\n2 2 0\n"
     assert edges(read(text, format="matrix")) == {"0-1": 1, "0-2": 2, "1-2": 2}
-    assert edges(read(text, format="edgelist")) == edges(read(text, "g.EdgeList")) == {"0-1": 2}
+    assert edges(read(text, format="edgelist")) == {"0-1": 2}
+    assert edges(read("1 2 3\n2 3 1\n3 1 2\n", "g.EdgeList")) == {"1-2": 3, "2-3": 1, "1-3": 2}
+    assert edges(read(text, "g.edge")) == edges(read(text, format="matrix"))
+    with pytest.raises(GraphFileError, match="--format"):
+        read(text, "g.edgelist")
+    assert len(edges(read("1 2 5 1200\n2 3 1 1300\n3 1 2 1400\n3 4 2 1500\n", "g.edges"))) == 4
     assert edges(read("0 1\n1 2\n")) == {"0-1": 1, "1-2": 1}
 
 

@@ -175,6 +175,7 @@ DOUBTFUL = {
     "index": lambda g: frame(g, False).to_csv(header=False),
     "sorted index": lambda g: shuffled(frame(g)).to_csv(header=False),
     "filtered index": lambda g: frame(g, False).set_axis(range(100, 334, 3)).to_csv(header=False),
+    "index with gaps": lambda g: frame(g, False).set_axis([k + k // 9 for k in range(78)]).to_csv(header=False),
     "id column": lambda g: frame(g, False).to_csv(header=["who", "whom"], index_label="no"),
     "times": lambda g: frame(g, False).set_axis(20 * (np.arange(78) // 3 + 9)).to_csv(header=False, sep=" "),
     "times under V1": lambda g: (
@@ -209,6 +210,9 @@ OBJECTS = {
     "matrix with a column of labels": lambda g: pd.read_csv(io.StringIO(nx.to_pandas_adjacency(g).to_csv())),
     "dict of columns": lambda g: frame(g).to_dict("list"),
     "named tuples": lambda g: list(frame(g).itertuples(index=False)),
+    "records": lambda g: frame(g).to_dict("records"),
+    "record array": lambda g: frame(g).to_records(index=False),
+    "sets": lambda g: list(map(frozenset, g.edges)),
     "view": lambda g: g.edges,
     "set": lambda g: set(g.edges),
     "lists": lambda g: [list(edge) for edge in g.edges],
@@ -258,6 +262,17 @@ def test_squares_in_memory_that_may_be_edges():
         ("20 1 2 3A 3B\n20 2 3 3B 3B\n40 1 3 3A 3B\n40 1 2 3A 3B\n", None),
         ("Evelyn Jefferson E1 {}\nEvelyn Jefferson E2 {}\nLaura Mandeville E1 {}\n", None),
         ("who,whom,age1,age2\na,b,7,8\nb,c,8,7\nc,a,7,7\n", None),
+        ('"V1" "V2"\n"1" 1 2\n"2" 1 3\n"3" 2 3\n', [(3, 3, 1)]),
+        ('"V1" "V2" "V3"\n"1" 1 2 5\n"2" 1 3 4\n"3" 2 3 7\n"4" 3 4 2\n', [(4, 4, 1)]),
+        ('"a" "b"\n"4" "a" "b"\n"2" "b" "c"\n"3" "c" "a"\n"1" "c" "d"\n', [(4, 4, 1)]),
+        ("0 1 1\n1 0 1\n1 1 0\n\n0 1 0\n1 0 0\n0 0 0\n", [(3, 3, 1), (3, 1, 0)]),
+        ("Actor,Partner\nann,bob\ncy,dee\n", None),
+        ("0,1\n1,2\n1,3\n2,3\n3,4\n2,4\n1,4\n", None),
+        ("4 5\n0 1\n1 2\n0 2\n2 3\n1 3\n", None),
+        ("[0, 1]\n[1, 2]\n", None),
+        ("V1,V2\nv0,v1\nv1,v2\n", [(3, 2, 0)]),
+        ("v1,v2\nv3,v4\nv4,v5\n", [(5, 3, 0)]),
+        ("i,j\na,b\nb,c\n", [(3, 2, 0)]),
         ("a pp b\nb pp c\nc pp a\n", None),
         ("name,age,height\nann,31,170\nbob,45,181\n", None),
         ("1 0\n1 1\n0 1\n1 1\n0 1\n", None),
@@ -345,3 +360,9 @@ def test_a_workbook_has_a_graph_on_each_sheet_and_may_list_its_vertices(tmp_path
 def test_formats_that_are_not_read_are_named(content, message):
     with pytest.raises(GraphFileError, match=message):
         read_graphs(io.BytesIO(content))
+
+
+def test_a_square_two_mode_table_is_not_symmetrized():
+    content = ",e1,e2,e3,e4\np,1,0,1,0\nq,0,1,1,0\nr,1,1,0,1\ns,1,0,0,1\n"
+    with pytest.raises(GraphFileError, match="two-mode"):
+        read_graphs(io.StringIO(content), symmetrize="either")

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from ergmlab._base import progress
 from ergmlab._base.resources import require_memory
 from ergmlab.errors import GraphFileError, LimitError
 from ergmlab.io.sources import Member, Source, parsing, require_room
@@ -104,13 +105,17 @@ def _workbook_folder(source: Source, data: bytes) -> Member:
 
 
 def _sheet_rows(sheet: Any, place: str) -> Iterable[tuple[Any, ...]]:
+    declared_rows = sheet.max_row
     sheet.reset_dimensions()  # openpyxl would stop at the size that the file declares, which some writers get wrong.
-    n_cells = 0
-    for number, row in enumerate(sheet.iter_rows(values_only=True)):
-        if number == _MAX_SHEET_ROWS:
-            raise LimitError(f"{place}: a sheet is past the limit of {_MAX_SHEET_ROWS:,} rows")
-        # A small file can repeat one long text many times, or put a cell far to the right in every row.
-        n_cells += len(row) + sum(len(cell) for cell in row if isinstance(cell, str))
-        if number % 256 == 0:
-            require_room(n_cells, place)
-        yield row
+    n_characters = n_checked = 0
+    with progress.task("Reading a sheet", declared_rows) as advance:
+        for number, row in enumerate(sheet.iter_rows(values_only=True)):
+            if number == _MAX_SHEET_ROWS:
+                raise LimitError(f"{place}: a sheet is past the limit of {_MAX_SHEET_ROWS:,} rows")
+            # A small file can repeat one long text many times, or put a cell far to the right in every row.
+            n_characters += len(row) + sum(len(cell) for cell in row if isinstance(cell, str))
+            if n_characters > 2 * n_checked:
+                require_room(2 * n_characters, place)
+                n_checked = n_characters
+            advance(1)
+            yield row

@@ -111,7 +111,7 @@ class FileReader:
             )
         if neighbours and _describes_graphs(table, source.stem, neighbours):
             raise NoGraphError(f"{source.place}: this is a table about the graphs")
-        return [read_table(table, format, source.extension in detection.EDGE_LIST_EXTENSIONS, self.request)]
+        return [read_table(table, format, detection.TABLE_HINTS.get(source.extension), self.request)]
 
 
 def _describes_graphs(table: Table, stem: str, neighbours: Neighbours) -> bool:

@@ -40,10 +40,13 @@ _WORD = rb"[A-Za-z][\w.-]*+"
 _NUMBER = rb"-?[0-9]++(?:\.[0-9]++)?+(?:[eE][-+][0-9]++)?+"
 _THIRD_CELLS = (None, _INTEGER + rb"(?:\.0)?+", _NUMBER, rb"\{\}", rb"\{'weight': " + _NUMBER + rb"\}")
 """Whole numbers are a layout of their own, since only they could be ends."""
+_COMMENTS = re.compile(rb"(?:# (?!GMT|Directed|a?sym|bip)[ -~]*+\n)*+")
+"""Comments above the edges, other than those by which a program says what kind of list it has written."""
 _FIRST_LINE = re.compile(rb'[\w."-]*+([ ,\t])[^\n]*+\n')
 
 
 class _Layout(NamedTuple):
+    comments: bytes
     header: bytes
     separator: bytes
     label: bytes
@@ -92,26 +95,28 @@ def _match(data: bytes) -> tuple[_Layout, bytes] | None:
         data = data.replace(b"\r\n", b"\n")
     if not data.endswith(b"\n"):
         data += b"\n"
+    comments = found[0] if data[:1] == b"#" and (found := _COMMENTS.match(data)) else b""
+    data = data[len(comments) :]
     first_line = _FIRST_LINE.match(data)
     if first_line is None:
         return None
     separator = first_line[1]
     header = b"" if data[:1].isdigit() or not _is_header(first_line[0], separator) else first_line[0]
     body = data[len(header) :]
-    for layout, pattern in _layouts(header, separator, _INTEGER if body[:1].isdigit() else _WORD):
+    for layout, pattern in _layouts(comments, header, separator, _INTEGER if body[:1].isdigit() else _WORD):
         if pattern.fullmatch(body):
             return layout, body
     return None
 
 
 @lru_cache(maxsize=64)
-def _layouts(header: bytes, separator: bytes, label: bytes) -> list[tuple[_Layout, re.Pattern[bytes]]]:
+def _layouts(comments: bytes, header: bytes, separator: bytes, label: bytes) -> list[tuple[_Layout, re.Pattern[bytes]]]:
     layouts = []
     for third_cell in _THIRD_CELLS:
         cells = [label, label] if third_cell is None else [label, label, third_cell]
         if not header or header.count(separator) + 1 == len(cells):
             lines = re.compile(rb"(?:" + separator.join(cells) + rb"\n)++")
-            layouts.append((_Layout(header, separator, label, third_cell), lines))
+            layouts.append((_Layout(comments, header, separator, label, third_cell), lines))
     return layouts
 
 
@@ -163,15 +168,17 @@ def _is_plainly_edges(file: _File, layout: _Layout) -> bool:
 class _JoinedRows(TextRows):
     def __init__(self, files: list[_File], layout: _Layout, request: Request) -> None:
         place = some([file.source.name for file in files], 1)
-        text = to_text(layout.header + b"".join(file.body for file in files), place)
+        text = to_text(layout.comments + layout.header + b"".join(file.body for file in files), place)
         super().__init__(Table(text, place, layout.separator.decode()), True, request)
+        if layout.comments:
+            request.note("Comments were skipped", place)
         lengths = [file.n_lines for file in files]
         if self.n_rows != sum(lengths):
             raise GraphFileError(f"{place}: a line was taken for a header")
         self.graphs = [file.source.stem for file in files], np.repeat(np.arange(len(files)), lengths)
         self._places = [file.source.place for file in files]
         self._first_rows = offsets_of(lengths)
-        self._first_line = 2 if layout.header else 1
+        self._first_line = 1 + (layout.comments + layout.header).count(b"\n")
 
     def at(self, row: int, column: int | None = None) -> str:
         file = int(np.searchsorted(self._first_rows, row, side="right")) - 1

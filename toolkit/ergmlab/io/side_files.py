@@ -10,8 +10,8 @@ from ergmlab.io.formats.tu import tu_part
 from ergmlab.io.sources import Source
 
 _DOCUMENT = re.compile(
-    r"\..*|~\$.*|__MACOSX|(read_?me|licen[cs]e).*|.*[-_.]read_?me(\.\w+)?"
-    r"|(notes?|info|about|description|codebook|log|changelog)\.txt"
+    r"\..*|~\$.*|__MACOSX|(read[-_ ]?me|licen[cs]e).*|.*[-_.]read[-_ ]?me(\.\w+)?"
+    r"|(notes?|info|about|description|codebook|legend|contents|log|changelog)\.txt"
     r"|gprops\.csv",  # Netzschleuder's properties of the whole graph
     re.IGNORECASE,
 )

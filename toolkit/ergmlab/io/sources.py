@@ -6,6 +6,7 @@ import io
 import os
 import re
 import sys
+import threading
 import unicodedata
 import warnings
 from collections.abc import Callable, Iterator
@@ -21,6 +22,8 @@ PathLike: TypeAlias = str | os.PathLike[str]
 _COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
 _COMPRESSION = re.compile(rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P))|(?P<lzma>\xfd7zXZ\0)")
 """The first bytes of a compressed file, under the name of the module that reads it."""
+_WARNING_FILTERS = threading.RLock()
+"""The filters belong to the whole process, and two threads that swap them at once would leave them changed."""
 SMALL_FILE = 1 << 16
 _LARGEST_READ = 1 << 24
 _WORKING_BYTES = 8
@@ -177,7 +180,7 @@ def to_text(data: bytes, place: str) -> str:
 def parsing(place: str, kind: str) -> Iterator[None]:
     """Turn a library's failure into our own error. On a damaged file, they raise almost any class."""
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _WARNING_FILTERS, warnings.catch_warnings(action="ignore"):
             yield
     except ErgmlabError:
         raise

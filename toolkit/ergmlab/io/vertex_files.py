@@ -16,6 +16,7 @@ from ergmlab.graphs.building.raw import RawGraphs
 from ergmlab.graphs.building.vertex_data import attribute_array
 from ergmlab.graphs.building.vertex_table import VertexTable
 from ergmlab.io.sources import Source
+from ergmlab.io.tables.dialect import EXCEL_ERROR
 from ergmlab.io.tables.headers import commented_names, header_above
 from ergmlab.io.tables.opening import read_from_table
 from ergmlab.io.tables.table import Table
@@ -32,6 +33,7 @@ def read_vertex_table(source: Source, parts: Sequence[RawGraphs]) -> VertexTable
 
 
 def _vertex_table(table: Table, labels: set[str]) -> VertexTable:
+    table.refuse_total()
     first, names = header_above(table, _first_vertex_row(table, labels))
     names = names or commented_names(table)
     width = max(len(names), table.width_of(slice(first, None)))
@@ -68,13 +70,17 @@ def _first_vertex_row(table: Table, labels: set[str]) -> int:
     return int(is_label[:, np.argmax(n_distinct)].argmax()) if any(n_distinct) else 1
 
 
+def _is_no_number(word: str) -> bool:
+    return word.casefold() in MISSING or EXCEL_ERROR.fullmatch(word) is not None
+
+
 def _typed(words: list[str], table: Table, rows: NDArray[Any], column: int) -> NDArray[Any]:
     """Hold a column as truth values or numbers if all that it gives are such, and else as text. 007 is text."""
     if all(word in TRUTH_VALUES for word in words):
         return np.array([TRUTH_VALUES[word] == "1" for word in words])
     values = to_numbers(words, table.separator)
     values = np.where(np.isnan(values), table.values[rows, column], values)  # Other columns may settle 1,200.
-    unread = [k for k in np.flatnonzero(np.isnan(values)).tolist() if words[k].casefold() not in MISSING]
+    unread = [k for k in np.flatnonzero(np.isnan(values)).tolist() if not _is_no_number(words[k])]
     if unread and all(readings_of(words[k]) for k in unread):
         raise GraphFileError(f"{table.at(rows[unread[0]], column)}: this mark may be a decimal one or not; remove it")
     if unread or np.isnan(values).all() or any(re.match(r"0\d", word) for word in words):

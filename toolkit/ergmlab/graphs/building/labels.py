@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Collection, Hashable, Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,7 @@ def label_text(label: object) -> str:
 def natural_key(text: str) -> tuple[str, str]:
     """Order text as people do: g2 comes before g10."""
     parts = _DIGITS.split(text.casefold())
-    parts[1::2] = [digits.zfill(_PADDED_DIGITS) for digits in parts[1::2]]
+    parts[1::2] = map(str.zfill, parts[1::2], repeat(_PADDED_DIGITS))
     return "".join(parts), text
 
 

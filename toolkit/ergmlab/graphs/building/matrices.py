@@ -109,13 +109,32 @@ def from_labelled(
     down = np.array([position[label] for label in order], dtype=int)
     across = _column_order(rows, columns, place, request)[down] if rows and columns else down
     aligned = values[np.ix_(down, across)]
+    if rows and columns and _is_two_mode(aligned, rows, columns):
+        raise request.error(
+            f"{place}: the rows and the columns have different labels ({rows[0]!r}, {columns[0]!r}) and the table is "
+            "not symmetric, so it may be two-mode; give both the same labels, or list the ties as edges"
+        )
     raw = from_stack(aligned[None], place, request, lambda graph, i, j: cell(graph, down[i], across[j]))
     return replace(raw, labels=label_array(order))
 
 
+def _r_spelling(label: Hashable) -> str:
+    """R respells column names, so that "7" heads "X7" and "A B" heads "A.B"."""
+    return re.sub(r"^x(?=\d)|\W", "", str(label).casefold())
+
+
+def _is_two_mode(values: NDArray[Any], rows: Sequence[Hashable], columns: Sequence[Hashable]) -> bool:
+    """Tell whether both sides have names of their own, not R's V1, V2, and the numbers do not say that they match."""
+    if any(re.fullmatch(r"(v|var|col|column)?\d+", _r_spelling(side[0])) for side in (rows, columns)):
+        return False
+    if not set(map(_r_spelling, rows)).isdisjoint(map(_r_spelling, columns)):
+        return False
+    return bool(np.nan_to_num(values.diagonal()).any() and not np.allclose(values, values.T, equal_nan=True))
+
+
 def _column_order(rows: Sequence[Hashable], columns: Sequence[Hashable], place: str, request: Request) -> NDArray[Any]:
-    """Find the column of each row. R respells column names, so that "7" heads "X7" and "A B" heads "A.B"."""
-    for spell in (str, lambda label: re.sub(r"^x(?=\d)|\W", "", str(label).casefold())):
+    """Find the column of each row."""
+    for spell in (str, _r_spelling):
         down = [spell(label) for label in rows]
         across = {spell(label): j for j, label in enumerate(columns)}
         if set(down) == set(across) and len(across) == len(rows):

@@ -126,7 +126,7 @@ def _from_mapping(
 
 
 def _is_scalar(value: object) -> bool:
-    return isinstance(value, Number | np.generic | str | None)
+    return isinstance(value, Number | np.bool_ | str | None)
 
 
 def _is_flat(values: Any) -> bool:
@@ -137,13 +137,20 @@ def _is_flat(values: Any) -> bool:
 def _is_row(item: Any) -> bool:
     """Tell a row of a matrix or of an edge list from a graph. The ends of an edge may be tuples, as on a grid."""
     if isinstance(item, tuple) and len(item) in (2, 3) and isinstance(item[0], tuple):
-        return len(item) == 2 or not isinstance(item[2], tuple)
+        is_small_matrix = len(item) == 2 and item[0][:1] == (0,) and item[1] == item[0][::-1]
+        return not is_small_matrix and (len(item) == 2 or not isinstance(item[2], tuple))
     return _is_flat(item)
 
 
 def _from_list(items: list[Any], place: str, request: Request, format: str | None, depth: int) -> Iterator[RawGraphs]:
     if not items and depth:  # One graph of several, with no edges.
         yield from_rows(ColumnRows([np.zeros(0, int)] * 2, [], place), None, request)
+    elif items and all(isinstance(item, dict) and all(map(_is_scalar, item.values())) for item in items):
+        names = list(dict.fromkeys(name for item in items for name in item))  # One record for each edge.
+        columns = [label_array([item.get(name) for item in items]) for name in names]
+        yield from_rows(ColumnRows(columns, list(map(str, names)), place), format, request)
+    elif items and all(isinstance(item, Set) and len(item) == 2 and all(map(_is_scalar, item)) for item in items):
+        yield from_list_of_rows(list(map(tuple, items)), place, request, "edgelist")
     elif items and _is_row(items[0]):
         yield from_list_of_rows(items, place, request, format)
     elif format is None and _is_stack(items):

@@ -52,7 +52,10 @@ def _is_matrix(square: Any, place: str, request: Request, format: str | None) ->
     except (TypeError, ValueError, OverflowError):
         return False
     has_even_diagonal = bool((values.diagonal() == values[0, 0]).all())
-    if (values[:, :2] > np.floor(values[:, :2])).any() or (has_even_diagonal and is_symmetric(values)):
+    if (values[:, :2] > np.floor(values[:, :2])).any():
+        return True
+    is_edge_and_its_reverse = len(square) == 2 and isinstance(square[0], tuple) and values[0, 0] != 0
+    if has_even_diagonal and is_symmetric(values) and not is_edge_and_its_reverse:
         return True
     if isinstance(square[0], tuple):
         if has_even_diagonal and values[0, 0] == 0 and request.symmetrize is not None:
@@ -72,6 +75,8 @@ def _matrix_or_edges(place: str, request: Request) -> Exception:
 
 
 def from_array(array: Any, place: str, request: Request, format: str | None) -> RawGraphs:
+    if fields := getattr(getattr(array, "dtype", None), "names", None):  # Records, such as genfromtxt gives.
+        return from_rows(ColumnRows([np.ravel(array[name]) for name in fields], fields, place), format, request)
     shape = np.shape(array)
     if len(shape) == 2 and _is_edge_array(np.asarray(array), place, request, format):
         return from_rows(ColumnRows(list(np.asarray(array).T), [], place), format, request)

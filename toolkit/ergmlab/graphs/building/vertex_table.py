@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from ergmlab._base.resources import require_memory
 from ergmlab._base.wording import option, some
 from ergmlab.errors import InputError
+from ergmlab.graphs.building.attributed import to_float
 from ergmlab.graphs.building.edge_lists.names import GRAPH_NAMES, find_role, is_label_name
 from ergmlab.graphs.building.frames import DataFrame, frame_columns, frame_index, is_frame
 from ergmlab.graphs.building.labels import label_array, label_text, natural_order
@@ -77,6 +78,9 @@ class VertexTable:
         share_vertices = sum(map(len, parts)) == 1 or max(uses.values(), default=2) > 1
         adds_isolates = share_vertices and request.n_vertices in (None, self.n_rows)
         attributes = {name: values for name, values in self.columns.items() if name not in ("", key)}
+        for name, values in attributes.items():
+            if word := _word_among_numbers(values):
+                request.note(f"The attribute {name!r} is text, as {word[:30]!r} is not a number", self.place)
         used = np.zeros(self.n_rows, bool)
         joined = []
         for part, labels in zip(parts, spelled, strict=True):
@@ -157,6 +161,12 @@ class VertexTable:
         sizes = np.full(len(part), self.n_rows)
         padded = part.on_vertices(sizes, np.tile(labels[order], len(part)), np.argsort(order)[rows])
         return padded, np.tile(order, len(part))
+
+
+def _word_among_numbers(values: NDArray[Any]) -> str | None:
+    words = [value for value in values if isinstance(value, str)] if values.dtype == object else []
+    others = [word for word in words if np.isnan(to_float(word))]
+    return others[0] if 0 < 2 * len(others) < len(words) else None
 
 
 def _with_attributes(

@@ -14,8 +14,11 @@ ARRAY_FORMATS = ("npy", "npz", "mat", "stack-first", "stack-last")
 _TEXT_FORMATS = ("graphml", "gexf", "gml", "pajek", "dl", "graph6", "sparse6", "mtx", "adjlist", "lgl", "sif", "json")
 FORMATS = (*TABLE_FORMATS, *_TEXT_FORMATS, "tu", *ARRAY_FORMATS)
 
-EDGE_LIST_EXTENSIONS = (".edgelist", ".edges", ".el", ".ncol", ".konect")
-TABLE_EXTENSIONS = frozenset((".csv", ".tsv", ".txt", ".tab", ".ssv", ".dat", ".adj", ".edge", *EDGE_LIST_EXTENSIONS))
+TABLE_HINTS = {
+    **dict.fromkeys((".edgelist", ".edges", ".el", ".ncol", ".konect"), "edgelist"),
+    **dict.fromkeys((".adj", ".edge"), "matrix"),  # BrainNet Viewer's .edge files are matrices.
+}
+TABLE_EXTENSIONS = frozenset((".csv", ".tsv", ".txt", ".tab", ".ssv", ".dat", *TABLE_HINTS))
 EXTENSIONS: dict[str, str | None] = {
     **dict.fromkeys(TABLE_EXTENSIONS),
     **{f".{name}": name for name in (*_TEXT_FORMATS, "npy", "npz", "mat") if name != "json"},
@@ -52,6 +55,7 @@ _OTHER_TEXTS = {
     r"^LEDA\.GRAPH": f"LEDA's format {_EXPORT}",
     r"^p (edge|max|col|sp) +\d+ +\d+": f"DIMACS {_EXPORT}",
     r"^\*(node|tie) data": f"VNA {_EXPORT}",
+    r"\A[\[(][^\n\])]*[\])],?\n[\[(]": "each line stands in brackets, as Python prints it; remove them",
     r"\A\(tlp ": f"Tulip's format {_EXPORT}",
     r"^# type: sparse": "Octave's text for a sparse matrix is not read; save it with save('-v7', 'graph.mat', 'A')",
 }

@@ -6,9 +6,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from xml.parsers import expat
 
+from ergmlab._base import progress
 from ergmlab.errors import GraphFileError
 
 Attributes = dict[str, str]
+_CHARACTERS_AT_ONCE = 1 << 20
 
 
 class XmlReader(ABC):
@@ -45,7 +47,12 @@ class XmlReader(ABC):
 
     def parse(self) -> None:
         try:
-            self.parser.Parse(self._body, True)
+            starts = range(0, len(self._body), _CHARACTERS_AT_ONCE)
+            with progress.task("Reading XML", len(starts)) as advance:
+                for start in starts:
+                    self.parser.Parse(self._body[start : start + _CHARACTERS_AT_ONCE], False)
+                    advance(1)
+            self.parser.Parse("", True)
         except expat.ExpatError as problem:
             raise self.error(f"this is not well-formed XML ({expat.ErrorString(problem.code)})") from None
         except KeyError as missing:

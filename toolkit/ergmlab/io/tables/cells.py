@@ -112,7 +112,10 @@ def _split_regular(text: str, separator: str) -> Cells | None:
         if not all('"' not in word or re.fullmatch(r'"[^"]*"', word) for word in stripped):
             return None
         stripped = [word.strip('"').strip() for word in stripped]
-    words, code_of = _encode(stripped, len(stripped))
+    if stripped == spellings and "" not in spellings:  # They are distinct already.
+        words, code_of = ["", *spellings], np.arange(1, len(spellings) + 1, dtype=np.int32)
+    else:
+        words, code_of = _encode(stripped, len(stripped))
     lines = np.arange(len(grid)) + 1 + len(text) - len(text.lstrip("\n"))
     return _without_blanks(code_of[positions].reshape(grid.shape), words, lines, np.full(len(grid), grid.shape[1]))
 

@@ -13,7 +13,7 @@ _NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "\\s+": " ", "comma
 _COMMENT_LINES = re.compile(r"(?:[ \t]*(?:[#%].*)?\n)*+")
 _HASH_LABEL = re.compile(r"^[ \t]*(?!#\s)[^\s,;]++[ \t]*+[,;]?[ \t]*+\"?#\w", re.MULTILINE)
 """A second cell that starts with #, such as a hashtag. Then a first cell may too."""
-_EXCEL_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])")
+EXCEL_ERROR = re.compile(r"#(?:N/A|[A-Z/0]+[!?])")
 _TRAILING_COMMENT = re.compile(r"[ \t]#(?:[ \t][^\"\n]*|(?<=\d[ \t]#)[^\W\d][^\"\n,;]*)?$", re.MULTILINE)
 
 _QUOTED = re.compile(r'"[^"\n]*"')
@@ -40,9 +40,9 @@ def without_comments(text: str) -> tuple[str, list[str]]:
     above = top[0] if top else ""
     comments = [line.strip(" \t#%") for line in above.split("\n") if line.strip()]
     is_only_above = all(text.find(mark, len(above)) < 0 for mark in "#%`")
-    if is_only_above and not (_HASH_LABEL.search(above) or _EXCEL_ERROR.search(above)):
+    if is_only_above and not (_HASH_LABEL.search(above) or EXCEL_ERROR.search(above)):
         return "\n" * above.count("\n") + text[len(above) :], comments
-    hashes = r"#+(?:[ \t]|$)" if _HASH_LABEL.search(text) else f"(?!{_EXCEL_ERROR.pattern})#"
+    hashes = r"#+(?:[ \t]|$)" if _HASH_LABEL.search(text) else f"(?!{EXCEL_ERROR.pattern})#"
     text = re.sub(rf"^[ \t]*(?:{hashes}|%|```).*", "", text, flags=re.MULTILINE)
     return _TRAILING_COMMENT.sub("", text) if "#" in text else text, comments
 

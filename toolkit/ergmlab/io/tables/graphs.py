@@ -17,35 +17,36 @@ from ergmlab.graphs.building.labels import label_array, simplified
 from ergmlab.graphs.building.raw import RawGraphs
 from ergmlab.graphs.building.request import Request
 from ergmlab.io.tables.edge_rows import TextRows, implied_names, konect_kind
-from ergmlab.io.tables.headers import named_header
-from ergmlab.io.tables.matrix import Layout, find_layout, read_matrix
+from ergmlab.io.tables.headers import is_r_header, named_header
+from ergmlab.io.tables.matrix import Layout, find_layout, read_matrix, read_stacked_matrices
 from ergmlab.io.tables.table import Table
 from ergmlab.io.tables.words import to_labels
 
 _CYTOSCAPE_EDGE = re.compile(r"(.+) \((.+)\) (.+)")
 
 
-def read_table(table: Table, format: str | None, suggests_edges: bool, request: Request) -> RawGraphs:
-    """`format` is "edgelist", "long", "matrix" or None. `suggests_edges` says that the extension is an edge list's."""
+def read_table(table: Table, format: str | None, hint: str | None, request: Request) -> RawGraphs:
+    """`format` is "edgelist", "long", "matrix" or None. `hint` is the one that the extension suggests."""
     if table.has_comments:
         request.note("Comments were skipped", table.place)
     if not table.n_rows:
         return from_rows(ColumnRows([np.zeros(0, int)] * 2, [], table.place), None, request)
     table.refuse_total()
-    may_be_matrix = format is None and request.ends is None and named_ends(implied_names(table)) is None
-    layout = find_layout(table) if format == "matrix" or may_be_matrix else None
-    if layout and (format == "matrix" or _is_matrix(table, layout, suggests_edges, request)):
-        return read_matrix(table, layout, request)
-    if format == "matrix" or (may_be_matrix and _is_broken_matrix(table, request)):
-        raise GraphFileError(_not_square(table))
+    if format == "matrix" or (format is None and request.ends is None and named_ends(implied_names(table)) is None):
+        layout = find_layout(table)
+        if layout and (format == "matrix" or _is_matrix(table, layout, hint, request)):
+            return read_matrix(table, layout, request)
+        if stack := read_stacked_matrices(table, request):
+            return stack
+        if format == "matrix" or (not layout and hint != "edgelist" and _is_broken_matrix(table, request)):
+            raise GraphFileError(_not_square(table))
 
     rows: Rows = TextRows(table, format is not None, request)
     if konect_kind(table) == "bip":
         rows = _with_two_sides(rows)
     elif request.ends is None and named_ends(rows.names) is None:
         rows = _from_cytoscape(rows) or rows
-    if suggests_edges and format is None and table.n_rows <= 3 and not rows.has_header:
-        format = "edgelist"
+    rows.has_edge_list_extension = hint == "edgelist"
     raw = from_rows(rows, format, request)
     # KONECT and SNAP say in their first comment that a list is directed.
     is_directed = konect_kind(table) == "asym" or "".join(table.comments[:1]).startswith("Directed graph")
@@ -79,8 +80,9 @@ def _from_cytoscape(rows: Rows) -> Rows | None:
 
 def _is_broken_matrix(table: Table, request: Request) -> bool:
     """Many columns of numbers, in about as many rows, are a matrix with a row or a cell too few or too many."""
-    is_nearly_square = table.width > 3 and abs(table.n_rows - table.width) <= 2
-    if not is_nearly_square or request.weight is not None or named_header(table) is not None:
+    has_row_names = not table.filled[0, 0] or table.extents[0] == table.width - 1
+    width = table.width - has_row_names
+    if width <= 3 or abs(table.n_rows - width) > 2 or request.weight is not None or named_header(table) is not None:
         return False
     return bool(np.isfinite(table.values[-1, 1:4]).all())
 
@@ -95,20 +97,30 @@ def _not_square(table: Table) -> str:
     )
 
 
-def _is_matrix(table: Table, layout: Layout, suggests_edges: bool, request: Request) -> bool:
+def _is_matrix(table: Table, layout: Layout, hint: str | None, request: Request) -> bool:
     """Tell whether a square of numbers is a matrix. The extension counts only where the content leaves it open."""
-    n = len(layout.values)
+    values = layout.values
+    n = len(values)
     if layout.labels_agree and (layout.has_words or n > 3):
         return True
     if n < 2 or named_header(table) is not None:
         return False
+    if layout.top and not (layout.rows or layout.columns) and is_r_header(table, layout.top - 1):
+        return False  # What looked like a title heads all the columns but the first, which names the rows.
+    has_zero_diagonal = not np.nan_to_num(values.diagonal()).any()
+    if n == 4 and hint == "edgelist":  # The columns may be source, target, weight and time.
+        return has_zero_diagonal or bool(np.allclose(values, values.T, equal_nan=True))
     verdict = True if n > 3 else _small_square_verdict(layout, request)
-    if verdict is None and not suggests_edges:
-        raise GraphFileError(
-            f"{table.at(layout.top)}: these {n} rows of numbers could be an adjacency matrix or an edge list; "
-            f'set {option("format")} to "matrix" or "edgelist"'
-        )
-    return bool(verdict)
+    if verdict is not None:
+        return verdict
+    if hint == "matrix" and has_zero_diagonal:
+        return True
+    if hint == "edgelist" and (n == 2 or not has_zero_diagonal):
+        return False
+    raise GraphFileError(
+        f"{table.at(layout.top)}: these {n} rows of numbers could be an adjacency matrix or an edge list; "
+        f'set {option("format")} to "matrix" or "edgelist"'
+    )
 
 
 def _small_square_verdict(layout: Layout, request: Request) -> bool | None:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from string import digits
 
 import numpy as np
 
@@ -19,6 +20,9 @@ from ergmlab.graphs.building.edge_lists.names import named_ends, paired_ends
 from ergmlab.graphs.building.labels import MISSING, simplified
 from ergmlab.io.tables.table import TOP_ROWS, Table
 
+_COLUMN_WORDS = re.compile(
+    r"(who|whom|person|friend|actor|partner|user|author|gene|protein|node|vertex|name|id)(id|name)?"
+)
 _LAST_ROWS = 200
 """Whether a column holds numbers is judged on this many rows from the end, far from any title."""
 
@@ -73,7 +77,7 @@ def find_top(table: Table, is_surely_edges: bool) -> Top:
     is_numeric = 2 * np.isfinite(table.values[last_rows]).sum(axis=0) > table.filled[last_rows].sum(axis=0)
     for row in range(min(TOP_ROWS, table.n_rows - 1)):
         words = table.row(row)
-        if _is_default_header(table, row, is_numeric):
+        if _is_default_header(table, row, is_numeric) or is_r_header(table, row):
             return Top(row + 1, True)
         if _is_edge(table, row, is_numeric, is_surely_edges or top.ends_in_header):
             break
@@ -84,19 +88,30 @@ def find_top(table: Table, is_surely_edges: bool) -> Top:
             may_be_edge = is_surely_edges or row > top.n_rows or top.ends_in_header
             if heads_numbers or _is_header_of_words(table, row, labels, may_be_edge):
                 top = Top(row + 1, True)
-        elif _heads_row_names(table, row, labels):
+        elif _heads_row_names(table, row, labels, heads_numbers):
             top = Top(row + 1, True)
         elif not top.ends_in_header and (heads_numbers or _is_title(table, row, labels)):
             top = Top(row + 1, False)
     return top
 
 
-def _heads_row_names(table: Table, row: int, labels: set[str]) -> bool:
-    """Tell whether a row is R's header, which is one cell short, and not an edge that lacks its weight."""
+def is_r_header(table: Table, row: int) -> bool:
+    """Tell whether a row is one cell short above row names, and is quoted as R quotes or names a pair of ends."""
+    words = table.row(row)
+    if not len(words) == table.width - 1 > 1 or row + 1 >= table.n_rows or np.isfinite(table.values[row]).any():
+        return False
+    quoted = f'"{words[0]}"{table.separator}"{words[1]}"'
+    is_quoted = row == 0 and table.text.lstrip().startswith(quoted)
+    is_pair = paired_ends(words) is not None and not table.words_below(row, [0, 1]).intersection(words)
+    return (is_quoted or (is_pair and _shape(words[0]) != "?")) and has_row_names(table, row + 1)
+
+
+def _heads_row_names(table: Table, row: int, labels: set[str], heads_numbers: bool) -> bool:
+    """Tell whether a row of any words is a header that is one cell short, and not an edge that lacks its weight."""
     words = table.row(row)
     if not len(words) == table.width - 1 > 1 or not _is_followed_closely(table, row):
         return False
-    is_like_an_edge = not paired_ends(words) and {_shape(word) for word in words[:2]} <= set(map(_shape, labels))
+    is_like_an_edge = not heads_numbers and {_shape(word) for word in words[:2]} <= set(map(_shape, labels))
     return not is_like_an_edge and has_row_names(table, row + 1)
 
 
@@ -115,6 +130,8 @@ def _is_edge(table: Table, row: int, is_numeric: Mask, is_sure: bool) -> bool:
     is_number = np.isfinite(table.values[row, : len(words)])
     if not (row or is_sure) and _may_be_pandas_header(table):
         raise _header_or_edge(table, row, "start pandas' default header", "save with header=False")
+    if not (row or is_sure) and _may_give_sizes(table):
+        raise _header_or_edge(table, row, "fit as the numbers of vertices and edges", "remove the line")
     if is_number.all() or (is_regular and (is_number & is_numeric[: len(words)]).any()):
         if not (is_number[0] or is_sure) and np.isfinite(table.values[row + 1 :, :2]).all():
             raise _header_or_edge(table, row, "differ from the numbers below", "start the line with #")
@@ -152,6 +169,13 @@ def _may_be_pandas_header(table: Table) -> bool:
     return bool(not (ends == 0).any() and (has_many_cycles or (ends > 2).all()))
 
 
+def _may_give_sizes(table: Table) -> bool:
+    """Tell whether the first row is "n m" above m edges on n vertices, none of which is called m."""
+    n, m = table.values[0, :2]
+    below = table.values[1:, :2]
+    return bool(m == len(below) > 3 and table.extents[0] == 2 and (below <= n).all() and (below != m).all())
+
+
 def _shape(word: str) -> str:
     """Labels of one family, such as a and b or v1 and v12, have one shape."""
     return "?" if len(word) == 1 else re.sub(r"\d+", "0", word.casefold())
@@ -179,14 +203,15 @@ def _is_title(table: Table, row: int, labels: set[str]) -> bool:
 def _is_header_of_words(table: Table, row: int, labels: set[str], may_be_edge: bool) -> bool:
     """Judge a row of words that occur nowhere else, above labels that are words."""
     words = table.row(row)
+    if paired_ends(words):  # But v1 and v2 are labels among v3 and v4.
+        return words[0].rstrip(digits) not in {label.rstrip(digits) for label in labels}
     if {_shape(word) for word in words[:2]} & set(map(_shape, labels)):
         return False
-    if paired_ends(words):
-        return True
     uses = np.bincount(table.cells.codes[row + 1 :, :2].ravel())
     most_labels_repeat = 2 * np.count_nonzero(uses > 1) > np.count_nonzero(uses)
     has_weights = np.isfinite(table.values[-1, 2:]).any()
-    if most_labels_repeat and not (may_be_edge or has_weights):
+    sounds_like_names = any(_COLUMN_WORDS.fullmatch(simplified(word)) for word in words[:2])
+    if (sounds_like_names and not may_be_edge) or (most_labels_repeat and not (may_be_edge or has_weights)):
         raise _header_or_edge(table, row, "occur nowhere else", f"name the two columns with {option('ends')}")
     return False
 

@@ -164,3 +164,15 @@ def _blank_diagonal_padding(table: Table, layout: Layout) -> tuple[tuple[int, in
     if (filled == np.tri(n, dtype=bool)).all() and lines[table.line(layout.top) - 1] == empty_row:
         return (1, 0), (0, 1)
     return None
+
+
+def read_stacked_matrices(table: Table, request: Request) -> RawGraphs | None:
+    """Read bare matrices that stand one below another, if each has a zero diagonal or is symmetric."""
+    n = table.values.shape[1]
+    if n < 3 or table.n_rows < 2 * n or table.n_rows % n:
+        return None
+    stack = table.values.reshape(-1, n, n)
+    diagonals = stack.diagonal(axis1=1, axis2=2)
+    if not (diagonals == stack[0, 0, 0]).all() or (stack[0, 0, 0] != 0 and not np.allclose(stack, stack.mT)):
+        return None
+    return from_stack(stack, table.place, request, lambda graph, row, column: table.at(graph * n + row, column))

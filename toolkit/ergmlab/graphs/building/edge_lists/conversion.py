@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ergmlab._base.arrays import Floats, Mask, offsets_of
 from ergmlab._base.wording import option
-from ergmlab.graphs.building.attributed import attribute_weights
+from ergmlab.graphs.building.attributed import attribute_weights, to_float
 from ergmlab.graphs.building.edge_lists.doubts import check_ends, check_zeros
 from ergmlab.graphs.building.edge_lists.roles import Roles, column_after_ends, find_roles
 from ergmlab.graphs.building.edge_lists.rows import Rows
@@ -74,18 +74,25 @@ def _check_words(
     rows: Rows, roles: Roles, labels: NDArray[Any], ends: NDArray[Any], format: str | None, request: Request
 ) -> None:
     """Note labels that look alike. Among numbered vertices, refuse NA, which is more likely a gap than a name."""
-    words = list(map(str, labels.tolist()))
+    words = labels.tolist()
+    if set(map(type, words)) != {str}:
+        words = list(map(str, words))
     if alike := look_alikes(words):
         request.note(f"The labels {alike}", rows.place)
-    if format is not None or not all(word[:1].isdecimal() or word.casefold() in MISSING for word in words):
-        return
-    missing = [position for position, word in enumerate(words) if word.casefold() in MISSING]
-    if 0 < len(missing) < len(words):
+    if format is None and (missing := _gaps_among_numbers(words)):
         row, end = np.argwhere(np.isin(ends, missing))[0]
         raise request.error(
             f"{rows.at(row, (roles.source, roles.target)[end])}: this end is missing; leave a lone vertex's target "
             f"empty, or set {option('format', 'edgelist' if roles.graph is None else 'long')} if it is a label"
         )
+
+
+def _gaps_among_numbers(words: list[str]) -> list[int]:
+    """Find the words such as NA, if all the others are numbers."""
+    if not all(word.isdecimal() or word.casefold() in MISSING or to_float(word).is_integer() for word in words):
+        return []
+    missing = [position for position, word in enumerate(words) if word.casefold() in MISSING]
+    return missing if len(missing) < len(words) else []
 
 
 def _check_lone_vertices(rows: Rows, roles: Roles, is_lone: Mask, request: Request) -> None:
@@ -102,11 +109,13 @@ def _check_lone_vertices(rows: Rows, roles: Roles, is_lone: Mask, request: Reque
 
 def _graph_ids(rows: Rows, column: int, request: Request) -> tuple[list[str], NDArray[Any]]:
     ids, graph = rows.labels([column])
-    if (graph < 0).any():
-        raise request.error(f"{rows.at(int((graph < 0).argmax()))}: the graph id is blank; give one in every row")
+    names = list(map(label_text, ids.tolist()))
+    is_missing = np.isin(graph, [-1, *_gaps_among_numbers(names)])
+    if is_missing.any():
+        raise request.error(f"{rows.at(int(is_missing.argmax()))}: the graph id is missing; give one in every row")
     if not len(ids):
         raise request.error(f"{rows.place}: the table has a header but no rows, so it holds no graph")
-    return list(map(label_text, ids.tolist())), graph[:, 0].astype(np.int64)
+    return names, graph[:, 0].astype(np.int64)
 
 
 def _own_vertices(

@@ -32,7 +32,7 @@ _LEAST_OVERLAP = 0.3
 _MOST_COLUMNS = 4
 """How many other columns are examined."""
 _FEW_ROWS = 3
-"""So few rows prove nothing against a user who says that they are an edge list."""
+"""So few rows prove nothing against a format or an extension which says that they are an edge list."""
 _MANY_ROWS = 30
 """Evidence from a file this long is no chance."""
 _MANY_FILES = 0.25
@@ -41,9 +41,10 @@ _MANY_FILES = 0.25
 
 def check_ends(rows: Rows, roles: Roles, format: str | None, request: Request) -> None:
     """Refuse the plain reading if the table speaks against it."""
-    if roles.ends_by == "name" or rows.n_rows < 2 or (format is not None and rows.n_rows <= _FEW_ROWS):
+    is_declared = format is not None or rows.has_edge_list_extension
+    if roles.ends_by == "name" or rows.n_rows < 2 or (is_declared and rows.n_rows <= _FEW_ROWS):
         return
-    for evidence, holds in _evidence(rows, roles, format, request):
+    for evidence, holds in _evidence(rows, roles, is_declared, request):
         if _is_decisive(holds, rows):
             source, target = rows.numbers[roles.source], rows.numbers[roles.target]
             advice = (
@@ -82,7 +83,7 @@ def _refuse(rows: Rows, reason: str, request: Request, row: int = 0) -> NoReturn
     raise request.error(f"{rows.at(row)}: {reason}. The table starts:{rows.preview()}")
 
 
-def _evidence(rows: Rows, roles: Roles, format: str | None, request: Request) -> Iterator[tuple[str, Any]]:
+def _evidence(rows: Rows, roles: Roles, is_declared: bool, request: Request) -> Iterator[tuple[str, Any]]:
     """Yield each kind of evidence, and whether it holds, for the table or for each of its graphs."""
     plain = [roles.source, roles.target]
     others = [column for column in roles.others[:_MOST_COLUMNS] if _may_hold_ends(rows, column, request)]
@@ -104,7 +105,7 @@ def _evidence(rows: Rows, roles: Roles, format: str | None, request: Request) ->
                 yield f"columns {first} and {second} look like ends too", columns.overlap(*pair) >= _LEAST_OVERLAP
     if (
         roles.ends_by == "position"
-        and format is None
+        and not is_declared
         and request.weight is None
         and roles.graph is None
         and roles.others
@@ -157,6 +158,7 @@ class _Columns:
         self._starts = offsets_of(self._lengths)[:-1]
         self._cells = cells.T
         self._first_values = rows.values(columns[0])
+        self._has_numeric_target = rows.is_numeric(columns[1])
         if rows.graphs is None:
             self._owner = np.zeros(len(labels) + 1, np.intp)
         else:  # The same label in two graphs counts as two.
@@ -194,17 +196,28 @@ class _Columns:
         return counts & (self._n_rows(breaks) > 0)
 
     def look_more_like_ends(self, first: int, second: int) -> Mask:
+        """Find where two other columns overlap more than the first two, by more than whole weights do by chance."""
         overlap = self.overlap(first, second)
-        if not (overlap >= _LEAST_OVERLAP).any():
-            return overlap >= _LEAST_OVERLAP
         plain_overlap = self.overlap(0, 1)
+        overlaps = (overlap >= _LEAST_OVERLAP) & (overlap >= plain_overlap)
+        if not overlaps.any():
+            return overlaps
+        # Ends are seldom equal, while an end and an unrelated number often are.
         loops = self._n_loops(first, second)
         plain_loops = self._n_loops(0, 1)
-        # Ends are seldom equal, while an end and an unrelated number often are.
-        wins_widely = (overlap > _MARGIN * plain_overlap) & (loops <= plain_loops)
-        wins_on_loops = (overlap >= plain_overlap) & (loops == 0) & (plain_loops > 0)
-        # The two ends of a star share no label.
         n_sources = self._n_labels(self._holds[0])
-        n_targets = self._n_labels(self._holds[1])
-        is_star = (n_sources == 1) & (n_targets == self._lengths) & (plain_loops == 0)
-        return (overlap >= _LEAST_OVERLAP) & (wins_widely | wins_on_loops) & ~is_star
+        is_flawed = (plain_loops > 0) | (self._n_distinct_pairs() < self._lengths)
+        wins = is_flawed & (overlap > _MARGIN * plain_overlap) & (loops <= plain_loops)
+        if first > 0 or not self._has_numeric_target:
+            # A plain reading that gives a simple graph is doubted only if its ends share no label, unless as a star.
+            wins |= (loops == 0) & (plain_overlap == 0) & (n_sources > 1)
+            may_be_row_names = n_sources == self._lengths
+            wins |= (loops == 0) & (may_be_row_names | (plain_loops > 0))
+        return overlaps & wins
+
+    def _n_distinct_pairs(self) -> NDArray[Any]:
+        """Count the distinct (source, target) of the plain reading."""
+        stride = len(self._owner)
+        source, target = self._cells[:2].astype(np.int64) % stride  # A blank, -1, comes last.
+        pairs = np.unique(source * stride + target)
+        return np.bincount(self._owner[pairs // stride], minlength=len(self._lengths))

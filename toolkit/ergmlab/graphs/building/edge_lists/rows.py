@@ -25,6 +25,7 @@ class Rows(ABC):
     """Whether the first column only names the rows."""
     row_names_are_guessed: bool = False
     """Whether the header that shows them could also be a title."""
+    has_edge_list_extension: bool = False
     graphs: tuple[list[str], NDArray[Any]] | None = None
     """The names of the graphs and the graph of each row, where no column gives them."""
 
