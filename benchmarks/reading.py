@@ -65,7 +65,7 @@ def jobs(folder):
     named = [str(folder / "named" / f"g{k}.txt") for k in range(10_000)]
     for file in named:
         pairs = np.argwhere(np.triu(rng.random((20, 20)) < 0.2, 1))
-        np.savetxt(file, np.c_[pairs, rng.random(len(pairs))], "v%d v%d %.4f")
+        np.savetxt(file, np.c_[pairs, rng.uniform(0.1, 1, len(pairs))], "v%d v%d %.4f")
     yield (
         "folder of 10,000 weighted lists on named vertices",
         lambda: read_graphs(folder / "named"),

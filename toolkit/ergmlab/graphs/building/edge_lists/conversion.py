@@ -23,8 +23,8 @@ def from_rows(rows: Rows, format: str | None, request: Request) -> RawGraphs:
     """`format` is "edgelist", "long", or None if the user has not said."""
     roles = find_roles(rows, format, request)
     rows.check_reach(max(roles.source, roles.target, roles.graph or 0))
-    check_ends(rows, roles, format, request)
     labels, ends = rows.labels([roles.source, roles.target])
+    check_ends(rows, roles, ends, format, request)
     if labels.dtype == object:
         _check_words(rows, roles, labels, ends, format, request)
     is_edge = (ends[:, 0] >= 0) & (ends[:, 1] >= 0)

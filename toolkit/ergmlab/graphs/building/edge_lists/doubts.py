@@ -39,12 +39,12 @@ _MANY_FILES = 0.25
 """Nor is evidence from this share of the files."""
 
 
-def check_ends(rows: Rows, roles: Roles, format: str | None, request: Request) -> None:
-    """Refuse the plain reading if the table speaks against it."""
+def check_ends(rows: Rows, roles: Roles, ends: NDArray[Any], format: str | None, request: Request) -> None:
+    """Refuse the plain reading if the table speaks against it. `ends` has its two labels in each row, as numbers."""
     is_declared = format is not None or rows.has_edge_list_extension
     if roles.ends_by == "name" or rows.n_rows < 2 or (is_declared and rows.n_rows <= _FEW_ROWS):
         return
-    for evidence, holds in _evidence(rows, roles, is_declared, request):
+    for evidence, holds in _evidence(rows, roles, ends, is_declared, request):
         if _is_decisive(holds, rows):
             source, target = rows.numbers[roles.source], rows.numbers[roles.target]
             advice = (
@@ -83,10 +83,15 @@ def _refuse(rows: Rows, reason: str, request: Request, row: int = 0) -> NoReturn
     raise request.error(f"{rows.at(row)}: {reason}. The table starts:{rows.preview()}")
 
 
-def _evidence(rows: Rows, roles: Roles, is_declared: bool, request: Request) -> Iterator[tuple[str, Any]]:
+def _evidence(
+    rows: Rows, roles: Roles, ends: NDArray[Any], is_declared: bool, request: Request
+) -> Iterator[tuple[str, Any]]:
     """Yield each kind of evidence, and whether it holds, for the table or for each of its graphs."""
     plain = [roles.source, roles.target]
-    others = [column for column in roles.others[:_MOST_COLUMNS] if _may_hold_ends(rows, column, request)]
+    candidates = roles.others[:_MOST_COLUMNS]
+    if candidates and roles.ends_by == "position" and rows.graphs is None and _cannot_lose(ends):
+        candidates = []
+    others = [column for column in candidates if _may_hold_ends(rows, column, request)]
     if rows.row_names_are_guessed:
         others.append(0)
     is_wide = bool(roles.others) or rows.has_row_names
@@ -111,6 +116,15 @@ def _evidence(rows: Rows, roles: Roles, is_declared: bool, request: Request) -> 
         and roles.others
     ):
         yield "no header says what the columns are", _needs_header(rows, roles)
+
+
+def _cannot_lose(ends: NDArray[Any]) -> bool:
+    """Spare a long, ordinary list the comparison: no pair beats ends that overlap by half, repeat, and have no loop."""
+    holds = np.zeros((2, ends.max() + 2), bool)
+    holds[0, ends[:, 0]] = True
+    holds[1, ends[:, 1]] = True
+    overlaps_widely = _MARGIN * holds.all(axis=0).sum() >= holds.any(axis=0).sum()
+    return bool(overlaps_widely and holds[0].sum() < len(ends) and (ends[:, 0] != ends[:, 1]).all())
 
 
 def _may_hold_ends(rows: Rows, column: int, request: Request) -> bool:
