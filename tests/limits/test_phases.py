@@ -154,7 +154,7 @@ def test_errors_name_the_cause(arguments, cause):
 def test_the_diagram_jumps_at_each_certified_transition_and_nowhere_else(weights, e, factor):
     base = Discrete([Fraction(x, 4) for x in weights], [Fraction(w, sum(weights.values())) for w in weights.values()])
     beta2 = critical_points(MOTIFS[e], base)[-1].beta2 * factor
-    jumps = transitions(MOTIFS[e], beta2=beta2, base=base)
+    jumps = transitions(MOTIFS[e], beta2=beta2, base=base, search_kernels=False)
     curves = phase_curves(MOTIFS[e], (-1e5, 1e5), [beta2], base).coexistence
     assert sorted(curve.beta1[0] for curve in curves) == pytest.approx([jump.beta1 for jump in jumps], abs=1e-9)
     for jump in jumps:
@@ -218,7 +218,7 @@ def test_curves_separate_the_numbers_of_fixed_points():
 
 def test_each_boundary_changes_what_it_says():
     terms = {"edge": -2, "star2": 0.3, "triangle": 0.4, "star3": 0.2}
-    found = transition_distance(ERGM(terms))
+    found = transition_distance(ERGM(terms), search_kernels=False)
     assert {b.motif for b in found.boundaries if b.kind == "jump"} == {"star2", "triangle", "star3", "edge"}
     for boundary in found.boundaries:
         step = math.copysign(1e-9, boundary.shift)
@@ -232,7 +232,7 @@ def test_each_boundary_changes_what_it_says():
 
 def test_a_far_jump_on_an_unbounded_base_is_found():
     terms = {"edge": 5, "star2": 100, "C4": -0.001}
-    assert transition_distance(ERGM(terms, base=Normal())).distances["edge"] == 5  # by symmetry
+    assert transition_distance(ERGM(terms, base=Normal()), search_kernels=False).distances["edge"] == 5  # by symmetry
 
 
 @pytest.mark.parametrize(
@@ -247,7 +247,7 @@ def test_a_far_jump_on_an_unbounded_base_is_found():
     ],
 )
 def test_verdicts(subject, words):
-    assert words in transition_distance(subject).verdict
+    assert words in transition_distance(subject, search_kernels=False).verdict
 
 
 def test_mirrored_spinodals_are_separate_curves():

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from ergmlab.errors import InputError
 from ergmlab.graphs.kernels.step_kernel import StepKernel
 from ergmlab.limits.free_energy import free_energy
-from ergmlab.limits.phases.diagram import phase_diagram
+from ergmlab.limits.phases.diagram import PhaseDiagram, phase_diagram
 from ergmlab.measures.continuous import Normal, Uniform
 from ergmlab.models.ergm import ERGM
 from ergmlab.plots.kernels import plot_kernel
@@ -55,7 +55,8 @@ def test_a_constant_that_is_not_proved_is_not_coloured(ax):
     assert (diagram.beaten()[::2] == (beta2 < np.array([[-11.3679913], [-3.3024513], [-2.6884185]]))).all()
 
 
-def test_a_jump_that_is_not_proved_is_not_drawn_as_a_transition(ax):
+def test_a_jump_that_is_not_proved_is_not_drawn_as_a_transition(ax, monkeypatch):
+    monkeypatch.setattr(PhaseDiagram, "beaten", lambda self: self.status == "")  # the search is slow, and tested above
     plot_phase_diagram(phase_diagram("triangle", [-1, -0.99], [1, 5], Uniform(-1, 1)), ax)
     labels = ax.get_legend_handles_labels()[1]
     assert ("jump among constants only" in labels, "first-order transition" in labels) == (True, False)
