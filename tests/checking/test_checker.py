@@ -3,7 +3,12 @@
 import dataclasses
 import json
 import math
+import pickle
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
+import flint
 import mpmath
 import numpy as np
 import pytest
@@ -12,12 +17,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sympy import Integral, Interval, Piecewise, Rational, Sum, exp, log, oo, sqrt, stats
 
+from ergmlab._base import progress
 from ergmlab.checking.checker import check_formula
 from ergmlab.checking.inequalities import check_inequality
 from ergmlab.checking.rates import check_rate
 from ergmlab.claims.checks import Lazy, formula_check
 from ergmlab.claims.claim import run_check
-from ergmlab.errors import InputError
+from ergmlab.errors import InputError, LimitError
 from ergmlab.measures.continuous import Uniform
 
 x, y = sympy.symbols("x y")
@@ -113,11 +119,77 @@ def test_any_relative_error_is_found_at_a_real_counterexample(roots, power):
         ((n, n, {n: (0.2, 0.8)}), "no point"),
         ((x, y, {x: (0, y), y: (0, x)}), "depend on each other"),
         ((lambda a, b: a, x, {x: (0, 1)}), "one argument for each"),
+        ((sympy.MatrixSymbol("A", 2, 2), 1), "scalar expression"),
+        ((sympy.Trace(sympy.MatrixSymbol("A", 2, 2)), 1), "matrix symbol A"),
+        ((sympy.IndexedBase("w")[1], 1), "indexed symbol"),
+        ((x, x, {x: range(0, 10**12, 2)}), "lists more than"),
+        ((x, x, [x]), "must be a dict"),
+        ((None, x, {x: (0, 1)}), "real number"),
     ],
 )
 def test_bad_input_names_its_cause(arguments, cause):
     with pytest.raises(InputError, match=cause):
         check_formula(*arguments)
+
+
+@pytest.mark.parametrize(
+    "check", [check_formula, check_inequality, lambda *sides, **options: check_rate(*sides, n, **options)]
+)
+def test_bad_options_name_their_cause(check):
+    with pytest.raises(LimitError, match="points is past the limit"):
+        check(1, 1, points=10**30)
+    with pytest.raises(InputError, match="seconds must be positive"):
+        check(1, 1, seconds=0)
+    with pytest.raises(InputError, match="must be a dict"):
+        check(1, 1, where=[1])
+    assert check(1, 1, seconds=10**400)
+
+
+def test_a_verdict_that_the_clock_cut_short_says_so():
+    report = check_formula(lambda x: time.sleep(0.02) or x, x, {x: (0, 1)}, seconds=0.3)
+    assert report.timed_out
+    assert "time limit" in repr(report)
+    assert not check_formula(x + x, 2 * x, {x: (0, 1)}, **SLOW).timed_out
+
+
+def test_a_check_reports_its_progress(monkeypatch):
+    totals, steps = [], []
+
+    @contextmanager
+    def task(_description, total):
+        totals.append(total)
+        yield steps.append
+
+    monkeypatch.setattr(progress, "task", task)
+    report = check_formula(x + x, 2 * x, {x: (0, 1)}, points=7, **SLOW)
+    assert totals == [sum(steps)] == [report.points] == [7]
+
+
+def test_threads_get_the_serial_answers_and_leave_the_precision():
+    def check(digits):
+        return repr(check_formula(lambda x: mpmath.exp(x) + 1e-25, exp(x), {x: (0, 1)}, digits, points=4, **SLOW))
+
+    before = flint.ctx.prec, mpmath.mp.prec
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(check, range(10, 42, 2))) == list(map(check, range(10, 42, 2)))
+    assert (flint.ctx.prec, mpmath.mp.prec) == before
+
+
+def test_reports_pickle():
+    for report in (
+        check_formula(lambda x: x + 1, x, {x: (0, 1)}),
+        check_rate(n, 1, n),
+        check_formula(sqrt(-x), 1, {x: [2]}),
+    ):
+        assert repr(pickle.loads(pickle.dumps(report))) == repr(report)
+
+
+def test_names_stay_text_in_a_notebook():
+    odd, beta = sympy.Symbol("<b>5%$"), sympy.Symbol("beta_1")
+    page = check_formula(odd + beta, beta, {odd: (0, 1), beta: (0, 1)})._repr_html_()
+    assert r"\text{5}\%\$" in page
+    assert r"\beta_{1}" in page
+    assert "<b>5" not in page
 
 
 def test_a_report_typesets_and_serialises():
@@ -139,6 +211,7 @@ def test_the_default_control_gives_the_opposite_finding(claimed):
         (log(x), x / sympy.E, {x: (0, oo)}, True),
         (log(x), x / sympy.E - Rational(1, 10**8), {x: (0, oo)}, False),
         (lambda x: mpmath.sin(x), x, {x: (0, 9)}, True),
+        (0, sympy.sin(x), {x: (0, sympy.pi)}, True),
         (n**2, 2**n, {n: (4, oo)}, True),
         (n**2, 2**n, {n: (1, oo)}, False),
         (x**2 < x, None, {x: (0, 1)}, True),

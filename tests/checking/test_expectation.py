@@ -73,3 +73,9 @@ def test_conditions_sums_of_exponentials_and_twin_symbols():
     assert (expectation(sympy.cosh(t * x), x, Normal(), seconds=300) - exp(t**2 / 2)).expand() == 0
     with pytest.raises(InputError, match="second symbol named x"):
         expectation(sympy.Symbol("x") ** 2, x, Normal())
+
+
+def test_a_search_that_the_clock_cut_short_says_so():
+    with pytest.warns(UserWarning, match="closed form was stopped"):
+        mean = expectation(cos(x) / (2 + cos(x)), x, Normal(), seconds=0.01)
+    assert mean.is_Float

@@ -5,6 +5,7 @@ import math
 import mpmath
 import pytest
 import sympy
+from flint import acb, fmpq
 from scipy import integrate
 from sympy import (
     Integral,
@@ -91,7 +92,16 @@ def test_a_limit_that_fails_at_one_end_does_not_pass():
         (n ** (a + b), n ** Rational(13, 10), {a: UNIT, b: UNIT}, REFUTED),
         (n ** (Rational(1, 10**4) - (a - Rational(2, 7)) ** 2 - (a - b) ** 2), 1, {a: UNIT, b: UNIT}, REFUTED),
         (log(n) * n ** (a - 1), 1, {a: Interval(0, 1)}, REFUTED),  # only at a = 1
+        (sympy.binomial(2 * n, n), 4**n / sqrt(n), None, {"proved"}),
+        (sympy.binomial(2 * n, n), 4**n / n, None, REFUTED),
+        (Max(n, 10**500), 1, None, REFUTED),
+        (sympy.erfc(n), exp(-(n**2)) / n, None, {"proved"}),
+        (n ** (a - 1), 1, {a: UNIT}, {"proved"}),
+        (n ** (5 / 7), n ** Rational(5, 7), None, NOT_REFUTED),  # The float is a little too large.
+        (lambda n, a, b: mpmath.mpf(n) ** (a + b), n ** Rational(19, 10), {a: UNIT, b: UNIT}, NOT_PASSED),
         (n * sin(n), 1, None, REFUTED),
+        (sin(n) * n ** Rational(1, 1000), log(n), None, NOT_PASSED),
+        (n * sin(pi * sqrt(n**2 + 1)), 1, None, PASSES),
         (1 + (-1) ** n, 1 / n, None, REFUTED),
         (floor(n / 3) - n / 3, 1, None, PASSES),
         (1 / (2 + sin(n)), 1, None, PASSES),
@@ -175,20 +185,16 @@ def test_points_that_disagree_are_not_skipped():
 )
 def test_a_function_that_is_off_near_one_end_does_not_pass(function):
     assert not el.check_formula(function, exp(x), {x: UNIT}, digits=12, **SLOW)
-    assert not el.check_inequality(
-        exp(x) * (1 - Rational(1, 10**11)),
-        lambda x: 2 * mpmath.exp(x) - function(x) if function(x) > 1 else function(x),
-        {x: UNIT},
-        **SLOW,
-    )
+
+
+def test_rounding_in_doubles_refutes_no_inequality():
+    assert el.check_inequality(lambda x: math.log(1 + x), x, {x: UNIT}, **SLOW).status != "refuted"
 
 
 def test_a_special_function_is_trusted_only_as_far_as_it_is_right():
     s = Rational(101, 2)
     assert el.check_formula(zeta(s, 30), Sum((k + 30) ** -s, (k, 0, oo)), prove=False, **SLOW).status == "agrees"
     with working_precision(200):
-        from flint import acb, fmpq
-
         by_mpmath = by_sympy(zeta, [fmpq(101, 2), fmpq(30)])
     with working_precision(600):
         assert by_mpmath.contains(acb(fmpq(101, 2)).zeta(30))

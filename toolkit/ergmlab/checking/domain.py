@@ -98,12 +98,12 @@ class Domain:
     @property
     def ranges(self) -> list[Range]:
         """The least and greatest value of each symbol, each before those that it depends on."""
-        return [
-            (axis.symbol, sympy.Min(*axis.values), sympy.Max(*axis.values))
-            if axis.values
-            else (axis.symbol, axis.low, axis.high)
-            for axis in reversed(self.axes)
-        ]
+        ranges = []
+        for axis in reversed(self.axes):
+            is_plain_list = axis.values and not axis.needs
+            low, high = (min(axis.values or ()), max(axis.values or ())) if is_plain_list else (axis.low, axis.high)
+            ranges.append((axis.symbol, low, high))
+        return ranges
 
     def holds(self, point: Point) -> bool:
         return all((fixed := axis.at(point)) and fixed.holds(point[axis.symbol]) for axis in self.axes)

@@ -150,13 +150,20 @@ def is_borne_out(growth: Growth, separated: Separated, samples: Samples, *, is_r
         if levels_off(samples) or ratios[-1] <= ratios[-2]:
             return True
         # Still rising: it must be seen to have stopped, between two astronomical arguments.
-        return len(beyond) == 2 and bool(size(beyond[1]) <= 1.01 * size(beyond[0]))
+        return not separated.waves and len(beyond) == 2 and bool(size(beyond[1]) <= 1.01 * size(beyond[0]))
     if separated.waves or is_rounded:
         # Waves may cancel one another, and a rounded exponent may be a little too large, so the growth must be plain.
         return bool(ratios[-1] > 1.2 * max(ratios[: len(ratios) // 2]))
     if len(beyond) == 2 and size(beyond[1]) < beyond[0].abs_lower():
         return False
     return _keeps_rising(ratios[-3:]) or any(value.abs_lower() > 2 * ratios[-1] for value in beyond)
+
+
+def has_stopped(samples: Samples) -> bool:
+    """Tell whether the last ratios are the same to 60 places, as when the waves in a formula cancel exactly."""
+    last = samples.ratios[-_LAST:]
+    with working_precision(300):
+        return all(abs(later - earlier) < 1e-60 for earlier, later in pairwise(last))
 
 
 def upper_envelope(separated: Separated) -> Ratio:

@@ -183,13 +183,16 @@ def _suggested_in_floats(search: Search) -> list[Point]:
         with np.errstate(all="ignore"):
             return (right - left) / (abs(left) + abs(right) + floor)
 
+    def score(floor: float, columns: Columns) -> Floats:
+        return scaled_margin(floor, *sides(columns))
+
     scanned = sides(scan.columns)
     guides = scan.guides(expressions)
     suggested = []
     # The relative margin sees violations among tiny values. The other still has a slope when one side is 0.
     for floor in (1.0, 0.0):
         scores = scaled_margin(floor, *scanned)
-        minima = scan.minima(lambda columns, floor=floor: scaled_margin(floor, *sides(columns)), scores, guides)
+        minima = scan.minima(partial(score, floor), scores, guides)
         suggested += scan.negative(scores) + [point for _, point in minima[:_MINIMA]]
     search.scanned = scan.size
     return suggested

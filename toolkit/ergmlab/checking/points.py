@@ -221,6 +221,8 @@ def _towards_end(
         return [start - inwards * sympy.Integer(10) ** gap for gap in gaps]
     if axis.integer:
         return [*filter(axis.holds, (end + inwards * step for step in range(3)))]
+    if not end.is_Rational:
+        gaps = [gap for gap in gaps if gap <= 30]  # SymPy cannot order pi and a fraction much closer to it.
     width = abs(other - end)
     steps = [min(width, 1) / sympy.Integer(10) ** gap for gap in gaps if width]
     if width.is_finite and width > 20:

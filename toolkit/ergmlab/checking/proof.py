@@ -8,6 +8,7 @@ and then case by case, with each symbol replaced by an expression whose form sho
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from enum import Enum
 from typing import TypeVar
 
@@ -61,8 +62,9 @@ def prove_in_cases(statement: Callable[[Point], bool], domain: Domain, seconds: 
     """Try `statement` on symbols that carry only their signs, then on each part of the domain in turn."""
 
     def work() -> bool:
-        if statement(_signed(domain)):
-            return True
+        with suppress(NotImplementedError):  # SymPy says so when it lacks a sign that the cases may supply.
+            if statement(_signed(domain)):
+                return True
         cases: list[Point] = [{}]
         for axis in domain.axes:
             cases = [{**case, axis.symbol: value} for case in cases for value in _parts(axis, case)]

@@ -7,7 +7,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from numbers import Rational
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 import mpmath
 import numpy as np
@@ -161,7 +161,8 @@ def to_sides(given: Mapping[str, SideLike], where: Where) -> tuple[list[Side], D
     given = {name: _as_function(side) if _is_approximate(side) else side for name, side in given.items()}
     formulas = {name: Formula(side, name) for name, side in given.items() if not is_function(side)}
     domain = to_domain(where, [formula.expression for formula in formulas.values()])
-    return [formulas.get(name) or Function(side, name, domain) for name, side in given.items()], domain
+    functions = {name: Function(side, name, domain) for name, side in given.items() if is_function(side)}
+    return [formulas.get(name) or functions[name] for name in given], domain
 
 
 def _is_approximate(side: object) -> bool:
@@ -176,7 +177,7 @@ def _as_function(number: Any) -> Callable[..., Any]:
     return constant
 
 
-def is_function(side: object) -> bool:
+def is_function(side: object) -> TypeGuard[Callable[..., object]]:
     """Tell a Python function from the SymPy and mpmath objects that can also be called."""
     return callable(side) and not hasattr(side, "_mpf_") and (not is_sympy(side) or isinstance(side, sympy.Lambda))
 

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Mapping
-from functools import partial, reduce
+from functools import reduce
+from typing import cast
 
 import numpy as np
 import sympy
@@ -42,7 +43,7 @@ def _evaluate(node: sympy.Basic, columns: Columns) -> Floats | np.generic:
             raise NotInFloats
         return np.float64(float(node))
     if isinstance(node, sympy.Piecewise):
-        total = np.float64(np.nan)
+        total = np.asarray(np.nan)
         for value, condition in reversed(node.args):
             total = np.where(_evaluate(condition, columns), _evaluate(value, columns), total)
         return total
@@ -80,7 +81,7 @@ def _function(name: str, arity: int) -> Callable[..., Floats]:
     if (name, arity) in _IN_SCIPY:
         from scipy import special  # Most formulas do without it.
 
-        return partial(getattr(special, _IN_SCIPY[name, arity]))
+        return cast(Callable[..., Floats], getattr(special, _IN_SCIPY[name, arity]))
     raise NotInFloats
 
 

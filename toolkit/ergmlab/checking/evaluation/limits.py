@@ -13,7 +13,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache, reduce
+from functools import cache, partial, reduce
 
 import sympy
 from flint import acb, arb, ctx, fmpq
@@ -182,7 +182,7 @@ def _approached(formula: Callable[[Value], Value], symbolic: Callable[[], Value]
         """Return a ball around the values along one run."""
         points = run_of_points(3 ** (bits * 2 // 3), run, integer=integer)
         values = [
-            sharpened(lambda x=x: formula(x), lambda value: value.rel_accuracy_bits() >= wanted, extra_bits=2 * bits)
+            sharpened(partial(formula, x), lambda value: value.rel_accuracy_bits() >= wanted, extra_bits=2 * bits)
             for x in points
         ]
         with working_precision(8 * wanted):

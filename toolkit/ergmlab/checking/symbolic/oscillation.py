@@ -80,14 +80,7 @@ def bases(formula: sympy.Expr, variable: sympy.Symbol) -> list[sympy.Expr]:
 
 def may_oscillate(formula: sympy.Expr, variable: sympy.Symbol) -> bool:
     """Tell, by its form alone, whether a formula needs `separate`."""
-    has_power_sum = any(map(_is_power_sum, formula.atoms(sympy.harmonic)))
-    return bool(has_power_sum or formula.has(sympy.I) or phases(formula, variable) or bases(formula, variable))
-
-
-def _is_power_sum(node: sympy.Basic) -> bool:
-    """Tell whether a node is the sum of k**-s up to n, for a positive fraction s that is not whole."""
-    order = node.args[-1] if isinstance(node, sympy.harmonic) and len(node.args) == 2 else sympy.S.One
-    return bool(order.is_Rational and order > 0 and not order.is_Integer)
+    return bool(formula.has(sympy.I) or phases(formula, variable) or bases(formula, variable))
 
 
 @lru_cache(maxsize=256)
@@ -131,15 +124,6 @@ def separate(formula: sympy.Expr, variable: sympy.Symbol, target: sympy.Expr, si
                 direction = sympy.sign(base)
                 turn = wave(direction**last, (-1, 1), last * sympy.arg(direction) / (2 * sympy.pi), is_smooth=True)
                 return envelope(sympy.expand_mul(first / direction)) ** envelope(last) * turn
-        if _is_power_sum(node) and sympy.limit(first, variable, target, side) is sympy.oo:
-            # SymPy has no expansion of 1 + 2**-s + ... + n**-s. The Euler-Maclaurin remainder is bounded like a wave.
-            head = (
-                sympy.zeta(last) + first ** (1 - last) / (1 - last) + first**-last / 2 - last / 12 / first ** (last + 1)
-            )
-            next_term = sympy.rf(last, 3) / 720 / first ** (last + 3)
-            return envelope(head) + envelope(next_term) * wave(
-                (node - head) / next_term, (-1, 1), sympy.nan, is_smooth=True
-            )
         return node.func(*map(envelope, node.args))
 
     outline = envelope(formula) if may_oscillate(formula, variable) else formula
