@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from dataclasses import dataclass
 from typing import Literal
@@ -81,8 +82,8 @@ class FormulaReport(Result):
             ("claim", self._claim()),
             ("for", self.domain or None),
             ("counterexample", describe(self.counterexample) if self.counterexample else None),
-            ("left side", self.claimed_value),
-            ("right side", self.reference_value),
+            ("left side", _as_shown(self.claimed_value)),
+            ("right side", _as_shown(self.reference_value)),
             ("note", "the time limit cut this check short; more seconds may change it" if self.timed_out else None),
         ]
 
@@ -93,6 +94,11 @@ class FormulaReport(Result):
         else:
             formula = f"{left} {_RELATIONS.get(self.relation, self.relation)} {right}"
         return Typeset(rf"\displaystyle {formula}", f"{self.claimed} {self.relation} {self.reference}")
+
+
+def _as_shown(value: mpmath.mpf | mpmath.mpc | None) -> object:
+    """Turn +inf into a float, since mpmath's versions spell it differently."""
+    return math.inf if value == math.inf else value
 
 
 @holds_precision
