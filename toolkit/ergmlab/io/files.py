@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
+from importlib import import_module
 from itertools import islice
 from os.path import realpath
 
@@ -15,36 +16,27 @@ from ergmlab.graphs.building.labels import numbered
 from ergmlab.graphs.building.raw import RawGraphs
 from ergmlab.graphs.building.request import Request
 from ergmlab.io.formats import detection
-from ergmlab.io.formats.arrays import STACK_AXES, read_arrays
-from ergmlab.io.formats.dl import read_dl
-from ergmlab.io.formats.gexf import read_gexf
-from ergmlab.io.formats.gml import read_gml
-from ergmlab.io.formats.graph6 import read_graph6
-from ergmlab.io.formats.graphml import read_graphml
-from ergmlab.io.formats.json_graphs import read_json
-from ergmlab.io.formats.matrix_market import read_matrix_market
-from ergmlab.io.formats.neighbour_lists import read_adjacency_list, read_lgl, read_sif
-from ergmlab.io.formats.pajek import read_pajek
 from ergmlab.io.formats.tu import is_tu_file, read_tu
 from ergmlab.io.sources import Source, to_text
 from ergmlab.io.tables.graphs import read_table
 from ergmlab.io.tables.headers import named_header
 from ergmlab.io.tables.table import Table
 
-_TEXT_READERS: dict[str | None, Callable[[str, Source, Request], Iterable[RawGraphs]]] = {
-    "graphml": read_graphml,
-    "gexf": read_gexf,
-    "gml": read_gml,
-    "pajek": read_pajek,
-    "dl": read_dl,
-    "graph6": read_graph6,
-    "sparse6": read_graph6,
-    "mtx": read_matrix_market,
-    "adjlist": read_adjacency_list,
-    "lgl": read_lgl,
-    "sif": read_sif,
-    "json": read_json,
+_TEXT_READERS = {
+    "graphml": ("graphml", "read_graphml"),
+    "gexf": ("gexf", "read_gexf"),
+    "gml": ("gml", "read_gml"),
+    "pajek": ("pajek", "read_pajek"),
+    "dl": ("dl", "read_dl"),
+    "graph6": ("graph6", "read_graph6"),
+    "sparse6": ("graph6", "read_graph6"),
+    "mtx": ("matrix_market", "read_matrix_market"),
+    "adjlist": ("neighbour_lists", "read_adjacency_list"),
+    "lgl": ("neighbour_lists", "read_lgl"),
+    "sif": ("neighbour_lists", "read_sif"),
+    "json": ("json_graphs", "read_json"),
 }
+"""The module and the function of each format. A module is imported when its format is met, to keep the start quick."""
 TABLES_ABOUT_GRAPHS = ("participants", "subjects", "groups", "labels", "metadata", "covariates")
 Neighbours = Callable[[], Collection[str]]
 """Returns the identifiers of the other files of a folder, which a table of groups would list."""
@@ -97,13 +89,16 @@ class FileReader:
         if self.format == "tu" or (self.format is None and is_tu_file(source)):
             return [read_tu(source, self.request)]
         if self.format in detection.ARRAY_FORMATS or detection.holds_arrays(source, data):
+            from ergmlab.io.formats.arrays import STACK_AXES, read_arrays
+
             layout = self.format if self.format in detection.TABLE_FORMATS else None
             return read_arrays(data, source, STACK_AXES.get(self.format or ""), layout, self.request)
         detection.refuse_other_binaries(source, data)
         text = to_text(data, source.place)
         format = self.format or detection.text_format(source, text)
         if format in _TEXT_READERS:
-            return _TEXT_READERS[format](text, source, self.request)
+            module, function = _TEXT_READERS[format]
+            return getattr(import_module(f"ergmlab.io.formats.{module}"), function)(text, source, self.request)
         table = Table(text, source.place, source.separator or self.separator)
         if not table.n_rows and self.request.n_vertices is None and not (table.comments or self.has_vertex_data):
             raise EmptyFileError(

@@ -9,7 +9,6 @@ from functools import cache
 from itertools import chain
 
 import numpy as np
-from numpy.lib.recfunctions import structured_to_unstructured
 from numpy.typing import NDArray
 
 _PIECE = 1 << 20
@@ -39,7 +38,9 @@ def _load(rows: bytes, separator: str, integers: list[bool]) -> NDArray[np.float
     mixed = len(set(types)) > 1
     dtype = ",".join(types) if mixed else types[0]
     values = np.loadtxt(io.BytesIO(rows), dtype, None, separator.strip(" ") or None, ndmin=2, encoding="latin1")
-    return structured_to_unstructured(values.ravel(), np.float64) if mixed else values.astype(np.float64, copy=False)
+    if mixed:
+        return np.hstack([values[field] for field in values.dtype.names or ()], dtype=np.float64)
+    return values.astype(np.float64, copy=False)
 
 
 @cache

@@ -25,7 +25,9 @@ _WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]*)?([eE]\+[0-9]{1,2})?")
 def to_numbers(words: Sequence[str], separator: str) -> Floats:
     """Read each word as a number, or NaN. The words that can be read only one way settle 1,200 and 1.200."""
     values = np.full(len(words), np.nan)
-    where = [k for k, word in enumerate(words) if not word[:1].isalpha() or word in TRUTH_VALUES]
+    initials = np.array(words, dtype="U1")  # They rule out most labels at once.
+    candidates = np.flatnonzero(~np.strings.isalpha(initials) | (np.strings.find("TtFf", initials) >= 0)).tolist()
+    where = [k for k in candidates if not words[k][:1].isalpha() or words[k] in TRUTH_VALUES]
     spellings = [TRUTH_VALUES.get(words[k]) or words[k].replace("\N{MINUS SIGN}", "-") for k in where]
     values[where] = _numbers(spellings, separator)
     return values
