@@ -23,6 +23,7 @@ LAWS = {
     "triangles in G(8, 0.3)": el.count_law("triangle", el.ErdosRenyi(8, "3/10")),
     "4-cycles in G(8, 0.3)": el.count_law("C4", el.ErdosRenyi(8, "3/10")),
 }
+RARE = "98% Poisson(4), 2% equal to 40"
 
 
 def size(test: Callable[[np.ndarray], object], samples: Iterable[np.ndarray]) -> str:
@@ -45,10 +46,43 @@ def mean_only_row(name: str, law: el.Discrete, tail: str, rng: np.random.Generat
     return [f"h0 only, {tail}, {name}", *(size(test, law.sample((REPLICATES, n), rng)) for n in SIZES)]
 
 
+def rare_value_row(rng: np.random.Generator) -> list[str]:
+    """A sample often misses the rare value, and then looks like any sample with too low a mean."""
+
+    def counts(n: int) -> np.ndarray:
+        return np.where(rng.random((REPLICATES, n)) < 0.02, 40, rng.poisson(4, (REPLICATES, n)))
+
+    def test(sample: np.ndarray) -> object:
+        return el.gof_test(sample, "4.72", n_resamples=399, rng=rng)
+
+    return [f"h0 only, two-sided, {RARE}", *(size(test, counts(n)) for n in SIZES)]
+
+
+def equal_mean_rows(rng: np.random.Generator) -> list[list[str]]:
+    """Two samples whose laws differ but whose means do not. The first sample has n values."""
+
+    def shares(n_vertices: int, n: int) -> np.ndarray:
+        graphs = el.sample(el.ErdosRenyi(n_vertices, 0.3), REPLICATES * n, rng=rng)
+        return el.count("triangle", graphs).reshape(-1, n) / math.comb(n_vertices, 3)
+
+    def normal(sd: int, n: int) -> np.ndarray:
+        return np.rint(rng.normal(0, sd, (REPLICATES, n)))
+
+    def test(pair: tuple[np.ndarray, np.ndarray]) -> object:
+        return el.two_sample_test(*pair, method="monte-carlo", n_resamples=199, rng=rng)
+
+    cases = {
+        "n against 3n, spreads 3 to 1": lambda n: zip(normal(30, n), normal(10, 3 * n), strict=True),
+        "triangle shares in G(10, 0.3) and G(40, 0.3)": lambda n: zip(shares(10, n), shares(40, n), strict=True),
+    }
+    return [[f"equal means, {name}", *(size(test, pairs(n)) for n in SIZES)] for name, pairs in cases.items()]
+
+
 def main() -> None:
     rng = np.random.default_rng(0)
     rows = [row for name, model in MODELS.items() for row in model_rows(name, model, rng)]
     rows += [mean_only_row(name, law, tail, rng) for name, law in LAWS.items() for tail in ("greater", "less")]
+    rows += [rare_value_row(rng), *equal_mean_rows(rng)]
     stderr = math.sqrt(0.05 * 0.95 / REPLICATES)
     print_table([f"size (standard error {stderr:.1%})", *(f"n = {n}" for n in SIZES)], rows)
 

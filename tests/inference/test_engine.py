@@ -76,11 +76,11 @@ def test_a_report_says_when_the_multiplier_hides_a_difference(method):
     assert "hides" not in repr(seen)
 
 
-def test_two_samples_say_so_too():
-    a, b = [0, 0, 1, 2, 1, 0, 3, 1, 9], [0, 500, 400, 600, 450, 550, 480, 520, 700]
-    result = el.two_sample_test(a + a + [260], b + b + [0], statistic="multiplier", n_resamples=999, rng=0)
-    assert result.pvalue_by_mean == 2 / 1000
-    assert ("hides a difference" in repr(result)) == (result.pvalue > 0.05)
+def test_two_samples_say_when_the_multiplier_sees_only_a_difference_in_spread():
+    narrow, wide = [100, 101, 102, 103] * 3, [0, 50, 150, 180] * 9
+    result = el.two_sample_test(narrow, wide, statistic="multiplier")
+    assert result.pvalue < 0.05 < result.pvalue_by_mean
+    assert "responds to spread" in result.notes[0]
 
 
 @pytest.mark.parametrize("statistic", ["mean", "multiplier"])

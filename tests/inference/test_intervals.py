@@ -62,20 +62,21 @@ def test_graphs_of_two_sizes_with_equal_shares_are_rarely_told_apart():
 
 
 @pytest.mark.parametrize("alternative", ALTERNATIVES)
-@pytest.mark.parametrize(("sizes", "method"), [((6, 6), "exact"), ((4, 8), "exact"), ((9, 14), "monte-carlo")])
-def test_the_ends_of_a_two_sample_interval_are_where_the_test_turns(sizes, method, alternative):
+@pytest.mark.parametrize("sizes", [(7, 7), (5, 9)])
+def test_the_ends_of_a_two_sample_interval_are_where_the_test_turns(sizes, alternative):
     rng = np.random.default_rng(1)
     a, b = rng.gamma(2, 3, sizes[0]), rng.gamma(2, 1, sizes[1])
-    options = {"alternative": alternative, "method": method, "n_resamples": 1999, "rng": 0}
-    low, high = el.two_sample_test(a, b, **options).confidence_interval
+    low, high = el.two_sample_test(a, b, alternative=alternative).confidence_interval
+    simulated = el.two_sample_test(a, b, alternative=alternative, method="monte-carlo", rng=0).confidence_interval
     assert (math.isinf(low), math.isinf(high)) == (alternative == "less", alternative == "greater")
-    for end, outwards in ((low, -1e-4), (high, 1e-4)):
+
+    def pvalue(shift):
+        return el.two_sample_test(a - shift, b, alternative=alternative).pvalue
+
+    for end, simulated_end, outwards in zip((low, high), simulated, (-1e-4, 1e-4), strict=True):
         if math.isfinite(end):
-            inside, outside = (el.two_sample_test(a - end - x, b, **options).pvalue for x in (-outwards, outwards))
-            if method == "exact":
-                assert outside <= 0.05 < inside
-            else:  # a shift reorders the pooled values, so the random splits are other ones
-                assert outside == pytest.approx(0.05, abs=0.04)
+            assert pvalue(end + outwards) <= 0.05 < pvalue(end - outwards)
+            assert abs(pvalue(simulated_end) - 0.05) < 4 * 2 * math.sqrt(0.025 / 9999)
 
 
 def assert_agrees(result):

@@ -37,7 +37,7 @@ _test_options = options.together(
 
 
 def _load(paths: tuple[str, ...], read: options.Reader, are_counts: bool, motifs: tuple[str, ...]) -> Any:
-    from ergmlab.io.groups import read_counts
+    from ergmlab.io.counts import read_counts
 
     if are_counts and len(motifs) > 1:
         raise click.UsageError("--counts reads one column, so it goes with one --motif; give the graphs instead")

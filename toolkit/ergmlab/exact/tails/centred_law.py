@@ -1,4 +1,8 @@
-"""The atoms of a discrete law that matter, as h = sign * (value - h0). A sign of -1 swaps the tails."""
+"""The atoms of a discrete law that matter, as h = sign * (value - h0). A sign of -1 swaps the tails.
+
+A law with many atoms is cut to those whose mass is above exp(-depth). The mass that is left out is kept, so that a
+tail's upper bound can allow for it. The atoms lie on a lattice, which lets totals be compared in integers.
+"""
 
 from __future__ import annotations
 
@@ -22,9 +26,12 @@ from ergmlab.exact.tails.sums.iid_sum import Chance
 from ergmlab.measures.discrete import Discrete, DiscreteMeasure
 
 PRECISION = 128
+"""The bits of the balls that hold chances: enough to raise a mass to the power 10^9 and keep a float's digits."""
 MAX_ATOMS = 2_000_000
 _ALWAYS_WHOLE = 256
+"""A law with this few atoms is never cut, so that its tails can be exact."""
 _MOST_RATIONAL_BITS = 20_000
+"""Fractions longer than this are slow, and balls take their place."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +58,7 @@ class Atoms:
         """The values, correctly rounded."""
         denominator = math.lcm(self.origin.denominator, self.step.denominator)
         numerators = int(self.origin * denominator) + int(self.step * denominator) * self.places
+        # Within these limits, the square of a value neither overflows nor underflows.
         sizes = np.abs(numerators[numerators != 0])
         if len(sizes) and not (sizes.min() * 10**150 > denominator and sizes.max() < denominator * 10**150):
             raise LimitError("a value's distance from h0 is past the limit of 1e-150 to 1e150; rescale the values")
@@ -90,6 +98,7 @@ def _likely_atoms(law: DiscreteMeasure, depth: int) -> Atoms:
         masses = (_rational_masses(law) if is_whole else None) or balls
         log_masses = np.array([float(ball.log()) for ball in balls])
         outside = fmpq(0) if is_whole else law.mass_outside(start, stop)
+    # The coarsest lattice that holds all the values.
     denominator = math.lcm(*(value.denominator for value in values))
     places = np.array([value.numerator * (denominator // value.denominator) for value in values], dtype=object)
     places -= places[0]
@@ -108,10 +117,10 @@ def _window(law: DiscreteMeasure, depth: int) -> tuple[int, int]:
         found = law.atoms(k, k + 1) if k >= 0 else []
         return not found or bool(found[0][1].log() < -depth)
 
-    def reach(way: int) -> int:
+    def steps_to_rare(way: int) -> int:
         return 2 + bisect_left(range(2, MAX_ATOMS), True, key=lambda steps: is_rare(centre + way * steps))
 
-    below, above = reach(-1), reach(1)
+    below, above = steps_to_rare(-1), steps_to_rare(1)
     if below + above > MAX_ATOMS or is_rare(centre):
         raise LimitError(
             f"{law} spreads over more than the limit of {MAX_ATOMS:,} values; "

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeAlias, TypeVar
 
 from ergmlab._base.arguments import Number, to_level
 from ergmlab._base.caching import cached_property
 from ergmlab._base.precision import holds_precision
-from ergmlab._base.result import Bounds, Result
+from ergmlab._base.result import Bounds, Result, plain
 from ergmlab._base.typesetting import show
 from ergmlab._numerics.balls import float_bounds, to_ball
 from ergmlab.errors import LimitError
@@ -23,6 +23,11 @@ from ergmlab.measures.discrete import DiscreteMeasure
 from ergmlab.measures.parameters import whole_if_possible
 
 _LEVELS = (Fraction(1, 10**250), 1 - Fraction(1, 10**6))
+"""Outside this range, floats cannot enclose a tail closely enough to compare it with alpha."""
+
+_Side = TypeVar("_Side")
+OneOrPair: TypeAlias = _Side | tuple[_Side, _Side]
+"""One value for a one-sided test, and (lower, upper) for a two-sided one."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -44,15 +49,25 @@ class CriticalValue(Result):
     normal_value, normal_size : float or None
         The threshold of the normal approximation and its real size, worked out when first read. None where the
         statistic has no normal limit.
+    statistic : {"multiplier", "mean"}
+        The statistic in whose units `value` is.
+    method, alpha, n_samples, h0, alternative
+        How the size was found, as in `Probability`, and the test's settings.
+
+    Examples
+    --------
+    >>> cut = el.critical_value(el.Poisson("4/3"), 10)
+    >>> round(cut.value, 3), round(cut.normal_value, 3), round(cut.normal_size, 3)
+    (0.53, 0.45, 0.07)
     """
 
-    value: Any
-    bounds: Any
+    value: OneOrPair[float]
+    bounds: OneOrPair[tuple[float, float]]
     size: float
     size_bounds: tuple[float, float]
     exact_size: Fraction | None
-    total: Any
-    sample: Any
+    total: OneOrPair[int | Fraction] | None
+    sample: OneOrPair[dict[int | Fraction, int] | None]
     method: str
     alpha: Fraction
     n_samples: int
@@ -62,7 +77,7 @@ class CriticalValue(Result):
     _sides: tuple[SamplingLaw, ...]
 
     @cached_property
-    def normal_value(self) -> Any:
+    def normal_value(self) -> OneOrPair[float] | None:
         return _one_or_pair(self._normal_thresholds) if self._normal_thresholds else None
 
     @cached_property
@@ -76,31 +91,35 @@ class CriticalValue(Result):
         return [sign * point for sign, point in points if point is not None]
 
     def to_dict(self) -> dict[str, Any]:
-        normal = list(self.normal_value) if isinstance(self.normal_value, tuple) else self.normal_value
+        normal = plain(self.normal_value)
         return super().to_dict() | {"alpha": float(self.alpha), "normal_value": normal, "normal_size": self.normal_size}
+
+    def _by_side(self, field: Any) -> list[Any]:
+        """Return a field as a list with an entry for each tail."""
+        return list(field) if len(self._sides) == 2 else [field]
 
     def _title(self) -> str:
         return f"Critical value of the {self.statistic}: n = {self.n_samples}, alpha = {float(self.alpha):g}"
 
     def _rows(self) -> list[tuple[str, object]]:
-        values, bounds, totals = (
-            field if len(self._sides) == 2 else [field] for field in (self.value, self.bounds, self.total)
-        )
         signs = [">" if side.sign > 0 else "<" for side in self._sides]
-        # All digits are shown, since a rounded threshold can let the sample at its edge reject.
-        rule = " or ".join(f"{self.statistic} {sign} {value!r}" for sign, value in zip(signs, values, strict=True))
-        by_total = self.total is not None and " or ".join(
-            f"total {sign}= {total}" for sign, total in zip(signs, totals, strict=True)
-        )
-        normal = self.normal_size is not None and f"{show(self.normal_value)}, with real size {self.normal_size:.4g}"
+
+        def rule(name: str, relation: str, field: object) -> str:
+            # All digits are shown, since a rounded threshold can let the sample at its edge reject.
+            pairs = zip(signs, self._by_side(field), strict=True)
+            return " or ".join(f"{name} {sign}{relation} {threshold}" for sign, threshold in pairs)
+
+        normal = None
+        if self.normal_size is not None:
+            normal = f"{show(self.normal_value)}, with real size {self.normal_size:.4g}"
         return [
-            ("reject if", rule),
-            ("that is, if", by_total or None),
-            ("bounds", [Bounds(*ends) for ends in bounds]),
+            ("reject if", rule(self.statistic, "", self.value)),
+            ("that is, if", None if self.total is None else rule("total", "=", self.total)),
+            ("bounds", [Bounds(*ends) for ends in self._by_side(self.bounds)]),
             ("h0", self.h0),
             ("size", self.size),
             ("size bounds", Bounds(*self.size_bounds)),
-            ("normal approximation", normal or None),
+            ("normal approximation", normal),
             ("method", self.method),
         ]
 
@@ -121,26 +140,40 @@ def critical_value(
     law : Poisson, Discrete, Binomial, Bernoulli or Geometric
         The null law of one count.
     n_samples : int
+        The number of counts.
     alpha : number
+        The level of the test.
     h0 : number, optional
         The multiplier's target; the law's mean by default.
     alternative : {"greater", "less", "two-sided"}
         "greater" gives the least c with P(statistic > c) <= alpha, and "less" the greatest c with
         P(statistic < c) <= alpha. "two-sided" gives both, each at alpha / 2.
     statistic : {"multiplier", "mean"}
-        If the multiplier is +inf with a chance above alpha, the upper critical value is +inf and its size is 0.
+        The statistic in whose units the threshold is; `gof_test` uses the mean by default. If the multiplier is +inf
+        with a chance above alpha, the upper critical value is +inf and its size is 0.
 
     Returns
     -------
     CriticalValue
 
+    Raises
+    ------
+    InputError
+        If the law is not discrete, or holds symbols.
+    LimitError
+        For more than 10^9 counts, an alpha outside 1e-250 to 0.999999, or a law over more than 2,000,000 values.
+
+    See Also
+    --------
+    count_law : The law of a count under a small model.
+    tail_probability, power
+
     Examples
     --------
-    >>> from ergmlab import Poisson
-    >>> cut = critical_value(Poisson("4/3"), 10)
+    >>> cut = el.critical_value(el.Poisson("4/3"), 10)
     >>> round(cut.value, 12), round(cut.size, 8), cut.sample
     (0.529989000737, 0.04971241, {0: 1, 1: 2, 2: 6, 3: 1})
-    >>> critical_value(Poisson("4/3"), 10, statistic="mean").total
+    >>> el.critical_value(el.Poisson("4/3"), 10, statistic="mean").total
     21
     """
     sides = sampling_laws(law, n_samples, h0, alternative, statistic)
@@ -148,6 +181,7 @@ def critical_value(
     if not _LEVELS[0] <= level <= _LEVELS[1]:
         raise LimitError(f"alpha is past the limit of 1e-250 to 0.999999, got {alpha}")
     cuts = [(side, upper_quantile(side, to_fmpq(level / len(sides)))) for side in sides]
+    # Adding 0.0 turns -0.0 into 0.0.
     values = [side.sign * cut.high + 0.0 for side, cut in cuts]
     size = chance_beyond(sides, values, "size")
     highest = min(size.bounds[1], float_bounds(to_ball(level))[1])  # the search has proved the level

@@ -1,4 +1,8 @@
-"""The upper tail of the total of n draws."""
+"""The upper tail of the total of n draws.
+
+The atoms lie on a lattice, so the event is that a sum of integers reaches some least value. For a small rational law
+the chances are the coefficients of a polynomial's n-th power, exactly. Otherwise `sums` encloses the tail.
+"""
 
 from __future__ import annotations
 
@@ -19,8 +23,11 @@ from ergmlab.exact.tails.sums.iid_sum import ROUNDING, UNDERFLOW, Goal, IidSum, 
 from ergmlab.exact.tails.sums.sum_tail import Tail, sum_tail
 
 _MOST_POLYNOMIAL_BITS = 30_000_000
+"""The largest power of a polynomial that is quicker than an enclosure."""
 _MOST_INTEGER_SPAN = 1 << 21
+"""A lattice with more steps needs too long an FFT, and is treated as real values."""
 _WIDTH_ON_INTEGERS = 1e-9
+"""On a lattice Fourier inversion is exact up to rounding, so a narrow result costs no more."""
 
 
 def total_tail(n: int, threshold: Fraction, atoms: Atoms, goal: Goal, *, inclusive: bool) -> Tail:
@@ -33,7 +40,7 @@ def total_tail(n: int, threshold: Fraction, atoms: Atoms, goal: Goal, *, inclusi
     span = places[-1]
     if least > n * span:
         return Tail(fmpq(0))
-    if least <= 0 or n == 1 or least == n * span:
+    if least <= 0 or n == 1 or least == n * span:  # the event is that every draw reaches least / n
         return Tail(atoms.mass(places >= Fraction(least, n), n) ** n)
     rational = atoms.rational(n)
     if rational and n * span * (64 + n * max(mass.height_bits() for mass in rational)) <= _MOST_POLYNOMIAL_BITS:
@@ -44,7 +51,7 @@ def total_tail(n: int, threshold: Fraction, atoms: Atoms, goal: Goal, *, inclusi
         return bool(sum(places[atom] * count for atom, count in sample) >= least)
 
     if span <= _MOST_INTEGER_SPAN:
-        centre, offset = divmod(least, n)
+        centre, offset = divmod(least, n)  # centred values keep the sums small
         values = (places - centre).astype(float)
         total = IidSum(
             values=values, errors=0 * values, log_masses=atoms.log_masses, n=n, offset=offset, on_integers=True

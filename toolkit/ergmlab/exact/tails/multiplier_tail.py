@@ -1,4 +1,10 @@
-"""The upper tail of the multiplier. It exceeds c exactly when the sum of h exp(-c h) is positive."""
+"""The upper tail of the multiplier.
+
+The sum of h exp(-lambda h) falls as lambda grows, so the multiplier exceeds c exactly when the sum of the independent
+terms h exp(-c h) is positive. These terms can span hundreds of orders of magnitude. Atoms of which one draw outweighs
+all the others are settled in closed form; the rest are scaled to at most 1, with bounds on their rounding, and go to
+`sums`. A sample that floats cannot place is decided in balls, or shown to tie by a common factor of two polynomials.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +29,9 @@ from ergmlab.exact.tails.sums.iid_sum import ROUNDING, UNDERFLOW, Chance, Goal, 
 from ergmlab.exact.tails.sums.sum_tail import Tail, sum_tail
 
 _MOST_ROUNDS = 8
+"""Each round of settling dominant atoms can expose new ones. Stopping early costs only accuracy."""
 _MOST_DEGREE = 20_000
+"""Polynomials of a higher degree are too slow to compare, and the tie stays undecided."""
 _LARGEST_THRESHOLD = Fraction(10**155)
 """Past every finite multiplier, since each h that is not 0 lies between 1e-150 and 1e150 in size."""
 
@@ -50,20 +58,25 @@ def multiplier_tail(n: int, threshold: Fraction | Root, atoms: Atoms, goal: Goal
     """Return the mass of the samples of n of these atoms whose multiplier exceeds, or reaches, a threshold."""
     h = atoms.floats
     if isinstance(threshold, Root):
-        is_negative, c = bool(threshold.enclosure < 0), float(threshold.enclosure)
+        is_negative = bool(threshold.enclosure < 0)
+        c = float(threshold.enclosure)
     else:
-        is_negative, c = threshold < 0, float(max(-_LARGEST_THRESHOLD, min(threshold, _LARGEST_THRESHOLD)))
+        is_negative = threshold < 0
+        c = float(max(-_LARGEST_THRESHOLD, min(threshold, _LARGEST_THRESHOLD)))
         if _acts_as_zero(atoms, n, abs(c)):
             return total_tail(n, Fraction(0), atoms, goal, inclusive=is_negative or (inclusive and threshold == 0))
+
+    # The size of each term h exp(-c h) on the log scale, and a bound on its rounding error.
     log_h = np.log(np.abs(h), out=np.zeros_like(h), where=h != 0)
     log_sizes = log_h - c * h
     log_errors = 16 * ROUNDING * (1 + np.abs(log_h) + np.abs(c * h))
     settled, active = _settle_dominant(atoms, n, log_sizes, log_errors)
-    if not (active & (h != 0)).any():
+    if not (active & (h != 0)).any():  # what is left is the sample that equals h0 throughout, whose multiplier is 0
         return Tail(settled + (atoms.mass(active, n) ** n if is_negative else 0))
 
     rest = atoms.only(active)
     h, log_sizes, log_errors = h[active], log_sizes[active], log_errors[active]
+    # Scale the terms so that the largest is 1. The factor 1.01 covers the rounding of the bound itself.
     top = log_sizes[h != 0].max()
     exponents = np.where(h != 0, log_sizes - top, -np.inf)
     log_errors = log_errors + 8 * ROUNDING * abs(top)
@@ -77,6 +90,7 @@ def multiplier_tail(n: int, threshold: Fraction | Root, atoms: Atoms, goal: Goal
         side = _side(terms, threshold)
         return None if side is None else side > 0 or (inclusive and side == 0)
 
+    # Two samples are known to have a sum of exactly 0: the one that equals h0, and the one that set the threshold.
     known: list[tuple[Terms, bool]] = [(((Fraction(0), n),), is_negative)]
     known += [(threshold.terms, inclusive)] if isinstance(threshold, Root) else []
     ties = tuple(Tie(counts, inside) for terms, inside in known if (counts := _counts_of(rest, terms)) is not None)
@@ -90,6 +104,7 @@ def chance_of_some(atoms: Atoms, n: int, some: NDArray[np.bool_], others: NDArra
     wanted, rest = atoms.mass(some, n), atoms.mass(others, n)
     if isinstance(wanted, fmpq) or not wanted < rest:
         return (wanted + rest) ** n - rest**n
+    # The two powers nearly cancel, so take their ratio.
     return -((wanted + rest) ** n) * (-n * (wanted / rest).log1p()).expm1()
 
 
@@ -103,18 +118,21 @@ def _acts_as_zero(atoms: Atoms, n: int, c: float) -> bool:
 
 def _settle_dominant(atoms: Atoms, n: int, log_sizes: Floats, log_errors: Floats) -> tuple[Chance, NDArray[np.bool_]]:
     """Take out the atoms of which one draw fixes the sign of the sum. Return the tail's mass so far, and the others."""
-    positive, negative = atoms.floats > 0, atoms.floats < 0
-    active, settled = np.ones(len(positive), dtype=bool), fmpq(0)
+    positive = atoms.floats > 0
+    negative = atoms.floats < 0
+    active = np.ones(len(positive), dtype=bool)
+    settled = fmpq(0)
+    # An atom dominates if its term, shared out among the n - 1 other draws, exceeds every term of the other sign.
     floors = log_sizes - log_errors - (math.log(n - 1) + 1e-9 if n > 1 else -math.inf)
     ceilings = log_sizes + log_errors
     for _ in range(_MOST_ROUNDS):
-        winning = active & positive & (floors > ceilings[active & negative].max(initial=-math.inf))
-        losing = active & negative & (floors > ceilings[active & positive].max(initial=-math.inf))
-        if winning.any():
-            active &= ~winning
-            settled += chance_of_some(atoms, n, winning, active)
-        elif losing.any():
-            active &= ~losing
+        forces_in = active & positive & (floors > ceilings[active & negative].max(initial=-math.inf))
+        forces_out = active & negative & (floors > ceilings[active & positive].max(initial=-math.inf))
+        if forces_in.any():
+            active &= ~forces_in
+            settled += chance_of_some(atoms, n, forces_in, active)
+        elif forces_out.any():
+            active &= ~forces_out
         else:
             break
     return settled, active
@@ -155,7 +173,7 @@ def _share_a_root(first: Terms, second: Terms) -> bool:
     """Try to prove that two samples have one multiplier. Their sums are polynomials in a power of exp(-lambda)."""
     samples = [{value: count for value, count in terms if value} for terms in (first, second)]
     if samples[0].keys() == samples[1].keys() and len({Fraction(m, samples[1][h]) for h, m in samples[0].items()}) == 1:
-        return True
+        return True  # one sample is the other repeated
     scale = math.lcm(*(value.denominator for sample in samples for value in sample))
     powers = [[int((value - min(sample)) * scale) for value in sample] for sample in samples]
     unit = math.gcd(*powers[0], *powers[1])

@@ -1,4 +1,8 @@
-"""The critical value that the normal limit suggests. It is an approximation, kept to show its real size."""
+"""The critical value that the normal limit suggests. It is an approximation, kept to show its real size.
+
+The multiplier tends to the root lambda of E h exp(-lambda h), and sqrt(n) times its error has the limiting variance
+E h^2 exp(-2 lambda h) / (E h^2 exp(-lambda h))^2. If h0 is the law's mean, these are 0 and 1 / Var h.
+"""
 
 from __future__ import annotations
 
@@ -21,10 +25,11 @@ from ergmlab.exact.tails.sums.iid_sum import log_sum_exp
 def normal_threshold(side: SamplingLaw, alpha: Fraction) -> float | None:
     """Return the upper alpha point of the statistic's normal limit, or None if it has no such limit."""
     z = -NormalDist().inv_cdf(float(alpha)) / math.sqrt(side.n)
-    mean, sd = side.sign * float(side.law.mean - side.h0), math.sqrt(side.law.variance)
+    mean = side.sign * float(side.law.mean - side.h0)
+    sd = math.sqrt(side.law.variance)
     if side.statistic == "mean":
         return mean + z * sd
-    if abs(mean) <= 1e-15 * sd:
+    if abs(mean) <= 1e-15 * sd:  # h0 is the mean, up to the rounding of an irrational one
         return z / sd if sd else None
     with suppress(LimitError):  # a law that is too wide to follow so far gets no approximation
         for depth in (FIRST_DEPTH, 3 * FIRST_DEPTH, LAST_DEPTH):
@@ -35,7 +40,8 @@ def normal_threshold(side: SamplingLaw, alpha: Fraction) -> float | None:
 
 def _normal_limit(atoms: Atoms, depth: int) -> tuple[float, float] | None:
     """Return the multiplier's limit and the sd of sqrt(n) times its error, if these atoms are enough to fix them."""
-    h, log_masses = atoms.floats[atoms.floats != 0], atoms.log_masses[atoms.floats != 0]
+    h = atoms.floats[atoms.floats != 0]
+    log_masses = atoms.log_masses[atoms.floats != 0]
     if not h.min(initial=0) < 0 < h.max(initial=0):
         return None
     with working_precision(53):
@@ -43,7 +49,9 @@ def _normal_limit(atoms: Atoms, depth: int) -> tuple[float, float] | None:
     log_slopes = log_masses + 2 * np.log(np.abs(h)) - limit * h
     log_squares = log_slopes - limit * h
     log_sd = log_sum_exp(log_squares) / 2 - log_sum_exp(log_slopes)
+    # If the rarest atoms that were kept still add to the variance (over e^-25 of it), those left out may add more.
     rarest = log_squares[log_masses < 16 - depth].max(initial=-math.inf)
-    if log_sd > 700 or (atoms.outside != 0 and rarest > log_sum_exp(log_squares) - 25):
+    overflows = log_sd > 700
+    if overflows or (atoms.outside != 0 and rarest > log_sum_exp(log_squares) - 25):
         return None
     return limit, math.exp(log_sd)

@@ -90,6 +90,6 @@ def power(
     sampling_laws(truth, n_samples, h0, alternative, statistic)  # refuse a bad law before the search
     critical = critical_value(null, n_samples, alpha, h0, alternative, statistic)
     sides = sampling_laws(truth, n_samples, critical.h0, alternative, statistic)
-    thresholds = critical.value if len(sides) == 2 else [critical.value]
+    thresholds = critical.value if isinstance(critical.value, tuple) else [critical.value]
     rejection = chance_beyond(sides, thresholds, f"Power of the exact test of the {statistic} ({alternative})")
     return Power(**vars(rejection), critical=critical)

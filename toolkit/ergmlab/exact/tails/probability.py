@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+import numpy as np
 from flint import arb, fmpq
 
 from ergmlab._base.arguments import Number, to_fraction
@@ -37,7 +38,13 @@ class Probability(Result):
     method : str
         "closed form", "convolution", "enumeration" or "Fourier inversion".
     event : str
-        What this is the probability of.
+        What this is the probability of. It names the statistic.
+
+    Examples
+    --------
+    >>> found = el.tail_probability(el.Bernoulli("1/2"), 4, "1/2", statistic="mean")
+    >>> found.event, found.exact
+    ('P(mean > 1/2)', Fraction(5, 16))
     """
 
     value: float
@@ -63,7 +70,7 @@ class Probability(Result):
 def tail_probability(
     law: DiscreteMeasure,
     n_samples: Number,
-    threshold: Number,
+    threshold: Number | Sequence[Number],
     h0: Number | None = None,
     alternative: str = "greater",
     statistic: str = "multiplier",
@@ -89,23 +96,33 @@ def tail_probability(
     -------
     Probability
 
+    Raises
+    ------
+    InputError
+        If the law is not discrete, or the threshold does not fit the alternative.
+    LimitError
+        For more than 10^9 counts, or a law over more than 2,000,000 values.
+
+    See Also
+    --------
+    critical_value : The threshold at which this chance falls to alpha.
+
     Examples
     --------
-    >>> from ergmlab import Bernoulli, Poisson
-    >>> round(tail_probability(Poisson("4/3"), 10, 0.450462).value, 8)
+    >>> round(el.tail_probability(el.Poisson("4/3"), 10, 0.450462).value, 8)
     0.06954685
-    >>> tail_probability(Bernoulli("1/2"), 10, 0.8, statistic="mean").exact
+    >>> el.tail_probability(el.Bernoulli("1/2"), 10, 0.8, statistic="mean").exact
     Fraction(11, 1024)
     """
     sides = sampling_laws(law, n_samples, h0, alternative, statistic)
-    is_pair = isinstance(threshold, tuple | list) or getattr(threshold, "shape", ()) != ()
-    thresholds = [_to_threshold(end) for end in (threshold if is_pair else [threshold])]
+    given = list(np.atleast_1d(np.asarray(threshold, dtype=object)))
+    thresholds = [_to_threshold(end) for end in given]
     if len(thresholds) != len(sides) or thresholds[0] > thresholds[-1]:
         raise InputError(
             'threshold must be one number for "greater" and "less", and a pair (lower, upper) for "two-sided"; '
             f"got {threshold} for {alternative!r}"
         )
-    ends = zip(sides, threshold if is_pair else [threshold], strict=True)
+    ends = zip(sides, given, strict=True)
     event = " or ".join(f"{statistic} {'>' if side.sign > 0 else '<'} {end}" for side, end in ends)
     return chance_beyond(sides, thresholds, f"P({event})")
 
@@ -122,7 +139,8 @@ def to_probability(tails: Sequence[Tail], event: str) -> Probability:
     with working_precision(PRECISION):
         chance = sum((tail.chance for tail in tails), fmpq(0))
         low, high = float_bounds(arb(chance))
-    low, high = max(0.0, low), min(1.0, high)
+    low = max(0.0, low)
+    high = min(1.0, high)
     exact = Fraction(int(chance.p), int(chance.q)) if isinstance(chance, fmpq) else None
     value = min(max(float(chance if exact is None else exact), low), high)
     method = max((tail.method for tail in tails), key=METHODS.index)
@@ -130,6 +148,7 @@ def to_probability(tails: Sequence[Tail], event: str) -> Probability:
 
 
 def _to_threshold(value: Number) -> Fraction | float:
+    """Return a threshold exactly, or an infinity in the spelling of Python, mpmath or SymPy as a float."""
     text = "" if isinstance(value, int | Fraction) else str(value).strip().lower()
     if re.fullmatch(r"[+-]?(inf|infinity|oo)", text):
         return -math.inf if text.startswith("-") else math.inf

@@ -1,4 +1,9 @@
-"""The least threshold at which an upper tail is alpha or less, between ends at which that is proved either way."""
+"""The least threshold at which an upper tail is alpha or less.
+
+Bisection on a grid of thresholds keeps one end at which the tail is proved to exceed alpha, and one at which it is
+proved not to. For the mean, the grid is the lattice of totals. For the multiplier it is a fine sinh grid, which is even
+near 0 and geometric far out; where the tail was enumerated, the sample at its edge then gives the exact threshold.
+"""
 
 from __future__ import annotations
 
@@ -37,12 +42,14 @@ class Quantile:
 
 
 def upper_quantile(side: SamplingLaw, alpha: fmpq) -> Quantile:
+    # Near alpha = 1 it is 1 - alpha that must be resolved. The search needs many tails, so each gets less work.
     goal = Goal(Goal.width * min(1, float((1 - alpha) / alpha)), level=alpha, rows=80_000, frequencies=1 << 18)
     return _of_mean(side, goal) if side.statistic == "mean" else _of_multiplier(side, goal)
 
 
 def _of_mean(side: SamplingLaw, goal: Goal) -> Quantile:
-    atoms, n = side.atoms(), side.n
+    atoms = side.atoms()
+    n = side.n
     masses = np.exp(atoms.log_masses)
     centre = float(masses @ atoms.floats)
     spread = math.sqrt(n * masses @ (atoms.floats - centre) ** 2)
@@ -52,6 +59,7 @@ def _of_mean(side: SamplingLaw, goal: Goal) -> Quantile:
 
     start = round(n * (Fraction(centre) - atoms.origin) / atoms.step)
     low, high = _bracket(lambda k: side.beyond(mean(k), goal), goal, start, 1 + int(Fraction(spread) / atoms.step))
+    # Round outwards: a user's float threshold means the decimal that it prints as.
     value = float(mean(high))
     if Fraction(repr(value)) < mean(high):
         value = math.nextafter(value, math.inf)
@@ -70,12 +78,13 @@ def _of_multiplier(side: SamplingLaw, goal: Goal) -> Quantile:
         reaches, exceeds = (side.beyond(threshold, goal, inclusive=flag).chance for flag in (True, False))
         return bool(reaches > goal.level and exceeds <= goal.level)
 
-    if is_least(Fraction(0)):
+    if is_least(Fraction(0)):  # the samples whose mean is h0 can make a heavy atom there
         return Quantile(0.0, 0.0)
     atoms = side.atoms()
-    scale = 1 / math.sqrt(side.n * np.exp(atoms.log_masses) @ atoms.floats**2 or 1)
+    scale = 1 / math.sqrt(side.n * np.exp(atoms.log_masses) @ atoms.floats**2 or 1)  # its standard error
 
     def multiplier(k: int) -> float:
+        """Return a point of the grid. Past 700, sinh would overflow."""
         return scale * math.sinh(k / _GRID) if abs(k) < 700 * _GRID else math.copysign(math.inf, k)
 
     @cache
@@ -85,7 +94,8 @@ def _of_multiplier(side: SamplingLaw, goal: Goal) -> Quantile:
 
     low, high = _bracket(tail, goal, 0, 2 * _GRID)
     terms = tail(low).edge
-    if terms and min(terms)[0] < 0 < max(terms)[0] and sum(h * m for h, m in terms) and is_least(root := Root(terms)):
+    has_a_root = terms and min(terms)[0] < 0 < max(terms)[0] and sum(h * count for h, count in terms) != 0
+    if terms and has_a_root and is_least(root := Root(terms)):
         below, above = float_bounds(root.enclosure)
         return Quantile(below, above + abs(above) * _MARGIN, root)
     return Quantile(math.nextafter(multiplier(low), -math.inf), multiplier(high) + abs(multiplier(high)) * _MARGIN)
@@ -110,10 +120,11 @@ def _bracket(tail: Callable[[int], Tail], goal: Goal, start: int, stride: int) -
                 high = k
             else:
                 unsure.append(k)
-            if low is None or high is None:
+            if low is None or high is None:  # step outwards, ever farther, until both ends are found
                 reach = stride + 2 * abs(k - start)
                 k = start + reach if high is None else start - reach
                 continue
+            # Halve the wider of the two gaps beside the undecided stretch, until both are small against it.
             unsure = [point for point in unsure if low < point < high]
             first, last = min(unsure, default=high), max(unsure, default=low)
             left, right = max((low, first), (last, high), key=lambda gap: gap[1] - gap[0])

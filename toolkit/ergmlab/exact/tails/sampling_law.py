@@ -1,4 +1,8 @@
-"""The law of a statistic of n independent counts, turned so that the tail of interest is the upper one."""
+"""The law of a statistic of n independent counts, turned so that the tail of interest is the upper one.
+
+A tail is first found from the law's likely atoms alone. A sample holds some other atom with a chance of at most n times
+their mass, which is added to the upper bound. If that widens the result, the cut is made deeper and the tail redone.
+"""
 
 from __future__ import annotations
 
@@ -23,6 +27,7 @@ from ergmlab.measures.discrete import DiscreteMeasure, Poisson
 
 MAX_SAMPLES = 10**9
 FIRST_DEPTH = 64
+"""Atoms of mass under exp(-64) matter only in far tails."""
 LAST_DEPTH = 832
 """Atoms of mass under exp(-832) cannot add up to the smallest float."""
 
@@ -45,24 +50,32 @@ class SamplingLaw:
 
     def beyond(self, threshold: Fraction | float | Root, goal: Goal, *, inclusive: bool = False) -> Tail:
         """Return the chance that the statistic exceeds, or reaches, a threshold. A float must be an infinity."""
-        if not isinstance(threshold, float):
-            if self.statistic == "mean" and isinstance(threshold, Fraction):
-                return self._mean_beyond(threshold, goal, inclusive)
-            if threshold == 0:
-                return self._mean_beyond(Fraction(0), goal, inclusive)
-            if self._extent[0] > 0 or self._extent[1] < 0:
-                return Tail(fmpq(int(self._extent[0] > 0)))
-            return self.over_law(partial(multiplier_tail, self.n, threshold, inclusive=inclusive), goal)
-        if self.statistic == "mean" or (threshold > 0) != inclusive:
-            return Tail(fmpq(int(threshold < 0)))
+        if isinstance(threshold, float):
+            return self._beyond_infinity(threshold, goal, inclusive)
+        if self.statistic == "mean" and isinstance(threshold, Fraction):
+            return self._mean_beyond(threshold, goal, inclusive)
+        if threshold == 0:  # a multiplier has the sign of the mean
+            return self._mean_beyond(Fraction(0), goal, inclusive)
+        lowest, highest = self._extent
+        if lowest > 0 or highest < 0:  # every sample has the same infinite multiplier
+            return Tail(fmpq(int(lowest > 0)))
+        return self.over_law(partial(multiplier_tail, self.n, threshold, inclusive=inclusive), goal)
 
-        def infinite(atoms: Atoms, _goal: Goal) -> Tail:
-            h, n = atoms.floats, self.n
-            if inclusive:
-                return Tail(chance_of_some(atoms, n, h > 0, h == 0))
-            return Tail(chance_of_some(atoms, n, h > 0, h <= 0) + atoms.mass(h == 0, n) ** n)
+    def _beyond_infinity(self, infinity: float, goal: Goal, inclusive: bool) -> Tail:
+        # Nothing exceeds +inf, and everything reaches -inf.
+        if self.statistic == "mean" or (infinity > 0) != inclusive:
+            return Tail(fmpq(int(infinity < 0)))
+        if self._extent[1] < 0:
+            return Tail(fmpq(0))
 
-        return Tail(fmpq(0)) if self._extent[1] < 0 else self.over_law(infinite, goal)
+        def tail_of(atoms: Atoms, _goal: Goal) -> Tail:
+            h = atoms.floats
+            if inclusive:  # the multiplier is +inf: some h is positive, and none is negative
+                return Tail(chance_of_some(atoms, self.n, h > 0, h == 0))
+            # It is above -inf: some h is positive, or all are 0.
+            return Tail(chance_of_some(atoms, self.n, h > 0, h <= 0) + atoms.mass(h == 0, self.n) ** self.n)
+
+        return self.over_law(tail_of, goal)
 
     def over_law(self, tail_of: Callable[[Atoms, Goal], Tail], goal: Goal) -> Tail:
         """Find a tail from the likely atoms, taking in rarer ones until the rest hardly widen the result."""
@@ -75,9 +88,11 @@ class SamplingLaw:
                 if missed == 0:
                     return tail
                 chance = arb(tail.chance)
+                # The missed mass may be a hundredth of the width, or of a float's last digit.
                 tolerated = chance.rad().max(chance.mid() * 1e-16) / 100
                 if missed < tolerated or depth == LAST_DEPTH:
                     return replace(tail, chance=between(chance, chance + missed))
+                # Cut deeper by the factor that is lacking, and by e^16 more, in steps that share the cached atoms.
                 shortfall = float((missed / tolerated).log()) + 16 if tolerated > 0 else depth
                 depth = min(LAST_DEPTH, depth + FIRST_DEPTH * math.ceil(shortfall / FIRST_DEPTH))
 
@@ -87,16 +102,17 @@ class SamplingLaw:
             return Tail(fmpq(0))
         if threshold < low or (threshold == low and inclusive):
             return Tail(fmpq(1))
-        if isinstance(self.law, Poisson):
+        if isinstance(self.law, Poisson):  # the total is Poisson too
             edge = self.n * (self.sign * threshold + self.h0)
             least_above = math.ceil(edge) if inclusive == (self.sign > 0) else math.floor(edge) + 1
             chance = poisson_tail(self.n * self.law.mean, least_above, upper=self.sign > 0)
-            if chance.rel_accuracy_bits() > 40:
+            if chance.rel_accuracy_bits() > 40:  # twelve digits, which the far upper tail loses by cancellation
                 return Tail(chance)
         return self.over_law(partial(total_tail, self.n, self.n * threshold, inclusive=inclusive), goal)
 
     @property
     def _extent(self) -> list[Fraction | float]:
+        """The least and the greatest h."""
         return sorted(self.sign * (end if end == math.inf else end - self.h0) for end in self.law.support)
 
 

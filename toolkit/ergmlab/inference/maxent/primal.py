@@ -5,27 +5,41 @@ from __future__ import annotations
 import math
 import warnings
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ergmlab._base.arguments import Number
+from ergmlab._base.arrays import Floats
 from ergmlab._base.result import Result
 from ergmlab.errors import ConvergenceError
 from ergmlab.inference.maxent.multiplier import centred_sample
+from ergmlab.inference.maxent.values import Values
 
 _TOLERANCE = 1e-4
+"""An interior-point solver gives about five digits here. A larger residual means that it failed."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class PrimalSolution(Result):
     """A solver's estimate of the weights, their entropy and the multiplier (the constraint's dual value).
 
-    `residual` is the largest violation of the optimality conditions, on values scaled to at most 1.
+    Attributes
+    ----------
+    weights : ndarray
+    entropy : float
+        -sum w log w.
+    multiplier : float
+    residual : float
+        The largest violation of the optimality conditions, on values scaled to at most 1.
+    method : str
+
+    Examples
+    --------
+    >>> el.maxent_primal([0, 1, 1], 0).weights.tolist()
+    [1.0, 0.0, 0.0]
     """
 
-    weights: NDArray[np.float64]
+    weights: Floats
     entropy: float
     multiplier: float
     residual: float
@@ -43,14 +57,36 @@ class PrimalSolution(Result):
         ]
 
 
-def maxent_primal(values: Any, h0: Number) -> PrimalSolution:
+def maxent_primal(values: Values, h0: Number) -> PrimalSolution:
     """Maximise -sum w log w over weights that sum to 1 and give `values` the mean `h0`, with cvxpy.
 
     This is a cross-check of `multiplier` and `maxent_weights`, good to about five digits on well-scaled values.
 
+    Parameters
+    ----------
+    values : array_like
+        One sample.
+    h0 : number
+        The mean that the reweighted sample must have.
+
+    Returns
+    -------
+    PrimalSolution
+
+    Raises
+    ------
+    InputError
+        If `h0` lies outside the range of the values.
+    ConvergenceError
+        If the solver's answer fails the optimality conditions.
+
+    See Also
+    --------
+    multiplier, maxent_weights
+
     Examples
     --------
-    >>> round(maxent_primal([0, 0, 0, 1], "1/2").multiplier, 4)  # -log 3
+    >>> round(el.maxent_primal([0, 0, 0, 1], "1/2").multiplier, 4)  # -log 3
     -1.0986
     """
     tally, exact = centred_sample(values, h0)
@@ -79,7 +115,9 @@ def maxent_primal(values: Any, h0: Number) -> PrimalSolution:
         raise ConvergenceError("the solver failed on these values; use multiplier and maxent_weights") from error
     residual = math.inf
     if scaled.value is not None:
-        weights, dual = np.maximum(scaled.value, 0) / len(h), float(balance.dual_value)
+        weights = np.maximum(scaled.value, 0) / len(h)
+        dual = float(balance.dual_value)
+        # At the optimum the weights are the exponential tilt by the dual value, and that tilt has the mean h0.
         tilt = np.exp(-dual * h - np.max(-dual * h))
         tilt /= tilt.sum()
         residual = float(max(np.abs(weights - tilt).max(), abs(tilt @ h) / (tilt @ np.abs(h))))

@@ -1,4 +1,4 @@
-"""The tests of "Maximum entropy based testing in network models", exactly as printed. They miss their level."""
+"""The tests of "Maximum entropy based testing in network models", exactly as printed."""
 
 from __future__ import annotations
 
@@ -22,8 +22,27 @@ from ergmlab.terms.vertices import to_vertex_count
 class PrintedTest(Result):
     """The statistic, threshold and decision of a test as the paper prints it.
 
-    The "dense" `scale` is m^(v-2) times the "raw" multiplier. `alpha` is None for a test with no level. `note` names
-    any degenerate case.
+    Attributes
+    ----------
+    number : str
+        The test's number in the paper.
+    statistic, threshold : float
+    reject : bool
+    scale : {"raw", "dense"}
+        The dense scale is m^(v-2) times the raw multiplier, for graphs of m vertices and a motif of v.
+    rule : str
+    alpha : float or None
+        The nominal level; None for a test that has none.
+    h0 : float
+        The centring.
+    n_samples : tuple of int
+    note : str
+        Names a degenerate case, if this is one.
+
+    Examples
+    --------
+    >>> el.printed_test("3.2", [0, 1, 2, 5], h0=1).rule
+    'reject if lambda > z / sqrt(h0 n)'
     """
 
     number: str
@@ -64,7 +83,7 @@ def printed_test(
 ) -> PrintedTest:
     """Run one of Tests 3.1 to 3.5 of "Maximum entropy based testing in network models" exactly as printed.
 
-    These miss their level. `gof_test` and `two_sample_test` hold it.
+    Their level is right only in the limit, if they have one. `gof_test` and `two_sample_test` hold theirs.
 
     Parameters
     ----------
@@ -85,14 +104,29 @@ def printed_test(
     -------
     PrintedTest
 
+    Raises
+    ------
+    InputError
+        If the number of samples or the constants are not those that the test takes.
+
+    See Also
+    --------
+    gof_test, two_sample_test : With ``statistic="multiplier"``, the same statistic with a level that is right.
+
+    References
+    ----------
+    .. [1] "Maximum entropy based testing in network models".
+
     Examples
     --------
-    >>> result = printed_test("3.1", [0, 1, 2, 5], h0=1)
+    >>> result = el.printed_test("3.1", [0, 1, 2, 5], h0=1)
     >>> round(result.statistic, 4), round(result.threshold, 4), result.reject
     (0.3974, 0.3807, True)
     """
     number = to_choice(str(number), "number", PRINTED)
-    test, shape, level = PRINTED[number], as_motif(motif), float(to_level(alpha))
+    test = PRINTED[number]
+    shape = as_motif(motif)
+    level = float(to_level(alpha))
     if len(samples) != test.n_groups:
         raise InputError(f"Test {number} takes {('one sample', 'two samples')[test.n_groups - 1]}, got {len(samples)}")
     terms = [Count(shape)]
@@ -106,6 +140,7 @@ def printed_test(
             f"Test {number} is for graphs of one size, got {' and '.join(map(str, sorted(sizes)))} vertices"
         )
     decide, h0 = printed_rule(number, shape, min(sizes, default=None), level, constants)
+    # Through its tally, a decimal that equals h0 is read as equal to it.
     tallies = [sample.tally for sample in observed]
     decisions = decide(*(as_values(tally.distinct, "a sample")[tally.positions][None] for tally in tallies))
     threshold = float(decisions.threshold[0])

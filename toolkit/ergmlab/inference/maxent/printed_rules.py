@@ -1,4 +1,8 @@
-"""The decision rules of Tests 3.1 to 3.5, on batches of samples of counts."""
+"""The decision rules of Tests 3.1 to 3.5 of "Maximum entropy based testing in network models", on batches of samples.
+
+Below, lambda is the raw multiplier of n counts at the centring h0, z an upper quantile of the normal law, m the graphs'
+number of vertices and v the motif's.
+"""
 
 from __future__ import annotations
 
@@ -8,64 +12,68 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 from statistics import NormalDist
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ergmlab._base.arguments import Number, to_level
+from ergmlab._base.arrays import ExactValues, Floats, Mask
 from ergmlab.errors import InputError, LimitError
 from ergmlab.graphs.motifs import Motif
-from ergmlab.inference.maxent.multiplier import multiplier
+from ergmlab.inference.maxent.multiplier import float_multipliers
 from ergmlab.inference.maxent.values import as_mean
 from ergmlab.limits.multiplier_limit import poisson_variance_in_floats
-
-_Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
 class Decisions:
     """A printed test applied to a batch. An infinite threshold is never passed, not even by an infinite statistic."""
 
-    statistic: _Floats
-    threshold: _Floats
+    statistic: Floats
+    threshold: Floats
     lower_tail: bool = False
 
     @property
-    def reject(self) -> NDArray[np.bool_]:
+    def reject(self) -> Mask:
         return self.statistic < self.threshold if self.lower_tail else self.statistic > self.threshold
 
 
-def fixed_size_rule(samples: NDArray[Any], *, h0: Fraction, alpha: float) -> Decisions:
+def fixed_size_rule(samples: ExactValues, *, h0: Fraction, alpha: float) -> Decisions:
+    """Test 3.1, for graphs of a fixed size: lambda > z / (s sqrt(n)), with s the sample's standard deviation."""
     n = samples.shape[1]
     if n < 2:
         raise InputError("Test 3.1 needs a sample variance, so at least 2 graphs")
+    # Taking off the first count keeps the last digits of large ones.
     spread = (samples - samples[:, :1]).astype(float).std(axis=1, ddof=1) * math.sqrt(n)
     threshold = np.divide(upper_quantile(alpha), spread, out=np.full(len(samples), np.inf), where=spread > 0)
-    return Decisions(multiplier(samples, h0), threshold)
+    return Decisions(float_multipliers(samples, h0), threshold)
 
 
-def sparse_rule(samples: NDArray[Any], *, h0: Fraction, alpha: float) -> Decisions:
+def sparse_rule(samples: ExactValues, *, h0: Fraction, alpha: float) -> Decisions:
+    """Test 3.2, for sparse graphs, whose counts tend to a Poisson law: lambda > z / sqrt(h0 n)."""
     threshold = upper_quantile(alpha) / math.sqrt(h0 * samples.shape[1])
-    return Decisions(multiplier(samples, h0), np.full(len(samples), threshold))
+    return Decisions(float_multipliers(samples, h0), np.full(len(samples), threshold))
 
 
-def sparse_two_sample_rule(first: NDArray[Any], second: NDArray[Any], *, h0: Fraction, alpha: float) -> Decisions:
-    roots = np.array([multiplier(first, h0), multiplier(second, h0)])
-    found, threshold = np.isfinite(roots).all(axis=0), np.full(len(first), np.inf)
+def sparse_two_sample_rule(first: ExactValues, second: ExactValues, *, h0: Fraction, alpha: float) -> Decisions:
+    """Test 3.3: |lambda_1 - lambda_2| > z sigma, with the Poisson variance at the average of the two roots."""
+    roots = np.array([float_multipliers(first, h0), float_multipliers(second, h0)])
+    found = np.isfinite(roots).all(axis=0)
+    threshold = np.full(len(first), np.inf)
     variance = poisson_variance_in_floats(roots[:, found].mean(axis=0), h0)
     threshold[found] = upper_quantile(alpha / 2) * np.sqrt((1 / first.shape[1] + 1 / second.shape[1]) * variance)
     return Decisions(_gap(roots), threshold)
 
 
-def dense_rule(samples: NDArray[Any], *, h0: Fraction, c: Fraction, scale: float) -> Decisions:
-    return Decisions(scale * multiplier(samples, h0), np.full(len(samples), float(-1 / c)), lower_tail=True)
+def dense_rule(samples: ExactValues, *, h0: Fraction, c: Fraction, scale: float) -> Decisions:
+    """Test 3.4, for dense graphs: m^(v-2) lambda < -1 / c."""
+    return Decisions(scale * float_multipliers(samples, h0), np.full(len(samples), float(-1 / c)), lower_tail=True)
 
 
 def dense_two_sample_rule(
-    first: NDArray[Any], second: NDArray[Any], *, h0: Fraction, threshold: float, scale: float
+    first: ExactValues, second: ExactValues, *, h0: Fraction, threshold: float, scale: float
 ) -> Decisions:
-    roots = scale * np.array([multiplier(first, h0), multiplier(second, h0)])
+    """Test 3.5, for dense graphs: m^(v-2) |lambda_1 - lambda_2| > c / m^2."""
+    roots = scale * np.array([float_multipliers(first, h0), float_multipliers(second, h0)])
     undefined = np.isinf(roots[0]) & (roots[0] == roots[1])
     return Decisions(_gap(roots), np.where(undefined, np.inf, threshold))
 
@@ -76,7 +84,7 @@ def upper_quantile(alpha: float) -> float:
     return -NormalDist().inv_cdf(alpha)
 
 
-def _gap(roots: _Floats) -> _Floats:
+def _gap(roots: Floats) -> Floats:
     """Return |first - second|, with 0 for two equal infinities."""
     return np.abs(np.subtract(roots[0], roots[1], out=np.zeros(roots.shape[1]), where=roots[0] != roots[1]))
 
@@ -110,6 +118,11 @@ PRINTED = {
         is_dense=True,
     ),
 }
+_RULES_WITH_A_LEVEL: dict[str, Callable[..., Decisions]] = {
+    "3.1": fixed_size_rule,
+    "3.2": sparse_rule,
+    "3.3": sparse_two_sample_rule,
+}
 
 
 def dense_scale(motif: Motif, n_vertices: int) -> float:
@@ -129,8 +142,7 @@ def printed_rule(
         raise InputError(f"the constants of Test {number} must be positive, got {dict(constants)}")
     if not PRINTED[number].is_dense:
         h0 = given["h0"] if "h0" in given else given["c"] ** motif.n_vertices / motif.automorphisms
-        rule: Any = {"3.1": fixed_size_rule, "3.2": sparse_rule, "3.3": sparse_two_sample_rule}[number]
-        return partial(rule, h0=h0, alpha=alpha), h0
+        return partial(_RULES_WITH_A_LEVEL[number], h0=h0, alpha=alpha), h0
     if n_vertices is None:
         raise InputError(f"Test {number} scales the multiplier by the graphs' size; give graphs, or n_vertices=")
     if "epsilon" in given:

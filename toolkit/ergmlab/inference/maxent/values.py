@@ -1,4 +1,8 @@
-"""Observed values as arrays that lose nothing: integers, doubles or Fractions."""
+"""Observed values as arrays that lose nothing: integers, doubles or Fractions.
+
+Counts can pass 2^53, where doubles skip integers, and a test must know exactly which values tie with each other and
+with h0. So values are kept as they were given, and rounded only after h0 has been taken off.
+"""
 
 from __future__ import annotations
 
@@ -11,9 +15,10 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from ergmlab._base.arguments import Number, to_fraction
+from ergmlab._base.arrays import ExactValues, Floats, Integers
 from ergmlab._base.caching import cached_property
 from ergmlab.errors import InputError, LimitError
 
@@ -37,7 +42,7 @@ def listed(values: Any) -> Any:
     return list(values) if isinstance(values, Iterator | ValuesView) else values
 
 
-def as_values(values: Any, name: str) -> NDArray[Any]:
+def as_values(values: Any, name: str) -> ExactValues:
     """Return finite real values, with samples along the last axis, as int64, float64 or Fractions."""
     values = listed(values)
     if np.ma.is_masked(values):
@@ -59,7 +64,8 @@ def as_values(values: Any, name: str) -> NDArray[Any]:
     elif np.can_cast(array.dtype, np.int64):
         return array.astype(np.int64, copy=False)
     exact = np.vectorize(lambda value: to_fraction(value, f"each of the {name}"), otypes=[object])
-    fractions: NDArray[Any] = exact(np.asarray(values, dtype=object))
+    fractions: ExactValues = exact(np.asarray(values, dtype=object))
+    # Below 2^62, the difference of two values cannot overflow.
     if all(value.denominator == 1 and abs(value) < 2**62 for value in fractions.flat):
         return fractions.astype(np.int64)
     return fractions
@@ -70,12 +76,12 @@ class Tally:
     """One sample as its distinct values, exact and increasing. A float means the decimal that it prints as."""
 
     distinct: list[Fraction]
-    copies: NDArray[np.int64]
-    positions: NDArray[np.int64]
+    copies: Integers
+    positions: Integers
     """For each entry of the sample, its place in `distinct`."""
 
     @classmethod
-    def of(cls, sample: NDArray[Any]) -> Tally:
+    def of(cls, sample: ExactValues) -> Tally:
         distinct, positions, copies = np.unique(sample, return_inverse=True, return_counts=True)
         exact = [Fraction(Decimal(repr(x)) if isinstance(x, float) else x) for x in distinct.tolist()]
         return cls(exact, copies, positions)
@@ -85,7 +91,7 @@ class Tally:
         numerators, denominator = self._over_one_denominator
         return Fraction(sum(map(operator.mul, numerators, self.copies.tolist())), denominator * len(self.positions))
 
-    def centred(self, centre: Fraction) -> NDArray[np.float64]:
+    def centred(self, centre: Fraction) -> Floats:
         """Return the distinct values less `centre`, rounded only after the subtraction."""
         numerators, denominator = self.whole_offsets(centre)
         return np.array([numerator / denominator for numerator in numerators])
@@ -94,13 +100,18 @@ class Tally:
         """Return the distinct values less `centre`, as numerators and their common denominator."""
         numerators, denominator = self._over_one_denominator
         common = math.lcm(denominator, centre.denominator)
-        factor, shift = common // denominator, int(centre * common)
+        factor = common // denominator
+        shift = int(centre * common)
         return [numerator * factor - shift for numerator in numerators], common
 
     @cached_property
     def _over_one_denominator(self) -> tuple[list[int], int]:
         denominator = math.lcm(*{value.denominator for value in self.distinct})
         return [value.numerator * (denominator // value.denominator) for value in self.distinct], denominator
+
+    def as_mapping(self) -> dict[Fraction, int]:
+        """Return how often each value occurs."""
+        return dict(zip(self.distinct, self.copies.tolist(), strict=True))
 
     def exact_values(self) -> list[Fraction]:
         return [self.distinct[position] for position in self.positions.tolist()]

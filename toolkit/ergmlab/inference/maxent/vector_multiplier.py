@@ -1,4 +1,9 @@
-"""The multiplier of the maximum-entropy problem with several constraints, and its weights."""
+"""The multiplier of the maximum-entropy problem with several constraints, and its weights.
+
+The root of sum h exp(-lambda . h) exists exactly when h0 is interior to the convex hull of the rows. That is decided
+first, in rational arithmetic, along with any relations that tie the columns. The remaining columns are scaled to
+integers, and `vector_root` encloses their root in balls.
+"""
 
 from __future__ import annotations
 
@@ -10,10 +15,9 @@ from typing import Any
 
 import numpy as np
 from flint import arb, ctx, fmpq_mat
-from numpy.typing import NDArray
 
 from ergmlab._base.arguments import Number, to_digits, to_fraction
-from ergmlab._base.arrays import Floats
+from ergmlab._base.arrays import ExactValues, Floats
 from ergmlab._base.caching import cached_property
 from ergmlab._base.linear_forms import linear_equation, linear_form, number_text
 from ergmlab._base.precision import holds_precision, working_precision
@@ -27,13 +31,15 @@ from ergmlab._numerics.hull import (
     whole_offsets,
 )
 from ergmlab.errors import InputError
-from ergmlab.inference.maxent.values import as_values
+from ergmlab.inference.maxent.multiplier import digits_of_h0
+from ergmlab.inference.maxent.values import Values, as_values
 from ergmlab.inference.maxent.vector_root import VectorRoot, orthonormal
 
 _ZERO_BITS = 2000
+"""No ball can show that an entry is 0, so one that this many further bits (600 digits) leave open is given as 0."""
 
 
-def vector_multiplier(values: Any, h0: Sequence[Number], digits: int | None = None) -> NDArray[Any]:
+def vector_multiplier(values: Values, h0: Sequence[Number], digits: int | None = None) -> ExactValues:
     """Return the vector lambda that solves sum_i h_i exp(-lambda . h_i) = 0, with h_i = values[i] - h0.
 
     It exists, and is unique, exactly when `h0` is interior to the convex hull of the rows. Otherwise the error names
@@ -52,11 +58,21 @@ def vector_multiplier(values: Any, h0: Sequence[Number], digits: int | None = No
     -------
     ndarray, shape (k,)
 
+    Raises
+    ------
+    InputError
+        If no multiplier exists, or if it is not unique.
+
+    See Also
+    --------
+    multiplier : The root for one constraint, which may be infinite.
+    gof_test : With ``motifs=``, a test that also covers samples with no root.
+
     Examples
     --------
-    >>> vector_multiplier([[0, 0], [1, 0], [0, 1]], ["1/2", "1/4"]).round(6)  # -log 2, 0
+    >>> el.vector_multiplier([[0, 0], [1, 0], [0, 1]], ["1/2", "1/4"]).round(6)  # -log 2, 0
     array([-0.693147,  0.      ])
-    >>> vector_multiplier([[0, 3], [3, 0], [3, 3]], [1, 1])  # doctest: +ELLIPSIS
+    >>> el.vector_multiplier([[0, 3], [3, 0], [3, 3]], [1, 1])  # doctest: +ELLIPSIS
     Traceback (most recent call last):
     ergmlab.errors.InputError: no multiplier exists, ... column 1 + column 2 is 2 there, but at least 3 in every row...
     """
@@ -65,7 +81,7 @@ def vector_multiplier(values: Any, h0: Sequence[Number], digits: int | None = No
     if table.ndim != 2 or not len(table):
         raise InputError(f"values must have shape [n_samples, k], got {table.shape}; for one constraint use multiplier")
     names = [f"column {j + 1}" for j in range(table.shape[1])]
-    tilt = Tilt(exact_table(table, names), as_target(h0, len(names), 2 * (digits or 0) + 120))
+    tilt = Tilt(exact_table(table, names), as_target(h0, len(names), digits_of_h0(digits)))
     if not tilt.has_multiplier:
         raise InputError(
             f"no multiplier exists, as {tilt.obstacle('h0', names)}. The tests with motifs= still give a p-value"
@@ -80,13 +96,14 @@ def vector_multiplier(values: Any, h0: Sequence[Number], digits: int | None = No
 
 
 def as_target(h0: Any, k: int, digits: int = 120) -> list[Fraction]:
+    """Return the k means that a user gave, exactly."""
     entries = np.atleast_1d(np.asarray(h0, dtype=object))
     if entries.shape != (k,) or isinstance(h0, Mapping):
         raise InputError(f"h0 must be a sequence of {k} numbers, one for each column or motif, got {h0!r:.60}")
     return [to_fraction(entry, "each entry of h0", digits) for entry in entries]
 
 
-def exact_table(table: NDArray[Any], names: Sequence[str]) -> NDArray[Any]:
+def exact_table(table: ExactValues, names: Sequence[str]) -> ExactValues:
     """Return a table as integers or Fractions. Refuse floats whose columns only rounding keeps from a relation."""
     if table.dtype.kind != "f":
         return table
@@ -94,7 +111,7 @@ def exact_table(table: NDArray[Any], names: Sequence[str]) -> NDArray[Any]:
         return table.astype(np.int64)
     exact = as_values(table.astype(object), "values")
     kept = free_columns(len(names), affine_relations(exact))
-    if kept:
+    if kept:  # a further relation that holds up to rounding shows as a singular value of that size
         scaled = table[:, kept] / np.abs(table[:, kept]).max(axis=0)
         _, spreads, axes = np.linalg.svd(scaled - scaled[0], full_matrices=False)
         if spreads[-1] < 1e-15 * math.sqrt(len(table)):
@@ -111,7 +128,7 @@ def free_columns(k: int, relations: Sequence[Relation]) -> list[int]:
 class Tilt:
     """The reweighting of greatest entropy that moves the mean of some exact points to a target."""
 
-    points: NDArray[Any]
+    points: ExactValues
     target: Sequence[Fraction]
 
     @cached_property
@@ -134,7 +151,7 @@ class Tilt:
         return len(target) - sum(target @ tie.coefficients == tie.constant for tie in self.location.relations)
 
     @cached_property
-    def offsets(self) -> tuple[NDArray[Any], NDArray[Any]]:
+    def offsets(self) -> tuple[ExactValues, ExactValues]:
         """The free columns less the target, as integers, and the scales that make them so."""
         rows, scales = whole_offsets(self.points, self.target)
         return rows[:, self.columns], scales[self.columns]
@@ -146,7 +163,7 @@ class Tilt:
         return orthonormal(self.offsets[0])[0] * math.sqrt(len(self.points))
 
     @holds_precision
-    def root(self, digits: int | None = None) -> NDArray[Any]:
+    def root(self, digits: int | None = None) -> ExactValues:
         """Return the multiplier of an interior target, with 0 for each column that the others fix."""
         root = np.zeros(len(self.target), dtype=float if digits is None else object)
 
@@ -180,7 +197,8 @@ class Tilt:
             return math.inf
         if not self.columns:
             return 0.0
-        rows, n = self.offsets[0], len(self.points)
+        rows = self.offsets[0]
+        n = len(self.points)
         totals = fmpq_mat(rows.astype(object).sum(axis=0, keepdims=True).tolist())
         scatter = n * fmpq_mat(exact_product(rows.T, rows).tolist()) - totals.transpose() * totals
         return float(arb((n - 1) * (totals * scatter.solve(totals.transpose()))[0, 0]))
@@ -188,6 +206,7 @@ class Tilt:
     def obstacle(self, target_name: str, names: Sequence[str]) -> str:
         """Say how the points fail to surround a target that is not interior."""
         direction = np.array(self.location.direction, dtype=object)
+        # Turn the separating form so that it is printed with a positive first coefficient.
         upper = direction[np.flatnonzero(direction)[0]] > 0
         form = direction if upper else -direction
         heights = self.points.astype(object) @ form

@@ -16,35 +16,25 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import partial
 from numbers import Real
 from typing import Any, ClassVar
 
 import numpy as np
 
-from ergmlab._base.arguments import to_choice
 from ergmlab._base.arrays import ExactValues, Floats, Mask
 from ergmlab._base.caching import cached_property
 from ergmlab.errors import InputError
-from ergmlab.graphs.motifs import Motif, MotifLike, as_motif
+from ergmlab.graphs.motifs import Motif
 from ergmlab.inference.maxent.printed_rules import PRINTED, Decisions, printed_rule
 from ergmlab.inference.maxent.values import Tally
 from ergmlab.inference.testing.calibration import Alternative, Side, Statistic, sides_of
 from ergmlab.inference.testing.engine import NullTest
 from ergmlab.inference.testing.extremes import Scores
-from ergmlab.inference.testing.fixed_nulls import FixedNull, IndependentDraws
-from ergmlab.inference.testing.gof import NullLike, as_null, fit_to_null
-from ergmlab.inference.testing.marginals import Source
-from ergmlab.inference.testing.nulls import Null
-from ergmlab.inference.testing.observations import chosen_terms
-from ergmlab.inference.testing.options import DRAWN_METHODS, MEAN_ONLY_METHODS, checked_options
+from ergmlab.inference.testing.fixed_nulls import IndependentDraws
+from ergmlab.inference.testing.gof import fit_to_null
+from ergmlab.inference.testing.observations import observe
 from ergmlab.inference.testing.rankings import multiplier_scores
-from ergmlab.inference.testing.two_sample import compare_two
-from ergmlab.measures.base import Measure
-from ergmlab.terms.count import Count
-from ergmlab.terms.term import Term
-
-_OPTIONS = ("alternative", "statistic", "method", "n_resamples", "motifs")
+from ergmlab.inference.testing.two_sample import SamplePair
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,14 +146,15 @@ class ExactTest(LibraryTest):
         return "exact p-values"
 
     def _judge(self, samples: list[ExactValues], multipliers: Scores, rng: np.random.Generator) -> Mask:
-        rows = self._scores(samples[0], multipliers).to_rows()
-        values, at_infinity = rows[:, 0], np.where(np.isinf(rows[:, 0]), rows[:, 2], 0)
-        # NumPy sorts complex numbers by their real part and then their imaginary part, far faster than rows.
-        keys = values.astype(complex)
-        keys.imag = at_infinity
+        scores = self._scores(samples[0], multipliers)
+        # Samples with equal scores have equal p-values, so one example of each score is enough.
+        keys: ExactValues = scores.values
+        if scores.at_infinity is not None:
+            # NumPy sorts complex numbers by their real part and then their imaginary part, far faster than rows.
+            keys = keys + 1j * np.where(np.isinf(keys), scores.at_infinity.values, 0)
         _, examples, ranks = np.unique(keys, return_index=True, return_inverse=True)
 
-        rejected = np.zeros(len(rows), dtype=bool)
+        rejected = np.zeros(len(ranks), dtype=bool)
         for side in sides_of(self.alternative):
             order = 1 if side == "greater" else -1
             n_kept = self._count_kept(samples[0][..., 0], examples[::order], side)
@@ -177,7 +168,7 @@ class ExactTest(LibraryTest):
         level = self.alpha / len(sides_of(self.alternative))
 
         def rejects(example: int) -> bool:
-            values = Tally.of(self.truth.marginals[0].unrounded(samples[example])).exact_values()
+            values = Tally.of(self.truth.marginals[0].unrounded(samples[example]))
             return self.test.exact_tail(law, values, side)[1] <= level
 
         return bisect.bisect(examples.tolist(), False, key=rejects)
@@ -219,13 +210,12 @@ class TestOnEach(LibraryTest):
     def _pvalue(self, tables: tuple[ExactValues, ...], rng: np.random.Generator) -> float | None:
         terms = self.truth.terms
         first = _unrounded(self.truth, tables[0])
-        if self.two_samples:
-            assert self.null is not None
-            second = _unrounded(self.null, tables[1])
-            run = partial(compare_two, first, second)
-        else:
-            run = partial(fit_to_null, first, self.null.source if self.null else self.h0)
-        return run(terms, self.alternative, self.statistic, self.calibration, rng, self.n_resamples, "equal").pvalue
+        if self.two_samples and self.null:
+            pair = SamplePair(*observe([first, _unrounded(self.null, tables[1])], terms))
+            return pair.calibrate([self.statistic], self.alternative, self.calibration, self.n_resamples, rng)[0].pvalue
+        null = self.null.source if self.null else self.h0
+        options = self.alternative, self.statistic, self.calibration, rng, self.n_resamples
+        return fit_to_null(first, null, terms, *options, "equal").pvalue
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -263,85 +253,3 @@ def _as_pvalue(outcome: Any) -> float | None:
     if pvalue is None or (is_number and (0 <= pvalue <= 1 or math.isnan(pvalue))):
         return pvalue
     raise InputError(f"the test must return a p-value, a result that has one, or None; got {outcome!r:.60}")
-
-
-def make_plan(
-    truth: Source, null: NullLike, motif: MotifLike | None, n_samples: int, alpha: float, options: Mapping[str, Any]
-) -> Plan:
-    """Check a study's arguments, and choose how it decides."""
-    if not isinstance(truth, Source):
-        raise InputError(f"truth must be a model or a law of the count, got {truth!r:.60}")
-    options = dict(options)
-    test = options.pop("test", "gof")
-    if not callable(test):
-        test = to_choice(str(test), "test", ("gof", "two-sample", *PRINTED))
-    motifs = options.pop("motifs", None)
-    terms = _study_terms(motif, motifs)
-    if len(terms) > 1 and (test in PRINTED or isinstance(truth, Measure) or isinstance(null, Measure)):
-        raise InputError("several motifs need models in place of laws, and do not go with a printed test")
-
-    true_draws = IndependentDraws(truth, terms, n_samples)
-    hypothesis = as_null(null, terms)
-    null_draws = None
-    if isinstance(hypothesis, FixedNull):
-        null_draws = hypothesis.without_graphs(n_samples, terms)
-        sizes = {true_draws.n_vertices, null_draws.n_vertices} - {None}
-        if len(sizes) > 1 and test != "3.3":  # the sparse theory lets each sample have a size of its own
-            raise InputError(
-                f"truth has {true_draws.n_vertices} vertices and null has {null_draws.n_vertices}; give them one size"
-            )
-        h0 = null_draws.h0
-    elif isinstance(hypothesis, Null):
-        raise InputError(f"a study draws counts, so it cannot take the null {hypothesis}, which needs the graphs")
-    else:
-        h0 = hypothesis
-    common: dict[str, Any] = {"truth": true_draws, "null": null_draws, "h0": tuple(h0), "alpha": alpha}
-
-    if callable(test):
-        return UsersTest(**common, function=test, options=options, takes_tables=motifs is not None)
-    plan = _printed_plan(test, common, options) if test in PRINTED else _library_plan(test, common, options)
-    if plan.compares_two and not null_draws:
-        raise InputError("in a two-sample study, null is the model or law of the second sample, not a number")
-    return plan
-
-
-def _study_terms(motif: MotifLike | None, motifs: Any) -> tuple[Term, ...]:
-    """Return the terms. `motif` comes before other arguments of a study, so with `motifs` it may name one of them."""
-    if motifs is None:
-        return chosen_terms(motif, None)
-    terms = chosen_terms(None, motifs)
-    if motif is not None and Count(as_motif(motif)) not in terms:
-        raise InputError(f"motif={motif!r:.40} is not among motifs; add it to them, or pass None for it")
-    return terms
-
-
-def _printed_plan(number: str, common: dict[str, Any], constants: dict[str, Any]) -> PrintedRule:
-    truth = common["truth"]
-    motif = truth.terms[0].motif
-    if set(constants) not in map(set, PRINTED[number].constants):
-        constants.setdefault("h0", common["h0"][0])
-    _, centring = printed_rule(number, motif, truth.n_vertices, common["alpha"], constants)
-    return PrintedRule(**common | {"h0": (centring,)}, number=number, motif=motif, constants=constants)
-
-
-def _library_plan(test: str, common: dict[str, Any], options: dict[str, Any]) -> LibraryTest:
-    if not set(options) <= set(_OPTIONS):
-        raise InputError(f"the test {test!r} takes the options {', '.join(_OPTIONS)}; got {', '.join(options)}")
-    null = common["null"]
-    statistic, alternative, method = checked_options(
-        common["truth"].terms,
-        options.get("statistic", "mean"),
-        options.get("alternative", "two-sided"),
-        options.get("method", "auto"),
-        DRAWN_METHODS if null or test == "two-sample" else MEAN_ONLY_METHODS,
-    )
-    fields = common | {
-        "statistic": statistic,
-        "alternative": alternative,
-        "calibration": method,
-        "n_resamples": options.get("n_resamples"),
-    }
-    if test == "two-sample" or not null or method == "chi-square":
-        return TestOnEach(**fields, two_samples=test == "two-sample")
-    is_exact = NullTest(null, statistic, alternative).exact_law(method) is not None
-    return ExactTest(**fields) if is_exact else SharedCalibration(**fields)

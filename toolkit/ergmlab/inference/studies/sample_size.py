@@ -15,7 +15,8 @@ from ergmlab._base.arguments import Number, Seed, to_level
 from ergmlab._base.result import Result
 from ergmlab.errors import InputError, LimitError
 from ergmlab.graphs.motifs import MotifLike
-from ergmlab.inference.studies.plan import PrintedRule, make_plan
+from ergmlab.inference.studies.plan import PrintedRule
+from ergmlab.inference.studies.planning import make_plan
 from ergmlab.inference.studies.study import study
 from ergmlab.inference.studies.theory import exact_rate
 from ergmlab.inference.testing.calibration import seeded

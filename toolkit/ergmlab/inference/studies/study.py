@@ -18,7 +18,8 @@ from ergmlab.errors import InputError
 from ergmlab.graphs.motifs import MotifLike
 from ergmlab.inference.studies import theory
 from ergmlab.inference.studies.parts import Checkpoints, Series, require_time, run_parts
-from ergmlab.inference.studies.plan import Plan, SharedCalibration, TestOnEach, UsersTest, make_plan
+from ergmlab.inference.studies.plan import Plan, SharedCalibration, TestOnEach, UsersTest
+from ergmlab.inference.studies.planning import make_plan
 from ergmlab.inference.testing.calibration import seeded, sides_of
 from ergmlab.inference.testing.extremes import Scores, tail_counts
 from ergmlab.inference.testing.gof import NullLike

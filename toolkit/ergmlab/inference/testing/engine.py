@@ -10,9 +10,7 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import partial
 
 import numpy as np
@@ -22,7 +20,7 @@ from ergmlab._base.caching import cached_property
 from ergmlab.errors import ConvergenceError, InputError, LimitError
 from ergmlab.exact.tails.critical import critical_value
 from ergmlab.exact.tails.pvalue import exact_pvalue
-from ergmlab.inference.maxent.values import as_values
+from ergmlab.inference.maxent.values import Tally, as_values
 from ergmlab.inference.testing.calibration import (
     LEVEL,
     Alternative,
@@ -98,13 +96,13 @@ class NullTest:
         return self._simulated(data, n_resamples, rng)
 
     def exact_tail(
-        self, law: DiscreteMeasure, values: Sequence[Fraction], side: Side, statistic: Statistic | None = None
+        self, law: DiscreteMeasure, values: Tally, side: Side, statistic: Statistic | None = None
     ) -> tuple[float, float]:
         """Return bounds on the chance of a sample that is at least as far out, on one side, as these values."""
-        return exact_pvalue(law, values, self.null.h0[0], side, statistic or self.statistic).bounds
+        return exact_pvalue(law, values.as_mapping(), self.null.h0[0], side, statistic or self.statistic).bounds
 
     def _exact(self, law: DiscreteMeasure, column: Column, statistic: Statistic) -> Calibration:
-        tail = partial(self.exact_tail, law, column.tally.exact_values(), statistic=statistic)
+        tail = partial(self.exact_tail, law, column.tally, statistic=statistic)
         if self.alternative == "two-sided":
             is_above = column.mean >= self.null.h0[0]
             bounds = tail("greater" if is_above else "less")
@@ -128,7 +126,10 @@ class NullTest:
             cut = critical_value(law, n_graphs, LEVEL, alternative=self.alternative, statistic="mean").value
         except (LimitError, ConvergenceError):
             return 0.0, 0.0  # the interval then rests on the sample's own spread
-        least, greatest = {"two-sided": cut, "greater": (-math.inf, cut), "less": (cut, math.inf)}[self.alternative]
+        if isinstance(cut, tuple):
+            least, greatest = cut
+        else:
+            least, greatest = (-math.inf, cut) if self.alternative == "greater" else (cut, math.inf)
         h0 = float(self.null.h0[0])
         return n_graphs * (least - h0), n_graphs * (greatest - h0)
 

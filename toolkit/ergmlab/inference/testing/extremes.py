@@ -74,7 +74,7 @@ def tail_counts(reference: Scores, observed: Scores, ways: ExactValues | None = 
 
 def _count_as_high(reference: Scores, observed: Scores, ways: ExactValues | None) -> ExactValues:
     counts = _count_from(reference.values, observed.lowest_ties(), ways)
-    if reference.at_infinity is None or observed.at_infinity is None:
+    if reference.at_infinity is None or observed.at_infinity is None or not np.isinf(observed.values).any():
         return counts
     for infinity in (np.inf, -np.inf):
         infinite = observed.values == infinity

@@ -124,7 +124,7 @@ def _bootstrap_one(
             basis="the studentised mean, under the more cautious of two resampling schemes; the level is approximate",
         )
 
-    reweighted = scheme(tally.centred(h0), np.bincount(tally.positions, weights))
+    reweighted = scheme(tally.centred(h0), np.bincount(tally.positions, weights).astype(float))
     shifted = scheme(tally.centred(tally.mean), tally.copies.astype(float))
     return [reweighted, shifted]
 

@@ -107,7 +107,7 @@ def as_data(data: DataLike, name: str, terms: Sequence[Term], *, is_table: bool 
         return graphs
     names = names_of(terms)
     if set(names) == set(getattr(data, "columns", ())):  # a data frame may hold them in any order
-        data = data[list(names)]  # type: ignore[index, call-overload]
+        data = data[list(names)]
     values = as_values(data, name)
     if not len(values) or values.size != len(values) * len(names):
         raise InputError(

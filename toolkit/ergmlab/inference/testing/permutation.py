@@ -16,6 +16,7 @@ from typing import Literal
 import numpy as np
 
 from ergmlab._base.arrays import ExactValues, Floats, Integers
+from ergmlab._base.caching import cached_property
 from ergmlab.errors import LimitError
 from ergmlab.inference.testing.calibration import LEVEL, Alternative, Calibration, pvalue_from_tails, sides_of
 from ergmlab.inference.testing.extremes import Ranking, tail_counts
@@ -44,15 +45,15 @@ class Splits:
     observed: Integers
     work: int
 
-    @property
+    @cached_property
     def n_pooled(self) -> int:
         return int(self.copies.sum())
 
-    @property
+    @cached_property
     def n_first(self) -> int:
         return int(self.observed.sum())
 
-    @property
+    @cached_property
     def n_relabellings(self) -> int:
         return math.comb(self.n_pooled, self.n_first)
 

@@ -20,7 +20,7 @@ import numpy as np
 
 from ergmlab._base.arrays import ExactValues, Floats
 from ergmlab._base.caching import cached_property
-from ergmlab.inference.maxent.multiplier import multiplier
+from ergmlab.inference.maxent.multiplier import float_multipliers
 from ergmlab.inference.maxent.vector_batch import one_sample_statistics
 from ergmlab.inference.testing.extremes import Scores
 
@@ -44,9 +44,9 @@ def multiplier_scores(samples: ExactValues, h0: Fraction) -> Scores:
     """Score samples [size, graphs] of one statistic by their multiplier, and at an infinity by their total."""
     totals = total_scores(samples, h0)
     if samples.dtype.kind != "f":
-        return Scores(multiplier(samples, h0), at_infinity=totals)
+        return Scores(float_multipliers(samples, h0), at_infinity=totals)
     # A value that was rounded to a float must still tie with h0.
-    roots = multiplier(samples, Fraction(float(h0)))
+    roots = float_multipliers(samples, Fraction(float(h0)))
     reach = np.abs(samples - float(h0)).max(axis=1)
     return Scores(roots, 1 / np.where(reach > 0, reach, np.inf), totals)
 
@@ -54,7 +54,7 @@ def multiplier_scores(samples: ExactValues, h0: Fraction) -> Scores:
 def offsets_from(tables: ExactValues, h0: Sequence[Fraction]) -> Floats:
     """Return the values less their means, as floats."""
     columns = [_less_whole_part(tables[..., j], mean).astype(float) - float(mean % 1) for j, mean in enumerate(h0)]
-    return np.stack(columns, axis=-1)
+    return np.stack(columns, axis=-1, dtype=np.float64)
 
 
 def _less_whole_part(values: ExactValues, mean: Fraction) -> ExactValues:
@@ -117,13 +117,14 @@ class JointRankings:
         A statistic on a finer scale, such as a density, gets a change of its own size.
         """
         steps = np.ptp(self._rows, axis=0)
-        return np.where((steps > 0) & (steps < 1), steps**2, 1.0) / len(self._rows)
+        changes: Floats = np.where((steps > 0) & (steps < 1), steps, 1.0)
+        return changes**2 / len(self._rows)
 
     @cached_property
     def _inverse_correlation(self) -> Floats:
         scaled = self._rows / self.spreads
         ridge = 1e-10 + self._least_variances / self.spreads**2  # collinear statistics must leave it invertible
-        return np.linalg.inv(scaled.T @ scaled / len(scaled) + np.diag(ridge))
+        return np.linalg.inv(scaled.T @ scaled / len(scaled) + np.diag(ridge)).astype(np.float64)
 
     @property
     def _rows(self) -> Floats:

@@ -13,7 +13,7 @@ import numpy as np
 
 from ergmlab._base.arrays import Floats
 from ergmlab._base.linear_forms import linear_equation
-from ergmlab.inference.maxent.multiplier import certified_root, maxent_weights, multiplier
+from ergmlab.inference.maxent.multiplier import certified_root, float_multipliers, maxent_weights
 from ergmlab.inference.maxent.vector_multiplier import Tilt, exact_table
 from ergmlab.inference.testing.observations import Column, Observations
 
@@ -25,9 +25,9 @@ def root_and_weights(column: Column, h0: Fraction) -> tuple[float, Floats | None
     """Return the multiplier at h0, and the weights, which are None if h0 is outside the range of the values."""
     tally = column.tally
     if len(tally.distinct) > _FEW_VALUES:
-        root = float(multiplier(column.values, h0))
+        root = float(float_multipliers(column.values[None], h0)[0])
     else:
-        root = float(certified_root(dict(zip(tally.distinct, tally.copies.tolist(), strict=True)), h0))
+        root = float(certified_root(tally.as_mapping(), h0))
 
     least, most = tally.distinct[0], tally.distinct[-1]
     if not least <= h0 <= most:

@@ -137,35 +137,24 @@ def compare_two(
     """Do the work of `two_sample_test`, for any terms."""
     statistic, alternative, method = checked_options(terms, statistic, alternative, method, DRAWN_METHODS)
     generator, seed = seeded(rng)
-    pair = _Pair(*observe([first, second], terms, sizes))
-    has_one_statistic = pair.first.has_one_statistic
-    names = statistics_to_calibrate(statistic)
-    notes = [*pair.first.notes, *pair.second.notes]
-
-    # The interval is worked out later, on the same permutations.
-    replay = copy.deepcopy(generator) if seed is None else seed
-    if method == "chi-square":
-        calibrations = [chi_square(pair.quadratic_form(name), len(pair.pooled.columns)) for name in names]
-    else:
-        ranked = pair.single if has_one_statistic else pair.joint
-        rankings: list[Ranking] = [ranked.by_mean if name == "mean" else ranked.by_multiplier for name in names]
-        tail: Alternative = alternative if has_one_statistic else "greater"
-        calibrations = ranked.splits.calibrate(rankings, tail, method, n_resamples, generator)
-        if statistic == "multiplier" and not has_one_statistic:
-            notes = [*notes_on_infinities(pair.joint.infinite_share), *notes]
+    pair = SamplePair(*observe([first, second], terms, sizes))
+    replay = copy.deepcopy(generator) if seed is None else seed  # the interval is worked out later, on the same splits
+    calibrations = pair.calibrate(statistics_to_calibrate(statistic), alternative, method, n_resamples, generator)
 
     by_mean = calibrations[-1]
-    if not has_one_statistic:
-        notes = [*pair.notes_on_multipliers(), *notes]
-    verdict = verdict_fields(calibrations, statistic, alternative, seed, notes, n_resamples)
-    if not has_one_statistic:
-        return pair.of_several(verdict, by_mean)
-    return pair.of_one(verdict, partial(pair.interval, by_mean, alternative, method, replay))
+    notes = [*pair.first.notes, *pair.second.notes]
+    if pair.first.has_one_statistic:
+        verdict = verdict_fields(calibrations, statistic, alternative, seed, notes, n_resamples)
+        return pair.of_one(verdict, partial(pair.interval, by_mean, alternative, method, replay))
+    if statistic == "multiplier" and method != "chi-square":
+        notes = [*notes_on_infinities(pair.joint.infinite_share), *notes]
+    notes = [*pair.notes_on_multipliers(), *notes]
+    return pair.of_several(verdict_fields(calibrations, statistic, alternative, seed, notes, n_resamples), by_mean)
 
 
 @dataclass(frozen=True, eq=False)
-class _Pair:
-    """Two samples side by side, and the reports on them."""
+class SamplePair:
+    """Two samples side by side: their p-values, and the reports on them."""
 
     first: Observations
     second: Observations
@@ -205,6 +194,22 @@ class _Pair:
     @cached_property
     def joint(self) -> JointSplits:
         return JointSplits.of(self.pooled.unit_offsets(), len(self.first), len(self.columns))
+
+    def calibrate(
+        self,
+        statistics: Sequence[Statistic],
+        alternative: Alternative,
+        method: str,
+        n_resamples: int | None,
+        rng: np.random.Generator,
+    ) -> list[Calibration]:
+        """Return the p-value by each of the statistics."""
+        if method == "chi-square":
+            return [chi_square(self.quadratic_form(name), len(self.pooled.columns)) for name in statistics]
+        ranked = self.single if self.first.has_one_statistic else self.joint
+        rankings: list[Ranking] = [ranked.by_mean if name == "mean" else ranked.by_multiplier for name in statistics]
+        tail: Alternative = alternative if self.first.has_one_statistic else "greater"
+        return ranked.splits.calibrate(rankings, tail, method, n_resamples, rng)
 
     def quadratic_form(self, statistic: Statistic) -> float:
         observed = self.joint.splits.observed[None]

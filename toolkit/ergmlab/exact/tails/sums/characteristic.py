@@ -13,6 +13,7 @@ from ergmlab.exact.tails.sums.iid_sum import ROUNDING
 FFT_ERROR_PER_STAGE = 32 * ROUNDING
 """Each output of an FFT of length 2^s is taken to be within s times this of the truth, per unit of sum |input|."""
 _MOST_ATOMS_FOR_PRODUCT = 600
+"""With more atoms, the twenty or so FFTs of a Taylor series are quicker than one matrix product."""
 
 
 def characteristic(turns: Floats, masses: Floats, count: int) -> tuple[NDArray[np.complex128], float]:
@@ -40,12 +41,14 @@ def _by_fft(turns: Floats, masses: Floats, count: int) -> tuple[NDArray[np.compl
     nearest = np.rint(turns * length)
     residuals = turns * length - nearest
     cells = np.mod(-nearest, length).astype(np.intp)
-    reach = np.pi * float(np.abs(residuals).max())
-    n_terms = next(m for m in range(1, 30) if reach**m / math.factorial(m) <= ROUNDING)
+    # Moving an atom to the grid turns its phase by at most this, which sets the length of the series.
+    largest_phase = np.pi * float(np.abs(residuals).max())
+    n_terms = next(m for m in range(1, 30) if largest_phase**m / math.factorial(m) <= ROUNDING)
     step = 2j * np.pi / length * np.arange(count)
     total = np.zeros(count, dtype=np.complex128)
-    for m in reversed(range(n_terms)):
+    for m in reversed(range(n_terms)):  # Horner's rule
         total *= step
         total += np.fft.rfft(np.bincount(cells, masses * residuals**m / math.factorial(m), length))[:count]
-    crowding = int(np.bincount(cells).max())
-    return total, math.exp(reach) * (FFT_ERROR_PER_STAGE * math.log2(length) + (crowding + 8 * n_terms) * ROUNDING)
+    most_in_a_cell = int(np.bincount(cells).max())
+    error = FFT_ERROR_PER_STAGE * math.log2(length) + (most_in_a_cell + 8 * n_terms) * ROUNDING
+    return total, math.exp(largest_phase) * error

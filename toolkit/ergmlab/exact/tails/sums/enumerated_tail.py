@@ -1,4 +1,9 @@
-"""The tail of a sum by enumeration: list the multisets of each half of the draws, and let the halves meet."""
+"""The tail of a sum by enumeration, meeting in the middle.
+
+The multisets of each half of the draws are listed and sorted by their sums. For a row of the first half, a binary
+search finds the rows of the second that bring the sum above 0. Pairs too close to 0 for floats are decided exactly, the
+heaviest first; any that remain, and the mass of the multisets that were not listed, widen the bounds.
+"""
 
 from __future__ import annotations
 
@@ -17,9 +22,11 @@ from ergmlab._base.arrays import Floats
 from ergmlab.exact.tails.sums.iid_sum import ROUNDING, UNDERFLOW, Chance, IidSum, Sample, Verdict, between
 from ergmlab.exact.tails.sums.multisets import Multisets, multisets
 
+# Exact masses and exact verdicts are found in Python, one at a time, so their numbers are capped.
 _MOST_RATIONAL_MULTISETS = 5000
 _MOST_CLOSE_CALLS = 3000
 _LOG_TAIL_THAT_NEEDS_A_TILT = -7.0
+"""Below about 1e-3, the samples in the tail are no longer among the likely ones, unless the law is tilted."""
 
 
 @dataclass(frozen=True)
@@ -41,8 +48,10 @@ def enumerated_tail(
     `verdict` decides the samples that floats cannot. Branches whose tilted mass is under `cut` go into the error. Given
     the `rational` masses, a small case is complete and its result exact.
     """
-    n, size = total.n, len(total.values)
+    n = total.n
+    size = len(total.values)
     sizes = (n // 2, n - n // 2)
+    # The cap of 20 keeps the binomial coefficient cheap; by then it is far past the limit.
     if rational is not None and math.comb(size - 1 + sizes[1], min(size - 1, sizes[1], 20)) > _MOST_RATIONAL_MULTISETS:
         rational = None
     # Without a tilt, one listing serves every threshold.
@@ -65,18 +74,25 @@ def enumerated_tail(
     start = np.searchsorted(np.maximum.accumulate(second.sums + second.errors), -first.sums - first.errors, "left")
     floors = np.minimum.accumulate((second.sums - second.errors)[::-1])[::-1]
     stop = np.searchsorted(floors, first.errors - first.sums, "right")
-    onwards = np.append(np.cumsum(second.masses[::-1])[::-1], 0)
+    onwards = np.append(np.cumsum(second.masses[::-1])[::-1], 0)  # the mass of the second half from each row on
+
+    # Take the close calls of the heaviest rows. Those of the others count only towards the upper bound.
     close = np.flatnonzero(start < stop)
     close = close[np.argsort(-first.masses[close])]
     close = close[np.cumsum((stop - start)[close]) <= _MOST_CLOSE_CALLS]
     possible = start.copy()
     possible[close] = stop[close]
-    low, high = (first.masses * onwards[stop]).sum(), (first.masses * onwards[possible]).sum()
+    low = (first.masses * onwards[stop]).sum()
+    high = (first.masses * onwards[possible]).sum()
     verdicts = cache(verdict)
     for i in close.tolist():
         for j in range(start[i], stop[i]):
-            inside, mass = verdicts(_joined(first, i, second, j)), first.masses[i] * second.masses[j]
-            low, high = low + (mass if inside else 0), high + (0 if inside is False else mass)
+            inside = verdicts(_joined(first, i, second, j))
+            mass = first.masses[i] * second.masses[j]
+            if inside:
+                low += mass
+            if inside is not False:
+                high += mass
 
     nearest = _nearest(first, second, start)
     if weights:
@@ -86,6 +102,7 @@ def enumerated_tail(
     terms = min(750 + math.lgamma(n + 1), n * float(np.abs(total.log_masses).max()))
     rows = len(first.sums) + len(second.sums)
     rounding = ROUNDING * ((16 + min(n, size)) * 2 * (terms + math.lgamma(n + 1) + n) + 2 * rows + _MOST_CLOSE_CALLS)
+    # The unlisted mass is under the tilted law. Chernoff's factor turns it into a bound on the tail's own.
     left_out = 2 * arb(smaller.left_out + larger.left_out) * (2 * n * arb(float(log_errors.max()))).exp()
     missed = left_out * arb(total.log_chernoff(theta)).exp() + UNDERFLOW * rows
     low = arb(float(low)) * (1 - arb(rounding)) - UNDERFLOW * rows
@@ -108,7 +125,8 @@ def _whole_masses(listing: Multisets, weights: tuple[int, ...]) -> NDArray[Any]:
     """Return each multiset's mass, as an integer, when the atoms have these integer weights."""
     masses = np.empty(len(listing.atoms), dtype=object)
     for row, (atoms, counts) in enumerate(zip(listing.atoms.tolist(), listing.counts.tolist(), strict=True)):
-        mass, drawn = 1, 0
+        mass = 1
+        drawn = 0
         for atom, count in zip(atoms, counts, strict=True):
             drawn += count
             mass *= math.comb(drawn, count) * weights[atom] ** count
@@ -127,7 +145,9 @@ def _joined(first: _Half, i: int, second: _Half, j: int) -> Sample:
 def _nearest(first: _Half, second: _Half, start: NDArray[np.intp]) -> Sample:
     """Return the sample, not surely out of the tail, whose sum is least in proportion to its terms."""
     partners = np.minimum(start, len(second.sums) - 1)
-    sums, scales = first.sums + second.sums[partners], first.errors + second.errors[partners]
+    sums = first.sums + second.sums[partners]
+    scales = first.errors + second.errors[partners]
+    # A sample of zeros has only the allowance for underflow as its error, and is no edge.
     real = (start == partners) & (scales > 1e10 * UNDERFLOW)
     i = int(np.argmin(np.divide(np.abs(sums), scales, out=np.full(len(sums), np.inf), where=real)))
     return _joined(first, i, second, partners[i])

@@ -21,6 +21,7 @@ from ergmlab.exact.tails.sums.iid_sum import ROUNDING, UNDERFLOW, Goal, IidSum, 
 
 _FIRST_FREQUENCIES = 1 << 12
 _MANY_ATOMS = 200
+"""With more atoms each frequency costs so much that only a quarter as many are taken."""
 _SPARE_ON_INTEGERS = 4
 """On the integers one FFT does the work of many, so this many times more frequencies are affordable."""
 _LOG_NEGLIGIBLE = -80.0
@@ -33,18 +34,22 @@ def fourier_tails(total: IidSum, goal: Goal) -> Iterator[tuple[int, arb]]:
     The tail is S > 0 and some of S = 0. On the integers it is all of that; otherwise a tie that `total` does not list
     widens the result.
     """
-    ties_in, ties_out = total.tied_mass(inside=True), total.tied_mass(inside=False)
+    ties_in = total.tied_mass(inside=True)
+    ties_out = total.tied_mass(inside=False)
     flipped = total.mean_under(0) > 0
     if flipped:  # only the smaller side can be tilted
-        whole, ties_in, ties_out = total.mass_of_a_draw() ** total.n, ties_out, ties_in
+        whole = total.mass_of_a_draw() ** total.n
+        ties_in, ties_out = ties_out, ties_in
         total = replace(total, values=-total.values, offset=total.on_integers - total.offset)
-    side = between(0, arb(total.log_chernoff(total.tilt)).exp())
+    side = between(0, arb(total.log_chernoff(total.tilt)).exp())  # Chernoff's bound comes first, and costs nothing
     most = goal.frequencies // (4 if len(total.values) > _MANY_ATOMS else 1)
-    frequencies, is_last = 0, False
+    frequencies = 0
+    is_last = False
     while True:
         yield frequencies, (tail := whole - side if flipped else side)
         if is_last or goal.is_met(tail):
             return
+        # The width falls as 1 / frequencies. Take a fifth more than that calls for, as a factor of 2, 4 or 8.
         shortfall = 2 * side.rad() / (goal.width * tail.upper().max(side.rad()) + goal.absolute + UNDERFLOW)
         growth = 2 ** math.ceil(math.log2(min(8, max(2, 1.2 * float(shortfall)))))
         frequencies = min(max(_FIRST_FREQUENCIES, frequencies * growth), most)
@@ -86,8 +91,10 @@ def _period(total: IidSum, theta: float, log_slack: float) -> float:
     """Return a period at which the copies of the tail on each side add exp(log_slack) at most, by Chernoff's bound."""
 
     def enough(step: float) -> float:
+        """Return the period that Chernoff's bound at the tilt theta + step shows to be enough."""
         return float(np.logaddexp(0, total.log_chernoff(theta + step) - log_slack)) / abs(step)
 
+    # Every step gives a valid period, so a few are tried and the shortest is kept.
     below = min(enough(-theta / 2**k) for k in range(6))
     above = min(enough(theta * 2.0**k) for k in (2, 1, 0, -1, -2, -3, -5, -8))
     return 1.001 * max(below, above)
@@ -97,25 +104,34 @@ def _means(total: IidSum, theta: float, period: float, frequencies: int) -> tupl
     """Enclose the tilted means of the periodic minorant and of its gap to the majorant; also give the tilt's shift."""
     n = total.n
     exponents, exponent_errors, shift = total.tilted(theta)
-    masses, turns = np.exp(exponents), total.values / period
+    masses = np.exp(exponents)
+    turns = total.values / period
     most_masses = np.exp(np.minimum(exponents + exponent_errors, 1))
-    if not (n * (mass_error := float(most_masses @ exponent_errors)) < 1):
-        return arb(0, 1), arb(1, 1e300), shift
+    mass_error = float(most_masses @ exponent_errors)
+    no_information = arb(0, 1), arb(1, 1e300), shift
+    if not n * mass_error < 1:
+        return no_information
+
+    # The characteristic function of one tilted draw is off by at most error + drift k at the frequency k.
     values, error = characteristic(turns, masses, frequencies)
     error = 1.01 * (error + mass_error) + UNDERFLOW
     drift = 2.02 * np.pi * float(most_masses @ (total.errors / period + 6 * ROUNDING * np.abs(turns)))
 
+    # Its n-th power, at the frequencies where that is not negligible.
     moduli = np.abs(values)
     k = np.flatnonzero(moduli >= math.exp(_LOG_NEGLIGIBLE / n) - error - drift * frequencies - 8 * ROUNDING)
-    moduli, errors = np.maximum(moduli[k], UNDERFLOW), error + drift * k
+    moduli = np.maximum(moduli[k], UNDERFLOW)
+    errors = error + drift * k
     if n * errors[-1] > 100:
-        return arb(0, 1), arb(1, 1e300), shift
+        return no_information
     offset_phases = 2 * np.pi * total.offset / period * k
     powers = np.exp(n * np.log(moduli) + 1j * (n * np.angle(values[k]) - offset_phases))
     relative = n * errors / (moduli + errors) + ROUNDING * (64 * n + 8 * np.abs(offset_phases) + 1024)
     power_errors = 1.01 * relative * np.exp(n * np.log(moduli + errors))
 
-    decay, t = theta * period / frequencies, k / frequencies
+    # Poisson summation. The frequencies k and -k give conjugate terms, so each positive one counts twice.
+    decay = theta * period / frequencies
+    t = k / frequencies
     transform, sizes = minorant_transform(decay, t)
     shares = np.where(k == 0, 1, 2) / frequencies
     skipped = 4 * math.exp(_LOG_NEGLIGIBLE) * (1 / decay + 1)

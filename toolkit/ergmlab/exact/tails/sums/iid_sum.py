@@ -1,4 +1,8 @@
-"""A sum of independent draws from one law, in floats with bounds on their errors, and its exponential tilts."""
+"""A sum of independent draws from one law, in floats with bounds on their errors, and its exponential tilts.
+
+Tilting by theta multiplies each atom's mass by exp(theta * value). A tilt that centres the sum on 0 makes a far tail a
+likely event, so that absolute errors under the tilted law are relative errors in the tail.
+"""
 
 from __future__ import annotations
 
@@ -15,6 +19,7 @@ from ergmlab._base.arrays import Floats
 from ergmlab._base.caching import cached_property
 
 ROUNDING = 2.0**-53
+"""The greatest relative error of one operation on floats."""
 UNDERFLOW = 1e-305
 """More than a float loses when it underflows."""
 
@@ -46,7 +51,8 @@ class Goal:
     def is_met(self, chance: Chance) -> bool:
         if isinstance(chance, fmpq) or (self.level is not None and (chance > self.level or chance <= self.level)):
             return True
-        return bool(2 * chance.rad() <= self.width * chance.mid() + self.absolute or chance < 1e6 * UNDERFLOW)
+        is_near_underflow = chance < 1e6 * UNDERFLOW  # no route can narrow that
+        return bool(is_near_underflow or 2 * chance.rad() <= self.width * chance.mid() + self.absolute)
 
 
 @dataclass(frozen=True)
@@ -74,8 +80,9 @@ class IidSum:
 
     def only(self, kept: NDArray[np.bool_]) -> IidSum:
         """Leave out some atoms, and forget the ties."""
-        values, errors, log_masses = self.values[kept], self.errors[kept], self.log_masses[kept]
-        return replace(self, values=values, errors=errors, log_masses=log_masses, ties=())
+        return replace(
+            self, values=self.values[kept], errors=self.errors[kept], log_masses=self.log_masses[kept], ties=()
+        )
 
     def tilted(self, theta: float) -> tuple[Floats, Floats, float]:
         """Return log(mass) + theta * value - shift for each atom, its error, and the shift that normalises them."""
@@ -104,14 +111,19 @@ class IidSum:
         With theta * mean near 3, convexity puts Chernoff's bound within about e^3 of its best.
         """
         largest = float(np.abs(self.values).max()) or 1.0
+        # With the slack a tilt is found even where S is at most 0, so that its mean never turns positive.
         slack = 0.5 if self.on_integers else 1e-9 * largest
-        low, high = 1 / (self.n * largest + abs(self.offset)), 1e12 / largest
-        while high > low * (1 + 1e-9):
+        low = 1 / (self.n * largest + abs(self.offset))
+        high = 1e12 / largest
+        while high > low * (1 + 1e-9):  # bisection on the log scale
             theta = math.sqrt(low) * math.sqrt(high)
             overshoot = theta * (self.mean_under(theta) + slack)
             if 2 <= overshoot <= 4:
                 return theta
-            low, high = (theta, high) if overshoot < 2 else (low, theta)
+            if overshoot < 2:
+                low = theta
+            else:
+                high = theta
         return low
 
     def tied_mass(self, *, inside: bool) -> arb:
