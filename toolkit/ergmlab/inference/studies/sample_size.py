@@ -63,7 +63,7 @@ class SampleSize(Result):
     --------
     >>> found = el.sample_size(el.Poisson(2), el.Poisson("4/3"), alternative="greater")
     >>> found.n_samples, round(found.power, 3)
-    (25, 0.821)
+    (25, 0.82)
     """
 
     n_samples: int

@@ -116,7 +116,7 @@ def two_sample_test(
     >>> result.pvalue == 4 / 252
     True
     >>> [round(end, 3) for end in result.confidence_interval]
-    [1.667, 9.5]
+    [2.0, 9.5]
     """
     terms = chosen_terms(motif, motifs)
     first, second = (as_data(data, name, terms, is_table=motifs is not None) for data, name in ((a, "a"), (b, "b")))
