@@ -159,11 +159,12 @@ def _accepted_scores(
     scores, ways = map(np.concatenate, zip(*batches, strict=True))
     level = LEVEL / len(sides_of(alternative))
 
-    def last_accepted(order: Integers) -> float:
+    def last_accepted(order: Integers, infinity: float) -> float:
         """Walk in from one end until the splits that were passed are too many to reject."""
-        return float(scores[order[np.argmax(np.cumsum(ways[order]) / total > level)]])
+        n_rejected = np.argmax(np.cumsum(ways[order]) / total > level)
+        return float(scores[order[n_rejected]]) if n_rejected else infinity
 
     rising = np.argsort(scores)
-    least = -math.inf if alternative == "greater" else last_accepted(rising)
-    greatest = math.inf if alternative == "less" else last_accepted(rising[::-1])
+    least = -math.inf if alternative == "greater" else last_accepted(rising, -math.inf)
+    greatest = math.inf if alternative == "less" else last_accepted(rising[::-1], math.inf)
     return least, greatest
