@@ -162,6 +162,7 @@ def test_printed_statistic_has_the_reference_size():
 def test_printed_proxy_has_the_reference_limit():
     expected = WEIGHTED["mcmle_missing_logarithm"]["expected"]
     proxy = proxy_limit(np.array([0.2, 0.1]), np.array([0.1, 0.3]))
+    assert proxy == pytest.approx(float(expected["printed_proxy_limit"]), rel=1e-12)
     assert math.log(proxy) / 25 == pytest.approx(float(expected["psi_n_difference"]), rel=1e-12)
 
 

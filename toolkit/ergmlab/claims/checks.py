@@ -6,18 +6,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from ergmlab._base.arguments import Number, to_integer
+from ergmlab._base.arguments import to_integer
 from ergmlab._base.caching import cached_property
 from ergmlab._base.precision import holds_precision
 from ergmlab.claims.claim import Check, Finding, Route
 from ergmlab.errors import InputError
 
 if TYPE_CHECKING:
-    import sympy
-
     from ergmlab.checking.domain import Where
+    from ergmlab.checking.sides import SideLike
 
-Side: TypeAlias = "sympy.Basic | Number | Callable[..., object] | Lazy"
+Side: TypeAlias = "SideLike | Lazy"
 """One side of an identity: what `check_formula` takes, or a `Lazy` that builds it."""
 
 _SECONDS = 300

@@ -201,7 +201,7 @@ CLAIMS = (
         statement="The test rejects when the two multipliers of Theorem 3.11 differ by more than c / m^2.",
         assumptions=_CENTRED,
         note="A definition, which claims no level. At a usable n it has no finite multiplier, or mostly rejects: about "
-        "80% of the time for two samples of 200 from G(8, 1/2), with c = 1 and the true mean as h0.",
+        "93% of the time for two samples of 200 from G(8, 1/2), with c = 1 and the true mean as h0.",
         inherits=("maxent:theorem-3.11",),
         checks=(
             agreement_check(
@@ -216,8 +216,7 @@ CLAIMS = (
                 lambda: el.study(
                     NULL.model(8), NULL.model(8), "triangle", 200, 1000, rng=35, test="3.5", h0=NULL.h0(8), c=1
                 ),
-                0.8,
-                heavy=True,
+                0.93,
             ),
         ),
     ),
