@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import TypeVar
 
@@ -18,12 +18,14 @@ FALSE_ALARM_RATE = 1e-6
 STANDARD_ERRORS = 4.9
 """A normal estimate misses by this many standard errors with a chance of `FALSE_ALARM_RATE`."""
 
-Estimate = tuple[ArrayLike, ArrayLike]
+Figures = ArrayLike | Sequence[object] | None
+"""Whatever NumPy turns into floats, fractions and SymPy numbers too. A missing figure, None, becomes NaN."""
+Estimate = tuple[Figures, Figures]
 """Simulated figures, and their standard errors."""
 _Form = TypeVar("_Form")
 
 
-def agree(found: ArrayLike, expected: ArrayLike, within: ArrayLike) -> Finding:
+def agree(found: Figures, expected: Figures, within: ArrayLike) -> Finding:
     """Find that figures agree one by one. A NaN agrees with nothing, and an infinity with itself."""
     first, second = np.asarray(found, dtype=float), np.asarray(expected, dtype=float)
     if first.shape != second.shape or first.size == 0:
@@ -40,8 +42,8 @@ def agree(found: ArrayLike, expected: ArrayLike, within: ArrayLike) -> Finding:
 def agreement_check(
     title: str,
     route: Route,
-    found: Callable[[], ArrayLike],
-    expected: Callable[[], ArrayLike],
+    found: Callable[[], Figures],
+    expected: Callable[[], Figures],
     within: float,
     *,
     heavy: bool = False,
@@ -58,7 +60,7 @@ def agreement_check(
 def simulation_check(
     title: str,
     simulate: Callable[[], Estimate],
-    expected: Callable[[], ArrayLike],
+    expected: Callable[[], Figures],
     allowance: float = 0,
     *,
     heavy: bool = False,

@@ -15,6 +15,7 @@ from ergmlab_derivations.derive.mean_field import entropy
 from ergmlab_derivations.derive.small_graphs import all_graphs, sum_over_maps
 from ergmlab_derivations.ledger.evidence import agreement_check, limit_check
 from ergmlab_derivations.ledger.maxent.frequencies import FREQUENCIES
+from ergmlab_derivations.ledger.maxent.shared import listed_law
 
 _MOTIFS = ("edge", "star2", "triangle", "C4", "K4")
 _GRAPH = 1 - np.eye(7) - np.diag([1, 0, 1, 1, 0, 1], 1) - np.diag([1, 0, 1, 1, 0, 1], -1)
@@ -46,8 +47,8 @@ def _densities_agree(divisor: Callable[[int], int]) -> Finding:
 
 def _law_of_total(model: el.ErdosRenyi, n: int) -> Floats:
     """Return the chance of each total of n triangle counts, from 0 up."""
-    law = el.count_law("triangle", model)
-    chances = np.bincount(np.array(law.values, dtype=int), np.array(law.probabilities, dtype=float))
+    counts, listed = listed_law("triangle", model)
+    chances = np.bincount(counts.astype(int), listed)
     length = n * (len(chances) - 1) + 1
     return np.fft.irfft(np.fft.rfft(chances, length) ** n, length)
 

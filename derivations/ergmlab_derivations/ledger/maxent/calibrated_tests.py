@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cache
+from typing import Literal
 
 import numpy as np
 
@@ -11,7 +13,9 @@ from ergmlab.claims.claim import Check
 from ergmlab_derivations.derive import small_samples
 from ergmlab_derivations.derive.small_graphs import triangle_law
 from ergmlab_derivations.ledger.evidence import Estimate, agreement_check, share_error, simulation_check
-from ergmlab_derivations.ledger.maxent.shared import ALPHA
+from ergmlab_derivations.ledger.maxent.shared import ALPHA, CountLaw
+
+_Tail = Literal["greater", "less"]
 
 _STATISTICS = ("multiplier", "mean")
 _SIGNS = {"greater": 1, "less": -1}
@@ -25,80 +29,59 @@ _COUNTS = {"greater": [1, 2, 5, 7], "less": [0, 1, 1, 3]}
 _GROUPS = [3, 4, 7, 2, 9], [0, 1, 2, 5, 1]
 
 
-def _count_law(p: float) -> el.Measure:
+def _count_law(p: float) -> CountLaw:
     return el.count_law("triangle", el.ErdosRenyi(5, str(p)))
 
 
 @cache
-def _listed(statistic: str, alternative: str, p: float = _NULL_P) -> small_samples.Law:
+def _listed(statistic: str, alternative: _Tail, p: float = _NULL_P) -> small_samples.Law:
     """Return the law of a statistic over every sample, with the sign that makes large values extreme."""
     values, chances = small_samples.law_of_statistic(statistic, triangle_law(5, p), _N_SAMPLES, _H0)
     return _SIGNS[alternative] * values, chances
 
 
-def _listed_pvalue(statistic: str, alternative: str) -> float:
+def _listed_pvalue(statistic: str, alternative: _Tail) -> float:
     (observed,) = small_samples.statistics(statistic, np.array([_COUNTS[alternative]]) - _H0)
     return small_samples.chance_of_at_least(_listed(statistic, alternative), _SIGNS[alternative] * observed)
 
 
-def gof_checks(alternative: str) -> tuple[Check, Check]:
-    """Return the checks of the exact and the Monte Carlo p-values of `gof_test`, in one tail."""
+def _pvalue_checks(title: str, run: Callable[..., el.Outcome], listed: Callable[[str], float]) -> tuple[Check, Check]:
+    """Return the checks of a test's exact and Monte Carlo p-values, by both statistics, against the listed ones."""
 
-    def pvalues(**options: object) -> list[float]:
-        null = el.ErdosRenyi(5, str(_NULL_P))
-        return [
-            el.gof_test(_COUNTS[alternative], null, alternative=alternative, statistic=statistic, **options).pvalue
-            for statistic in _STATISTICS
-        ]
+    def pvalues(**options: object) -> list[float | None]:
+        return [run(statistic=statistic, **options).pvalue for statistic in _STATISTICS]
 
-    def listed() -> list[float]:
-        return [_listed_pvalue(statistic, alternative) for statistic in _STATISTICS]
+    def expected() -> list[float]:
+        return [listed(statistic) for statistic in _STATISTICS]
 
     def simulated() -> Estimate:
-        errors = [share_error(pvalue, _RESAMPLES) for pvalue in listed()]
+        errors = [share_error(pvalue, _RESAMPLES) for pvalue in expected()]
         return pvalues(method="monte-carlo", n_resamples=_RESAMPLES, rng=31), errors
 
     return (
-        agreement_check(
-            f"for four graphs from G(5, 3/5), gof_test's exact p-values for {alternative!r} are those of all samples",
-            "enumeration",
-            lambda: pvalues(method="exact"),
-            listed,
-            1e-9,
-        ),
-        simulation_check("so are its Monte Carlo p-values", simulated, listed),
+        agreement_check(title, "enumeration", lambda: pvalues(method="exact"), expected, 1e-9),
+        simulation_check("so are its Monte Carlo p-values", simulated, expected),
+    )
+
+
+def gof_checks(alternative: _Tail) -> tuple[Check, Check]:
+    null = el.ErdosRenyi(5, str(_NULL_P))
+    return _pvalue_checks(
+        f"for four graphs from G(5, 3/5), gof_test's exact p-values for {alternative!r} are those of all samples",
+        lambda **options: el.gof_test(_COUNTS[alternative], null, alternative=alternative, **options),
+        lambda statistic: _listed_pvalue(statistic, alternative),
     )
 
 
 def two_sample_checks() -> tuple[Check, Check]:
-    """Return the checks of the exact and the random permutations of `two_sample_test`."""
-
-    def pvalues(**options: object) -> list[float]:
-        return [
-            el.two_sample_test(*_GROUPS, alternative="greater", statistic=statistic, **options).pvalue
-            for statistic in _STATISTICS
-        ]
-
-    def listed() -> list[float]:
-        return [small_samples.permutation_pvalue(statistic, *_GROUPS) for statistic in _STATISTICS]
-
-    def simulated() -> Estimate:
-        errors = [share_error(pvalue, _RESAMPLES) for pvalue in listed()]
-        return pvalues(method="monte-carlo", n_resamples=_RESAMPLES, rng=33), errors
-
-    return (
-        agreement_check(
-            "for two groups of five, two_sample_test's exact p-values are those of all 252 splits",
-            "enumeration",
-            lambda: pvalues(method="exact"),
-            listed,
-            1e-9,
-        ),
-        simulation_check("so are its p-values from random permutations", simulated, listed),
+    return _pvalue_checks(
+        "for two groups of five, two_sample_test's exact p-values are those of all 252 splits",
+        lambda **options: el.two_sample_test(*_GROUPS, alternative="greater", **options),
+        lambda statistic: small_samples.permutation_pvalue(statistic, *_GROUPS),
     )
 
 
-def critical_value_check(alternative: str, truth: float) -> Check:
+def critical_value_check(alternative: _Tail, truth: float) -> Check:
     """Return the check of the exact test in one tail: its critical value, its size, and its power in G(5, truth)."""
 
     def found() -> list[float]:

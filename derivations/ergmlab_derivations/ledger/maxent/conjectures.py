@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from fractions import Fraction
+from typing import Any
 
 import mpmath
 import numpy as np
@@ -26,7 +27,7 @@ from ergmlab_derivations.ledger.maxent.shared import ALPHA, drawn_triangles, siz
 _MOTIFS = ("edge", "triangle")
 _NULL = el.ErdosRenyi(7, "3/10")
 _NULL_MEANS = np.array([21 * 0.3, 35 * 0.3**3])  # 7 vertices have 21 pairs and 35 triples
-_BY_Q = {"motifs": _MOTIFS, "statistic": "multiplier", "method": "chi-square"}
+_BY_Q: dict[str, Any] = {"motifs": _MOTIFS, "statistic": "multiplier", "method": "chi-square"}
 
 
 def _root_is_the_coefficient_gap(odds: tuple[int, int]) -> Finding:
@@ -49,7 +50,7 @@ def _one_sample() -> el.GraphSample:
     return el.sample(_NULL, 300, rng=6)
 
 
-def _test_as_run() -> list[float]:
+def _test_as_run() -> list[float | None]:
     outcome = el.gof_test(_one_sample(), _NULL, **_BY_Q)
     return [outcome.statistic, outcome.pvalue]
 

@@ -12,12 +12,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 
-import numpy as np
-
 import ergmlab as el
 from ergmlab._base.arrays import Floats
 from ergmlab.claims.claim import Finding
 from ergmlab_derivations.derive.dense_multiplier import chebyshev_bound
+from ergmlab_derivations.ledger.maxent.shared import listed_law
 
 SIZES = (5, 6, 7, 8)
 DENSE = "Independent graphs from a ferromagnetic, subcritical ERGM on m vertices, with C(m, 2) = o(log n)."
@@ -73,11 +72,9 @@ def limit_root(setting: Setting) -> float:
 
 @cache
 def _centred_law(setting: Setting, m: int) -> tuple[Floats, Floats]:
-    law = el.count_law(setting.motif, setting.model(m), digits=20)
-    h0 = setting.h0(m)
+    counts, chances = listed_law(setting.motif, setting.model(m))
     dense_scale = m ** (el.as_motif(setting.motif).n_vertices - 2)
-    h = np.array([float(value - h0) for value in law.values]) / dense_scale
-    return h, np.array(law.probabilities, dtype=float)
+    return (counts - float(setting.h0(m))) / dense_scale, chances
 
 
 def chance_outside(setting: Setting, m: int, low: float = -math.inf, high: float = math.inf) -> float:

@@ -14,7 +14,7 @@ from ergmlab.claims.claim import Check, Claim, Finding
 from ergmlab_derivations.derive.small_samples import multipliers
 from ergmlab_derivations.ledger.evidence import agreement_check
 from ergmlab_derivations.ledger.maxent.calibrated_tests import gof_checks
-from ergmlab_derivations.ledger.maxent.shared import ALPHA, always_rejects, normal_tail_check, size_check
+from ergmlab_derivations.ledger.maxent.shared import ALPHA, CountLaw, always_rejects, normal_tail_check, size_check
 
 _H0 = Fraction(32, 25)  # the mean number of triangles in G(6, 2/5)
 _COUNTS = [0, 1, 2, 5, 3, 1]
@@ -22,7 +22,7 @@ _STRADDLES = "Independent graphs on m vertices, whose count can fall on either s
 
 
 @cache
-def _law() -> el.Measure:
+def _law() -> CountLaw:
     return el.count_law("triangle", el.ErdosRenyi(6, "1/2"))
 
 

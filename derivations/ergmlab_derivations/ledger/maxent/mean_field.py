@@ -10,6 +10,7 @@ from ergmlab_derivations.derive.finite_sizes import series_in_inverse_size
 from ergmlab_derivations.derive.mean_field import best_constant, best_two_blocks, fixed_points
 from ergmlab_derivations.derive.small_graphs import Beta
 from ergmlab_derivations.ledger.evidence import agree, agreement_check, wrong_and_right
+from ergmlab_derivations.ledger.maxent.shared import listed_law
 
 _SUBCRITICAL: Beta = (-0.2, 0.2)
 _THREE_ROOTS: Beta = (-1, 1)
@@ -26,7 +27,8 @@ def _edges_are_binomial(factor: int) -> Finding:
     beta1, pairs = 1 / 3, 10
     p = 1 / (1 + math.exp(-factor * beta1))
     binomial = [math.comb(pairs, k) * p**k * (1 - p) ** (pairs - k) for k in range(pairs + 1)]
-    return agree(el.count_law("edge", el.ERGM({"edge": beta1}, 5)).probabilities, binomial, 1e-14)
+    _, chances = listed_law("edge", el.ERGM({"edge": beta1}, 5))
+    return agree(chances, binomial, 1e-14)
 
 
 def _certified_points(beta: Beta) -> list[tuple[float, float]]:

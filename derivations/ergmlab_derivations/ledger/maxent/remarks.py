@@ -14,6 +14,7 @@ from ergmlab.claims.checks import formula_check
 from ergmlab.claims.claim import Check, Claim, Finding
 from ergmlab_derivations.ledger.evidence import agree, agreement_check, limit_check
 from ergmlab_derivations.ledger.maxent.calibrated_tests import critical_value_check
+from ergmlab_derivations.ledger.maxent.shared import listed_law
 
 x, lam = sympy.symbols("x lambda", real=True)
 _H = np.array([-1, 0, 1, 4])
@@ -51,9 +52,9 @@ def _log_clique_term(m: int) -> float:
 def _clique_bounds_the_mean(factor: float) -> Finding:
     ratios = []
     for m in (4, 5, 6, 7):
-        law = el.count_law("triangle", el.ErdosRenyi(m, Fraction(2, m)))
-        h = np.array(law.values, dtype=float) - _SPARSE_H0
-        mean = np.array(law.probabilities, dtype=float) @ (h * np.exp(h))
+        counts, chances = listed_law("triangle", el.ErdosRenyi(m, Fraction(2, m)))
+        h = counts - _SPARSE_H0
+        mean = chances @ (h * np.exp(h))
         ratios.append((mean + _SPARSE_H0) / math.exp(_log_clique_term(m)))
     return Finding(min(ratios) >= factor, f"on 4 to 7 vertices the ratio is at least {min(ratios):.4g}")
 

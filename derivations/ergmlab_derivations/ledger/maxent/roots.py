@@ -16,7 +16,7 @@ from ergmlab.claims.checks import formula_check
 from ergmlab.claims.claim import Check, Claim, Finding
 from ergmlab_derivations.ledger.evidence import Estimate, limit_check, share_error, simulation_check, tends_to
 from ergmlab_derivations.ledger.maxent.dense_regime import regime_samples
-from ergmlab_derivations.ledger.maxent.shared import drawn_triangles
+from ergmlab_derivations.ledger.maxent.shared import drawn_triangles, listed_law
 
 _Support = tuple[int, ...]
 
@@ -59,10 +59,9 @@ def _root_minimises(shift: float) -> Finding:
 
 
 def _no_root_chance(n: int) -> float:
-    law = el.count_law("triangle", _SPARSE_GRAPHS)
-    chances = dict(zip(law.values, map(float, law.probabilities), strict=True))
-    above = sum(chance for count, chance in chances.items() if count > _H0)
-    tied = chances[_H0]
+    counts, chances = listed_law("triangle", _SPARSE_GRAPHS)
+    above = chances[counts > _H0].sum()
+    tied = chances[counts == _H0].sum()
     return (1 - above) ** n + (above + tied) ** n - tied**n
 
 

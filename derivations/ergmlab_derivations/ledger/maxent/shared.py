@@ -1,4 +1,4 @@
-"""What the claims of several regimes share: drawn counts, the size of a printed test, and a normal tail."""
+"""What the claims of several regimes share: counts and their laws, the size of a printed test, and a normal tail."""
 
 from __future__ import annotations
 
@@ -6,17 +6,34 @@ import math
 from collections.abc import Callable
 from statistics import NormalDist
 
+import numpy as np
+
 import ergmlab as el
-from ergmlab._base.arrays import Integers
+from ergmlab._base.arrays import Floats, Integers
 from ergmlab.claims.claim import Check, Finding
 from ergmlab_derivations.ledger.evidence import Estimate, limit_check, share_error, simulation_check
 
 ALPHA = 0.05
 
+CountLaw = el.Discrete | el.Binomial | el.Poisson
+
 
 def drawn_triangles(model: el.ErdosRenyi | el.ERGM, n_graphs: int, seed: int) -> Integers:
     """Return the triangle counts of graphs that the library draws from a model."""
     return el.simulate(model, n_graphs, ["triangle"], rng=seed).counts[:, 0]
+
+
+def listed_law(motif: str, model: el.ErdosRenyi | el.ERGM) -> tuple[Floats, Floats]:
+    """Return the values of a count and their chances, from the library's enumeration."""
+    law = el.count_law(motif, model)
+    assert isinstance(law, el.Discrete)  # only the edges of G(m, p) get a named law
+    return np.array(law.values, dtype=float), np.array(law.probabilities, dtype=float)
+
+
+def standard_error(limit: el.MultiplierLimit, n_samples: int) -> float:
+    """Return the multiplier's standard error in a sample of this size, by its limit law."""
+    assert limit.variance is not None  # it is missing only where there is no root
+    return math.sqrt(limit.variance / n_samples)
 
 
 def size_check(
@@ -37,7 +54,7 @@ def always_rejects(study: el.Study) -> Finding:
 
 
 def normal_tail_check(
-    title: str, samples: Callable[[], dict[str, tuple[el.Measure, int]]], limit: Callable[[], el.MultiplierLimit]
+    title: str, samples: Callable[[], dict[str, tuple[CountLaw, int]]], limit: Callable[[], el.MultiplierLimit]
 ) -> Check:
     """Return the check that for these laws and sample sizes the tail past one deviation tends to the normal one."""
 
@@ -45,7 +62,7 @@ def normal_tail_check(
         normal = limit()
         found = {}
         for label, (law, n) in samples().items():
-            threshold = normal.value + math.sqrt(normal.variance / n)
+            threshold = normal.value + standard_error(normal, n)
             found[label] = el.tail_probability(law, n, threshold, normal.h0, statistic="multiplier").value
         return found
 

@@ -31,7 +31,7 @@ from ergmlab_derivations.ledger.evidence import (
     tends_to,
     wrong_and_right,
 )
-from ergmlab_derivations.ledger.maxent.shared import ALPHA, drawn_triangles, normal_tail_check
+from ergmlab_derivations.ledger.maxent.shared import ALPHA, drawn_triangles, normal_tail_check, standard_error
 
 SPARSE = "Independent graphs from G(m, (c/m)^(v/e)), a strictly balanced motif, and mu = c^v / |Aut| at least h0."
 SPARSE_AND_GROWING = f"{SPARSE} The graphs grow with n as the corrected Theorem 3.5 asks."
@@ -96,8 +96,8 @@ def _chances_of_missing() -> dict[str, float]:
 
 def _root_of_triangles() -> Estimate:
     counts = triangle_counts(400, 20_000)
-    variance = el.multiplier_limit(el.Poisson("4/3"), "2/3").variance
-    return el.multiplier(counts, "2/3"), math.sqrt(variance / len(counts))
+    limit = el.multiplier_limit(el.Poisson("4/3"), "2/3")
+    return el.multiplier(counts, "2/3"), standard_error(limit, len(counts))
 
 
 def _standardised_sums() -> Floats:
@@ -113,7 +113,7 @@ def _standardised_triangle_roots() -> Floats:
     n = 300
     roots = el.multiplier(triangle_counts(1000, 600_000).reshape(-1, n), 1)
     limit = el.multiplier_limit(el.Poisson("4/3"), 1)
-    return (roots - limit.value) / math.sqrt(limit.variance / n)
+    return (roots - limit.value) / standard_error(limit, n)
 
 
 def _bias_vanishes(exponent: float) -> Finding:
@@ -131,7 +131,7 @@ def _standardised_differences() -> Floats:
     for m, c, n in [(20_000, "2", 300), (10_000, "9/5", 200)]:
         limit = el.multiplier_limit(el.Poisson(Fraction(c) ** 2 / 2), 1)
         errors.append(el.multiplier(edge_law(m, c).sample((8000, n), rng=n), 1) - limit.value)
-        variance += limit.variance / n
+        variance += standard_error(limit, n) ** 2
     return (errors[0] - errors[1]) / math.sqrt(variance)
 
 

@@ -15,7 +15,7 @@ from ergmlab_derivations.derive.poisson_tilts import variance_from_series
 from ergmlab_derivations.derive.small_samples import multipliers
 from ergmlab_derivations.ledger.evidence import Estimate, agreement_check, limit_check, share_error, simulation_check
 from ergmlab_derivations.ledger.maxent.calibrated_tests import two_sample_checks
-from ergmlab_derivations.ledger.maxent.shared import ALPHA, always_rejects, size_check
+from ergmlab_derivations.ledger.maxent.shared import ALPHA, CountLaw, always_rejects, size_check
 from ergmlab_derivations.ledger.maxent.sparse_limits import (
     GROWTH,
     SPARSE,
@@ -49,7 +49,7 @@ def _two_samples_as_printed() -> list[float]:
     return [abs(first - second), NormalDist().inv_cdf(1 - ALPHA / 2) * stderr]
 
 
-def _rejection_chance(law: el.Measure, n: int, h0: Fraction | int) -> float:
+def _rejection_chance(law: CountLaw, n: int, h0: Fraction | int) -> float:
     """Return the exact chance that Test 3.2 rejects. Its threshold does not depend on the counts."""
     threshold = el.printed_test("3.2", np.zeros(n, dtype=int), h0=h0).threshold
     return el.tail_probability(law, n, threshold, h0, statistic="multiplier").value

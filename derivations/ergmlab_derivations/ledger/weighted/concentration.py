@@ -73,7 +73,7 @@ def _gap_between_maxima() -> float:
 
 def _samples_near_the_peak(shift: float) -> Finding:
     """The largest singular value of x - u, divided by n, bounds the cut distance to the constant u."""
-    model = el.ERGM({"edge": "-1/2", "triangle": 1}, base=el.Uniform(0, 1))
+    model = el.ERGM({"edge": -0.5, "triangle": 1}, base=el.Uniform(0, 1))
     (peak,) = el.free_energy(model).maximizers
     distances = {}
     for n in (10, 40, 160):

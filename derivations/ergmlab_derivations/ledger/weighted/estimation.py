@@ -74,6 +74,7 @@ def _proxy_checks(title: str, test: Callable[[_Scale], Finding]) -> tuple[Check,
 
 def _monte_carlo_mle() -> Estimate:
     fitted = el.fit(_HOUSE, _MOTIFS, COIN, method="mcmle", rng=52)
+    assert fitted.mc_covariance is not None  # only an exact fit has none
     return fitted.beta, np.sqrt(np.diag(fitted.mc_covariance))
 
 
@@ -118,7 +119,7 @@ def _critical_coefficients() -> list[float]:
 
 
 def _poisson_diverges(beta2: Fraction) -> Finding:
-    found = el.finiteness(el.ERGM({"edge": -5, "star2": beta2}, 5, el.Poisson(1)))
+    found = el.finiteness(el.ERGM({"edge": Fraction(-5), "star2": beta2}, 5, el.Poisson(1)))
     return Finding(None if found.status == "undecided" else found.status == "infinite", found.reason)
 
 

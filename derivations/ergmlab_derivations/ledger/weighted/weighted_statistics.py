@@ -102,6 +102,10 @@ def _squared_edge_tends_to(limit: float) -> Finding:
     return agree([el.density(squared, _paley_graph(prime)) for prime in primes], [limit, limit], 1 / np.array(primes))
 
 
+def _product_statistic(graph: Floats) -> float:
+    return el.density("edge", graph, _ALPHA[:3])[0]
+
+
 def _covariates_cancel(statistic: Callable[[Floats], float]) -> Finding:
     graphs = all_graphs(3)
     plain = np.exp(9 * el.density("star2", graphs))
@@ -268,8 +272,8 @@ CLAIMS = (
             Check(
                 title="adding the product statistic to T leaves the law of the 8 graphs on 3 vertices unchanged",
                 route="enumeration",
-                claimed=lambda _graph: el.density("edge", _COMPLETE[:3, :3], _ALPHA[:3])[0],
-                control=lambda graph: el.density("edge", graph, _ALPHA[:3])[0],
+                claimed=lambda _graph: _product_statistic(_COMPLETE[:3, :3]),
+                control=_product_statistic,
                 test=_covariates_cancel,
             ),
         ),
