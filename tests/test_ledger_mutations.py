@@ -91,6 +91,10 @@ FAULTS = {
     ),
     "negated Monte Carlo MLE": Fault("fit", field("beta", times(-1), method="mcmle"), "weighted:section-5.2"),
     "exact p-value": Fault("gof_test", field("pvalue", TENTH, method="exact"), "maxent:test-3.1 maxent:test-3.4"),
+    "halved p-value": Fault(
+        "gof_test", field("pvalue", times(0.5), alternative="two-sided"), "maxent:section-3.1-remark-2"
+    ),
+    "log-likelihood": Fault("fit", field("loglik", times(1.1), method="mcmle"), "weighted:section-5.2"),
     "Monte Carlo p-value": Fault("gof_test", field("pvalue", TENTH, method="monte-carlo"), "maxent:test-3.1"),
     "chi-square p-value": Fault("gof_test", field("pvalue", TENTH), "maxent:section-5-several-motifs"),
     "exact permutations": Fault("two_sample_test", field("pvalue", TENTH, method="exact"), "maxent:test-3.3"),

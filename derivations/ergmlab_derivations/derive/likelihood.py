@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ergmlab._base.arrays import Floats
-from ergmlab_derivations.derive.small_graphs import all_graphs, edge_and_triangle_densities, graph_chances
+from ergmlab_derivations.derive.small_graphs import all_graphs, densities, graph_chances, graph_numbers
 
 _NEWTON_STEPS = 30
 
@@ -13,20 +13,25 @@ _NEWTON_STEPS = 30
 def proxy_limit(beta: Floats, other: Floats, n_vertices: int = 5) -> float:
     """Return what the proxy of Section 5.2 tends to: the mean of exp(n^2 (other - beta) . t) under beta."""
     graphs = all_graphs(n_vertices)
-    ratios = np.exp(n_vertices**2 * edge_and_triangle_densities(graphs) @ (other - beta))
+    ratios = np.exp(n_vertices**2 * densities(graphs) @ (other - beta))
     return float(graph_chances(graphs, beta) @ ratios)
+
+
+def log_likelihood(graph: Floats, beta: Floats) -> float:
+    (number,) = graph_numbers(graph[None])
+    return float(np.log(graph_chances(all_graphs(len(graph)), beta)[number]))
 
 
 def maximum_likelihood(graph: Floats) -> Floats:
     """Return the beta at which the mean densities over all graphs are this graph's, by Newton's method."""
     graphs = all_graphs(len(graph))
-    densities = edge_and_triangle_densities(graphs)
-    (observed,) = edge_and_triangle_densities(graph[None])
+    statistics = densities(graphs)
+    (observed,) = densities(graph[None])
     beta = np.zeros(2)
     for _ in range(_NEWTON_STEPS):
         chances = graph_chances(graphs, beta)
-        slope_of_mean = len(graph) ** 2 * np.cov(densities.T, aweights=chances, bias=True)
-        beta += np.linalg.solve(slope_of_mean, observed - chances @ densities)
+        slope_of_mean = len(graph) ** 2 * np.cov(statistics.T, aweights=chances, bias=True)
+        beta += np.linalg.solve(slope_of_mean, observed - chances @ statistics)
     return beta
 
 

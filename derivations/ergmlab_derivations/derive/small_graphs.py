@@ -1,4 +1,4 @@
-"""Small graphs by brute force: every graph of a size, every map of a motif, and the edge-triangle model's law."""
+"""Small graphs by brute force: every graph of a size, every map of a motif, and an ERGM's law."""
 
 from __future__ import annotations
 
@@ -8,12 +8,14 @@ from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ergmlab._base.arrays import Floats, Integers
 
 Edges = Iterable[tuple[int, int]]
 Beta = tuple[float, float]
 """The coefficients of the edge and triangle densities."""
+EDGE_AND_TRIANGLE = ("edge", "triangle")
 
 
 def to_matrices(weights: Floats, n_vertices: int) -> Floats:
@@ -44,15 +46,22 @@ def edges_and_triangles(graphs: Floats) -> Floats:
     return np.column_stack([graphs.sum(axis=(1, 2)) / 2, walks / 6])
 
 
-def edge_and_triangle_densities(graphs: Floats) -> Floats:
-    """Return the two homomorphism densities of each graph, as [graphs, 2]."""
-    n = graphs.shape[1]
-    return edges_and_triangles(graphs) * [2 / n**2, 6 / n**3]
+def densities(graphs: Floats, motifs: Iterable[str] = EDGE_AND_TRIANGLE) -> Floats:
+    """Return homomorphism densities as [graphs, motifs], from powers of each matrix. Weights may be any numbers."""
+    step = graphs / graphs.shape[1]
+    two_steps = step @ step
+    known = {
+        "edge": step.sum(axis=2).mean(axis=1),
+        "star2": two_steps.sum(axis=2).mean(axis=1),
+        "triangle": (two_steps * step).sum(axis=(1, 2)),
+        "C4": (two_steps**2).sum(axis=(1, 2)),
+    }
+    return np.column_stack([known[motif] for motif in motifs])
 
 
-def graph_chances(graphs: Floats, beta: Beta | Floats) -> Floats:
+def graph_chances(graphs: Floats, beta: ArrayLike, motifs: Iterable[str] = EDGE_AND_TRIANGLE) -> Floats:
     """Return the chance of each of these graphs, in proportion to exp(n^2 beta . t)."""
-    weights = np.exp(graphs.shape[1] ** 2 * edge_and_triangle_densities(graphs) @ beta)
+    weights = np.exp(graphs.shape[1] ** 2 * densities(graphs, motifs) @ np.asarray(beta))
     return weights / weights.sum()
 
 
@@ -68,12 +77,13 @@ def triangle_law(n_vertices: int, p: float) -> tuple[Floats, Floats]:
     return values, np.bincount(positions, graph_chances(graphs, independent_edges(p))).astype(float)
 
 
-def mean_densities_of_uniform_weights(beta: Beta) -> Floats:
-    """Return the mean edge and triangle densities on 3 vertices with weights in [0, 1], by Gauss-Legendre's rule."""
-    nodes, masses = np.polynomial.legendre.leggauss(12)  # exact to rounding, as the integrand is entire and gentle
+def mean_densities_of_uniform_weights(terms: dict[str, float]) -> Floats:
+    """Return the mean of each of a model's densities on 3 vertices with weights in [0, 1], by Gauss-Legendre's rule."""
+    nodes, masses = np.polynomial.legendre.leggauss(12)  # far finer than any simulation, as the integrand is smooth
     graphs = to_matrices(np.array(list(itertools.product((nodes + 1) / 2, repeat=3))), 3)
-    weights = np.prod(list(itertools.product(masses, repeat=3)), axis=1) * graph_chances(graphs, beta)
-    return np.average(edge_and_triangle_densities(graphs), axis=0, weights=weights)
+    cell_masses = np.prod(list(itertools.product(masses, repeat=3)), axis=1)
+    weights = cell_masses * graph_chances(graphs, list(terms.values()), terms)
+    return np.average(densities(graphs, terms), axis=0, weights=weights)
 
 
 def sum_over_maps(edges: Edges, n_vertices: int, matrix: Floats, *, injective: bool = False) -> float:

@@ -45,17 +45,22 @@ def _listed_pvalue(statistic: str, alternative: _Tail) -> float:
     return small_samples.chance_of_at_least(_listed(statistic, alternative), _SIGNS[alternative] * observed)
 
 
-def _pvalue_checks(title: str, run: Callable[..., el.Outcome], listed: Callable[[str], float]) -> tuple[Check, Check]:
-    """Return the checks of a test's exact and Monte Carlo p-values, by both statistics, against the listed ones."""
+def _pvalue_checks(
+    title: str, run: Callable[..., el.Outcome], listed: Callable[[str], float], n_tails: int = 1
+) -> tuple[Check, Check]:
+    """Return the checks of a test's exact and Monte Carlo p-values, by both statistics, against the listed ones.
+
+    `listed` gives the smaller tail, which a two-sided test doubles.
+    """
 
     def pvalues(**options: object) -> list[float | None]:
         return [run(statistic=statistic, **options).pvalue for statistic in _STATISTICS]
 
     def expected() -> list[float]:
-        return [listed(statistic) for statistic in _STATISTICS]
+        return [n_tails * listed(statistic) for statistic in _STATISTICS]
 
     def simulated() -> Estimate:
-        errors = [share_error(pvalue, _RESAMPLES) for pvalue in expected()]
+        errors = [n_tails * share_error(pvalue / n_tails, _RESAMPLES) for pvalue in expected()]
         return pvalues(method="monte-carlo", n_resamples=_RESAMPLES, rng=31), errors
 
     return (
@@ -64,20 +69,24 @@ def _pvalue_checks(title: str, run: Callable[..., el.Outcome], listed: Callable[
     )
 
 
-def gof_checks(alternative: _Tail) -> tuple[Check, Check]:
+def gof_checks(tail: _Tail, *, two_sided: bool = False) -> tuple[Check, Check]:
+    """Return the checks of `gof_test` on counts that lean to one tail."""
     null = el.ErdosRenyi(5, str(_NULL_P))
+    alternative: Literal[_Tail, "two-sided"] = "two-sided" if two_sided else tail
     return _pvalue_checks(
         f"for four graphs from G(5, 3/5), gof_test's exact p-values for {alternative!r} are those of all samples",
-        lambda **options: el.gof_test(_COUNTS[alternative], null, alternative=alternative, **options),
-        lambda statistic: _listed_pvalue(statistic, alternative),
+        lambda **options: el.gof_test(_COUNTS[tail], null, alternative=alternative, **options),
+        lambda statistic: _listed_pvalue(statistic, tail),
+        n_tails=2 if two_sided else 1,
     )
 
 
 def two_sample_checks() -> tuple[Check, Check]:
     return _pvalue_checks(
-        "for two groups of five, two_sample_test's exact p-values are those of all 252 splits",
-        lambda **options: el.two_sample_test(*_GROUPS, alternative="greater", **options),
+        "for two groups of five, two_sample_test's two-sided p-values are those of all 252 splits",
+        lambda **options: el.two_sample_test(*_GROUPS, **options),
         lambda statistic: small_samples.permutation_pvalue(statistic, *_GROUPS),
+        n_tails=2,
     )
 
 

@@ -1,6 +1,6 @@
 """Appendix C: how often each graph occurs in a sample from an ERGM, and the differences of those frequencies' logs.
 
-Each lemma is checked twice on the edge-triangle model. The bound behind its proof must vanish in the paper's regime,
+Each lemma is checked in two ways. The bound behind its proof must vanish in the paper's regime,
 and graphs from one of the library's samplers must show the frequencies or differences that it names.
 """
 
@@ -66,21 +66,24 @@ def _bound_check(order: int) -> Check:
     )
 
 
-def _tally(beta: Beta, method: str) -> Floats:
+def _tally(model: el.ERGM, method: str) -> Floats:
     """Return how often `sample` draws each graph, on the axes of `_GRAPHS`."""
-    graphs = el.sample(_model(beta, _M), _DRAWS, method=method, rng=41).to_numpy()
+    graphs = el.sample(model, _DRAWS, method=method, rng=41).to_numpy()
     tally = np.bincount(graph_numbers(graphs), minlength=2 ** math.comb(_M, 2))
     return tally.reshape(_GRAPHS.shape[:-2]).astype(float)
 
 
-def _frequency_ratios() -> Estimate:
-    expected = _DRAWS * graph_chances(all_graphs(_M), _ATTRACTIVE)
-    return _tally(_ATTRACTIVE, "auto").ravel() / expected, 1 / np.sqrt(expected)
+def _frequency_check(title: str, terms: dict[str, float]) -> Check:
+    def ratios() -> Estimate:
+        expected = _DRAWS * graph_chances(all_graphs(_M), list(terms.values()), terms)
+        return _tally(el.ERGM(terms, _M), "auto").ravel() / expected, 1 / np.sqrt(expected)
+
+    return simulation_check(title, ratios, lambda: np.ones(len(all_graphs(_M))))
 
 
 def _log_differences(order: int, beta: Beta, method: str) -> Estimate:
     """Take differences of the log frequencies along the first `order` pairs. The log of a tally N has variance 1/N."""
-    tally = np.maximum(_tally(beta, method), 1)  # a graph that is never drawn fails the check by its size
+    tally = np.maximum(_tally(_model(beta, _M), method), 1)  # a graph that is never drawn fails the check by its size
     differences, variances = np.log(tally), 1 / tally
     for _ in range(order):
         differences = differences[1] - differences[0]
@@ -107,11 +110,11 @@ CLAIMS = (
         note="The proof gives any power of 1/m.",
         checks=(
             _bound_check(0),
-            simulation_check(
-                "at beta = (-0.4, 0.5), sample draws each of the 64 graphs on 4 vertices as often as it should",
-                _frequency_ratios,
-                lambda: np.ones(64),
+            _frequency_check(
+                "with edges and triangles, sample draws each of the 64 graphs on 4 vertices as often as it should",
+                {"edge": -0.4, "triangle": 0.5},
             ),
+            _frequency_check("so it does with two-stars and 4-cycles", {"edge": 0.1, "star2": -0.4, "C4": 0.5}),
         ),
     ),
     Claim(

@@ -13,7 +13,7 @@ import ergmlab as el
 from ergmlab.claims.checks import formula_check
 from ergmlab.claims.claim import Check, Claim, Finding
 from ergmlab_derivations.ledger.evidence import agree, agreement_check, limit_check
-from ergmlab_derivations.ledger.maxent.calibrated_tests import critical_value_check
+from ergmlab_derivations.ledger.maxent.calibrated_tests import critical_value_check, gof_checks
 from ergmlab_derivations.ledger.maxent.shared import listed_law
 
 x, lam = sympy.symbols("x lambda", real=True)
@@ -56,7 +56,7 @@ def _clique_bounds_the_mean(factor: float) -> Finding:
         h = counts - _SPARSE_H0
         mean = chances @ (h * np.exp(h))
         ratios.append((mean + _SPARSE_H0) / math.exp(_log_clique_term(m)))
-    return Finding(min(ratios) >= factor, f"on 4 to 7 vertices the ratio is at least {min(ratios):.4g}")
+    return Finding(bool(min(ratios) >= factor), f"on 4 to 7 vertices the ratio is at least {min(ratios):.4g}")
 
 
 def _bipartite_wins(tilt: int) -> Finding:
@@ -109,8 +109,13 @@ CLAIMS = (
     Claim(
         id="maxent:section-3.1-remark-2",
         statement="The results are proved for one-sided tests only, for technical reasons.",
-        note="At a fixed number of vertices both tails are valid. The checks take four graphs from G(5, 3/5).",
-        checks=(critical_value_check("greater", truth=0.8), critical_value_check("less", truth=0.4)),
+        note="At a fixed number of vertices both tails are valid, and so is twice the smaller. "
+        "The checks take four graphs from G(5, 3/5).",
+        checks=(
+            critical_value_check("greater", truth=0.8),
+            critical_value_check("less", truth=0.4),
+            *gof_checks("greater", two_sided=True),
+        ),
     ),
     Claim(
         id="maxent:section-3.1-remark-3",

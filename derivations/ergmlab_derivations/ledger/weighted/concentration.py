@@ -40,6 +40,14 @@ def _drawn_densities(terms: dict[str, float], base: el.Measure) -> Estimate:
     return mean_estimate(np.column_stack([el.density(motif, graphs) for motif in terms]))
 
 
+def _uniform_check(motifs: str, terms: dict[str, float]) -> Check:
+    return simulation_check(
+        f"with uniform weights, the mean densities of {motifs} are those of (3.1)",
+        lambda: _drawn_densities(terms, el.Uniform(0, 1)),
+        lambda: mean_densities_of_uniform_weights(terms),
+    )
+
+
 def _peak(kind: str = "maximizers") -> float:
     """Return the global maximiser of g in the trapped model, or with "metastable" the other local one."""
     (point,) = getattr(el.regime(coin_model(_TRAPPED)), kind)
@@ -111,11 +119,8 @@ CLAIMS = (
         note="A definition. The checks hold the graphs that sample draws against integrals over the three weights on 3 "
         "vertices.",
         checks=(
-            simulation_check(
-                "with uniform weights, edge -1/2 and triangle 2, the mean densities are those of (3.1)",
-                lambda: _drawn_densities({"edge": -0.5, "triangle": 2}, el.Uniform(0, 1)),
-                lambda: mean_densities_of_uniform_weights((-0.5, 2)),
-            ),
+            _uniform_check("edges and triangles", {"edge": -0.5, "triangle": 2}),
+            _uniform_check("two-stars and 4-cycles", {"star2": -1, "C4": 3}),
             simulation_check(
                 "so they are with Gaussian weights, edge 3/10 and two-star 1/10",
                 lambda: _drawn_densities({"edge": 0.3, "star2": 0.1}, el.Normal()),

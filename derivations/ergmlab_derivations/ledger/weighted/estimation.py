@@ -12,8 +12,13 @@ import numpy as np
 import ergmlab as el
 from ergmlab._base.arrays import Floats
 from ergmlab.claims.claim import Check, Claim, Finding
-from ergmlab_derivations.derive.likelihood import maximum_likelihood, maximum_pseudo_likelihood, proxy_limit
-from ergmlab_derivations.derive.small_graphs import edge_and_triangle_densities, to_matrices
+from ergmlab_derivations.derive.likelihood import (
+    log_likelihood,
+    maximum_likelihood,
+    maximum_pseudo_likelihood,
+    proxy_limit,
+)
+from ergmlab_derivations.derive.small_graphs import densities, to_matrices
 from ergmlab_derivations.ledger.evidence import (
     Estimate,
     agree,
@@ -65,17 +70,26 @@ def _mle_is_fixed(scale: _Scale) -> Finding:
         (scale(proxy_limit(mle, mle + move)) - scale(proxy_limit(mle, mle - move))) / (2 * step)
         for move in step * np.eye(2)
     ]
-    return agree(slopes, edge_and_triangle_densities(_HOUSE[None])[0], 1e-7)
+    return agree(slopes, densities(_HOUSE[None])[0], 1e-7)
 
 
 def _proxy_checks(title: str, test: Callable[[_Scale], Finding]) -> tuple[Check, Check]:
     return wrong_and_right((f"as printed, {title}", f"corrected, {title}"), "enumeration", _printed, _corrected, test)
 
 
-def _monte_carlo_mle() -> Estimate:
+def _monte_carlo_fit() -> Estimate:
     fitted = el.fit(_HOUSE, _MOTIFS, COIN, method="mcmle", rng=52)
     assert fitted.mc_covariance is not None  # only an exact fit has none
-    return fitted.beta, np.sqrt(np.diag(fitted.mc_covariance))
+    return [*fitted.beta, fitted.loglik], [*np.sqrt(np.diag(fitted.mc_covariance)), fitted.loglik_error]
+
+
+def _exact_fit() -> list[float | None]:
+    fitted = el.fit(_HOUSE, _MOTIFS, COIN)
+    return [*fitted.beta, fitted.loglik]
+
+
+def _fit_by_definition() -> list[float]:
+    return [*_house_mle(), log_likelihood(_HOUSE, _house_mle())]
 
 
 def _estimated_log_partition() -> Estimate:
@@ -136,11 +150,11 @@ CLAIMS = (
             *_proxy_checks("the proxy gives the change in psi_n", _estimates_psi),
             *_proxy_checks("the MLE of the house graph is a fixed point of (5.3)", _mle_is_fixed),
             simulation_check(
-                "fit(method='mcmle') finds that MLE, within its Monte Carlo error", _monte_carlo_mle, _house_mle
+                "fit(method='mcmle') finds that MLE and its log-likelihood, within their Monte Carlo errors",
+                _monte_carlo_fit,
+                _fit_by_definition,
             ),
-            agreement_check(
-                "so does the exact fit", "enumeration", lambda: el.fit(_HOUSE, _MOTIFS, COIN).beta, _house_mle, 1e-8
-            ),
+            agreement_check("so does the exact fit", "enumeration", _exact_fit, _fit_by_definition, 1e-8),
             simulation_check(
                 "estimate_log_partition, which chains such ratios from beta = 0, finds log Z_n",
                 _estimated_log_partition,

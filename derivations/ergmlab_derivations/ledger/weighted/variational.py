@@ -100,7 +100,7 @@ def _is_quartic_limit(share: Fraction) -> Finding:
 
 
 def _is_admissible_everywhere(base: el.Measure) -> Finding:
-    models = [el.ERGM({"edge": 3, "star2": star}, 5, base) for star in (-100, _HALF, 100)]
+    models = [el.ERGM({"edge": 3.0, "star2": star}, 5, base) for star in (-100, 0.5, 100)]
     statuses = {(el.finiteness(model).status, el.scalar_rule(model).status) for model in models}
     return Finding(statuses == {("finite", "proved")}, f"at three points, Z_5 and the limit are {sorted(statuses)}")
 
