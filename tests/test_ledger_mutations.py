@@ -89,6 +89,7 @@ FAULTS = {
     "every term is convex": Fault(
         "is_convex", result(always(True)), "weighted:formula-symmetry-breaking maxent:equation-2.20", Growth
     ),
+    "every term is concave": Fault("is_concave", result(always(True)), "weighted:formula-symmetry-breaking", Growth),
     "negated Monte Carlo MLE": Fault("fit", field("beta", times(-1), method="mcmle"), "weighted:section-5.2"),
     "exact p-value": Fault("gof_test", field("pvalue", TENTH, method="exact"), "maxent:test-3.1 maxent:test-3.4"),
     "halved p-value": Fault(

@@ -50,6 +50,7 @@ def derive_spectrum(indices: str) -> tuple[tuple[sympy.Expr, sympy.Expr, sympy.E
     return tuple(spaces)
 
 
+@cache
 def derive_log_partition(indices: str) -> sympy.Expr:
     """Return log Z_n for symbolic n. Each eigenvector gives one Gaussian integral, with the tilt 2 b1 on every edge."""
     return sum(

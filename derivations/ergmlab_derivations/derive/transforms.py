@@ -110,6 +110,7 @@ def _tilt(name: str) -> Expr:
     return root if unknown == theta else log(root)
 
 
+@cache
 def rate(name: str) -> Expr:
     """Return theta x - cgf(theta) at the root of cgf'(theta) = x."""
     return (theta * x - cgf(name)).subs(theta, _tilt(name))

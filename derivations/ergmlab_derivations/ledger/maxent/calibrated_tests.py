@@ -13,7 +13,7 @@ from ergmlab.claims.claim import Check
 from ergmlab_derivations.derive import small_samples
 from ergmlab_derivations.derive.small_graphs import triangle_law
 from ergmlab_derivations.ledger.evidence import Estimate, agreement_check, share_error, simulation_check
-from ergmlab_derivations.ledger.maxent.shared import ALPHA, CountLaw
+from ergmlab_derivations.ledger.maxent.shared import CountLaw
 
 _Tail = Literal["greater", "less"]
 
@@ -24,6 +24,7 @@ _RESAMPLES = 9999
 # Four counts from a law with eight values make 4,096 samples, which can all be listed.
 _N_SAMPLES = 4
 _NULL_P = 0.6
+_LEVEL = 0.25  # at 5% the lower test could never reject, since all four counts are below h0 more often than that
 _H0 = 10 * _NULL_P**3  # 5 vertices have 10 triples
 _COUNTS = {"greater": [1, 2, 5, 7], "less": [0, 1, 1, 3]}
 _GROUPS = [3, 4, 7, 2, 9], [0, 1, 2, 5, 1]
@@ -95,13 +96,13 @@ def critical_value_check(alternative: _Tail, truth: float) -> Check:
 
     def found() -> list[float]:
         null = _count_law(_NULL_P)
-        critical = el.critical_value(null, _N_SAMPLES, ALPHA, alternative=alternative, statistic="multiplier")
-        power = el.power(_count_law(truth), null, _N_SAMPLES, ALPHA, alternative=alternative, statistic="multiplier")
+        critical = el.critical_value(null, _N_SAMPLES, _LEVEL, alternative=alternative, statistic="multiplier")
+        power = el.power(_count_law(truth), null, _N_SAMPLES, _LEVEL, alternative=alternative, statistic="multiplier")
         return [critical.value, critical.size, power.value]
 
     def listed() -> list[float]:
         null = _listed("multiplier", alternative)
-        critical = small_samples.critical_value(null, ALPHA)
+        critical = small_samples.critical_value(null, _LEVEL)
         power = small_samples.chance_above(_listed("multiplier", alternative, truth), critical)
         return [_SIGNS[alternative] * critical, small_samples.chance_above(null, critical), power]
 

@@ -251,7 +251,6 @@ def _cgf_claim(base: _Base) -> Claim:
 
 
 def _closed_rate_claim(base: _Base) -> Claim:
-    @cache
     def derived() -> sympy.Expr:
         return transforms.rate(base.name)
 
