@@ -1,0 +1,143 @@
+"""Constant phases, in which all the weights are nearly independent draws from one tilt of the base.
+
+By Gibbs' inequality, log Z_n >= beta . S + C(n, 2) s for each tilt, where S holds the mean statistics at the model's
+own n and s is the entropy of one weight relative to the base. This bound, as a function of the tilt, is the landscape.
+Each of its peaks is a phase, and the peak's height is about the log of the phase's share of Z_n.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from ergmlab._base.arrays import Floats
+from ergmlab.errors import ConvergenceError
+from ergmlab.measures.base import Measure
+from ergmlab.sampling.phases.expectations import expectations_for
+from ergmlab.sampling.phases.layout import Layout
+from ergmlab.sampling.phases.phase import Phase
+from ergmlab.sampling.steps import is_simple
+from ergmlab.sampling.tilts import cumulants, log_odds
+from ergmlab.terms.term import Term
+
+_LOG_ODDS = np.linspace(-20, 20, 801)
+"""Past these, the heights of neighbouring points would differ by rounding alone."""
+_STANDARD_TILTS = np.sinh(np.linspace(-6, 6, 481))
+"""In units that move the mean by one standard deviation: steps of 0.025 at first, and out to 200."""
+_MOST_RECENTRINGS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Landscape:
+    """Increasing tilts, with the mean weight, the mean statistics and the entropy of the whole graph at each."""
+
+    tilts: Floats
+    means: Floats
+    statistics: Floats
+    entropies: Floats
+
+    @classmethod
+    def at(cls, terms: tuple[Term, ...], n: int, measure: Measure, tilts: Floats) -> Landscape:
+        """Tabulate the landscape, leaving out the tilts at which floats overflow."""
+        expectations = expectations_for(terms, n, Layout(1), is_simple(measure))
+        with np.errstate(over="ignore", invalid="ignore"):
+            moments, entropies = _tilted_laws(measure, tuple(tilts.tolist()), expectations.degree)
+            statistics = expectations.means(moments[:, None], np.array([[n, 1]]))
+        kept = np.isfinite(statistics).all(axis=1) & np.isfinite(entropies)
+        return cls(tilts[kept], moments[kept, 0], statistics[kept], math.comb(n, 2) * entropies[kept])
+
+    def heights(self, beta: Floats) -> Floats:
+        return self.statistics @ beta + self.entropies
+
+    def peaks(self, beta: Floats) -> list[int]:
+        heights = self.heights(beta)
+        padded = np.concatenate([[-math.inf], heights, [-math.inf]])
+        return list(np.flatnonzero((heights > padded[:-2]) & (heights >= padded[2:])).tolist())
+
+    def phase(self, position: int) -> Phase:
+        return Phase(
+            statistics=self.statistics[position],
+            entropy=float(self.entropies[position]),
+            mean_weight=float(self.means[position]),
+            tilt=float(self.tilts[position]),
+        )
+
+
+@lru_cache(maxsize=128)
+def landscape_about(terms: tuple[Term, ...], n: int, measure: Measure, tilt: float) -> Landscape:
+    """Return the landscape on a grid that is finest near a tilt."""
+    return Landscape.at(terms, n, measure, tilt_grid(measure, tilt)[0])
+
+
+def tilt_grid(measure: Measure, tilt: float) -> tuple[Floats, Floats]:
+    """Return tilts that are close together near the given one, and their means, which are distinct floats."""
+    if is_simple(measure):
+        return _LOG_ODDS - log_odds(measure), 1 / (1 + np.exp(-_LOG_ODDS))
+    return _weighted_tilt_grid(measure, tilt)
+
+
+@lru_cache(maxsize=16)
+def _weighted_tilt_grid(measure: Measure, tilt: float) -> tuple[Floats, Floats]:
+    _, centre, variance = cumulants(measure, tilt)
+    low, high = map(float, measure.cgf_domain)
+    steps = _STANDARD_TILTS / math.sqrt(variance or 1)
+    if not measure.is_rigorous:  # each far tilt costs a quadrature
+        steps = steps[np.abs(_STANDARD_TILTS) < 12]
+    room = np.where(steps < 0, tilt - low, high - tilt)
+    tilts = tilt + steps / (1 + np.abs(steps) / room)
+    with np.errstate(over="ignore", invalid="ignore"):
+        means = measure.cgf(tilts, derivative=1)
+        kept = np.abs(means) < 1e6 * (abs(centre) + 1)
+        kept[1:] &= ~(np.diff(means) <= 1e-11 * np.abs(means[1:]))
+    return tilts[kept], means[kept]
+
+
+def constant_phases(terms: tuple[Term, ...], n: int, measure: Measure, beta: Floats) -> tuple[Phase, ...]:
+    """Return the peaks of the landscape, in order of their mean weights."""
+    low, high = map(float, measure.cgf_domain)
+    tilt = 0.0 if low < 0 < high else (max(low, -2) + min(high, 2)) / 2
+    for _ in range(_MOST_RECENTRINGS):
+        landscape = landscape_about(terms, n, measure, tilt)
+        top = int(landscape.heights(beta).argmax())
+        last = len(landscape.tilts) - 1
+        if is_simple(measure) or 0 < top < last:
+            break
+        # The highest point is an end of the grid. If that is not yet an end of the support, look further.
+        if math.isclose(landscape.means[top], float(measure.support[top > 0]), rel_tol=1e-6, abs_tol=1e-9):
+            break
+        tilt = float(landscape.tilts[top])
+    else:
+        raise ConvergenceError(
+            "no graph with independent weights fits this model best, so chains have no safe start; "
+            "bound the weights, as base.truncate(level) does"
+        )
+    return tuple(_refined(terms, n, measure, beta, landscape, peak) for peak in landscape.peaks(beta))
+
+
+def _refined(terms: tuple[Term, ...], n: int, measure: Measure, beta: Floats, landscape: Landscape, peak: int) -> Phase:
+    """Find a peak between the points of the grid. A jump to a large graph is accepted only if its tilt is exact."""
+    for _ in range(2):
+        if 0 < peak < len(landscape.tilts) - 1:
+            finer = np.linspace(landscape.tilts[peak - 1], landscape.tilts[peak + 1], 33)
+            landscape = Landscape.at(terms, n, measure, finer)
+            peak = int(landscape.heights(beta).argmax())
+    return landscape.phase(peak)
+
+
+@lru_cache(maxsize=32)
+def _tilted_laws(measure: Measure, grid: tuple[float, ...], degree: int) -> tuple[Floats, Floats]:
+    """Return the moments [tilts, degree] of each tilt of the base, and its entropy relative to the base."""
+    tilts = np.array(grid)
+    if is_simple(measure):
+        odds = log_odds(measure)
+        log_partition = np.logaddexp(0, tilts + odds) - np.logaddexp(0, odds)
+        by_order = [log_partition, np.exp(-np.logaddexp(0, -tilts - odds))]
+    else:
+        by_order = [measure.cgf(tilts, derivative=order) for order in range(degree + 1)]
+    moments = [np.ones(len(tilts))]
+    for order in range(1, degree + 1):  # moments from cumulants
+        moments.append(sum(math.comb(order - 1, k) * by_order[k + 1] * moments[order - 1 - k] for k in range(order)))
+    return np.column_stack(moments[1:]), by_order[0] - tilts * moments[1] + math.log(measure.total_mass)

@@ -1,0 +1,35 @@
+"""A phase: a law with independent weights that fits a model well locally, with the lower bound that it gives."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ergmlab._base.arrays import Floats
+from ergmlab.sampling.phases.blocks import BlockModel
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Phase:
+    """A constant phase has a `tilt` of the base, and any other has `blocks`.
+
+    Attributes
+    ----------
+    statistics : array [names]
+        The exact means of the model's statistics.
+    entropy : float
+        A lower bound on the entropy of the whole graph relative to the base, with the blocks placed at random.
+    mean_weight : float
+    """
+
+    statistics: Floats
+    entropy: float
+    mean_weight: float
+    tilt: float = 0.0
+    blocks: BlockModel | None = None
+
+    def bound(self, beta: Floats) -> float:
+        """Return Gibbs' lower bound on log Z_n, which holds at any coefficients."""
+        return float(self.statistics @ beta) + self.entropy
+
+    def __str__(self) -> str:
+        return str(self.blocks or f"graphs with no structure and a mean weight of {self.mean_weight:.3g}")
