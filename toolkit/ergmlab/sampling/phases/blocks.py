@@ -6,11 +6,13 @@ over vertices of the doubt about one label, given the earlier labels and the wei
 that label by Bayes' rule. Since log(1 + sum x) <= 2 log(1 + sum sqrt x), Jensen's inequality bounds the loss of the
 guess through the Bhattacharyya coefficients of the cells' laws, and Hoeffding's theorem lets the earlier labels be
 drawn with replacement. So sharp blocks get nearly all their placements, and blocks that the graph does not show get none.
+If there is no chance in the weights at all, the placements are counted directly.
 """
 
 from __future__ import annotations
 
 import math
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -38,13 +40,16 @@ class BlockModel:
         """Return a lower bound on the entropy that is gained by placing the blocks at random."""
         blocks, copies = self._classes()
         counts = self.sizes[blocks]
+        cells = self.layout.cells(blocks[:, None], copies[:, None], blocks, copies)
+        log_labellings = float(self.layout.log_placements(self.sizes, self.n)) + math.lgamma(self.sizes[-1] + 1)
+        if (self.chances.max(axis=1) == 1).all():
+            return max(0.0, log_labellings - _log_ambiguity(self.chances.argmax(axis=1)[cells], counts))
         shares = counts / self.n
         # Every copy is like the first, so only the first copy's vertices need be guessed.
         guessed = np.flatnonzero(copies == 0)
         guessed_shares = shares[guessed] * self.layout.multiplicities(self.sizes)[blocks[guessed]]
         roots = np.sqrt(self.chances)
         overlaps = np.minimum(roots @ roots.T, 1)
-        cells = self.layout.cells(blocks[:, None], copies[:, None], blocks, copies)
         n_earlier = np.arange(self.n)[:, None]
         losses = np.zeros(self.n)
         for own, share in zip(guessed, guessed_shares, strict=True):
@@ -55,7 +60,6 @@ class BlockModel:
             odds = np.bincount(groups, np.sqrt(shares[others] / shares[own]))
             losses += 2 * share * np.log1p(likeness**n_earlier @ odds)
         doubt = np.minimum(losses, -shares @ np.log(shares)).sum()
-        log_labellings = self.layout.log_placements(self.sizes, self.n) + math.lgamma(self.sizes[-1] + 1)
         return max(0.0, float(log_labellings - doubt))
 
     def draw(self, rng: np.random.Generator, *, is_uneven: bool = False) -> Floats:
@@ -114,3 +118,18 @@ class BlockModel:
         if 4 * smaller <= larger:
             return "graphs with a hub" if smaller == self.sizes[-1] == 1 else "graphs with hubs"
         return "graphs split into blocks" if any(first == second for first, second in ends) else "bipartite graphs"
+
+
+def _log_ambiguity(weights: Integers, counts: Integers) -> float:
+    """Bound the log of the number of labellings that give one graph, with these weights between classes of vertices.
+
+    If no two vertices of different classes are twins, a symmetry of the graph maps each class onto a class, and that
+    one has the same size and the same total weight.
+    """
+    itself = np.eye(len(counts), dtype=int)
+    for own, row in enumerate(weights):
+        third_vertices = counts - itself[own] - itself
+        if (~((weights != row) & (third_vertices > 0)).any(axis=1)).sum() > 1:
+            return math.inf
+    totals = (weights * (counts - itself)).sum(axis=1)
+    return sum(math.lgamma(alike + 1) for alike in Counter(zip(counts.tolist(), totals.tolist(), strict=True)).values())

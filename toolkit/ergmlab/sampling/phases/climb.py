@@ -57,6 +57,7 @@ class Objective:
         self.layout = expectations.layout
         self.n = expectations.n
         self.bins = bins
+        self._beta = beta
         self._coefficients = expectations.coefficients @ beta
 
     def on_grid(self, moments: Floats, entropies: Floats, sizes: Integers) -> Floats:
@@ -136,13 +137,23 @@ class Objective:
         return nearby[np.arange(len(nearby)), values.argmax(axis=1)]
 
     def _phase(self, points: _Points, position: int) -> Phase:
-        point = points.select(np.array([position]))
-        pairs = self.layout.pairs(point.sizes[0])
-        blocks = BlockModel(self.layout, point.sizes[0], point.chances[0], self.bins)
+        """Return a point as a phase. If it is nearly a single graph, that graph can give the better bound."""
+        sizes, logits = points.sizes[position], points.logits[position]
+        found = [self._phase_of(sizes, logits)]
+        is_used = self.layout.pairs(sizes) > 0
+        if (points.chances[position].max(axis=1) > 0.9)[is_used].all():
+            is_mode = np.arange(logits.shape[1]) == logits.argmax(axis=1, keepdims=True)
+            found.append(self._phase_of(sizes, np.where(is_mode, 0, -1e4)))
+        return max(found, key=lambda phase: phase.bound(self._beta))
+
+    def _phase_of(self, sizes: Integers, logits: Floats) -> Phase:
+        chances, moments, entropies = self.bins.summarise(logits)
+        pairs = self.layout.pairs(sizes)
+        blocks = BlockModel(self.layout, sizes, chances, self.bins)
         return Phase(
-            statistics=self.expectations.means(point.moments, point.sizes)[0],
-            entropy=float(pairs @ point.entropies[0]) + blocks.placement_entropy(),
-            mean_weight=float(pairs @ point.moments[0, :, 0] / pairs.sum()),
+            statistics=self.expectations.means(moments[None], sizes[None])[0],
+            entropy=float(pairs @ entropies) + blocks.placement_entropy(),
+            mean_weight=float(pairs @ moments[:, 0] / pairs.sum()),
             blocks=blocks,
         )
 
