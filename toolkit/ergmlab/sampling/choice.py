@@ -15,14 +15,17 @@ from ergmlab.sampling.sampler import Sampler, Target
 
 _COUPLING_SECONDS = {("auto", False): 5e-5, ("auto", True): 2e-3, ("perfect", False): 0.01, ("perfect", True): 0.05}
 """By method and attraction. Without attraction the bounds are loose, and can be slow where chains are fast."""
+_MANY_PAIRS = 10_000
+"""With this many, a failed attempt to couple costs more than a look at the phases."""
 _SPACING = 3
 
 
 def sampler_for(model: Model, method: str = "auto", *, spaced: bool = True) -> Sampler:
     """Return a sampler, or refuse a model whose Z_n is not known to be finite or whose chains do not mix.
 
-    Chains are thinned to one autocorrelation time, which gives the most information for the work. If `spaced`, they
-    are thinned to three, which leaves draws that can pass for independent.
+    Exact samplers can miss no phase. Chains consult the search for phases, and the sampler's `notes` say what a result
+    that rests on them must say. They are thinned to one autocorrelation time, which gives the most information for the
+    work, or if `spaced` to three, which leaves draws that can pass for independent.
     """
     method = to_choice(method, "method", ("auto", "perfect", "gibbs"))
     sampler = _choose(model if isinstance(model, ErdosRenyi) else as_ergm(model), method)
@@ -40,10 +43,24 @@ def _choose(model: Model, method: str) -> Sampler:
     require_memory(8 * target.dynamics.state_bytes, f"sampling {model}", "use fewer vertices")
     if method != "gibbs":
         try:
-            return perfect_sampler(target, _COUPLING_SECONDS[method, target.is_attractive])
+            return _coupled(target, _COUPLING_SECONDS[method, target.is_attractive])
         except ConvergenceError:
             if method == "perfect":
                 raise
     from ergmlab.sampling.chains import chain_sampler
 
     return chain_sampler(target)
+
+
+def _coupled(target: Target, seconds: float) -> Sampler:
+    """Return coupling from the past, which cannot succeed on a large model that has two constant phases."""
+    if target.dynamics.n_pairs > _MANY_PAIRS and not target.dynamics.coupling_obstacle(target.beta):
+        from ergmlab.sampling.phases.search import find_constant_phases
+
+        phases = find_constant_phases(target)
+        if len(phases.constants) > 1:
+            raise ConvergenceError(
+                f"coupling from the past cannot sample {target.model}: it has {phases.describe_constants()}; "
+                "use method='gibbs'"
+            )
+    return perfect_sampler(target, seconds)

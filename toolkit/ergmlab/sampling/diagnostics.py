@@ -2,11 +2,22 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from ergmlab._base.arrays import Floats
+from ergmlab.sampling.sampler import Draws, Kept
 
+SHORTEST_CHECKED_CHAIN = 8
 _FIRST_LAGS = 16
+
+
+@dataclass(frozen=True)
+class ChainDraws(Draws[Kept]):
+    """Draws with the largest R-hat of the watched statistics, if the chains are long enough to have one."""
+
+    rhat: float | None = None
 
 
 def effective_sample_size(traces: Floats) -> Floats:
@@ -16,6 +27,8 @@ def effective_sample_size(traces: Floats) -> Floats:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from ergmlab.sampling.diagnostics import effective_sample_size
     >>> noise = np.random.default_rng(0).normal(size=(4, 500, 1))
     >>> round(effective_sample_size(np.repeat(noise, 10, axis=1))[0], -3)
     np.float64(2000.0)
@@ -44,11 +57,13 @@ def _halves(traces: Floats) -> list[Floats]:
 
 
 def _variances(halves: Floats) -> tuple[float, float]:
+    """Return the variance within chains, and the pooled one, which adds that between them."""
     within = float(halves.var(axis=1, ddof=1).mean())
     return within, within * (1 - 1 / halves.shape[1]) + float(halves.mean(axis=1).var(ddof=1))
 
 
 def _autocorrelation_time(halves: Floats) -> float:
+    """Sum the autocorrelations in pairs of lags. The true sums are positive and falling, so the rest is noise."""
     within, pooled = _variances(halves)
     if pooled == 0:
         return np.inf

@@ -1,38 +1,32 @@
-"""Samples of graphs from a model, and the statistics of such samples.
-
-- `sample` keeps the graphs, `simulate` their counts and densities with diagnostics, `sample_counts` one count.
-- ``choice.sampler_for(model)`` is the cached set-up behind them. Its ``method`` is "direct" or "perfect" for exact
-  independent draws and "gibbs" for thinned chains, and its ``description`` says so in words.
-- `graph_size` is a deterministic cost of one draw. For chains at changing coefficients, see `steps`.
-"""
+"""Samples of graphs from a model, and the statistics of such samples. `choice` sets up the sampler behind them."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ergmlab._base.arguments import Seed, to_fraction, to_generator, to_integer
-from ergmlab._base.arrays import Floats, offsets_of
+from ergmlab._base.arrays import ExactValues, Floats, Indices
 from ergmlab._base.resources import n_threads, require_memory
 from ergmlab._base.result import Result
 from ergmlab.errors import InputError
 from ergmlab.graphs.edge_table import EdgeTable
-from ergmlab.graphs.motifs import EDGE, Motif, MotifLike
+from ergmlab.graphs.motifs import EDGE, Motif, MotifLike, as_motifs
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.models.erdos_renyi import ErdosRenyi
 from ergmlab.models.ergm import Model
-from ergmlab.sampling.batches import Batch
+from ergmlab.sampling.batches import Batch, joined_sample
 from ergmlab.sampling.choice import sampler_for
-from ergmlab.sampling.diagnostics import effective_sample_size, split_rhat
+from ergmlab.sampling.diagnostics import SHORTEST_CHECKED_CHAIN, ChainDraws, effective_sample_size, split_rhat
 from ergmlab.sampling.jobs import Job
 from ergmlab.sampling.sampler import Draws, Keep, Kept, Sampler
+from ergmlab.terms.count import Count
+from ergmlab.terms.term import Term, names_of
 
 _SECONDS_PER_EDGE = 1e-8
-_LEAST_CHAIN = 8
+_HIGH_RHAT = 1.1
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -41,20 +35,31 @@ class Simulation(Result):
 
     Attributes
     ----------
+    motifs : tuple of str
+        The names of the motifs.
     counts, densities : ndarray [n_samples, len(motifs)]
         Copies, where a nonzero weight is an edge, and homomorphism densities.
     method : {"direct", "perfect", "gibbs"}
         The first two give exact, independent draws; the last, thinned Markov chains.
+    description : str
+        How the graphs were drawn, in words.
     ess : ndarray
         For each motif, the effective sample size of its count or its density, whichever is less.
     rhat : ndarray or None
         For each motif, the split R-hat. None for independent draws, or for chains of fewer than 8 draws.
     acceptance_rate : float or None
         The share of the chains' updates that changed a weight.
+    notes : tuple of str
+        Whatever qualifies the numbers: a stuck chain, a high R-hat, or that only a search excludes other phases.
+
+    Examples
+    --------
+    >>> el.simulate(el.ErdosRenyi(4, 1), 2, ["edge", "triangle"]).counts.tolist()
+    [[6, 4], [6, 4]]
     """
 
     motifs: tuple[str, ...]
-    counts: NDArray[Any]
+    counts: ExactValues
     densities: Floats
     method: str
     description: str
@@ -67,7 +72,7 @@ class Simulation(Result):
         return f"Simulation of {len(self.counts):,} graph{'s' * (len(self.counts) > 1)}"
 
     def _rows(self) -> list[tuple[str, object]]:
-        def means(values: NDArray[Any]) -> list[str]:
+        def means(values: ExactValues) -> list[str]:
             if len(values) == 1:
                 return [f"{value:.6g}" for value in values[0]]
             errors = values.astype(float).std(axis=0, ddof=1) / np.sqrt(self.ess)
@@ -91,53 +96,49 @@ def sample(model: Model, n_samples: int, method: str = "auto", rng: Seed = None)
     Parameters
     ----------
     model : ErdosRenyi or ERGM
+        An ERGM needs `n_vertices`.
     n_samples : int
+        The number of graphs.
     method : {"auto", "perfect", "gibbs"}
         "perfect" gives exact independent draws or says why it cannot. "gibbs" runs Markov chains, thinned to three
         autocorrelation times. "auto" is "perfect" wherever that is quick, and else "gibbs".
     rng : int or numpy.random.Generator, optional
+        A seed, or a generator to advance.
 
     Returns
     -------
     GraphSample
-        Its `notes` say how it was drawn.
+        Its `notes` say how it was drawn, and whether a theorem or only a search excludes other phases.
 
     Raises
     ------
     InputError
         If Z_n is infinite or not known to be finite, or the job is past a limit.
     ConvergenceError
-        If chains from different starts do not come to agree.
+        If chains from different starts do not come to agree. The message describes the phase that parts them.
+
+    See Also
+    --------
+    simulate : Keep only some statistics of the graphs.
 
     Examples
     --------
-    >>> from ergmlab.models.ergm import ERGM
-    >>> sample(ErdosRenyi(5, 1), 3, rng=0)
+    >>> el.sample(el.ErdosRenyi(5, 1), 3, rng=0)
     GraphSample(3 graphs, 5 vertices, 30 edges)
-    >>> sample(ERGM({"edge": -0.35, "triangle": 0.25}, 30), 10, rng=0).notes[0][:69]
+    >>> el.sample(el.ERGM({"edge": -0.35, "triangle": 0.25}, 30), 10, rng=0).notes[0][:69]
     'Sampled (perfect): exact independent draws, by coupling from the past'
     """
-    n_samples, generator = to_integer(n_samples, "n_samples", minimum=1), to_generator(rng)
+    n_samples = to_integer(n_samples, "n_samples", minimum=1)
+    generator = to_generator(rng)
     sampler = sampler_for(model, method)
-    relabels = sampler.method == "gibbs"  # the law is exchangeable, so this removes all memory of which vertex is which
 
     def keep(batch: Batch, job: Job) -> EdgeTable:
-        return batch.table(job.rng if relabels else None)
+        # Renumbering removes all memory of which vertex was which.
+        return batch.table(job.rng if sampler.may_relabel else None)
 
     draws = _draw(sampler, n_samples, generator, keep, 2 * sampler.stored_bytes)
-    tables, weights = draws.kept, None
-    if any(table.weights is not None for table in tables):
-        weights = np.concatenate([np.ones(len(t.low)) if t.weights is None else t.weights for t in tables])
-    joined = EdgeTable(
-        np.concatenate([table.n_vertices for table in tables]),
-        offsets_of(np.concatenate([np.diff(table.offsets) for table in tables])),
-        np.concatenate([table.low for table in tables]),
-        np.concatenate([table.high for table in tables]),
-        weights,
-    )
-    return GraphSample.from_edges(
-        joined, notes=[f"Sampled ({sampler.method}): {sampler.description}.", *_stuck_notes(draws)]
-    )
+    notes = [f"Sampled ({sampler.method}): {sampler.description}.", *_mixing_notes(draws), *sampler.notes]
+    return joined_sample(draws.kept, sampler.vertices, notes)
 
 
 def simulate(
@@ -148,46 +149,54 @@ def simulate(
     Parameters
     ----------
     model : ErdosRenyi or ERGM
+        An ERGM needs `n_vertices`.
     n_samples : int
+        The number of graphs.
     motifs : list of motifs
         Any motifs, in the model or not.
     method : {"auto", "perfect", "gibbs"}
         As in `sample`, but chains are thinned to one autocorrelation time: use `ess` for standard errors.
     rng : int or numpy.random.Generator, optional
+        A seed, or a generator to advance.
 
     Returns
     -------
     Simulation
 
+    Raises
+    ------
+    InputError, ConvergenceError
+        As in `sample`.
+
+    See Also
+    --------
+    sample : Keep the graphs.
+
     Examples
     --------
-    >>> from ergmlab.models.ergm import ERGM
-    >>> found = simulate(ERGM({"edge": -0.35, "triangle": 0.25}, 30), 2000, ["triangle"], rng=0)
+    >>> found = el.simulate(el.ERGM({"edge": -0.35, "triangle": 0.25}, 30), 2000, ["triangle"], rng=0)
     >>> found.method, bool(abs(found.counts.mean() - 227.9) < 5)
     ('perfect', True)
     """
-    from ergmlab.graphs.motifs import as_motifs
-
-    n_samples, generator = to_integer(n_samples, "n_samples", minimum=1), to_generator(rng)
+    n_samples = to_integer(n_samples, "n_samples", minimum=1)
+    generator = to_generator(rng)
     shapes = as_motifs(motifs)
     if not shapes:
         raise InputError("give at least one motif, as in ['edge', 'triangle']")
     sampler = sampler_for(model, method, spaced=False)
 
-    def keep(batch: Batch, _job: Job) -> tuple[NDArray[Any], Floats]:
+    def keep(batch: Batch, _job: Job) -> tuple[ExactValues, Floats]:
         return np.column_stack([batch.count(shape) for shape in shapes]), batch.densities([*shapes, EDGE])
 
     draws = _draw(sampler, n_samples, generator, keep, 80 * (len(shapes) + 1))
     counts, densities = map(np.concatenate, zip(*draws.kept, strict=True))
     ess, rhat = _diagnose(np.column_stack([counts.astype(float), densities]), draws.chains)
-    notes = _stuck_notes(draws)
+    notes = _mixing_notes(draws, rhat)
     if n_samples > 1:
         fixed = [shape.name for shape, own in zip(shapes, densities.T, strict=False) if own.min() == own.max()]
         notes += [f"the density of {name} never varied, so its standard error of 0 bounds nothing" for name in fixed]
     if rhat is None and draws.chains is not None:
         notes.append("the chains are too short for R-hat, and the effective sample size rests on the trial run")
-    elif rhat is not None and rhat.max() > 1.1:
-        notes.append("R-hat is above 1.1: the chains are short or disagree, so draw more")
     return Simulation(
         motifs=tuple(shape.name for shape in shapes),
         counts=counts,
@@ -197,13 +206,23 @@ def simulate(
         ess=ess,
         rhat=rhat,
         acceptance_rate=draws.acceptance_rate,
-        notes=tuple(notes),
+        notes=(*notes, *sampler.notes),
     )
 
 
-def sample_counts(model: Model, n_samples: int, motif: Motif, rng: np.random.Generator) -> NDArray[Any]:
-    """Return the counts in draws like those of `sample`, without keeping the graphs. Exact draws are the same ones."""
-    return np.concatenate(_draw(sampler_for(model), n_samples, rng, lambda batch, _: batch.count(motif), 16).kept)
+def sample_statistics(model: Model, n_samples: int, terms: Sequence[Term], rng: np.random.Generator) -> ExactValues:
+    """Return the statistics [n_samples, names] of draws like those of `sample`. Exact draws are the same ones."""
+
+    def keep(batch: Batch, _job: Job) -> ExactValues:
+        # A batch counts copies exactly without listing its edges.
+        columns = [batch.count(term.motif) if isinstance(term, Count) else batch.values([term]) for term in terms]
+        return np.column_stack(columns)
+
+    return np.concatenate(_draw(sampler_for(model), n_samples, rng, keep, 16 * len(names_of(terms))).kept)
+
+
+def sample_counts(model: Model, n_samples: int, motif: Motif, rng: np.random.Generator) -> ExactValues:
+    return sample_statistics(model, n_samples, [Count(motif)], rng)[:, 0]
 
 
 def graph_size(model: Model) -> float:
@@ -219,21 +238,34 @@ def _draw(sampler: Sampler, n_samples: int, rng: np.random.Generator, keep: Keep
     return sampler.draw(n_samples, rng, keep)
 
 
-def _diagnose(values: Floats, chains: NDArray[np.intp] | None) -> tuple[Floats, Floats | None]:
-    """Take columns of counts, of the same motifs' densities, and of the edge density, which stands in for constants."""
-    n_samples, n_motifs = len(values), values.shape[1] // 2
+def _diagnose(values: Floats, chains: Indices | None) -> tuple[Floats, Floats | None]:
+    """Return each motif's effective sample size and R-hat: the worse of those for its count and its density.
+
+    The columns of `values` are the counts, the densities, and last the edge density, which stands in for a motif that
+    never varied.
+    """
+    n_samples = len(values)
+    n_motifs = values.shape[1] // 2
     if chains is None:
         return np.full(n_motifs, float(n_samples)), None
     varies = values.min(axis=0) < values.max(axis=0)
-    if chains.shape[1] < _LEAST_CHAIN:  # too short to measure; draws one autocorrelation time apart are worth this
+    if chains.shape[1] < SHORTEST_CHECKED_CHAIN:  # draws one autocorrelation time apart are worth 3/4 each
         return np.full(n_motifs, max(1.0, 0.75 * n_samples * varies.any())), None
     traces = values.T[:, chains].transpose(1, 2, 0)
-    sizes, rhats = effective_sample_size(traces) * n_samples / chains.size, split_rhat(traces)
+    sizes = effective_sample_size(traces) * n_samples / chains.size
     least = np.where(varies, sizes, np.inf)[:-1].reshape(2, -1).min(axis=0)
-    return np.where(np.isfinite(least), least, sizes[-1]), rhats[:-1].reshape(2, -1).max(axis=0)
+    return np.where(np.isfinite(least), least, sizes[-1]), split_rhat(traces)[:-1].reshape(2, -1).max(axis=0)
 
 
-def _stuck_notes(draws: Draws[Any]) -> list[str]:
-    if draws.acceptance_rate != 0:
+def _mixing_notes(draws: Draws[Kept], rhat: Floats | None = None) -> list[str]:
+    """Flag chains that never moved, or that disagree on what they watched or on the statistics with this R-hat."""
+    if not isinstance(draws, ChainDraws):
         return []
-    return ["no weight changed after burn-in: the chains are stuck at one graph, which they reached from every start"]
+    notes = []
+    if draws.acceptance_rate == 0:
+        notes.append(
+            "no weight changed after burn-in: the chains are stuck at one graph, which they reached from every start"
+        )
+    if max(draws.rhat or 1, 1 if rhat is None else rhat.max()) > _HIGH_RHAT:
+        notes.append(f"R-hat is above {_HIGH_RHAT}: the chains are short or disagree, so draw more")
+    return notes

@@ -1,4 +1,10 @@
-"""log Z_n by annealed importance sampling, from each phase's graph with independent weights."""
+"""log Z_n by annealed importance sampling, from the graphs with independent weights of each constant phase.
+
+With q_k the law of phase k, the runs pass through the laws sum_k q_k^(1 - t) model^t as t goes from 0 to 1, so none has
+to cross a transition. Their weights are unbiased for Z_n, but can be even and still miss a phase altogether. So the
+estimate must also reach the lower bound that the search for phases gives, and unless the model is attractive the runs
+must end where the sampler's draws lie.
+"""
 
 from __future__ import annotations
 
@@ -14,34 +20,68 @@ from ergmlab.errors import ConvergenceError
 from ergmlab.exact.partition import log_partition
 from ergmlab.graphs.motifs import EDGE
 from ergmlab.models.ergm import Model
+from ergmlab.sampling.chains import ChainSampler
 from ergmlab.sampling.choice import sampler_for
 from ergmlab.sampling.jobs import Job, run_jobs, shares
-from ergmlab.sampling.phases import Phases, find_phases
+from ergmlab.sampling.phases.jumps import log_importance
+from ergmlab.sampling.phases.search import Phases, find_phases
 from ergmlab.sampling.sampler import Target
-from ergmlab.sampling.steps import dynamics_for, is_gaussian
+from ergmlab.sampling.steps import dynamics_for
+from ergmlab.terms.density import Density
+from ergmlab.terms.term import names_of
 
 _ROUNDING = 1e-12
-_TRIAL_RUNS, _LEAST_RUNS, _MOST_RUNS = 64, 128, 16_384
+_TRIAL_RUNS = 64
+_LEAST_RUNS = 128
 _AMPLE_RUNS = 4096
-_SECONDS, _MOST_SECONDS = 0.5, 30.0
+_MOST_RUNS = 16_384
+_SECONDS = 0.5
+_MOST_SECONDS = 30.0
 _STEP_SECONDS = 1e-4
-_EVEN, _TOO_UNEVEN = 0.4, 1.5
+"""The overhead of one step of a batch of runs."""
+_EVEN = 0.4
+_TOO_UNEVEN = 1.5
 """Bounds on the variance of one run's weight over its squared mean: to end the trials, and to give any answer."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class PartitionEstimate(Result):
-    """An estimate of log Z_n with its standard error. For a closed form, `stderr` allows for rounding alone."""
+    """An estimate of log Z_n with its standard error.
+
+    Attributes
+    ----------
+    value, stderr : float
+        For a closed form, `stderr` allows for rounding alone.
+    method : str
+        How the estimate was obtained.
+    lower_bound : float or None
+        The rigorous bound from the heaviest phase that was found. None for a closed form.
+    notes : tuple of str
+        They say so if only a search, and no theorem, excludes other phases.
+
+    Examples
+    --------
+    >>> el.estimate_log_partition(el.ERGM({"edge": 0}, 4)).method
+    'closed form'
+    """
 
     value: float
     stderr: float
     method: str
+    lower_bound: float | None = None
+    notes: tuple[str, ...] = ()
 
     def _title(self) -> str:
         return "Estimate of log Z_n"
 
     def _rows(self) -> list[tuple[str, object]]:
-        return [("value", self.value), ("standard error", f"{self.stderr:.2g}"), ("method", self.method)]
+        return [
+            ("value", self.value),
+            ("standard error", f"{self.stderr:.2g}"),
+            ("lower bound", self.lower_bound),
+            ("method", self.method),
+            *(("note", note) for note in self.notes),
+        ]
 
 
 def estimate_log_partition(model: Model, rng: Seed = None) -> PartitionEstimate:
@@ -53,7 +93,9 @@ def estimate_log_partition(model: Model, rng: Seed = None) -> PartitionEstimate:
     Parameters
     ----------
     model : ERGM or ErdosRenyi
+        An ERGM needs `n_vertices`.
     rng : int or numpy.random.Generator, optional
+        A seed, or a generator to advance.
 
     Returns
     -------
@@ -64,97 +106,131 @@ def estimate_log_partition(model: Model, rng: Seed = None) -> PartitionEstimate:
     InputError
         If Z_n is infinite or not known to be finite.
     ConvergenceError
-        If the weights are too uneven for their spread to be trusted, as under symmetry breaking.
+        If the runs cannot reach a phase that matters, such as graphs with a hub, or their weights are too uneven for
+        their spread to be trusted. The message describes the phase, with the lower bound on log Z_n that it gives.
+
+    See Also
+    --------
+    log_partition : The exact value, for small graphs and closed forms.
+    free_energy : The limit of log Z_n / n^2.
 
     Examples
     --------
-    >>> from ergmlab.models.ergm import ERGM
-    >>> model = ERGM({"edge": -2, "star2": 2}, 6)
-    >>> found = estimate_log_partition(model, rng=0)
-    >>> abs(found.value - log_partition(model)) < 4 * found.stderr < 0.05
+    >>> model = el.ERGM({"edge": -2, "star2": 2}, 6)
+    >>> found = el.estimate_log_partition(model, rng=0)
+    >>> abs(found.value - el.log_partition(model)) < 4 * found.stderr < 0.05
     True
     """
-    target, generator = Target.of(model), to_generator(rng)
-    if target.has_independent_pairs or is_gaussian(target.model.motifs, target.model.base):
+    target = Target.of(model)
+    generator = to_generator(rng)
+    if target.model.has_only_densities and (target.has_independent_pairs or target.is_gaussian):
         value = log_partition(model)
         return PartitionEstimate(value=value, stderr=_ROUNDING * max(1, abs(value)), method="closed form")
-    sweep = target.dynamics.sweep_seconds * 1.5
+    return _estimate_by_annealing(target, generator)
+
+
+def _estimate_by_annealing(target: Target, rng: np.random.Generator) -> PartitionEstimate:
+    """Double the length of the schedule until the runs are sound."""
     phases = find_phases(target)
-    typical = None if target.is_attractive else _typical_exponents(target, generator)
+    typical = None if target.is_attractive else _typical_exponents(target, phases, rng)
+    sweep = target.dynamics.sweep_seconds * 1.5  # with the statistics that each step reads
     # Where sweeps are cheap, a slow schedule costs little, and finds the modes that a small graph's phases miss.
     n_steps = int(np.clip(_SECONDS / (_AMPLE_RUNS * sweep), 8, 64))
     while True:
         n_runs = int(np.clip(_SECONDS / 8 / (n_steps * sweep), _TRIAL_RUNS, _MOST_RUNS / 8))
-        if _anneal(phases, n_runs, n_steps, generator).is_sound(_EVEN, typical):
+        if _anneal(target, phases, n_runs, n_steps, rng).is_sound(_EVEN, phases, typical):
             # New runs: those that passed the test would understate the spread.
             n_runs = int(np.clip(_SECONDS / (n_steps * sweep), _LEAST_RUNS, _MOST_RUNS))
-            runs = _anneal(phases, n_runs, n_steps, generator)
-            if runs.is_sound(_TOO_UNEVEN, typical):
+            runs = _anneal(target, phases, n_runs, n_steps, rng)
+            if runs.is_sound(_TOO_UNEVEN, phases, typical):
                 break
         n_steps *= 2
-        if n_steps > 256 and n_steps * len(phases) * (_LEAST_RUNS * sweep + 4 * _STEP_SECONDS) > _MOST_SECONDS:
-            raise ConvergenceError(
-                f"annealing towards {target.model} gives weights too uneven for an honest standard error, as near a "
-                "critical point or under symmetry breaking; use fewer vertices, or free_energy for the limit"
-            )
-    unseen = 1 / n_runs  # graphs this rare can be missing from the runs, and so from their spread
-    start = f"each of {phases}" if len(phases) > 1 else "independent weights"
+        if n_steps > 256 and n_steps * len(phases.tilts) * (_LEAST_RUNS * sweep + 4 * _STEP_SECONDS) > _MOST_SECONDS:
+            raise _refusal(target, phases)
+    start = f"each of {phases.describe_constants()}" if len(phases.constants) > 1 else "independent weights"
     return PartitionEstimate(
         value=runs.log_total,
-        stderr=math.hypot(math.sqrt(runs.spread / n_runs), unseen, _ROUNDING * runs.log_total),
+        stderr=runs.stderr,
         method=f"annealed importance sampling: {n_runs:,} runs of {n_steps:,} sweeps from {start}",
+        lower_bound=phases.lower_bound if phases.constants else None,
+        notes=phases.notes,
     )
 
 
 class _Runs:
-    """The log weights and last exponents [first phases, runs]."""
+    """What the runs found, from their log weights and last exponents, which are arrays [first phases, runs]."""
 
     def __init__(self, log_weights: Floats, exponents: Floats) -> None:
         top = log_weights.max()
         weights = np.exp(log_weights - top)
         total = weights.mean(axis=1).sum()
-        self.log_total, self._weights, self._exponents = float(top + math.log(total)), weights / total, exponents
-        self.spread = float(self._weights.var(axis=1, ddof=1).sum())
+        self.log_total = float(top + math.log(total))
+        self._shares = weights / weights.sum()
+        self._exponents = exponents
+        self._spread = float((weights / total).var(axis=1, ddof=1).sum())
+        n_runs = weights.shape[1]
+        unseen = 1 / n_runs  # graphs this rare can be missing from the runs, and so from their spread
+        self.stderr = math.hypot(math.sqrt(self._spread / n_runs), unseen, _ROUNDING * self.log_total)
 
-    def is_sound(self, most_spread: float, typical: Floats | None) -> bool:
-        """Ask for even weights, and for runs that end where the sampler's draws lie: even weights can miss a phase."""
-        if self.spread > most_spread or typical is None:
-            return self.spread <= most_spread
-        shares_of_total = self._weights / self._weights.sum()
-        mean = (shares_of_total * self._exponents).sum()
-        variance = (shares_of_total**2 * (self._exponents - mean) ** 2).sum() + typical.var() / len(typical)
+    def is_sound(self, most_spread: float, phases: Phases, typical: Floats | None) -> bool:
+        """Ask for even weights, a total that reaches the lower bound, and runs that end among the `typical` draws."""
+        if self._spread > most_spread or self.log_total + 5 * self.stderr < phases.lower_bound:
+            return False
+        if typical is None:
+            return True
+        mean = (self._shares * self._exponents).sum()
+        variance = (self._shares**2 * (self._exponents - mean) ** 2).sum() + typical.var() / len(typical)
         return bool(abs(mean - typical.mean()) <= 5 * math.sqrt(variance) + 0.5 + _ROUNDING * abs(mean))
 
 
-def _typical_exponents(target: Target, rng: np.random.Generator) -> Floats:
-    return np.concatenate(
-        sampler_for(target.model).draw(_TRIAL_RUNS, rng, lambda batch, _: target.exponent(batch)).kept
+def _typical_exponents(target: Target, phases: Phases, rng: np.random.Generator) -> Floats:
+    """Return the exponents of some draws. The sampler refuses chains that cannot move between the phases."""
+    sampler = sampler_for(target.model)
+    if phases.heavy_structured and isinstance(sampler, ChainSampler) and sampler.schedule.has_traps:
+        raise _refusal(target, phases)  # the sampler got there only by starting there
+    return np.concatenate(sampler.draw(_TRIAL_RUNS, rng, lambda batch, _: target.exponent(batch)).kept)
+
+
+def _refusal(target: Target, phases: Phases) -> ConvergenceError:
+    if phases.heavy_structured:
+        problem = f"cannot weigh all its phases: it has {phases.describe_structure()}"
+    else:
+        problem = "gives weights too uneven for an honest standard error, as near a critical point"
+    return ConvergenceError(
+        f"annealing towards {target.model} {problem}; use fewer vertices, or free_energy for the limit"
     )
 
 
-def _anneal(phases: Phases, n_runs: int, n_steps: int, rng: np.random.Generator) -> _Runs:
-    """Pass through the laws sum_k q_k^(1 - t) model^t, where q_k is phase k. A run follows one term, drawn anew."""
-    target = phases.target
-    terms = {EDGE: 0.0} | dict(zip(target.model.motifs, target.beta, strict=True))
-    dynamics, beta = dynamics_for(tuple(terms), target.n, target.model.base), np.array(list(terms.values()))
-    is_edge = np.eye(len(beta))[0]
+def _anneal(target: Target, phases: Phases, n_runs: int, n_steps: int, rng: np.random.Generator) -> _Runs:
+    """Make `n_runs` runs from each constant phase. At each step a run follows one phase's term, drawn anew."""
+    tilts = phases.tilts
+    terms = tuple(dict.fromkeys([*target.terms, Density(EDGE)]))
+    dynamics = dynamics_for(terms, target.vertices, target.measure)
+    beta = np.pad(target.beta, (0, len(names_of(terms)) - len(target.beta)))
+    is_edge = np.arange(len(beta)) == len(names_of(terms[: terms.index(Density(EDGE))]))
     sizes = shares(n_runs, min(dynamics.batch_size(1), math.ceil(n_runs / 2)))
 
     def run(job: Job) -> tuple[Floats, Floats]:
         first, part = divmod(job.index, len(sizes))
-        states = dynamics.independent(np.full(sizes[part], phases.tilts[first]), job)
-        log_weights = np.full(sizes[part], -math.log(len(phases)))
+        states = dynamics.independent(np.full(sizes[part], tilts[first]), job)
+        log_weights = np.full(sizes[part], -math.log(len(tilts)))
         for step in range(1, n_steps + 1):
-            excess, share = phases.log_excess(batch := dynamics.batch(states)), step / n_steps
-            odds = (share - 1) * excess
-            log_weights += np.logaddexp.reduce(odds, axis=1) - np.logaddexp.reduce(odds - excess / n_steps, axis=1)
-            labels = (odds + job.rng.gumbel(size=odds.shape)).argmax(axis=1)
-            for label in np.unique(labels) if step < n_steps else ():
-                own, tilt = states[labels == label], phases.tilts[label]
-                dynamics.advance(own, (1 - share) * tilt / 2 * is_edge + share * beta, (tilt,), 1, 1, job)
-                states[labels == label] = own
+            batch = dynamics.batch(states)
+            importance = log_importance(target, tilts, batch)
+            t = step / n_steps
+            log_terms = (t - 1) * importance  # q_k^(1 - t) model^t, over the model
+            log_weights += np.logaddexp.reduce(log_terms, axis=1)
+            log_weights -= np.logaddexp.reduce(log_terms - importance / n_steps, axis=1)
+            if step == n_steps:
+                break
+            followed = (log_terms + job.rng.gumbel(size=log_terms.shape)).argmax(axis=1)
+            for phase in np.unique(followed):
+                followers = states[followed == phase]
+                between = t * beta + (1 - t) * tilts[phase] / 2 * is_edge
+                dynamics.advance(followers, between, (tilts[phase],), 1, 1, job)
+                states[followed == phase] = followers
         return log_weights, target.exponent(batch)
 
-    seconds = len(phases) * n_steps * (n_runs * dynamics.sweep_seconds + len(sizes) * _STEP_SECONDS)
-    found = run_jobs(run, len(phases) * len(sizes), rng, seconds, "Annealing")
-    return _Runs(*(np.concatenate(parts).reshape(len(phases), n_runs) for parts in zip(*found, strict=True)))
+    seconds = len(tilts) * n_steps * (n_runs * dynamics.sweep_seconds + len(sizes) * _STEP_SECONDS)
+    found = run_jobs(run, len(tilts) * len(sizes), rng, seconds, "Annealing")
+    return _Runs(*(np.concatenate(parts).reshape(len(tilts), n_runs) for parts in zip(*found, strict=True)))

@@ -19,7 +19,7 @@ from ergmlab.measures.base import Measure
 from ergmlab.sampling.phases.expectations import expectations_for
 from ergmlab.sampling.phases.layout import Layout
 from ergmlab.sampling.phases.phase import Phase
-from ergmlab.sampling.steps import is_simple
+from ergmlab.models.ergm import is_simple
 from ergmlab.sampling.tilts import cumulants, log_odds
 from ergmlab.terms.term import Term
 

@@ -21,7 +21,7 @@ from ergmlab.graphs.motifs import Motif
 from ergmlab.graphs.shapes import is_star
 from ergmlab.measures.base import Measure
 from ergmlab.measures.counting import as_base
-from ergmlab.models.ergm import ERGM
+from ergmlab.models.ergm import ERGM, is_simple
 from ergmlab.sampling.phases import candidates
 from ergmlab.sampling.phases.bins import Bins
 from ergmlab.sampling.phases.climb import Objective
@@ -30,7 +30,7 @@ from ergmlab.sampling.phases.expectations import expectations_for, in_densities
 from ergmlab.sampling.phases.layout import Layout
 from ergmlab.sampling.phases.phase import Phase
 from ergmlab.sampling.sampler import Target
-from ergmlab.sampling.steps import is_gaussian, is_simple
+from ergmlab.sampling.steps import is_gaussian
 from ergmlab.sampling.tilts import cumulants
 from ergmlab.terms.term import Term
 
@@ -89,6 +89,15 @@ class Phases:
             return ()
         return (NONE_FOUND if self.constants else NOT_SEARCHED,)
 
+    @property
+    def tilts(self) -> tuple[float, ...]:
+        """The tilts of the constant phases, or that of the base itself if they are not known."""
+        return tuple(phase.tilt for phase in self.constants) or (0.0,)
+
+    def describe_constants(self) -> str:
+        means = " and ".join(f"{phase.mean_weight:.3g}" for phase in self.constants)
+        return f"{len(self.constants)} phases, with mean weights near {means}"
+
     def describe_structure(self) -> str:
         """Describe the heaviest phase with blocks, for a refusal."""
         phase = self.structured[0]
@@ -105,7 +114,14 @@ def find_phases(target: Target) -> Phases:
     return search_phases(target.terms, target.n, target.measure, target.beta)
 
 
-def search_phases(terms: tuple[Term, ...], n: int, measure: Measure, beta: Floats) -> Phases:
+def find_constant_phases(target: Target) -> Phases:
+    """Return the constant phases alone, which is quick."""
+    return search_phases(target.terms, target.n, target.measure, target.beta, with_blocks=False)
+
+
+def search_phases(
+    terms: tuple[Term, ...], n: int, measure: Measure, beta: Floats, *, with_blocks: bool = True
+) -> Phases:
     """Return the phases of the model with these terms and coefficients on n vertices. Z_n must be finite.
 
     Examples
@@ -119,8 +135,9 @@ def search_phases(terms: tuple[Term, ...], n: int, measure: Measure, beta: Float
     if in_densities(terms, n, is_simple(measure)) is None:
         return Phases(beta, (), (), is_exhaustive=False)
     constants = constant_phases(terms, n, measure, beta)
-    if has_only_constant_phases(terms, n, measure, beta):
-        return Phases(beta, constants, (), is_exhaustive=True)
+    is_exhaustive = has_only_constant_phases(terms, n, measure, beta)
+    if is_exhaustive or not with_blocks:
+        return Phases(beta, constants, (), is_exhaustive)
     with np.errstate(all="ignore"):  # a candidate that overflows is passed over
         search = _BlockSearch(terms, n, measure, beta, max(constants, key=lambda phase: phase.bound(beta)))
         constants = tuple(map(search.improved, constants))

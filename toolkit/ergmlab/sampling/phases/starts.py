@@ -1,0 +1,103 @@
+"""Where chains start: in every phase that matters, and at graphs as unlike each other as can be."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+
+from ergmlab._base.arrays import Floats, Mask
+from ergmlab.models.ergm import is_simple
+from ergmlab.sampling.dynamics import States
+from ergmlab.sampling.jobs import Job
+from ergmlab.sampling.phases.phase import Phase
+from ergmlab.sampling.phases.search import NEGLIGIBLE, Phases
+from ergmlab.sampling.sampler import Target
+from ergmlab.sampling.tilts import tilted_draws
+
+Start: TypeAlias = Callable[[Job], States]
+"""Makes the first state of one chain."""
+
+
+def far_apart_starts(target: Target, phases: Phases, n_chains: int) -> list[Start]:
+    """Return, in turn, the lightest graph, the heaviest, a multipartite one and a pair of cliques.
+
+    Every second time round, the last two give way to any constant phases that lie between the outer ones.
+    """
+    inner = phases.constants[1:-1]
+    most_parts = max(motif.n_vertices for motif in target.model.motifs) - 1 if phases.constants else 2
+    starts: list[Start] = []
+    for chain in range(n_chains):
+        turn, kind = divmod(chain, 4)
+        if kind < 2:
+            shape = partial(_uniform, is_heavy=kind == 1)
+        elif turn % 2 and inner:
+            starts.append(start_in(target, inner[chain % len(inner)]))
+            continue
+        elif turn % 2 and kind == 3 and not phases.constants:  # no search has looked for hubs
+            shape = partial(_hub)
+        else:
+            shape = partial(_uneven_blocks, n_parts=most_parts if kind == 2 and turn % 2 else 2, are_cliques=kind == 3)
+        starts.append(partial(_with_extreme_weights, target, phases.tilts, shape))
+    return starts
+
+
+def start_in(target: Target, phase: Phase, *, is_uneven: bool = False) -> Start:
+    """Return a draw from a phase. Uneven blocks show whether vertices can move from one block to another."""
+
+    def start(job: Job) -> States:
+        if phase.blocks:
+            return target.dynamics.states(phase.blocks.draw(job.rng, is_uneven=is_uneven)[None])
+        return target.dynamics.independent(np.array([phase.tilt]), job)
+
+    return start
+
+
+def is_in_a_light_phase(phases: Phases, statistics: Floats) -> bool:
+    """Tell whether a chain with these mean statistics is caught in a phase that the search found to be negligible.
+
+    Independent weights have the most entropy that their means allow, so such a chain's phase cannot weigh much more
+    than the bound of the phase that it resembles, moved by the difference in their exponents.
+    """
+
+    def distance(phase: Phase) -> float:
+        sizes = np.abs(phase.statistics) + np.abs(statistics) + 1
+        return float(np.linalg.norm((phase.statistics - statistics) / sizes))
+
+    nearest = min(phases.ranked, key=distance)
+    if 3 * distance(nearest) > min(map(distance, phases.heavy)):
+        return False
+    most = nearest.bound(phases.beta) + abs(phases.beta @ (statistics - nearest.statistics))
+    return bool(most < phases.lower_bound - NEGLIGIBLE)
+
+
+def _with_extreme_weights(target: Target, tilts: tuple[float, ...], shape: Callable[[int], Mask], job: Job) -> States:
+    is_heavy = shape(target.n)
+    matrix = is_heavy if is_simple(target.measure) else np.where(is_heavy, *_extremes(target, tilts, job))
+    np.fill_diagonal(matrix, 0)
+    return target.dynamics.states(matrix[None])
+
+
+def _extremes(target: Target, tilts: tuple[float, ...], job: Job) -> tuple[float, float]:
+    """Return a heavy and a light weight: the ends of the support, or where it has none, the extremes of some draws."""
+    low, high = map(float, target.measure.support)
+    draws = tilted_draws(target.measure, np.array(tilts), 64, job.rng)
+    return high if math.isfinite(high) else draws.max(), low if math.isfinite(low) else draws.min()
+
+
+def _uniform(n: int, is_heavy: bool) -> Mask:
+    return np.full((n, n), is_heavy)
+
+
+def _hub(n: int) -> Mask:
+    is_hub = np.arange(n) == 0
+    return is_hub[:, None] | is_hub
+
+
+def _uneven_blocks(n: int, n_parts: int, are_cliques: bool) -> Mask:
+    """The blocks are uneven, so that chains in which no vertex can change its block disagree with the others."""
+    parts = (n_parts * (np.arange(n) / n) ** 1.4).astype(np.int8)
+    return (parts[:, None] == parts) == are_cliques

@@ -1,0 +1,135 @@
+"""The trial run that shows whether chains mix, and sets their burn-in and thinning.
+
+Chains from far-apart starts run for twice as long each round, until the second halves of all of them agree and hold
+enough independent draws. A chain that is caught in a phase which the search has weighed and found negligible says nothing
+about the model, so the trial begins again with that chain in the heaviest phase. Any other disagreement is a refusal.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ergmlab._base.arrays import Floats, Integers
+from ergmlab._base.resources import n_threads, require_memory
+from ergmlab.sampling.diagnostics import effective_sample_size, split_rhat
+from ergmlab.sampling.dynamics import States
+from ergmlab.sampling.jobs import Job, run_jobs, shares
+from ergmlab.sampling.phases.starts import is_in_a_light_phase, start_in
+from ergmlab.sampling.phases.walk import N_GROUPS, Walk
+
+_MOST_RECORDS = 1024
+_MOST_SECONDS = 6.0
+_LEAST_STEPS_TO_REFUSE = 256
+_LEAST_STEPS_TO_BE_CAUGHT = 64
+_AGREEMENT = 1.05
+_LEAST_SECONDS = 1e-6
+"""Between draws. On the smallest graphs, more thinning than the trial asks for is all but free."""
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Steps before the first draw and between draws, and whether some chains of the trial had to be started again."""
+
+    burn_in: int
+    thin: int
+    has_traps: bool
+
+
+@dataclass(frozen=True)
+class _Round:
+    """The watched statistics [chains, records, names], recorded every `stride` steps."""
+
+    trace: Floats
+    stride: int
+    acceptance_rate: float
+
+
+def run_trial(walk: Walk) -> Schedule:
+    """Return a schedule on which the chains mix, or raise `ConvergenceError`. The trial has a seed of its own."""
+    n_chains = len(walk.starts)
+    needed = n_chains * walk.target.dynamics.state_bytes + n_threads() * walk.working_bytes
+    require_memory(needed, "running chains", "use fewer vertices")
+    rng = np.random.default_rng(0)
+    groups: dict[int, States] = {}
+    least_seconds = 0.3 if walk.has_jumps else 0.01  # a light phase takes longer to show how slowly it trades
+    n_steps = int(2 ** np.clip(math.log2(least_seconds / (n_chains * walk.seconds)) // 1, 4, 10))
+    earlier = [_run(walk, groups, n_steps, rng)]
+    while True:
+        last = _run(walk, groups, n_steps, rng)
+        n_steps *= 2
+        rhat, least_size = _worst(last.trace)
+        if rhat < _AGREEMENT and least_size >= n_chains * np.clip(last.trace.shape[1] / 8, 12, 50):
+            return _schedule(walk, earlier, last, least_size)
+        if n_steps >= _LEAST_STEPS_TO_BE_CAUGHT and (freed := _without_traps(walk, last)):
+            return run_trial(freed)
+        if n_steps >= _LEAST_STEPS_TO_REFUSE and 2 * n_steps * n_chains * walk.seconds > _MOST_SECONDS:
+            raise walk.failure_to_mix(rhat, last.acceptance_rate, n_steps)
+        earlier.append(last)
+
+
+def _run(walk: Walk, groups: dict[int, States], n_steps: int, rng: np.random.Generator) -> _Round:
+    """Continue the chains whose states `groups` holds, or start them."""
+    dynamics = walk.target.dynamics
+    stride = max(1, n_steps // _MOST_RECORDS)
+
+    def run_group(job: Job) -> tuple[Floats, int]:
+        if job.index not in groups:
+            groups[job.index] = walk.start(job)
+        values = []
+        moves = 0
+        for n_records in shares(n_steps // stride, walk.records_at_once(stride)):
+            records, moved = walk.advance(groups[job.index], n_records, stride, job)
+            values.append(dynamics.batch(records).values(walk.watched).reshape(n_records, walk.width, -1))
+            moves += moved
+        return np.concatenate(values).swapaxes(0, 1), moves
+
+    n_sweeps = len(walk.starts) * n_steps
+    traces, moves = zip(*run_jobs(run_group, N_GROUPS, rng, n_sweeps * walk.seconds, "Tuning"), strict=True)
+    return _Round(np.concatenate(traces), stride, sum(moves) / (n_sweeps * dynamics.n_pairs))
+
+
+def _worst(trace: Floats) -> tuple[float, float]:
+    """Return the largest R-hat and least effective size. A statistic on which all chains agree exactly has settled."""
+    varying = trace[:, :, np.ptp(trace, axis=(0, 1)) > 0]
+    size = trace.shape[0] * trace.shape[1]
+    return float(split_rhat(varying).max(initial=1)), float(effective_sample_size(varying).min(initial=size))
+
+
+def _without_traps(walk: Walk, last: _Round) -> Walk | None:
+    """Return the walk with a new start for each chain that a light phase has caught, or None if there is none."""
+    if not walk.phases.structured:
+        return None
+    means = last.trace[:, :, : len(walk.target.beta)].mean(axis=1)
+    caught = {chain for chain, mean in enumerate(means) if is_in_a_light_phase(walk.phases, mean)}
+    # A chain that left the heaviest phase for a light one shows that the bounds mislead, and must count.
+    if not caught or caught & walk.restarted:
+        return None
+    heaviest = start_in(walk.target, walk.phases.heavy[0])
+    starts = tuple(heaviest if chain in caught else start for chain, start in enumerate(walk.starts))
+    return replace(walk, starts=starts, restarted=walk.restarted | caught)
+
+
+def _schedule(walk: Walk, earlier: list[_Round], last: _Round, least_size: float) -> Schedule:
+    n_chains, n_records, _ = last.trace.shape
+    autocorrelation_time = round(last.stride * n_chains * n_records / least_size)
+    thin = max(autocorrelation_time, math.ceil(_LEAST_SECONDS / walk.seconds))
+    settling = _settling_steps(earlier, last.trace)
+    burn_in = 2 * int(settling.max()) + 8 * thin + 4
+    # A rare phase, which the trial saw only being left, forgets itself no faster than that.
+    if walk.has_jumps:
+        from_extremes = np.arange(n_chains) % 4 < 2
+        thin = max(thin, int(np.quantile(settling[from_extremes], 0.9)))
+    return Schedule(burn_in, thin, has_traps=bool(walk.restarted))
+
+
+def _settling_steps(earlier: list[_Round], settled: Floats) -> Integers:
+    """Return when each chain first came among the values that the chains took at the end."""
+    low, high = np.quantile(settled, [0.005, 0.995], axis=(0, 1))
+    times = np.cumsum([own.stride for own in earlier for _ in range(own.trace.shape[1])])
+    early = np.concatenate([own.trace for own in earlier], axis=1)
+    is_inside = ((low <= early) & (early <= high)).all(axis=2)
+    is_inside[:, -1] = True
+    return times[is_inside.argmax(axis=1)]
