@@ -1,4 +1,4 @@
-"""Graphs as a fit sees them: the statistics S_k = n^2 t(H_k), so that a graph's weight is exp(beta . S)."""
+"""Graphs as a fit sees them: the statistics S of the terms, so that a graph's weight is exp(beta . S)."""
 
 from __future__ import annotations
 
@@ -7,33 +7,56 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ergmlab._base.arrays import Floats
+from ergmlab._base.arrays import ExactValues, Floats, Integers, Mask
 from ergmlab._base.wording import option
 from ergmlab.errors import InputError
-from ergmlab.graphs.building.request import THRESHOLDED
 from ergmlab.graphs.counting.count import count
-from ergmlab.graphs.densities.density import density
-from ergmlab.graphs.motifs import Motif, MotifLike, as_motifs
+from ergmlab.graphs.motifs import EDGE, Motif, MotifLike, as_motifs
 from ergmlab.graphs.quotients import homomorphism_expansion
-from ergmlab.graphs.sample import GraphSample, as_sample
+from ergmlab.graphs.sample import GraphSample, GraphsLike, as_sample
 from ergmlab.measures.atomic import DiscreteMeasure
 from ergmlab.measures.base import Measure
-from ergmlab.models.ergm import ERGM
-from ergmlab.sampling.steps import is_simple
+from ergmlab.measures.counting import as_base
+from ergmlab.models.ergm import ERGM, is_simple
+from ergmlab.terms.count import CountSum
+from ergmlab.terms.density import Density
+from ergmlab.terms.statnet import same_family_as_densities, statnet_terms
+from ergmlab.terms.term import names_of
+
+MotifTerm: TypeAlias = Density | CountSum
+"""The terms that can be fitted. Each has one statistic, which on a simple graph is a sum of counts of motifs."""
 
 
 @dataclass(frozen=True, eq=False)
 class Data:
-    """A sample with the motifs and the base to be fitted to it. `observe` checks them and builds this."""
+    """A sample with the terms and the base to be fitted to it. `observe` checks them and builds this."""
 
     sample: GraphSample
-    motifs: tuple[Motif, ...]
-    base: Measure | None
+    terms: tuple[MotifTerm, ...]
+    measure: Measure
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return names_of(self.terms)
+
+    @cached_property
+    def motifs(self) -> tuple[Motif, ...]:
+        """The largest motif that each term counts."""
+        return tuple(next(iter(_counts(term, 1))) for term in self.terms)
+
+    @property
+    def has_only_densities(self) -> bool:
+        return all(isinstance(term, Density) for term in self.terms)
+
+    @cached_property
+    def per_tilt(self) -> Floats:
+        """The coefficients that tilt every weight by 1. They are all 0 if there is no edge term."""
+        pairs = zip(self.terms, self.motifs, strict=True)
+        return np.array([1 / _counts(term, 1)[EDGE] if motif == EDGE else 0 for term, motif in pairs], float)
 
     @cached_property
     def sizes(self) -> dict[int, int]:
@@ -52,7 +75,7 @@ class Data:
     @cached_property
     def is_simple(self) -> bool:
         """Whether the base allows the weights 0 and 1 only."""
-        return is_simple(self.base)
+        return is_simple(self.measure)
 
     @cached_property
     def weights(self) -> Floats:
@@ -61,7 +84,7 @@ class Data:
         return np.ones(len(edges.low)) if edges.weights is None else edges.weights
 
     @cached_property
-    def distinct_weights(self) -> tuple[Floats, NDArray[np.int64]]:
+    def distinct_weights(self) -> tuple[Floats, Integers]:
         """Each weight that occurs, 0 included, and the number of pairs that have it."""
         values, times = np.unique(self.weights, return_counts=True)
         absent = self.n_pairs - len(self.weights)
@@ -77,22 +100,28 @@ class Data:
         return float(np.average((values - self.mean_weight) ** 2, weights=times))
 
     @cached_property
-    def counts(self) -> NDArray[np.object_]:
-        """The copies of each of the motifs' `quotients`, [graphs, quotients]."""
-        return np.array([count(shape, self.sample).astype(object) for shape in quotients(self.motifs)]).T
+    def counted(self) -> tuple[Motif, ...]:
+        """The `motifs`, and then the smaller ones whose copies the terms hold too."""
+        return _counted(self.terms)
+
+    @cached_property
+    def counts(self) -> ExactValues:
+        """The copies of each motif in `counted`, [graphs, motifs]."""
+        return np.array([count(motif, self.sample).astype(object) for motif in self.counted]).T
+
+    def count_map(self, n: int) -> ExactValues:
+        """Return the exact matrix [counted, names] that turns a simple graph's `counts` into its statistics."""
+        return _count_map(self.terms, n)
 
     @cached_property
     def values(self) -> Floats:
-        """The statistics of each graph, [graphs, motifs]."""
-        n = self.sample.n_vertices.astype(float)[:, None]
+        """The statistics of each graph, [graphs, names]."""
         if not self.is_simple:
-            return n**2 * np.array([density(motif, self.sample) for motif in self.motifs]).T
-        return (self.counts @ expansion(self.motifs)).astype(float) * n ** np.array(self.powers)
-
-    @property
-    def powers(self) -> list[int]:
-        """The power of n by which each homomorphism number is multiplied to give its statistic."""
-        return [2 - motif.n_vertices for motif in self.motifs]
+            return np.hstack([term.values(self.sample) for term in self.terms]).astype(float)
+        values = np.zeros((len(self.sample), len(self.terms)))
+        for n in self.sizes:
+            values[self.of_size(n)] = self.counts[self.of_size(n)].astype(float) @ self.count_map(n).astype(float)
+        return values
 
     @cached_property
     def total(self) -> Floats:
@@ -100,72 +129,103 @@ class Data:
 
     @cached_property
     def base_loglik(self) -> float:
-        """The log-probability, or log-density, of the weights under the base. It is 0 for the counting measure."""
+        """The log of the base's mass, or density, at the observed weights. It is 0 for the counting measure."""
         values, times = self.distinct_weights
-        return 0.0 if self.base is None else float(self.base.log_density(values) @ times)
+        return float((self.measure.log_density(values) + math.log(self.measure.total_mass)) @ times)
 
-    @property
-    def names(self) -> list[str]:
-        return [motif.name for motif in self.motifs]
-
-    def of_size(self, n: int) -> NDArray[np.bool_]:
+    def of_size(self, n: int) -> Mask:
         return self.sample.n_vertices == n
 
-    def count_map(self, n: int) -> NDArray[np.object_]:
-        """Return the exact matrix that turns a simple graph's `counts` into its statistics."""
-        return expansion(self.motifs) * np.array([Fraction(n) ** power for power in self.powers])
+    def model(self, beta: Iterable[float], n: int | None = None) -> ERGM:
+        keys = [term.motif if isinstance(term, Density) else term for term in self.terms]
+        return ERGM(zip(keys, beta, strict=True), n, as_base(self.measure))
 
-    def model(self, beta: Iterable[Any], n: int | None = None) -> ERGM:
-        return ERGM(zip(self.motifs, beta, strict=True), n, self.base)
+    def describe(self, beta: Floats) -> str:
+        """Return coefficients with their names, for a message."""
+        return ", ".join(f"{name} {value:.6g}" for name, value in zip(self.names, beta, strict=True))
+
+
+def _counts(term: MotifTerm, n: int) -> dict[Motif, Fraction]:
+    """Return what one copy of each motif adds to a term on simple graphs with n vertices, largest motif first."""
+    if isinstance(term, CountSum):
+        return {motif: Fraction(multiple) for motif, multiple in term.counts().items()}
+    scale = Fraction(n) ** (2 - term.motif.n_vertices)
+    return {motif: ways * scale for motif, ways in homomorphism_expansion(term.motif).items()}
 
 
 @lru_cache(maxsize=256)
-def quotients(motifs: tuple[Motif, ...]) -> tuple[Motif, ...]:
-    """Return the motifs, and then the other shapes whose copies their densities hold."""
-    return tuple(dict.fromkeys([*motifs, *(shape for motif in motifs for shape in homomorphism_expansion(motif))]))
+def _counted(terms: tuple[MotifTerm, ...]) -> tuple[Motif, ...]:
+    by_term = [list(_counts(term, 1)) for term in terms]
+    return tuple(dict.fromkeys([*(own[0] for own in by_term), *(motif for own in by_term for motif in own)]))
 
 
 @lru_cache(maxsize=256)
-def expansion(motifs: tuple[Motif, ...]) -> NDArray[np.object_]:
-    """Return the homomorphisms that one copy of each quotient gives each motif, [quotients, motifs]."""
-    ways = [homomorphism_expansion(motif) for motif in motifs]
-    return np.array([[row.get(shape, 0) for row in ways] for shape in quotients(motifs)], dtype=object)
+def _count_map(terms: tuple[MotifTerm, ...], n: int) -> ExactValues:
+    columns = [_counts(term, n) for term in terms]
+    return np.array([[column.get(motif, Fraction(0)) for column in columns] for motif in _counted(terms)], object)
 
 
-def observe(graphs: Any, motifs: Iterable[MotifLike], base: Measure | None) -> Data:
+def observe(graphs: GraphsLike, motifs: Iterable[MotifLike], measure: Measure) -> Data:
     """Check that the base can give these graphs, and that the motifs make a model."""
     sample = as_sample(graphs)
-    if base is None and sample.is_weighted and any(note.startswith(THRESHOLDED) for note in sample.notes):
+    if measure.is_counting and sample.is_weighted and sample.was_thresholded:
         notes = [*sample.notes, "Each weight that was kept counts as an edge."]
         sample = GraphSample.from_edges(replace(sample.edges, weights=None), sample.names, notes)
-    data = Data(sample, as_motifs(motifs), base)
-    if not data.motifs:
+    data = Data(sample, _as_terms(motifs, sample, measure), measure)
+    if not data.terms:
         raise InputError("motifs is empty; give at least one, as in ['edge', 'triangle']")
     for motif in data.motifs:
         if data.motifs.count(motif) > 1:
             raise InputError(f"the motifs are collinear: {motif} is given twice; remove one")
-    data.model([0] * len(data.motifs))
-    if not data.sizes or not data.sample.n_vertices.all():
+    require_no_isolated_vertex(data.motifs)
+    if not data.sizes or not sample.n_vertices.all():
         raise InputError("a fit needs a graph with at least 2 vertices, and none with no vertices")
+    _require_support(data)
+    return data
+
+
+def require_no_isolated_vertex(motifs: Iterable[Motif]) -> None:
+    """Refuse the motifs that no model may have."""
+    ERGM(dict.fromkeys(motifs, 0))
+
+
+def _as_terms(motifs: Iterable[MotifLike], sample: GraphSample, measure: Measure) -> tuple[MotifTerm, ...]:
+    """Return densities, unless the names are statnet's and densities would make another model."""
+    is_list = isinstance(motifs, Iterable) and not isinstance(motifs, str) and not hasattr(motifs, "is_directed")
+    keys = list(motifs) if is_list else [motifs]
+    counts = statnet_terms(keys)  # type: ignore[arg-type]
+    if counts is None:
+        return tuple(map(Density, as_motifs(keys if is_list else motifs)))  # type: ignore[arg-type]
+    if not is_simple(measure):
+        raise InputError(
+            f"{', '.join(names_of(counts))} are statnet's counts on simple graphs; for a model of the weights, use the "
+            "names of motifs, such as edge, star2 and C4"
+        )
+    shapes = [next(iter(term.counts())) for term in counts]
+    # The scale of a density depends on the size, unless it is the edge's.
+    has_one_scale = len(set(sample.n_vertices.tolist())) == 1 or shapes == [EDGE]
+    return tuple(map(Density, shapes)) if has_one_scale and same_family_as_densities(counts) else counts
+
+
+def _require_support(data: Data) -> None:
+    measure = data.measure
+    if measure.is_counting and data.sample.is_weighted:
+        raise InputError(
+            f"the graphs have weights other than 0 and 1, such as {data.weights[data.weights != 1][0]:g}; to fit "
+            f"the weights give {option('base')}, such as Poisson(1) or Normal(); to fit the edges only, read the "
+            f"graphs with {option('threshold')}, where 0 keeps every positive weight"
+        )
+    if measure.is_constant:
+        raise InputError(f"{measure} has a single value, so every coefficient gives the same law; choose another base")
     values, times = data.distinct_weights
-    if base is None:
-        if data.sample.is_weighted:
-            raise InputError(
-                f"the graphs have weights other than 0 and 1, such as {data.weights[data.weights != 1][0]:g}; to fit "
-                f"the weights give {option('base')}, such as Poisson(1) or Normal(); to fit the edges only, read the "
-                f"graphs with {option('threshold')}, where 0 keeps every positive weight"
-            )
-        return data
-    if base.is_constant:
-        raise InputError(f"{base} has a single value, so every coefficient gives the same law; choose another base")
-    if (outside := base.log_density(values) == -math.inf).any():
+    outside = measure.log_density(values) == -math.inf
+    if outside.any():
         value = values[outside][0]
         raise InputError(
-            f"the weight {value:.10g}{' (a pair with no edge)' * bool(value == 0)} is outside the support of {base}, "
-            f"as are those of {times[outside].sum():,} of the {data.n_pairs:,} pairs in all; choose a base that allows "
-            "them, or rescale the weights"
+            f"the weight {value:.10g}{' (a pair with no edge)' * bool(value == 0)} is outside the support of {measure}"
+            f", as are those of {times[outside].sum():,} of the {data.n_pairs:,} pairs in all; choose a base that "
+            "allows them, or rescale the weights"
         )
-    return data
 
 
 def remarks(data: Data) -> list[str]:
@@ -177,7 +237,7 @@ def remarks(data: Data) -> list[str]:
         if constant and data.n_graphs > 2:
             notes.append(f"The count of {', '.join(constant)} is constant over the sample, unlike in the model.")
     absent = data.n_pairs - len(data.weights)
-    if absent and not (data.base is None or isinstance(data.base, DiscreteMeasure)):
+    if absent and not isinstance(data.measure, DiscreteMeasure):
         notes.append(f"{absent:,} of {data.n_pairs:,} pairs have no edge, and count as observed weights of exactly 0.")
     return notes
 
@@ -185,10 +245,11 @@ def remarks(data: Data) -> list[str]:
 def dispersion_notes(data: Data, means: dict[int, Floats], covariance: Floats) -> list[str]:
     """Say so if the graphs differ far more than the model allows, given its mean statistics on each size."""
     residuals = np.concatenate([data.values[data.of_size(n)] - mean for n, mean in means.items()])
-    ratios = ((residuals @ covariance) ** 2).sum(axis=0) / covariance.diagonal()
-    if data.n_graphs < 5 or ratios.max() < 1.2 + 8 / math.sqrt(data.n_graphs):
+    sandwich_ratios = ((residuals @ covariance) ** 2).sum(axis=0) / covariance.diagonal()
+    # Under the model each ratio is near 1, with a standard deviation of sqrt(2 / graphs) or somewhat more.
+    if data.n_graphs < 5 or sandwich_ratios.max() < 1.2 + 8 / math.sqrt(data.n_graphs):
         return []
     return [
         "The graphs differ from each other more than the model allows, so it is misspecified: judged by their spread, "
-        f"the standard errors are too small by a factor of up to {math.sqrt(ratios.max()):.2g}."
+        f"the standard errors are too small by a factor of up to {math.sqrt(sandwich_ratios.max()):.2g}."
     ]

@@ -12,30 +12,37 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any, NoReturn
+from typing import NamedTuple, NoReturn
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ergmlab._numerics.hull import linear_form, locate, whole_offsets
+from ergmlab._base.arrays import ExactValues, Floats
+from ergmlab._base.linear_forms import linear_form
+from ergmlab._numerics.hull import locate, whole_offsets
 from ergmlab.errors import NoEstimateError
 from ergmlab.exact.enumeration.census import census
-from ergmlab.exact.enumeration.statistic_table import over_common_denominator, statistic_table
+from ergmlab.exact.enumeration.statistic_table import over_common_denominator
 from ergmlab.graphs.motifs import EDGE, Motif
 from ergmlab.graphs.shapes import is_star
-from ergmlab.inference.fitting.data import Data, expansion, quotients
+from ergmlab.inference.fitting.data import Data
+from ergmlab.inference.fitting.enumerated import exact_table
 from ergmlab.measures.atomic import DiscreteMeasure
-from ergmlab.models.finiteness.directions import colourings
+from ergmlab.models.ergm import can_occur
 
-Exacts = NDArray[np.object_]
-Block = tuple[NDArray[Any], Exacts, Exacts]
-"""Integer points, the unit of each column, and the mean statistics of the graphs of one size."""
+
+class _Hull(NamedTuple):
+    """Whole points that span the possible statistics on one size, the unit of each column, and the observed mean."""
+
+    points: ExactValues
+    units: ExactValues
+    mean: ExactValues
 
 
 def require_no_extreme(data: Data) -> None:
     """Refuse data in which one statistic is as small or as large as it can be. These are the common cases."""
-    low, high = (0.0, 1.0) if data.base is None else map(float, data.base.support)
-    weights, subject = data.distinct_weights[0], "the graph" if data.n_graphs == 1 else "every graph"
+    low, high = map(float, data.measure.support)
+    weights = data.distinct_weights[0]
+    subject = "the graph" if data.n_graphs == 1 else "every graph"
     first = min(data.motifs, key=lambda motif: motif.n_edges)
     if len(weights) == 1 and weights[0] in (low, high) and (first == EDGE or low >= 0):
         state = (
@@ -45,7 +52,7 @@ def require_no_extreme(data: Data) -> None:
         )
         _extreme(data, first, f"{subject} {state}", is_high=bool(weights[0] == high))
     for motif, total in zip(data.motifs, data.total, strict=True):
-        if not colourings(motif, max(data.sizes)):
+        if not can_occur(motif, max(data.sizes)) or (motif.n_vertices > max(data.sizes) and not data.has_only_densities):
             raise NoEstimateError(
                 f"the {motif} count is constant: it is 0 in every graph on {max(data.sizes)} vertices, so the data say "
                 "nothing of its coefficient; leave that motif out"
@@ -56,28 +63,31 @@ def require_no_extreme(data: Data) -> None:
 
 def require_inside_table(data: Data) -> None:
     """Decide existence exactly, for graphs small enough to enumerate."""
-    blocks = []
+    hulls = []
     for n, m in data.sizes.items():
-        table = statistic_table(data.motifs, n, data.base)
-        units = np.array(table.units) * n**2
-        whole = [[round(Fraction(x) / unit) for x, unit in zip(row, units, strict=True)] for row in _rows(data, n)]
-        blocks.append((table.totals, units, np.array(whole, dtype=object).sum(axis=0) * units / m))
-    _require_interior(data, blocks, range(len(data.motifs)))
+        table = exact_table(data.terms, n, data.measure)
+        # The observed statistics are floats, but each is a whole number of units.
+        multiples = [
+            [round(Fraction(value) / unit) for value, unit in zip(row, table.units, strict=True)]
+            for row in data.values[data.of_size(n)].tolist()
+        ]
+        hulls.append(_Hull(table.multiples, table.units, np.array(multiples, object).sum(axis=0) * table.units / m))
+    _require_interior(data, hulls, range(len(data.motifs)))
 
 
 def require_inside_bounds(data: Data) -> None:
     """Refuse the boundary cases that subgraphs or degrees prove, at any size."""
     if data.is_simple and data.motifs != (EDGE,):
-        blocks = [(*_subgraph_points(data.motifs, n), _exact_mean(data, n)) for n in data.sizes]
-        _require_interior(data, blocks, range(len(data.motifs)))
+        hulls = [_subgraph_hull(data, n) for n in data.sizes]
+        _require_interior(data, hulls, range(len(data.motifs)))
     stars = [k for k, motif in enumerate(data.motifs) if is_star(motif)]
     if len(stars) < 2:
         return
     degrees = {n: _degrees(data, n) for n in data.sizes}
     powers = [data.motifs[k].n_edges for k in stars]
-    if data.base is None or (isinstance(data.base, DiscreteMeasure) and _has_whole_values(data.base)):
-        blocks = [_degree_block(data, n, found, powers) for n, found in degrees.items()]
-        _require_interior(data, blocks, stars, "the degrees are as even, or as uneven, as they can be: ")
+    if isinstance(data.measure, DiscreteMeasure) and _has_whole_values(data.measure):
+        hulls = [_degree_hull(data, n, found, powers) for n, found in degrees.items()]
+        _require_interior(data, hulls, stars, "the degrees are as even, or as uneven, as they can be: ")
     elif {1, 2} <= set(powers):
         scaled = np.concatenate([found / n for n, found in degrees.items()])
         if np.ptp(scaled) <= 1e-13 * np.abs(data.weights).max(initial=0):
@@ -87,11 +97,11 @@ def require_inside_bounds(data: Data) -> None:
             )
 
 
-def _describe_direction(data: Data, direction: Sequence[Any]) -> tuple[str, str]:
+def _describe_direction(data: Data, direction: Sequence[Fraction]) -> tuple[str, str]:
     """Return the statistic direction . S, as "X is at its minimum" or the like, and how the coefficients run off."""
-    if data.is_simple and len(data.sizes) == 1:
-        weights = data.count_map(*data.sizes) @ np.array(direction, dtype=object)
-        names = [f"count({shape})" for shape in quotients(data.motifs)]
+    if data.is_simple and (len(data.sizes) == 1 or not data.has_only_densities):
+        weights = data.count_map(max(data.sizes)) @ np.array(direction, dtype=object)
+        names = [f"count({shape})" for shape in data.counted]
     else:
         weights, names = np.array(direction, dtype=object), [f"t({name})" for name in data.names]
     whole, _ = over_common_denominator([Fraction(weight) for weight in weights])
@@ -110,18 +120,20 @@ def _extreme(data: Data, motif: Motif, why: str, *, is_high: bool) -> NoReturn:
     )
 
 
-def _require_interior(data: Data, blocks: Sequence[Block], columns: Sequence[int], why: str = "") -> None:
+def _require_interior(data: Data, hulls: Sequence[_Hull], columns: Sequence[int], why: str = "") -> None:
     """A sum of hulls has the total on its boundary just when one direction serves for every size at once."""
-    shifted = [whole_offsets(points, list(mean / units)) for points, units, mean in blocks]
-    steps = np.array([units / scales for (_, units, _), (_, scales) in zip(blocks, shifted, strict=True)])
+    # Move each hull so that its mean is the origin, and bring them all to one unit for each column.
+    shifted = [whole_offsets(points, list(mean / units)) for points, units, mean in hulls]
+    steps = np.array([units / scales for (_, units, _), (_, scales) in zip(hulls, shifted, strict=True)])
     common = np.array([over_common_denominator(list(column)) for column in steps.T], dtype=object)
-    factors, scale = np.array(list(common[:, 0]), dtype=object).T, common[:, 1]
+    factors = np.array(list(common[:, 0]), dtype=object).T
+    scale = common[:, 1]
     rows = np.concatenate([offsets * factor for (offsets, _), factor in zip(shifted, factors, strict=True)])
     found = locate(rows.astype(np.int64) if np.abs(rows).max() < 2**62 else rows, [0] * len(columns))
     direction = np.zeros(len(data.motifs), dtype=object)
     if found.relations and len(columns) == len(data.motifs):
         direction[list(columns)] = np.array(found.relations[0].coefficients, dtype=object) * scale
-        form = linear_form(list(direction // math.gcd(*direction)), [f"t({name})" for name in data.names])
+        form = linear_form(list(direction // math.gcd(*direction)), [f"t({name})" if data.has_only_densities else name for name in data.names])
         raise NoEstimateError(
             f"the motifs are collinear: {form} is constant over all graphs on {max(data.sizes)} vertices, so their "
             f"coefficients cannot be told apart; leave {data.motifs[found.relations[0].column]} out"
@@ -135,26 +147,22 @@ def _require_interior(data: Data, blocks: Sequence[Block], columns: Sequence[int
         )
 
 
-def _rows(data: Data, n: int) -> list[list[float]]:
-    return list(data.values[data.of_size(n)].tolist())
-
-
-def _exact_mean(data: Data, n: int) -> Exacts:
-    return data.counts[data.of_size(n)].sum(axis=0) @ data.count_map(n) / data.sizes[n]
+def _subgraph_hull(data: Data, n: int) -> _Hull:
+    """Return the statistics that a graph on n vertices would have if all its subgraphs of the motifs' size were alike."""
+    size = min(n, max(motif.n_vertices for motif in data.motifs))
+    scaling = np.array([Fraction(motif.max_count(n), motif.max_count(size) or 1) for motif in data.counted])
+    columns = [over_common_denominator(list(column * scaling)) for column in data.count_map(n).T]
+    points = _subgraph_counts(data.counted, size) @ np.array([whole for whole, _ in columns], object).T
+    units = np.array([Fraction(1, denominator) for _, denominator in columns])
+    return _Hull(points, units, data.counts[data.of_size(n)].sum(axis=0) @ data.count_map(n) / data.sizes[n])
 
 
 @lru_cache(maxsize=256)
-def _subgraph_points(motifs: tuple[Motif, ...], n: int) -> tuple[Exacts, Exacts]:
-    """Return the statistics of a graph on n vertices if all its subgraphs of the motifs' size looked alike."""
-    shapes = quotients(motifs)
-    k = min(n, max(motif.n_vertices for motif in motifs))
-    spread = [Fraction(shape.max_count(n), shape.max_count(k) or 1) for shape in shapes]
-    whole, below = over_common_denominator(spread)
-    points = (np.array(list(census(shapes, k)), dtype=object) * np.array(whole, dtype=object)) @ expansion(motifs)
-    return points, np.array([Fraction(n) ** (2 - motif.n_vertices) / below for motif in motifs])
+def _subgraph_counts(motifs: tuple[Motif, ...], size: int) -> ExactValues:
+    return np.array(list(census(motifs, size)), object)
 
 
-def _degrees(data: Data, n: int) -> NDArray[np.float64]:
+def _degrees(data: Data, n: int) -> Floats:
     sample = data.sample[data.of_size(n)]
     edges = sample.edges
     first = n * np.repeat(np.arange(len(sample)), np.diff(edges.offsets))
@@ -165,20 +173,29 @@ def _has_whole_values(base: DiscreteMeasure) -> bool:
     return all(value == int(value) for value in getattr(base, "values", ()))
 
 
-def _degree_block(data: Data, n: int, degrees: NDArray[np.float64], powers: Sequence[int]) -> Block:
-    """Return points whose hull holds the stars' statistics, which are means of powers of the degrees.
+def _star_unit(data: Data, n: int, n_leaves: int) -> Fraction:
+    """Return the factor that turns a mean over the vertices into a star's statistic."""
+    if data.has_only_densities:
+        return Fraction(n) ** (2 - n_leaves)
+    return Fraction(n, 2) / Fraction(data.per_tilt.max()) if n_leaves == 1 else Fraction(n)
+
+
+def _degree_hull(data: Data, n: int, degrees: Floats, powers: Sequence[int]) -> _Hull:
+    """Return points whose hull holds the stars' statistics, which are means of powers or binomials of the degrees.
 
     The curve of those powers bends one way, so its two ends and the degrees next to the observed ones decide.
     """
-    low, high = (0, 1) if data.base is None else data.base.support
+    low, high = data.measure.support
     seen, times = np.unique(degrees, return_counts=True)
     observed = [int(degree) for degree in seen]
+    # On an unbounded base, a far point stands in for the end.
     reach = 10**6 * (max(map(abs, observed)) + 2)
     least, most = (int(min(max(end * (n - 1), -reach), reach)) for end in (low, high))
     nearby = {min(max(degree + step, least), most) for degree in observed for step in range(-2, 3)} | {least, most}
-    units = np.array([Fraction(n) ** (2 - power) for power in powers])
+    units = np.array([_star_unit(data, n, power) for power in powers])
+    star_term = pow if data.has_only_densities else math.comb
 
-    def curve(values: Sequence[int]) -> Exacts:
-        return np.array([[degree**power for power in powers] for degree in values], dtype=object)
+    def curve(values: Sequence[int]) -> ExactValues:
+        return np.array([[star_term(degree, power) for power in powers] for degree in values], dtype=object)
 
-    return curve(sorted(nearby)), units, times.astype(object) @ curve(observed) * units / len(degrees)
+    return _Hull(curve(sorted(nearby)), units, times.astype(object) @ curve(observed) * units / len(degrees))

@@ -6,23 +6,27 @@ import math
 import time
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
+
+import numpy as np
 
 from ergmlab._base.arguments import Number, Seed, to_choice, to_fraction, to_level
 from ergmlab.errors import InputError, LimitError
 from ergmlab.graphs.motifs import MotifLike
-from ergmlab.inference.fitting.data import observe
+from ergmlab.graphs.sample import GraphsLike
+from ergmlab.inference.fitting.data import Data, observe
 from ergmlab.inference.fitting.exact import fit_exact, has_exact_route
 from ergmlab.inference.fitting.existence import require_inside_bounds, require_no_extreme
 from ergmlab.inference.fitting.result import Fit, Method
 from ergmlab.inference.testing.calibration import seeded
 from ergmlab.measures.base import Measure
+from ergmlab.measures.counting import as_measure
 
 _FINEST_PRECISION = 1e-9
 
 
 def fit(
-    graphs: Any,
+    graphs: GraphsLike,
     motifs: Iterable[MotifLike],
     base: Measure | None = None,
     method: Method | Literal["auto"] = "auto",
@@ -38,17 +42,20 @@ def fit(
     graphs : one graph, or a sample of independent ones
         Their sizes may differ.
     motifs : list of motifs
+        The motifs whose densities are the terms. statnet's names, such as ``edges`` and ``kstar(3)``, give statnet's
+        model; where that is not the model of the densities, `beta` is on statnet's scale.
     base : Measure, optional
         The law of one edge weight. With None, the weights must be 0 and 1.
     method : {"auto", "exact", "mcmle", "mple", "limit"}
         "auto" is "exact" where a closed form or enumeration gives Z_n, and else "mcmle", the Monte Carlo MLE. "mple"
         maximises the pseudo-likelihood. "limit" puts the limit in place of log Z_n / n^2, and so finds a ridge.
     rng : int or numpy.random.Generator, optional
+        A seed, or a generator to advance.
     mc_precision : float, optional
         The Monte Carlo error to aim for, as a share of the standard error: by default from 0.01 for a small job to
         0.1 for a large one. A larger value counts as 0.1.
     time_limit : float
-        Seconds after which simulation gives up.
+        Seconds after which simulation, or the steps to the MPLE, give up.
 
     Returns
     -------
@@ -56,6 +63,8 @@ def fit(
 
     Raises
     ------
+    InputError
+        If the base cannot give the weights, or fits their spread so badly that this would pass for structure.
     NoEstimateError
         If the data are on the boundary of the convex hull of the statistics, or the motifs are collinear.
     DegeneracyError
@@ -63,10 +72,19 @@ def fit(
     ConvergenceError
         If the Monte Carlo search does not settle in time. The message gives a diagnosis.
 
+    See Also
+    --------
+    score_test : Test the fit against further motifs.
+    plot_fit : Draw the data against graphs from the fit.
+
+    References
+    ----------
+    "Weighted Exponential Random graph models: Scope and large network limits", section 5.
+
     Examples
     --------
     >>> import networkx as nx
-    >>> fitted = fit(nx.house_graph(), ["edge", "triangle"])
+    >>> fitted = el.fit(nx.house_graph(), ["edge", "triangle"])
     >>> fitted.method, fitted.statnet.beta.round(4).tolist()
     ('exact', [2.4055, -1.9452])
     """
@@ -78,19 +96,30 @@ def fit(
     seconds = to_fraction(time_limit, "time_limit")
     if seconds <= 0:
         raise InputError(f"time_limit must be a positive number of seconds, got {time_limit}")
-    data = observe(graphs, motifs, base)
+    data = observe(graphs, motifs, as_measure(base))
     require_no_extreme(data)
     if chosen == "exact" or (chosen == "auto" and has_exact_route(data)):
-        return fit_exact(data)
-    require_inside_bounds(data)
-    if chosen == "limit":
+        fitted = fit_exact(data)
+    elif chosen == "limit":
         from ergmlab.inference.fitting.limit import fit_limit
 
-        return fit_limit(data)
+        require_inside_bounds(data)
+        fitted = fit_limit(data)
+    else:
+        require_inside_bounds(data)
+        deadline = time.monotonic() + (float(seconds) if seconds < 10**9 else math.inf)
+        fitted = replace(_fit_by_simulation(data, chosen, generator, deadline, precision), seed=seed)
+    if data.is_simple:
+        return fitted
+    from ergmlab.inference.fitting.spread import with_spread_checked
+
+    return with_spread_checked(fitted)
+
+
+def _fit_by_simulation(
+    data: Data, method: str, rng: np.random.Generator, deadline: float, precision: float | None
+) -> Fit:
     from ergmlab.inference.fitting.monte_carlo import fit_monte_carlo
     from ergmlab.inference.fitting.pseudo import fit_pseudo
 
-    deadline = time.monotonic() + (float(seconds) if seconds < 10**9 else math.inf)
-    if chosen == "mple":
-        return replace(fit_pseudo(data, generator, deadline), seed=seed)
-    return replace(fit_monte_carlo(data, generator, deadline, precision), seed=seed)
+    return fit_pseudo(data, rng, deadline) if method == "mple" else fit_monte_carlo(data, rng, deadline, precision)

@@ -7,59 +7,30 @@ all coefficients that make u the maximiser of the scalar problem. These lie on t
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from ergmlab._base.arrays import Floats
-from ergmlab._base.result import Result
-from ergmlab.errors import DegeneracyError, NoEstimateError
+from ergmlab.errors import DegeneracyError, InputError, NoEstimateError
 from ergmlab.inference.fitting.data import Data
-from ergmlab.inference.fitting.phases import coefficient_text, tilt_grid
+from ergmlab.inference.fitting.ridge import Ridge
+from ergmlab.sampling.phases.constants import tilt_grid
 from ergmlab.inference.fitting.result import Fit
 from ergmlab.limits.rules import scalar_rule
 from ergmlab.limits.scalar.solver import ScalarProblem, solve
 from ergmlab.measures.base import Measure
 
 
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Ridge(Result):
-    """The plane normal . beta = level, on which the limit cannot tell coefficients apart.
-
-    Attributes
-    ----------
-    u : float
-        The constant that the graphs look like.
-    level, stderr : float
-        The one combination that is estimated, h'(u), and its standard error if the edges are independent.
-    end : float or None
-        For the edge and one motif: that motif's coefficient where a second phase ends the ridge, found numerically.
-    excess : ndarray
-        Each observed density less u^(e_k). It is of order 1/n if the graphs do look like a constant.
-    """
-
-    u: float
-    normal: Floats
-    level: float
-    stderr: float
-    end: float | None
-    excess: Floats
-    description: str
-
-    def _title(self) -> str:
-        return "Ridge of the limiting likelihood"
-
-    def _rows(self) -> list[tuple[str, object]]:
-        return [("ridge", self.description)]
-
-
 def fit_limit(data: Data) -> Fit:
+    """Read the constant u from the smallest motif's density, and give that motif the coefficient that makes u best."""
+    if not data.has_only_densities:
+        raise InputError("the limit is one of densities; use the names of motifs, such as edge and star3, not statnet's")
     scale = float(sum(m * n**2 for n, m in data.sizes.items()))
-    densities, edges = data.total / scale, np.array([motif.n_edges for motif in data.motifs])
+    densities = data.total / scale
+    edges = np.array([motif.n_edges for motif in data.motifs])
     first = int(edges.argmin())
     u = math.copysign(abs(densities[first]) ** (1 / edges[first]), densities[first])
-    problem = ScalarProblem([], data.base)
-    tilt, curvature = (float(problem.law.rate(u, derivative=order)) for order in (1, 2))
+    tilt, curvature = (float(data.measure.rate(u, derivative=order)) for order in (1, 2))
     normal = 2 * edges * u ** (edges - 1.0)
     if not (math.isfinite(tilt) and normal[first]):
         raise NoEstimateError(
@@ -68,11 +39,12 @@ def fit_limit(data: Data) -> Fit:
         )
     beta = np.where(np.arange(len(edges)) == first, tilt / normal[first], 0.0)
     model = data.model(beta)
-    solution, ruling = solve(ScalarProblem.of(model)), scalar_rule(model)
+    solution = solve(ScalarProblem.of(model))
+    ruling = scalar_rule(model)
     if not any(math.isclose(float(point.u), u, rel_tol=1e-6, abs_tol=1e-12) for point in solution.maximizers):
         raise DegeneracyError(
             f"no fit: the limit never has the observed {data.names[first]} density, which lies between two phases or "
-            f"past the last; at {coefficient_text(data, beta)} it is only a stationary point. Use method='auto'",
+            f"past the last; at {data.describe(beta)} it is only a stationary point. Use method='auto'",
             beta,
         )
     notes = ["psi_n differs from its limit by about 1/n, so the bias is of the order of the standard error."]
@@ -94,14 +66,13 @@ def fit_limit(data: Data) -> Fit:
     )
 
 
-def ridge_end(base: Measure | None, u: float, n_edges: int) -> float:
+def ridge_end(law: Measure, u: float, n_edges: int) -> float:
     """Return the coefficient of a motif at which, along the ridge through u, another constant ties with u.
 
     It is the least ratio of what the rate function and u^e gain over their tangents at u.
     """
     from scipy.optimize import minimize_scalar
 
-    law = ScalarProblem([], base).law
     level, tilt = law.rate(u), law.rate(u, derivative=1)
 
     def ratio(v: Floats) -> Floats:
@@ -109,7 +80,7 @@ def ridge_end(base: Measure | None, u: float, n_edges: int) -> float:
         usable = (gain > 0) & (np.abs(v - u) > 1e-5 * abs(u))
         return np.where(usable, (law.rate(v) - level - tilt * (v - u)) / np.where(usable, 2 * gain, 1), 1e300)
 
-    grid = tilt_grid(base, u)[1]
+    grid = tilt_grid(law, float(tilt))[1]
     best = int(ratio(grid).argmin())
     around = grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)]
     return float(minimize_scalar(lambda v: ratio(np.array([v]))[0], bounds=around, options={"xatol": 1e-10}).fun)
@@ -120,8 +91,8 @@ def _ridge(data: Data, u: float, tilt: float, normal: Floats, stderr: float, exc
     text = f"the limit is flat along {plane} = {tilt:.6g} (standard error {stderr:.2g})"
     smaller, *others = sorted(data.motifs, key=lambda motif: motif.n_edges)
     end = None
-    if len(others) == 1 and smaller.n_edges == 1 and (data.base is None or data.base.is_bounded):
-        end = ridge_end(data.base, u, others[0].n_edges)
+    if len(others) == 1 and smaller.n_edges == 1 and data.measure.is_bounded:
+        end = ridge_end(data.measure, u, others[0].n_edges)
         text += f", up to a second phase at {others[0]} = {end:.6g}"
     worst = int(np.abs(excess).argmax())
     text += (

@@ -11,7 +11,8 @@ import numpy as np
 
 from ergmlab._base.arrays import Floats
 
-_SETTLED, _QUADRATIC = 1e-15, 1e-5
+_SETTLED = 1e-15
+_QUADRATIC = 1e-5
 """Twice the gain that a step promises: when to stop, and when rounding would mislead a comparison of values."""
 
 
@@ -25,11 +26,12 @@ class Cumulants(NamedTuple):
 
 Family: TypeAlias = Callable[[Floats], Cumulants]
 Box: TypeAlias = tuple[Floats, Floats]
+"""The least and the greatest value of each coefficient."""
 
 
 @dataclass(frozen=True, eq=False)
-class Cloud:
-    """The family of the tilts of a finite set of statistics, [rows, motifs], each with a log weight."""
+class FiniteFamily:
+    """The family of the tilts of a finite set of statistics, [rows, names], each with a log weight."""
 
     values: Floats
     log_weights: Floats
@@ -74,7 +76,7 @@ def maximize(
         if step is None:
             return None
         promised = float(gradient @ step)
-        for _ in range(60):
+        for _ in range(60):  # halve the step until it gains a tenth of what its slope promises
             moved = family(beta + step)
             gain = step @ observed - (moved.log_z - at.log_z)
             if gain >= 0.1 * (gradient @ step) or (promised < _QUADRATIC and math.isfinite(moved.log_z)):
@@ -95,6 +97,7 @@ def inverse(covariance: Floats) -> Floats:
 
 
 def is_singular(covariance: Floats) -> bool:
+    """Tell whether a statistic is constant, or the correlations are collinear to within rounding."""
     spread = np.sqrt(np.maximum(covariance.diagonal(), 0))
     if not (np.isfinite(covariance).all() and spread.min() > 1e-150):
         return True
@@ -112,6 +115,7 @@ def distance(gap: Floats, covariance: Floats) -> float:
 
 
 def _step(gradient: Floats, covariance: Floats, room: Box | None) -> Floats | None:
+    """Maximise the quadratic model within the box. A coordinate that ends on a bound is exactly on it."""
     if is_singular(covariance):
         return None
     step = inverse(covariance) @ gradient

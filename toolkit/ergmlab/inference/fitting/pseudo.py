@@ -1,175 +1,153 @@
-"""Maximum pseudo-likelihood: each weight's law given all the others, multiplied over the pairs."""
+"""Maximum pseudo-likelihood, with sandwich standard errors from graphs that are simulated at the estimate."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ergmlab._base import progress
 from ergmlab._base.arrays import Floats
-from ergmlab._base.resources import require_memory
-from ergmlab.errors import ConvergenceError, DegeneracyError, InputError, NoEstimateError
-from ergmlab.graphs.sample import GraphSample
-from ergmlab.inference.fitting.chains import Chains, OutOfTimeError
+from ergmlab.errors import ConvergenceError, DegeneracyError, NoEstimateError
+from ergmlab.inference.fitting.chains import Chains, OutOfTimeError, PhaseDraws
+from ergmlab.inference.fitting.conditionals import Conditionals, Rule, base_rule
 from ergmlab.inference.fitting.data import Data
-from ergmlab.inference.fitting.domain import boundary_notes, is_finite, sign_limits
+from ergmlab.inference.fitting.degeneracy import AT_A_TRANSITION, IMPLAUSIBLE, heaviest_that_matters, judge_phases
+from ergmlab.inference.fitting.domain import is_finite, sign_limits
 from ergmlab.inference.fitting.exact import independent_fit
-from ergmlab.inference.fitting.newton import Cumulants, distance, inverse, least_ratio, maximize
-from ergmlab.inference.fitting.phases import IMPLAUSIBLE, coefficient_text, judge_phases
+from ergmlab.inference.fitting.hidden import HiddenPhases, search_at
+from ergmlab.inference.fitting.newton import Box, Cumulants, distance, inverse, maximize
+from ergmlab.inference.fitting.path import log_partition_in_phase
 from ergmlab.inference.fitting.result import Fit
+from ergmlab._base.resources import require_memory
 from ergmlab.measures.atomic import DiscreteMeasure
-from ergmlab.measures.with_density import ContinuousMeasure
-from ergmlab.sampling.steps import dynamics_for
 
-_CELLS = 1 << 18
-_SANDWICH_GRAPHS, _SANDWICH_PAIRS = 500, 1e7
+_SANDWICH_GRAPHS = 500
+_SANDWICH_PAIRS = 1e7
+_EFFECTIVE_DRAWS = 400
+_ALL_BUT_CERTAIN = 1e-5
+"""Steps towards an infinite MPLE stop only when the variance of some weight is far below this."""
 
 
-@dataclass(frozen=True, eq=False)
-class _Conditionals:
-    """Each pair's statistics as polynomials in its weight, [pairs, motifs, powers], and a rule for the base."""
+class _Simulated(NamedTuple):
+    """The variance of the pseudo-score, if the model's graphs resemble the data, and what was learned of its phases."""
 
-    terms: Floats
-    copies: NDArray[np.intp]
-    observed: Floats
-    powers: Floats
-    log_masses: Floats
-
-    @classmethod
-    def of(cls, data: Data, sample: GraphSample, rule: tuple[Floats, Floats]) -> _Conditionals:
-        nodes, log_masses = rule
-        parts, observed = [], np.zeros(len(data.motifs))
-        for graph in sample[sample.n_vertices > 1]:
-            matrix = graph.to_numpy()[0]
-            terms = dynamics_for(data.motifs, len(matrix), data.base).conditionals(matrix)
-            degrees = np.arange(1, terms.shape[2] + 1)
-            centre = data.mean_weight**degrees  # a shift that cancels from the likelihood, and saves digits
-            observed += np.einsum(
-                "pkm,pm->k", terms, matrix[np.triu_indices(len(matrix), 1)][:, None] ** degrees - centre
-            )
-            rows, copies = np.arange(len(terms)), np.ones(len(terms), np.intp)
-            if data.is_simple:
-                keys = terms[:, :, 0] @ np.exp(np.arange(len(data.motifs)) / math.pi)
-                _, rows, copies = np.unique(keys, return_index=True, return_counts=True)
-            parts.append((terms[rows], copies))
-        terms, copies = map(np.concatenate, zip(*parts, strict=True))
-        return cls(terms, copies, observed, nodes[:, None] ** degrees - centre, log_masses)
-
-    def __call__(self, beta: Floats) -> Cumulants:
-        log_z, mean, covariance = 0.0, 0 * beta, np.zeros((len(beta), len(beta)))
-        degree = self.powers.shape[1]
-        products = (self.powers[:, :, None] * self.powers[:, None]).reshape(-1, degree**2)
-        for start in range(0, len(self.terms), step := max(1, _CELLS // len(self.powers))):
-            terms, copies = self.terms[start : start + step], self.copies[start : start + step]
-            exponents = (beta @ terms) @ self.powers.T + self.log_masses
-            top = exponents.max(axis=1, keepdims=True)
-            chances = np.exp(exponents - top)
-            totals = chances.sum(axis=1, keepdims=True)
-            first = chances @ self.powers / totals
-            second = (chances @ products / totals).reshape(-1, degree, degree) - first[:, :, None] * first[:, None]
-            log_z += float(copies @ (top + np.log(totals))[:, 0])
-            mean = mean + np.einsum("p,pkm,pm->k", copies, terms, first)
-            covariance += np.tensordot(terms @ second * copies[:, None, None], terms, axes=([0, 2], [0, 2]))
-        return Cumulants(log_z, mean, covariance)
+    variance: Floats | None
+    notes: list[str]
+    is_at_a_transition: bool = False
 
 
 def fit_pseudo(data: Data, rng: np.random.Generator, deadline: float) -> Fit:
     held = math.comb(max(data.sizes), 2) if data.is_simple else data.n_pairs
-    require_memory(100 * held * len(data.motifs), "the pseudo-likelihood", "use fewer or smaller graphs")
-    box, start, rule = sign_limits(data), independent_fit(data)[0], _base_rule(data, 1)
-    family = _Conditionals.of(data, data.sample, rule)
-    found = maximize(family, family.observed, start, box)
-    if found is None or (data.is_simple and least_ratio(found[1].covariance, family(start).covariance) < 1e-10):
-        raise NoEstimateError(
-            f"the MPLE does not exist: over the pairs of vertices, the change statistics of {', '.join(data.names)} "
-            "are collinear, or they separate the edges from the other pairs; the MLE may exist, so use method='auto'"
-        )
-    beta, curvature = found[0], found[1].covariance
+    require_memory(100 * held * len(data.terms), "the pseudo-likelihood", "use fewer or smaller graphs")
+    box = sign_limits(data)
+    family = replace(Conditionals.of(data, data.sample, base_rule(data)), deadline=deadline)
+    beta, at_estimate = _maximize(data, family, box)
     if not is_finite(data, beta):
         raise DegeneracyError(
-            f"no fit: Z_n is not proved finite at the MPLE, {coefficient_text(data, beta)}; use method='auto'", beta
+            f"no fit: Z_n is not proved finite at the MPLE, {data.describe(beta)}; use method='auto'", beta
         )
     if not data.is_simple:
-        finer = _Conditionals.of(data, data.sample, _base_rule(data, 2))
-        if distance(finer(beta).mean - found[1].mean, curvature) > 0.01:
+        finer = replace(family, rule=base_rule(data, fineness=2))
+        if distance(finer(beta).mean - at_estimate.mean, at_estimate.covariance) > 0.01:
             raise ConvergenceError(
                 "the conditional laws of these weights are too uneven to integrate; use method='auto'"
             )
     try:
-        variance, notes = _score_variance(data, beta, rule, rng, deadline)
+        simulated = _simulate(data, beta, family.rule, rng, deadline)
     except OutOfTimeError:
-        variance, notes = None, ["The time limit ended the simulation: the model is not checked for degeneracy."]
-    errors = "no standard errors" if variance is None else "sandwich standard errors, from simulated graphs"
+        simulated = _Simulated(None, ["The time limit ended the simulation: the model is not checked for degeneracy."])
+    bread = inverse(at_estimate.covariance)
+    errors = "no standard errors" if simulated.variance is None else "sandwich standard errors, from simulated graphs"
     return Fit.of(
         data,
-        boundary_notes(data, beta, box) + notes,
+        simulated.notes,
         method="mple",
         basis=f"{errors} (those of a regression would treat the pairs as independent, and be wrong)",
         beta=beta,
-        covariance=None if variance is None else inverse(curvature) @ variance @ inverse(curvature),
+        covariance=None if simulated.variance is None else bread @ simulated.variance @ bread,
+        wald_obstacle=AT_A_TRANSITION if simulated.is_at_a_transition else None,
         _box=box,
     )
 
 
-def _base_rule(data: Data, fineness: int) -> tuple[Floats, Floats]:
-    """Return nodes and log masses that stand for the base over a wide window about the observed weights."""
-    base, seen = data.base, data.distinct_weights[0]
-    if base is None:
-        return np.array([0.0, 1.0]), np.zeros(2)
-    reach = 10 * fineness * math.sqrt(data.weight_variance or float(base.variance))
-    reach += 10 * isinstance(base, DiscreteMeasure)
-    low, high = max(seen.min() - reach, float(base.support[0])), min(seen.max() + reach, float(base.support[1]))
-    if isinstance(base, DiscreteMeasure):
-        if hasattr(base, "values"):
-            nodes = np.array(base.values, float)
-        else:
-            require_memory(256 * (high - low), "the pseudo-likelihood of weights this far apart", "use method='auto'")
-            nodes = np.arange(math.ceil(low), high + 0.5)
-        return nodes, base.log_density(nodes)
-    if not isinstance(base, ContinuousMeasure):
-        raise InputError(f"the MPLE needs a base with atoms or a density, but {base} has both; use method='auto'")
-    # The tanh-sinh rule bears a pole at an end. Splitting at the mean puts the Laplace law's kink at one.
-    grid, step = np.linspace(-3, 3, 120 * fineness**2 + 1, retstep=True)
-    inner = math.pi / 2 * np.sinh(grid)
-    shares, widths = 1 / (1 + np.exp(-2 * inner)), step * math.pi / 4 * np.cosh(grid) / np.cosh(inner) ** 2
-    middle = float(base.mean) if low < float(base.mean) < high else (low + high) / 2
-    nodes = np.concatenate([low + (middle - low) * shares, high - (high - middle) * shares])
-    log_masses = base.log_density(nodes) + np.log(np.outer([middle - low, high - middle], widths)).ravel()
-    return nodes[np.isfinite(log_masses)], log_masses[np.isfinite(log_masses)]
+def _maximize(data: Data, family: Conditionals, box: Box | None) -> tuple[Floats, Cumulants]:
+    """Newton's steps can settle far out where there is no maximum, so a suspect estimate is put to a linear program."""
+    found = maximize(family, family.observed, independent_fit(data).beta, box)
+    is_discrete = isinstance(data.measure, DiscreteMeasure)
+    is_suspect = found and is_discrete and family.least_variance(found[0]) < _ALL_BUT_CERTAIN
+    if found is None or (is_suspect and _is_separated(family, box)):
+        raise NoEstimateError(
+            f"the MPLE does not exist: over the pairs of vertices, the change statistics of {', '.join(data.names)} "
+            "are collinear, or they separate the edges from the other pairs; the MLE may exist, so use method='auto'"
+        )
+    return found
 
 
-def _score_variance(
-    data: Data, beta: Floats, rule: tuple[Floats, Floats], rng: np.random.Generator, deadline: float
-) -> tuple[Floats | None, list[str]]:
-    """Return the variance of the pseudo-score under the fitted model, after checking that it resembles the data."""
+def _is_separated(family: Conditionals, box: Box | None) -> bool:
+    """Tell whether some direction makes no pair's observed weight less likely than any other value, and some more so."""
+    from scipy.optimize import linprog
+
+    rows = np.unique(np.column_stack([family.weights, family.polynomials.reshape(len(family.weights), -1)]), axis=0)
+    polynomials = rows[:, 1:].reshape(-1, *family.polynomials.shape[1:])
+    nodes = family.rule.nodes
+    if polynomials.shape[2] == 1:  # a linear function is highest at an end
+        nodes = nodes[[0, -1]]
+    advantages = np.einsum("pkm,pvm->pvk", polynomials, family.powers(rows[:, :1]) - family.powers(nodes))
+    advantages = advantages.reshape(-1, polynomials.shape[1])
+    advantages = advantages[advantages.any(axis=1)] / np.abs(advantages).max(axis=0)
+    advantages /= np.abs(advantages).max(axis=1, keepdims=True)
+    bounds = np.clip(np.transpose(box), -1, 1) if box else (-1, 1)
+    best = linprog(-advantages.sum(axis=0), A_ub=-advantages, b_ub=np.zeros(len(advantages)), bounds=bounds)
+    return bool(best.success and (advantages @ best.x).max() > 1e-6)
+
+
+def _simulate(data: Data, beta: Floats, rule: Rule, rng: np.random.Generator, deadline: float) -> _Simulated:
     chains = {n: Chains(data, n, rng, deadline) for n in data.sizes}
-    draws = {n: found for n, own in chains.items() if (found := own.settle(beta, 400)) and found.inside.mean() > 0.9}
-    drift = max((abs(found.mean_weight - data.mean_weight) for found in draws.values()), default=0)
-    if len(draws) < len(chains) or drift**2 > data.weight_variance:
+    draws = {n: _draws_like_the_data(own, beta) for n, own in chains.items()}
+    gap = data.total - sum(m * draws[n].moments.mean for n, m in data.sizes.items())
+    covariance = np.sum([m * draws[n].moments.covariance for n, m in data.sizes.items()], axis=0)
+    largest = max(data.sizes)
+    own, own_draws = chains[largest], draws[largest]
+    found = search_at(own, beta)
+    hidden = HiddenPhases()
+    if found.structured:
+        log_z = log_partition_in_phase(own, own_draws, _EFFECTIVE_DRAWS * own.autocorrelation_time)
+        hidden.learn(own, own_draws, found, log_z)
+    others = hidden.with_constants(own, beta, own_draws.basin.peak, own_draws.basin.other_peaks)
+    other = heaviest_that_matters(others, own_draws.moments)
+    notes = [judge_phases(data, beta, own_draws.mean_weight, other, gap, covariance)] if other else []
+    notes += found.notes
+    if distance(gap, covariance) > IMPLAUSIBLE * math.sqrt(data.n_graphs):
+        notes.append("Graphs simulated from the MPLE are unlike the data, so they give no standard errors.")
+        return _Simulated(None, notes)
+    return _Simulated(_score_variance(data, beta, rule, chains), notes, is_at_a_transition=other is not None)
+
+
+def _draws_like_the_data(chains: Chains, beta: Floats) -> PhaseDraws:
+    data = chains.data
+    draws = chains.settle(beta, _EFFECTIVE_DRAWS)
+    if not draws or draws.inside.mean() <= 0.9 or (draws.mean_weight - data.mean_weight) ** 2 > data.weight_variance:
         raise DegeneracyError(
-            f"no fit: the model is degenerate at the MPLE, {coefficient_text(data, beta)}: chains started at the data "
+            f"no fit: the model is degenerate at the MPLE, {data.describe(beta)}: chains started at the data "
             "run off to another phase, and no graph that it gives looks like them; choose other motifs",
             beta,
         )
-    gap = data.total - sum(m * draws[n].moments.mean for n, m in data.sizes.items())
-    covariance = np.sum([m * draws[n].moments.covariance for n, m in data.sizes.items()], axis=0)
-    n = max(data.sizes)
-    rival = chains[n].landscape.chief_rival(beta, draws[n].phase, draws[n].moments)
-    notes = [judge_phases(data, beta, draws[n].mean_weight, rival, gap, covariance)] if rival else []
-    if distance(gap, covariance) > IMPLAUSIBLE * math.sqrt(data.n_graphs):
-        return None, [*notes, "Graphs simulated from the MPLE are unlike the data, so they give no standard errors."]
+    return draws
 
-    variance = np.zeros_like(covariance)
+
+def _score_variance(data: Data, beta: Floats, rule: Rule, chains: dict[int, Chains]) -> Floats:
+    variance = np.zeros((len(beta), len(beta)))
     in_all = min(max(_SANDWICH_PAIRS * data.n_graphs / data.n_pairs, 100), _SANDWICH_GRAPHS)
-    with progress.task("Simulating standard errors") as advance:
+    wanted = {n: math.ceil(in_all * m / data.n_graphs) for n, m in data.sizes.items()}
+    with progress.task("Simulating standard errors", sum(wanted.values())) as advance:
         for n, m in data.sizes.items():
             scores = []
-            for batch in chains[n].graphs(beta, math.ceil(in_all * m / data.n_graphs)):
-                families = (_Conditionals.of(data, graph, rule) for graph in batch)
+            for batch in chains[n].graphs(beta, wanted[n]):
+                families = (Conditionals.of(data, graph, rule) for graph in batch)
                 scores += [family.observed - family(beta).mean for family in families]
                 advance(len(batch))
             variance += m * np.array(scores).T @ np.array(scores) / len(scores)  # the score's mean is 0
-    return variance, notes
+    return variance

@@ -1,25 +1,26 @@
-"""A fitted model, and its summary."""
+"""A fitted model, and its report."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
-from statistics import NormalDist
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from ergmlab._base.arguments import Number, to_level
 from ergmlab._base.arrays import Floats
-from ergmlab._base.result import Result, html_table, plain
-from ergmlab.errors import ErgmlabError, InputError, LimitError
-from ergmlab.inference.fitting.data import Data, quotients, remarks
-from ergmlab.inference.fitting.newton import Box
-from ergmlab.models.ergm import ERGM, statnet_name
+from ergmlab._base.result import Result, plain
+from ergmlab.inference.fitting.coefficients import Coefficients
+from ergmlab.inference.fitting.data import Data, remarks
+from ergmlab.inference.fitting.domain import ON_A_BOUNDARY, boundary_notes
+from ergmlab.inference.fitting.hidden import HiddenPhases
+from ergmlab.inference.fitting.large_n import LargeN
+from ergmlab.inference.fitting.ridge import Ridge
+from ergmlab.models.ergm import ERGM
+from ergmlab.terms.statnet import statnet_name
 
 if TYPE_CHECKING:
-    from ergmlab.inference.fitting.limit import Ridge
     from ergmlab.limits.phases.transition_distance import TransitionDistance
     from ergmlab.limits.regime import Regime
 
@@ -34,76 +35,8 @@ _TITLES = {
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Coefficients(Result):
-    """Estimates in one convention, with their statistical covariance and, apart from it, their Monte Carlo one."""
-
-    names: tuple[str, ...]
-    beta: Floats
-    covariance: Floats | None
-    mc_covariance: Floats | None = None
-    _box: Box | None = None
-
-    @property
-    def stderr(self) -> Floats | None:
-        """The statistical standard errors, or None where no valid ones exist."""
-        return None if self.covariance is None else np.sqrt(self.covariance.diagonal())
-
-    @property
-    def mc_error(self) -> Floats:
-        """The standard deviation of each estimate from one seed to another. It is 0 if nothing was simulated."""
-        return np.zeros(len(self.beta)) if self.mc_covariance is None else np.sqrt(self.mc_covariance.diagonal())
-
-    def confidence_interval(self, level: Number = 0.95) -> Floats:
-        """Return Wald intervals, [terms, 2], that allow for both errors and keep to where Z_n is finite."""
-        if self.stderr is None:
-            raise InputError("this fit has no standard errors, so it has no intervals; its notes say why")
-        tail = float((1 - to_level(level, "level")) / 2)  # 1 - tail can round to 1
-        if not tail:
-            raise LimitError("level is too close to 1 for floats; use a lower one")
-        margin = -NormalDist().inv_cdf(tail) * np.hypot(self.stderr, self.mc_error)
-        return np.clip([self.beta - margin, self.beta + margin], *(self._box or (None, None))).T
-
-    def table(self) -> list[dict[str, Any]]:
-        """Return a row for each term: the estimate, its errors, its 95% interval and the Wald test that it is 0."""
-        rows: list[dict[str, Any]] = [
-            {"term": name, "estimate": value} for name, value in zip(self.names, self.beta.tolist(), strict=True)
-        ]
-        if self.covariance is None or self.stderr is None:
-            return rows
-        for row, stderr, mc_error, (low, high) in zip(
-            rows, self.stderr.tolist(), self.mc_error.tolist(), self.confidence_interval().tolist(), strict=True
-        ):
-            z = row["estimate"] / math.hypot(stderr, mc_error)
-            row |= {"stderr": stderr} | ({} if self.mc_covariance is None else {"mc_error": mc_error})
-            row |= {"low": low, "high": high, "z": z, "pvalue": max(math.erfc(abs(z) / math.sqrt(2)), 1e-300)}
-        return rows
-
-    def _title(self) -> str:
-        return "Coefficients"
-
-    def _columns(self) -> list[list[str]]:
-        headings = {"stderr": "std. error", "mc_error": "MC error", "low": "2.5%", "high": "97.5%", "pvalue": "p"}
-        formats = {"estimate": ".6f", "stderr": ".6f", "mc_error": ".2g", "z": ".2f", "pvalue": ".2g"}
-        rows = self.table()
-        return [
-            [headings.get(key, key), *(_cell(row[key], formats.get(key, ".4f")) for row in rows)]
-            for key in list(rows[0])[1:]
-        ]
-
-    def _rows(self) -> list[tuple[str, object]]:
-        padded = ([cell.rjust(max(map(len, column))) for cell in column] for column in self._columns())
-        return list(zip(("", *self.names), map("  ".join, zip(*padded, strict=True)), strict=True))
-
-    def _html(self, title: str) -> str:
-        return html_table(title, zip(("", *self.names), *self._columns(), strict=True), "right")
-
-    def _repr_html_(self) -> str:
-        return self._html(self._title())
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Fit(Coefficients):
-    """A fitted model. `beta`, `stderr` and `mc_error` follow the order of the motifs.
+    """A fitted model. It has all that `Coefficients` has, in the order of the motifs.
 
     Attributes
     ----------
@@ -121,6 +54,17 @@ class Fit(Coefficients):
         For "limit" with several motifs: the set of coefficients that it cannot tell apart.
     notes : tuple of str
         Whatever qualifies the numbers.
+
+    See Also
+    --------
+    fit, score_test, plot_fit
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> fitted = el.fit(nx.house_graph(), ["edge"])
+    >>> round(fitted.loglik, 4), round(fitted.table()[0]["pvalue"], 2)
+    (-6.7301, 0.53)
     """
 
     method: Method
@@ -135,10 +79,17 @@ class Fit(Coefficients):
     notes: tuple[str, ...] = ()
     _data: Data
     _chains: Floats | None = None
+    _hidden: dict[int, HiddenPhases] | None = None
+    _phase_notes: tuple[str, ...] = ()
+    """The notes that hold for anything simulated from this fit."""
 
     @classmethod
-    def of(cls, data: Data, notes: list[str], **fields: Any) -> Fit:
-        return cls(names=tuple(data.names), _data=data, notes=(*notes, *remarks(data)), **fields)
+    def of(cls, data: Data, notes: list[str], **found: Any) -> Fit:
+        """Build a fit from what an estimator found, with the notes that any fit of these data needs."""
+        on_boundary = boundary_notes(data, found["beta"], found.get("_box"))
+        if on_boundary:
+            found["wald_obstacle"] = ON_A_BOUNDARY
+        return cls(names=data.names, _data=data, notes=(*on_boundary, *notes, *remarks(data)), **found)
 
     @property
     def stderr(self) -> Floats | None:
@@ -148,41 +99,47 @@ class Fit(Coefficients):
     @cached_property
     def model(self) -> ERGM:
         """The fitted model. It has no `n_vertices` if the graphs differ in size."""
-        return self._data.model(self.beta, None if len(self._data.sizes) > 1 else next(iter(self._data.sizes)))
+        sizes = list(self._data.sizes)
+        return self._data.model(self.beta, sizes[0] if len(sizes) == 1 else None)
 
     @cached_property
     def statnet(self) -> Coefficients | None:
-        """The coefficients of the raw counts, for a plain model on graphs of one size."""
+        """The coefficients of the raw counts, for a plain model on graphs of one size or one in statnet's names."""
         data = self._data
-        if data.base is not None or len(data.sizes) > 1:
+        if not data.has_only_densities:
+            return self._own_table()
+        if not data.measure.is_counting or len(data.sizes) > 1:
             return None
         matrix = data.count_map(*data.sizes).astype(float)
-        covariance, mc = (None if v is None else matrix @ v @ matrix.T for v in (self.covariance, self.mc_covariance))
-        names = tuple(map(statnet_name, quotients(data.motifs)))
-        return Coefficients(names=names, beta=matrix @ self.beta, covariance=covariance, mc_covariance=mc)
+        return Coefficients(
+            names=tuple(map(statnet_name, data.counted)),
+            beta=matrix @ self.beta,
+            covariance=None if self.covariance is None else matrix @ self.covariance @ matrix.T,
+            mc_covariance=None if self.mc_covariance is None else matrix @ self.mc_covariance @ matrix.T,
+            wald_obstacle=self.wald_obstacle,
+            _profile=self._profile,
+            _contrasts=matrix,
+        )
 
     @property
     def aic(self) -> float | None:
+        """Akaike's criterion, or None if there is no log-likelihood."""
         return None if self.loglik is None else 2 * len(self.beta) - 2 * self.loglik
 
     @property
     def bic(self) -> float | None:
-        """As in statnet, each pair of vertices counts as an observation."""
+        """Schwarz's criterion. As in statnet, each pair of vertices counts as an observation."""
         return None if self.loglik is None else len(self.beta) * math.log(self._data.n_pairs) - 2 * self.loglik
 
-    @cached_property
+    @property
     def regime(self) -> Regime:
         """The regime of the fitted coefficients as n grows."""
-        from ergmlab.limits.regime import regime
+        return self._large_n.regime
 
-        return regime(self.model)
-
-    @cached_property
+    @property
     def transition_distance(self) -> TransitionDistance:
         """How far the coefficients are from a phase transition of the limit."""
-        from ergmlab.limits.phases.transition_distance import transition_distance
-
-        return transition_distance(self.model)
+        return self._large_n.transition_distance
 
     def summary(self) -> str:
         """Return the report as text."""
@@ -191,68 +148,54 @@ class Fit(Coefficients):
     def to_dict(self) -> dict[str, Any]:
         derived = {name: getattr(self, name) for name in ("stderr", "mc_error", "aic", "bic", "model")}
         tables = {"coefficients": self.table(), "statnet": self.statnet and self.statnet.table()}
-        limits = {name: self._attempt(name) for name in ("regime", "transition_distance")}
-        return super().to_dict() | plain(derived | tables | limits)
+        return super().to_dict() | plain(derived | tables | self._large_n.results())
 
-    def _attempt(self, name: str) -> Any:
-        """A limit that is out of reach must not hide the fit."""
-        try:
-            return getattr(self, name)
-        except ErgmlabError as error:
-            return f"not available: {error}"
+    @cached_property
+    def _large_n(self) -> LargeN:
+        return LargeN(self.model)
+
+    def _own_table(self) -> Coefficients:
+        return Coefficients(**{field.name: getattr(self, field.name) for field in fields(Coefficients)})
+
+    def _tables(self) -> dict[str, Coefficients]:
+        tables = {}
+        if self._data.has_only_densities:
+            tables["beta, in the weight exp(n^2 sum beta t(motif))"] = self._own_table()
+        if self.statnet:
+            tables["statnet's, in the weight exp(sum theta count(motif))"] = self.statnet
+        return tables
 
     def _title(self) -> str:
         data = self._data
         sizes = " to ".join(f"{n:,}" for n in dict.fromkeys((min(data.sizes), max(data.sizes))))
         graphs = f"{data.n_graphs:,} graph{'s' * (data.n_graphs > 1)} on {sizes} vertices"
-        return f"{_TITLES[self.method]}: {graphs}" + ("" if data.base is None else f", base {data.base}")
-
-    def _tables(self) -> dict[str, Coefficients]:
-        own = Coefficients(**{name: getattr(self, name) for name in Coefficients.__dataclass_fields__})
-        tables = {"beta, in the weight exp(n^2 sum beta t(motif))": own}
-        return tables | ({"statnet's, in the weight exp(sum theta count(motif))": self.statnet} if self.statnet else {})
+        return f"{_TITLES[self.method]}: {graphs}" + ("" if data.measure.is_counting else f", base {data.measure}")
 
     def _rows(self) -> list[tuple[str, object]]:
-        likelihood = None
+        likelihood = chains = None
         if self.loglik is not None:
             error = "" if self.loglik_error is None else f" (Monte Carlo error {self.loglik_error:.2g})"
             likelihood = f"{self.loglik:.6f}{error}, AIC {self.aic:.3f}, BIC {self.bic:.3f}"
-        regime, distance = self._attempt("regime"), self._attempt("transition_distance")
+        if self.ess:
+            chains = f"{self.n_draws:,} draws worth {self.ess:,.0f}; {self.acceptance_rate:.0%} accepted"
         return [
+            ("no intervals or tests", self.wald_obstacle),
             ("log-likelihood", likelihood),
             ("ridge", self.ridge and self.ridge.description),
-            ("regime", regime if isinstance(regime, str) else f"{regime.name} as n grows: {regime.reason}"),
-            ("transition", distance if isinstance(distance, str) else _nearest_jumps(distance)),
+            *self._large_n.rows(),
             ("method", f"{self.method}: {self.basis}"),
-            (
-                "chains",
-                self.ess and f"{self.n_draws:,} draws worth {self.ess:,.0f}; {self.acceptance_rate:.0%} accepted",
-            ),
+            ("chains", chains),
             ("seed", self.seed),
             *(("note", note) for note in self.notes),
         ]
 
-    def _table_text(self) -> str:
-        return "\n".join(
-            "\n  ".join([f"  {heading}", *table._text().split("\n")[1:]]) for heading, table in self._tables().items()
-        )
-
     def _text(self, columns: int | None = None) -> str:
         title, rest = super()._text(columns).split("\n", 1)
-        return f"{title}\n{self._table_text()}\n{rest}"
+        lines = [title]
+        for heading, table in self._tables().items():
+            lines += [f"  {line}" for line in [heading, *table._text().split("\n")[1:]]]
+        return "\n".join([*lines, rest])
 
     def _repr_html_(self) -> str:
         tables = "".join(table._html(heading) for heading, table in self._tables().items())
         return Result._repr_html_(self).replace("</caption>", f'</caption><tr><td colspan="2">{tables}</td></tr>', 1)
-
-
-def _nearest_jumps(found: TransitionDistance) -> str:
-    jumps = [
-        f"{name} moves by {far:.3g}" for name, far in found.distances.items() if far is not None and far < math.inf
-    ]
-    where = f"the limit jumps if {' or if '.join(jumps)}" if jumps else "no one coefficient leads to a jump"
-    return f"{found.verdict}; {where}" if found.distances else found.verdict
-
-
-def _cell(value: float, style: str) -> str:
-    return format(value, ".4g" if style.endswith("f") and not (1e-3 <= abs(value) < 1e6 or value == 0) else style)

@@ -91,7 +91,8 @@ def _weighted_tilt_grid(measure: Measure, tilt: float) -> tuple[Floats, Floats]:
     with np.errstate(over="ignore", invalid="ignore"):
         means = measure.cgf(tilts, derivative=1)
         kept = np.abs(means) < 1e6 * (abs(centre) + 1)
-        kept[1:] &= ~(np.diff(means) <= 1e-11 * np.abs(means[1:]))
+        # Next to an end of the support the heights would differ by rounding alone, and show false peaks.
+        kept[1:] &= ~(np.diff(means) <= 1e-11 * (np.abs(means[1:]) + math.sqrt(variance)))
     return tilts[kept], means[kept]
 
 
@@ -106,7 +107,7 @@ def constant_phases(terms: tuple[Term, ...], n: int, measure: Measure, beta: Flo
         if is_simple(measure) or 0 < top < last:
             break
         # The highest point is an end of the grid. If that is not yet an end of the support, look further.
-        if math.isclose(landscape.means[top], float(measure.support[top > 0]), rel_tol=1e-6, abs_tol=1e-9):
+        if math.isclose(landscape.means[top], float(measure.support[top > 0]), rel_tol=1e-6, abs_tol=1e-8):
             break
         tilt = float(landscape.tilts[top])
     else:

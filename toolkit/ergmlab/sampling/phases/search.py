@@ -120,9 +120,11 @@ def find_constant_phases(target: Target) -> Phases:
 
 
 def search_phases(
-    terms: tuple[Term, ...], n: int, measure: Measure, beta: Floats, *, with_blocks: bool = True
+    terms: tuple[Term, ...], n: int, measure: Measure, beta: Floats, *, with_blocks: bool = True, with_limit: bool = True
 ) -> Phases:
     """Return the phases of the model with these terms and coefficients on n vertices. Z_n must be finite.
+
+    The options leave out all the phases with blocks, or only the climb from the limit's best kernel.
 
     Examples
     --------
@@ -142,7 +144,7 @@ def search_phases(
         search = _BlockSearch(terms, n, measure, beta, max(constants, key=lambda phase: phase.bound(beta)))
         constants = tuple(map(search.improved, constants))
         structured = search.from_patterns()
-        if structured:  # a kernel can beat the constants only where blocks are stable, and finding it is slow
+        if structured and with_limit:  # a kernel can beat the constants only where blocks are stable, and finding it is slow
             structured += search.from_limit()
     return Phases(beta, constants, _distinct(structured, beta), is_exhaustive=False)
 
@@ -195,7 +197,8 @@ class _BlockSearch:
             return constant
         start = self._bins.tilted(constant.tilt)[None, None]
         climbed = self._objective(Layout(1)).climb(np.array([[self._n, 1]]), start)
-        best = max([constant, *climbed], key=lambda phase: phase.bound(self._beta))
+        nearby = [phase for phase in climbed if abs(phase.mean_weight - constant.mean_weight) < self._bins.unit]
+        best = max([constant, *nearby], key=lambda phase: phase.bound(self._beta))
         return replace(constant, statistics=best.statistics, entropy=best.entropy)
 
     def from_patterns(self) -> list[Phase]:

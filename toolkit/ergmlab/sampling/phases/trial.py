@@ -35,7 +35,7 @@ class Schedule:
 
     burn_in: int
     thin: int
-    has_traps: bool
+    has_traps: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def run_trial(walk: Walk) -> Schedule:
         if rhat < _AGREEMENT and least_size >= n_chains * np.clip(last.trace.shape[1] / 8, 12, 50):
             return _schedule(walk, earlier, last, least_size)
         if n_steps >= _LEAST_STEPS_TO_BE_CAUGHT and (freed := _without_traps(walk, last)):
-            return run_trial(freed)
+            return replace(run_trial(freed), has_traps=True)
         if n_steps >= _LEAST_STEPS_TO_REFUSE and 2 * n_steps * n_chains * walk.seconds > _MOST_SECONDS:
             raise walk.failure_to_mix(rhat, last.acceptance_rate, n_steps)
         earlier.append(last)
@@ -104,12 +104,12 @@ def _without_traps(walk: Walk, last: _Round) -> Walk | None:
         return None
     means = last.trace[:, :, : len(walk.target.beta)].mean(axis=1)
     caught = {chain for chain, mean in enumerate(means) if is_in_a_light_phase(walk.phases, mean)}
-    # A chain that left the heaviest phase for a light one shows that the bounds mislead, and must count.
-    if not caught or caught & walk.restarted:
+    # A chain that began in a heavy phase is never excused: either the bounds mislead, or its blocks are frozen.
+    if not caught or caught & walk.anchored:
         return None
     heaviest = start_in(walk.target, walk.phases.heavy[0])
     starts = tuple(heaviest if chain in caught else start for chain, start in enumerate(walk.starts))
-    return replace(walk, starts=starts, restarted=walk.restarted | caught)
+    return replace(walk, starts=starts, anchored=walk.anchored | caught)
 
 
 def _schedule(walk: Walk, earlier: list[_Round], last: _Round, least_size: float) -> Schedule:
@@ -120,9 +120,9 @@ def _schedule(walk: Walk, earlier: list[_Round], last: _Round, least_size: float
     burn_in = 2 * int(settling.max()) + 8 * thin + 4
     # A rare phase, which the trial saw only being left, forgets itself no faster than that.
     if walk.has_jumps:
-        from_extremes = np.arange(n_chains) % 4 < 2
+        from_extremes = np.arange(n_chains) % 4 < 2  # see `far_apart_starts`
         thin = max(thin, int(np.quantile(settling[from_extremes], 0.9)))
-    return Schedule(burn_in, thin, has_traps=bool(walk.restarted))
+    return Schedule(burn_in, thin)
 
 
 def _settling_steps(earlier: list[_Round], settled: Floats) -> Integers:

@@ -31,8 +31,8 @@ class Walk:
     target: Target
     phases: Phases
     starts: tuple[Start, ...]
-    restarted: frozenset[int] = frozenset()
-    """The chains that were moved to the heaviest phase, after a light one had caught them."""
+    anchored: frozenset[int] = frozenset()
+    """The chains that start in a phase that matters."""
 
     @classmethod
     def from_far_apart(cls, target: Target) -> Walk:
@@ -43,10 +43,11 @@ class Walk:
         else:
             width = 1 if target.is_attractive else 2
         starts = far_apart_starts(target, phases, N_GROUPS * width)
+        n_far_apart = len(starts)
         if phases.heavy_structured:
             for phase in islice(cycle(phases.heavy), N_GROUPS * math.ceil(len(phases.heavy) / N_GROUPS)):
                 starts += [start_in(target, phase), start_in(target, phase, is_uneven=True)]
-        return cls(target, phases, tuple(starts))
+        return cls(target, phases, tuple(starts), frozenset(range(n_far_apart, len(starts))))
 
     def from_heavy_phases(self) -> Walk:
         """Return as many chains, started only in the phases that matter, where no light phase can catch them."""

@@ -1,0 +1,118 @@
+"""Whether the base fits the spread of the weights.
+
+The edge term moves the mean of the base, but no term is there to fit its spread. A density such as the two-star's holds
+squared weights, so it takes up the misfit and passes it off as structure. The check is the score test of one more term,
+the sum of the squared weights, on the pairs' conditional laws. One Newton step towards the model with that term shows
+how far each coefficient is biased without it.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ergmlab._base.arrays import Floats
+from ergmlab.errors import InputError
+from ergmlab.inference.fitting.conditionals import Conditionals, base_rule
+from ergmlab.inference.fitting.data import Data
+from ergmlab.inference.fitting.newton import inverse, is_singular
+from ergmlab.inference.fitting.result import Fit
+from ergmlab.measures.continuous import Normal
+from ergmlab.sampling.tilts import tilt_for_mean
+
+_WORTH_A_LOOK = 2.5
+_MISFIT = 3.5
+"""In standard deviations of the score. A normal score is past the second once in 2,000 times."""
+_HARMLESS = 0.1
+"""A variance that is off by this share changes a standard error by 5%."""
+_MOST_PAIRS = 100_000
+
+
+class _Misfit(NamedTuple):
+    """The score in standard deviations, and what the misfit adds to each coefficient, in standard errors."""
+
+    z: float
+    biases: Floats
+
+
+def with_spread_checked(fitted: Fit) -> Fit:
+    """Refuse a fit whose structure comes from the base's misfit, and give no intervals where it spoils the errors."""
+    data = fitted._data
+    if getattr(data.measure, "n_atoms", None) == 2:  # the mean settles the spread
+        return fitted
+    ratio, marginal_z = _against_independent_weights(data)
+    if abs(marginal_z) < _WORTH_A_LOOK:
+        return fitted
+    # Real structure changes the spread too, so the fitted model has the last word.
+    misfit = _against_the_fit(fitted) or _Misfit(marginal_z, np.zeros(len(fitted.beta)))
+    if abs(misfit.z) < _MISFIT:
+        return fitted
+    finding = (
+        f"the base does not fit the spread of the weights, whose variance is {ratio:.3g} times that of "
+        f"{data.measure} tilted to their mean ({abs(misfit.z):.3g} standard deviations from the fitted model)"
+    )
+    _require_no_false_structure(fitted, misfit, finding)
+    obstacle = fitted.wald_obstacle or (finding if abs(ratio - 1) > _HARMLESS else None)
+    note = f"{finding[0].upper()}{finding[1:]}; {_advice(data, ratio)}."
+    return replace(fitted, notes=(*fitted.notes, note), wald_obstacle=obstacle)
+
+
+def _require_no_false_structure(fitted: Fit, misfit: _Misfit, finding: str) -> None:
+    data = fitted._data
+    errors = fitted.stderr if fitted.stderr is not None else np.zeros(len(fitted.beta))
+    for name, beta, error, bias, per_tilt in zip(
+        data.names, fitted.beta, errors, misfit.biases, data.per_tilt, strict=True
+    ):
+        looks_real = abs(beta) > 2 * error
+        # A coefficient that is held at 0 by a bound claims no structure.
+        if beta and not per_tilt and (abs(bias) > 2 or (looks_real and bias * np.sign(beta) > 1)):
+            ratio, _ = _against_independent_weights(data)
+            raise InputError(
+                f"no fit: {finding}. That alone moves the {name} coefficient by about {bias:+.2g} standard errors, "
+                f"and would pass for structure; {_advice(data, ratio)}"
+            )
+
+
+def _advice(data: Data, ratio: float) -> str:
+    if isinstance(data.measure, Normal):
+        return f"use the base Normal({data.measure.mean}, {math.sqrt(data.weight_variance):.4g})"
+    return f"choose a base with {'more' if ratio > 1 else 'less'} spread"
+
+
+def _against_independent_weights(data: Data) -> tuple[float, float]:
+    """Return the weights' variance over that of the base at their mean, and the difference in standard deviations."""
+    tilt = tilt_for_mean(data.measure, data.mean_weight)
+    second, third, fourth = (float(data.measure.cgf(tilt, derivative=order)) for order in (2, 3, 4))
+    if not second > 0:
+        return 1.0, 0.0
+    variance_of_squares = fourth + 2 * second**2 - third**2 / second  # less their regression on the weights
+    if not variance_of_squares > 0:
+        return 1.0, 0.0
+    observed = data.weight_variance * data.n_pairs / max(1, data.n_pairs - 1)
+    return observed / second, (observed - second) / math.sqrt(variance_of_squares / data.n_pairs)
+
+
+def _against_the_fit(fitted: Fit) -> _Misfit | None:
+    """Return None if the weights are independent, or their conditional laws are out of reach."""
+    data = fitted._data
+    if fitted.method == "limit" or not fitted.beta[data.per_tilt == 0].any():
+        return None
+    stride = math.ceil(data.n_pairs / _MOST_PAIRS)
+    try:
+        family = Conditionals.of(data, data.sample, base_rule(data), stride).with_squares()
+    except InputError:
+        return None
+    _, mean, information = family(np.append(fitted.beta, 0))
+    if is_singular(information):
+        return None
+    scores = family.observed - mean
+    shared = information[:-1, -1]
+    own_inverse = inverse(information[:-1, :-1])
+    score = scores[-1] - shared @ own_inverse @ scores[:-1]
+    variance = information[-1, -1] - shared @ own_inverse @ shared
+    response = own_inverse if fitted.method == "mple" or fitted.covariance is None else fitted.covariance
+    errors = np.sqrt(own_inverse.diagonal()) if fitted.stderr is None else fitted.stderr
+    return _Misfit(float(score / math.sqrt(variance * stride)), response @ shared * score / variance / errors)
