@@ -239,7 +239,7 @@ def test_a_fit_on_the_boundary_of_finite_z_says_so():
     fitted, edges = el.fit(graph, STAR, el.Poisson(1), rng=0), el.fit(graph, ["edge"], el.Poisson(1))
     assert (*fitted.beta, fitted.loglik) == pytest.approx((edges.beta[0], 0, edges.loglik))
     assert "star2 <= 0" in fitted.notes[0]
-    assert fitted.confidence_interval()[1, 1] == 0
+    assert "boundary" in fitted.wald_obstacle
 
 
 def test_poisson_fit_matches_the_observed_statistics():

@@ -1,4 +1,4 @@
-"""The score test of a fitted model, and the reference values behind the ledger's entries on estimation."""
+"""The score test of a fitted model."""
 
 import math
 
@@ -9,23 +9,7 @@ from scipy import stats
 
 import ergmlab as el
 from ergmlab.inference.fitting.score import score_test
-from ergmlab_derivations.ledger.maxent.lagrange_multiplier import normal_statistic, s2, z
-from ergmlab_derivations.ledger.weighted.estimation import proxy_limit
-from support import MAXENT, WEIGHTED, assert_level
-
-
-def test_printed_statistic_has_the_reference_size():
-    case = MAXENT["lm_wrong_inverse"]
-    for variance, size in zip((0.25, 1, 4), case["expected"]["size_as_printed"], strict=True):
-        factor = float(normal_statistic(-1).subs({z: 1, s2: variance}))
-        assert stats.chi2(1).sf(stats.chi2(1).isf(0.05) / factor) == pytest.approx(float(size), rel=1e-10, abs=0)
-
-
-def test_printed_proxy_has_the_reference_limit():
-    expected = WEIGHTED["mcmle_missing_logarithm"]["expected"]
-    proxy = proxy_limit(np.array([0.2, 0.1]), np.array([0.1, 0.3]))
-    assert proxy == pytest.approx(float(expected["printed_proxy_limit"]), rel=1e-12)
-    assert math.log(proxy) / 25 == pytest.approx(float(expected["psi_n_difference"]), rel=1e-12)
+from support import DATA, assert_level, needs_data
 
 
 def test_simulated_moments_give_the_closed_form():

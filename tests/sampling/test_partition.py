@@ -11,6 +11,7 @@ from ergmlab.measures.discrete import Binomial, Poisson
 from ergmlab.models.ergm import ERGM
 from ergmlab.sampling import partition
 from ergmlab.sampling.partition import estimate_log_partition
+from ergmlab.sampling.sampler import Target
 
 ALARM = 1e-4
 
@@ -30,7 +31,7 @@ ALARM = 1e-4
 )
 def test_errors_have_the_stated_size(model, monkeypatch):
     monkeypatch.setattr(partition, "_SECONDS", 0.005)
-    monkeypatch.setattr(partition, "is_gaussian", lambda *_: False)
+    monkeypatch.setattr(Target, "is_gaussian", False)
     exact, found = log_partition(model), [estimate_log_partition(model, rng=seed) for seed in range(20)]
     scores = np.array([(estimate.value - exact) / estimate.stderr for estimate in found])
     assert "annealed" in found[0].method

@@ -16,14 +16,18 @@ from scipy.signal import lfilter
 import ergmlab as el
 from ergmlab.graphs.motifs import as_motif
 from ergmlab.measures.continuous import Exponential, Normal, Uniform
+from ergmlab.measures.counting import as_measure
 from ergmlab.measures.discrete import Bernoulli, Poisson
 from ergmlab.models.ergm import ERGM
 from ergmlab.sampling import perfect
 from ergmlab.sampling.choice import sampler_for
 from ergmlab.sampling.diagnostics import effective_sample_size, split_rhat
-from ergmlab.sampling.draws import graph_size, sample, sample_counts, simulate
+from ergmlab.sampling.draws import graph_size, sample, sample_statistics, simulate
 from ergmlab.sampling.sampler import Target
 from ergmlab.sampling.steps import dynamics_for, run_chains
+from ergmlab.terms.count import Count
+from ergmlab.terms.density import Density
+from ergmlab.terms.vertices import Vertices
 
 EDGE_TRIANGLE = {"edge": -0.35, "triangle": 0.25}
 MOTIFS = tuple(map(as_motif, ["edge", "star3", "triangle", "C4", "K4", "K5", "paw", "0-1,2-3", "C5"]))
@@ -41,7 +45,7 @@ def test_conditionals_hold_across_words():
 
 def require_conditionals(motifs, n, rng, base):
     half = np.triu(rng.uniform(-1, 1, (n, n)) if base else rng.random((n, n)) < 0.7, 1).astype(float)
-    polynomials = dynamics_for(motifs, n, base).conditionals(half + half.T)
+    polynomials = dynamics_for(tuple(map(Density, motifs)), Vertices(n), as_measure(base)).conditionals(half + half.T)
     pair, weight = rng.integers(len(polynomials)), 1.7 if base else 1
     i, j = list(itertools.combinations(range(n), 2))[pair]
     graphs = np.array([half + half.T] * 2)
@@ -57,7 +61,9 @@ def test_statistics_are_those_of_the_graphs_with_the_same_seed(model):
     for motif, counts, densities in zip(motifs, found.counts.T, found.densities.T, strict=True):
         assert counts.tolist() == el.count(motif, graphs).tolist()
         assert densities == pytest.approx(el.density(motif, graphs), rel=1e-12)
-    assert sample_counts(model, 20, as_motif("C4"), np.random.default_rng(1)).tolist() == found.counts[:, 3].tolist()
+    assert (
+        sample_statistics(model, 20, [Count(as_motif("C4"))], np.random.default_rng(1)) == found.counts[:, [3]]
+    ).all()
     assert found.ess.tolist() == [20] * 6
     assert graph_size(model) > 0
 
@@ -79,7 +85,8 @@ def test_mean_triangles_are_those_that_other_packages_find(n, mean, slack, metho
         (ERGM({"triangle": 1}, 4, Bernoulli(1)), "direct"),
         (ERGM({"edge": 1, "star2": 0.1}, 5, Normal()), "direct"),
         (ERGM({"edge": -2, "star2": 2}, 6), "perfect"),
-        (ERGM({"star2": -1}, 2), "perfect"),
+        (ERGM({"star2": -1}, 2), "direct"),
+        (ERGM({"star2": -1}, 3), "perfect"),
         (ERGM({"edge": 1, "star2": 0.1}, 5, Uniform(0, 1)), "gibbs"),
     ],
     ids=str,
@@ -131,7 +138,7 @@ def test_refusals_give_the_reason(model, method, error, reason):
 
 
 def test_symmetry_breaking_is_refused(monkeypatch):
-    monkeypatch.setattr("ergmlab.sampling.chains._TRIAL_SECONDS", 0.5)
+    monkeypatch.setattr("ergmlab.sampling.phases.trial._MOST_SECONDS", 0.5)
     with pytest.raises(el.ConvergenceError, match="symmetry breaking"):
         sample(ERGM({"edge": 1, "triangle": -10}, 60), 1, rng=0)
 
@@ -159,12 +166,12 @@ def test_diagnostics_of_an_autoregression():
 
 
 def test_chains_continue_from_their_states():
-    dynamics = dynamics_for((as_motif("edge"), as_motif("star2")), 40)
+    dynamics = dynamics_for(ERGM({"edge": 0, "star2": 0}).statistics, Vertices(40))
     states = dynamics.states(np.array([np.zeros((40, 40)), 1 - np.eye(40)]))
     trace = run_chains(dynamics, [-2, 2], states, 50, np.random.default_rng(0), burn_in=5)
-    assert trace.densities[0, :, 0].max() < 0.1 < 0.9 < trace.densities[1, :, 0].min()
-    assert split_rhat(trace.densities)[0] > 5
-    assert dynamics.batch(states).densities(dynamics.motifs) == pytest.approx(trace.densities[:, -1])
+    assert trace.values[0, :, 0].max() < 0.1 * 40**2 < 0.9 * 40**2 < trace.values[1, :, 0].min()
+    assert split_rhat(trace.values)[0] > 5
+    assert dynamics.batch(states).values(dynamics.terms) == pytest.approx(trace.values[:, -1])
 
 
 def test_ctrl_c_stops_a_kernel():

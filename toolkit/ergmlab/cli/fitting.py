@@ -43,20 +43,25 @@ def fit(
     from ergmlab.graphs.motifs import as_motifs
     from ergmlab.inference.fitting.fit import fit as fit_model
 
-    law, further = model_options.parse_base(base), as_motifs(against)
-    fitted, test = fit_model(read(paths), motifs, law, **settings), None
-    if further:
-        from ergmlab.inference.fitting.score import score_test
+    law = model_options.parse_base(base)
+    further = as_motifs(against)
+    fitted = fit_model(read(paths), motifs, law, **settings)
+    if not as_json:
+        output.print_result(fitted, as_json=False)
+    test = None
+    try:
+        if further:
+            from ergmlab.inference.fitting.score import score_test
 
-        test = score_test(fitted, further, rng=settings["rng"])
+            test = score_test(fitted, further, rng=settings["rng"])
+            if not as_json:
+                click.echo()
+                output.print_result(test, as_json=False)
+    finally:
+        # JSON is one document, so it waits for the test; but neither a failure nor Ctrl-C may lose the fit.
+        if as_json:
+            output.print_json(fitted.to_dict() | {"test": test})
     if picture:
         from ergmlab.plots.fits import plot_fit
 
         save_picture(picture, lambda ax: plot_fit(fitted, further or None, settings["rng"], ax))
-    if as_json:
-        output.print_json(fitted.to_dict() | {"test": test})
-        return
-    output.print_result(fitted, as_json=False)
-    if test:
-        click.echo()
-        output.print_result(test, as_json=False)

@@ -8,32 +8,42 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ergmlab._base import progress
 from ergmlab._base.arguments import Seed, to_generator
+from ergmlab._base.arrays import Floats
 from ergmlab.errors import InputError
-from ergmlab.graphs.motifs import MotifLike, as_motifs
+from ergmlab.graphs.motifs import Motif, MotifLike, as_motifs
 from ergmlab.graphs.sample import GraphSample
-from ergmlab.inference.fitting.data import Data, observe
+from ergmlab.inference.fitting.data import Data
 from ergmlab.inference.fitting.result import Fit
-from ergmlab.inference.fitting.score import USUAL_MOTIFS, simulated_graphs
-from ergmlab.plots.canvas import axes_or_new, legend_below, require_result
+from ergmlab.inference.fitting.score import USUAL_MOTIFS, reported_terms
+from ergmlab.inference.fitting.simulation import simulated_graphs
+from ergmlab.plots.canvas import axes_or_new, legend_below, literal, require_result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_SIMULATED, _LONGEST_TRACE, _MOST_CHAINS, _LANE = 400, 400, 4, 9
+_SIMULATED = 400
+_PAIRS_AT_ONCE = 1 << 22
+_LONGEST_TRACE = 400
+_MOST_CHAINS = 4
+_LANE = 9  # standard deviations, so that the traces of two motifs do not touch
 
 
 def plot_fit(fitted: Fit, motifs: Iterable[MotifLike] | None = None, rng: Seed = None, ax: Axes | None = None) -> Axes:
-    """Draw the motif densities of the data against those of graphs simulated from a fit.
+    """Draw the motifs of the data against those of graphs simulated from a fit.
 
-    Each graph is measured in standard deviations from the model's mean at its own size.
+    Each graph is measured in standard deviations from the model's mean at its own size. Simple graphs are measured
+    by their copies of each motif, and weighted ones by its density.
 
     Parameters
     ----------
     fitted : Fit
+        The result of `fit`.
     motifs : list of motifs, optional
         Those to show beside the fitted ones. By default edge, star2, triangle and C4.
     rng : int or numpy.random.Generator, optional
+        A seed, or a generator to advance.
     ax : matplotlib.axes.Axes, optional
         A new figure if omitted.
 
@@ -41,48 +51,71 @@ def plot_fit(fitted: Fit, motifs: Iterable[MotifLike] | None = None, rng: Seed =
     -------
     matplotlib.axes.Axes
 
+    Raises
+    ------
+    InputError
+        If `fitted` is not a fit.
+    ConvergenceError
+        If chains of the fitted model leave the phase of the data.
+
+    See Also
+    --------
+    score_test, plot_chains
+
     Examples
     --------
     >>> import networkx as nx
-    >>> from ergmlab.inference.fitting.fit import fit
-    >>> ax = plot_fit(fit(nx.florentine_families_graph(), ["edge"]), ["triangle"], rng=0)
+    >>> ax = el.plot_fit(el.fit(nx.florentine_families_graph(), ["edge"]), ["triangle"], rng=0)
     >>> [label.get_text() for label in ax.get_yticklabels()]
     ['edge (fitted)', 'triangle']
     """
-    data, generator = _data_of(fitted), to_generator(rng)
+    data = _data_of(fitted)
     shown = tuple(dict.fromkeys([*data.motifs, *as_motifs(USUAL_MOTIFS if motifs is None else motifs)]))
-    values, observed, simulated = observe(data.sample, shown, data.base).values, [], []
-    for n, m in data.sizes.items():
-        size = max(50, _SIMULATED * m // data.n_graphs)
-        graphs = GraphSample(list(islice(simulated_graphs(fitted, n, size, generator), size)))
-        drawn = Data(graphs, shown, data.base).values
-        centre, spread = drawn.mean(axis=0), np.where(np.ptp(drawn, axis=0) > 0, drawn.std(axis=0), 1)
-        observed.append((values[data.of_size(n)] - centre) / spread)
-        simulated.append((drawn - centre) / spread)
-    points, rows = np.concatenate(observed), np.arange(len(shown))
-    low, first, third, high = np.percentile(np.concatenate(simulated), [2.5, 25, 75, 97.5], axis=0)
+    points, simulated = _standardised(fitted, shown, to_generator(rng))
+    rows = np.arange(len(shown))
+    low, first, third, high = np.percentile(simulated, [2.5, 25, 75, 97.5], axis=0)
     ax = axes_or_new(ax)
     ax.use_sticky_edges = False
     ax.barh(rows, high - low, 0.5, low, color="#c6dbef", label="95% of simulated graphs")
     ax.barh(rows, third - first, 0.5, first, color="#6baed6", label="50% of simulated graphs")
     heights = rows + np.linspace(-0.2, 0.2, len(points) + 2)[1:-1, None]
     ax.scatter(points, heights, s=max(6, 50 / len(points) ** 0.5), color="#d62728", zorder=3, label="observed graphs")
-    ax.set_yticks(rows, [f"{motif}{' (fitted)' * (motif in data.motifs)}" for motif in shown])
+    ax.set_yticks(rows, [literal(f"{motif}{' (fitted)' * (motif in data.motifs)}") for motif in shown])
     ax.invert_yaxis()
-    ax.set(xlabel="motif density, in standard deviations from the model's mean", title=f"Fit of {_name(fitted)}")
+    measured = "copies" if data.is_simple else "motif density"
+    ax.set(xlabel=f"{measured}, in standard deviations from the model's mean", title=f"Fit of {_name(fitted)}")
     return legend_below(ax)
 
 
 def plot_chains(fitted: Fit, ax: Axes | None = None) -> Axes:
     """Draw the last chains of a Monte Carlo fit, on its largest graphs: a lane for each motif, a colour for each chain.
 
-    Chains that mix look like noise about one level. The arguments and the result are as in `plot_fit`.
+    Chains that mix look like noise about one level.
+
+    Parameters
+    ----------
+    fitted : Fit
+        A Monte Carlo fit.
+    ax : matplotlib.axes.Axes, optional
+        A new figure if omitted.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Raises
+    ------
+    InputError
+        If the fit was not made by Monte Carlo.
+
+    See Also
+    --------
+    plot_fit
 
     Examples
     --------
     >>> import networkx as nx
-    >>> from ergmlab.inference.fitting.fit import fit
-    >>> ax = plot_chains(fit(nx.florentine_families_graph(), ["edge", "triangle"], rng=0))
+    >>> ax = el.plot_chains(el.fit(nx.florentine_families_graph(), ["edge", "triangle"], rng=0))
     >>> [label.get_text() for label in ax.get_yticklabels()]
     ['edge', 'triangle']
     """
@@ -90,7 +123,8 @@ def plot_chains(fitted: Fit, ax: Axes | None = None) -> Axes:
     if (traces := fitted._chains) is None:
         raise InputError(f"a fit by method={fitted.method!r} has no chains; only method='mcmle' does")
     n = max(data.sizes)
-    centre, spread = traces.mean(axis=(0, 1)), traces.std(axis=(0, 1)) + 1e-300
+    centre = traces.mean(axis=(0, 1))
+    spread = traces.std(axis=(0, 1)) + 1e-300
     lanes = -_LANE * np.arange(len(centre))
     steps = np.unique(np.linspace(0, traces.shape[1] - 1, _LONGEST_TRACE).astype(int))
     ax = axes_or_new(ax)
@@ -98,10 +132,32 @@ def plot_chains(fitted: Fit, ax: Axes | None = None) -> Axes:
         ax.plot(steps, (trace[steps] - centre) / spread + lanes, color=f"C{index}", linewidth=0.5, alpha=0.7)
     observed = (data.values[data.of_size(n)].mean(axis=0) - centre) / spread + lanes
     ax.hlines(observed, 0, steps[-1], color="black", linestyle="--", zorder=3, label="observed mean")
-    ax.set_yticks(lanes, data.names)
+    ax.set_yticks(lanes, [literal(name) for name in data.names])
     ax.set(xlabel="draw", ylabel=f"density, in lanes {_LANE} standard deviations apart")
     ax.set_title(f"Chains of {_name(fitted)} on {n} vertices\n{fitted.n_draws:,} draws in all, worth {fitted.ess:,.0f}")
     return legend_below(ax)
+
+
+def _standardised(fitted: Fit, motifs: tuple[Motif, ...], rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """Return the observed and some simulated graphs, [graphs, motifs], in standard deviations at their own size."""
+    data = fitted._data
+    terms = reported_terms(data, motifs)
+    values = Data(data.sample, terms, data.measure).values
+    wanted = {n: max(50, _SIMULATED * m // data.n_graphs) for n, m in data.sizes.items()}
+    observed, simulated = [], []
+    with progress.task("Simulating for the plot", sum(wanted.values())) as advance:
+        for n, n_graphs in wanted.items():
+            rows = []
+            graphs = islice(simulated_graphs(fitted, n, n_graphs, rng), n_graphs)
+            while batch := list(islice(graphs, max(1, _PAIRS_AT_ONCE // n**2))):
+                rows.append(Data(GraphSample(batch), terms, data.measure).values)
+                advance(len(batch))
+            drawn = np.concatenate(rows)
+            centre = drawn.mean(axis=0)
+            spread = np.where(np.ptp(drawn, axis=0) > 0, drawn.std(axis=0), 1)
+            observed.append((values[data.of_size(n)] - centre) / spread)
+            simulated.append((drawn - centre) / spread)
+    return np.concatenate(observed), np.concatenate(simulated)
 
 
 def _data_of(fitted: Fit) -> Data:
@@ -110,4 +166,4 @@ def _data_of(fitted: Fit) -> Data:
 
 
 def _name(fitted: Fit) -> str:
-    return " + ".join(fitted.names)
+    return literal(" + ".join(fitted.names))

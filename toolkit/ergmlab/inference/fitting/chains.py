@@ -6,11 +6,11 @@ import math
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from ergmlab._base.arrays import Floats, Mask
+from ergmlab._base.caching import cached_property
 from ergmlab._base.resources import require_memory
 from ergmlab.errors import ConvergenceError
 from ergmlab.graphs.motifs import EDGE
@@ -182,7 +182,9 @@ class Chains:
         at_once = math.ceil(_SECONDS_BETWEEN_CHECKS / (len(states) * thin * self.dynamics.sweep_seconds))
         traces: list[Trace] = []
         for part in shares(length, at_once):
-            traces.append(run_chains(self.dynamics, beta, states, part, self._rng, thin=thin, burn_in=wait, tilts=tilts))
+            traces.append(
+                run_chains(self.dynamics, beta, states, part, self._rng, thin=thin, burn_in=wait, tilts=tilts)
+            )
             wait = 0
             self._require_time(0)
         return np.concatenate([trace.values for trace in traces], axis=1), traces[0].acceptance_rate

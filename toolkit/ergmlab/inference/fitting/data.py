@@ -6,12 +6,13 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import TypeAlias
 
 import numpy as np
 
 from ergmlab._base.arrays import ExactValues, Floats, Integers, Mask
+from ergmlab._base.caching import cached_property
 from ergmlab._base.wording import option
 from ergmlab.errors import InputError
 from ergmlab.graphs.counting.count import count

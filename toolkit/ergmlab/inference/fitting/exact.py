@@ -152,9 +152,11 @@ def _with_phases_judged(fitted: Fit) -> Fit:
         return fitted
     observed = data.values[data.of_size(n)]
     if np.ptp(np.digitize(observed[:, column], [low, high])):
-        return replace(fitted, notes=("The fitted model has two phases, and the sample has graphs in both.", *fitted.notes))
+        return replace(
+            fitted, notes=("The fitted model has two phases, and the sample has graphs in both.", *fitted.notes)
+        )
     outside = FiniteFamily(family.values[~inside], family.log_weights[~inside]).shares(beta)[0]
     other = replace(other, log_odds=outside - own.log_z)
     gap = observed.sum(axis=0) - len(observed) * own.mean
     note = judge_phases(data, beta, landscape.means[basin.peak], other, gap, len(observed) * own.covariance)
-    return replace(fitted, notes=(note, *fitted.notes), wald_obstacle=AT_A_TRANSITION, _phase_notes=(note,))
+    return replace(fitted, notes=(note, *fitted.notes), wald_obstacle=AT_A_TRANSITION, _simulation_notes=(note,))

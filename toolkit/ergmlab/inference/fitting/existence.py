@@ -52,7 +52,9 @@ def require_no_extreme(data: Data) -> None:
         )
         _extreme(data, first, f"{subject} {state}", is_high=bool(weights[0] == high))
     for motif, total in zip(data.motifs, data.total, strict=True):
-        if not can_occur(motif, max(data.sizes)) or (motif.n_vertices > max(data.sizes) and not data.has_only_densities):
+        if not can_occur(motif, max(data.sizes)) or (
+            motif.n_vertices > max(data.sizes) and not data.has_only_densities
+        ):
             raise NoEstimateError(
                 f"the {motif} count is constant: it is 0 in every graph on {max(data.sizes)} vertices, so the data say "
                 "nothing of its coefficient; leave that motif out"
@@ -133,7 +135,10 @@ def _require_interior(data: Data, hulls: Sequence[_Hull], columns: Sequence[int]
     direction = np.zeros(len(data.motifs), dtype=object)
     if found.relations and len(columns) == len(data.motifs):
         direction[list(columns)] = np.array(found.relations[0].coefficients, dtype=object) * scale
-        form = linear_form(list(direction // math.gcd(*direction)), [f"t({name})" if data.has_only_densities else name for name in data.names])
+        form = linear_form(
+            list(direction // math.gcd(*direction)),
+            [f"t({name})" if data.has_only_densities else name for name in data.names],
+        )
         raise NoEstimateError(
             f"the motifs are collinear: {form} is constant over all graphs on {max(data.sizes)} vertices, so their "
             f"coefficients cannot be told apart; leave {data.motifs[found.relations[0].column]} out"

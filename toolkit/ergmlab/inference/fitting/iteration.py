@@ -123,7 +123,9 @@ class Iteration:
                 autocorrelation_time = min(max(1.0, 1.1 * achieved**2 * self.effort), 8 * autocorrelation_time)
                 for chains in self.chains.values():
                     chains.autocorrelation_time = autocorrelation_time
-        raise self._failure(f"the steps had not settled after {_MOST_ROUNDS} rounds", "use other motifs or another base")
+        raise self._failure(
+            f"the steps had not settled after {_MOST_ROUNDS} rounds", "use other motifs or another base"
+        )
 
     def is_pinned(self, beta: Floats) -> bool:
         """Tell whether every coefficient but the edge's is held at 0 by the bounds, far beyond Monte Carlo error."""

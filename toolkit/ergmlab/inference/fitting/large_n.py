@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import TYPE_CHECKING
 
+from ergmlab._base.caching import cached_property
 from ergmlab.errors import ErgmlabError
 from ergmlab.models.ergm import ERGM
 
@@ -32,7 +32,7 @@ class LargeN:
     def transition_distance(self) -> TransitionDistance:
         from ergmlab.limits.phases.transition_distance import transition_distance
 
-        return transition_distance(self._model)
+        return transition_distance(self._model, search_kernels=False)
 
     def results(self) -> dict[str, Regime | TransitionDistance | str]:
         """Return both, or why one is not available: a limit that is out of reach must not hide the fit."""

@@ -13,18 +13,20 @@ import numpy as np
 from ergmlab._base.arrays import Floats
 from ergmlab.errors import DegeneracyError, InputError, NoEstimateError
 from ergmlab.inference.fitting.data import Data
-from ergmlab.inference.fitting.ridge import Ridge
-from ergmlab.sampling.phases.constants import tilt_grid
 from ergmlab.inference.fitting.result import Fit
+from ergmlab.inference.fitting.ridge import Ridge
 from ergmlab.limits.rules import scalar_rule
 from ergmlab.limits.scalar.solver import ScalarProblem, solve
 from ergmlab.measures.base import Measure
+from ergmlab.sampling.phases.constants import tilt_grid
 
 
 def fit_limit(data: Data) -> Fit:
     """Read the constant u from the smallest motif's density, and give that motif the coefficient that makes u best."""
     if not data.has_only_densities:
-        raise InputError("the limit is one of densities; use the names of motifs, such as edge and star3, not statnet's")
+        raise InputError(
+            "the limit is one of densities; use the names of motifs, such as edge and star3, not statnet's"
+        )
     scale = float(sum(m * n**2 for n, m in data.sizes.items()))
     densities = data.total / scale
     edges = np.array([motif.n_edges for motif in data.motifs])

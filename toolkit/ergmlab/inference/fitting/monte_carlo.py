@@ -76,7 +76,7 @@ def fit_monte_carlo(data: Data, rng: np.random.Generator, deadline: float, preci
         _profile=profile,
         _chains=last.values[..., : len(beta)],
         _hidden=iteration.hidden,
-        _phase_notes=(*([transition] if transition else []), *search_notes),
+        _simulation_notes=(*([transition] if transition else []), *search_notes),
     )
 
 
@@ -163,5 +163,7 @@ def _start(data: Data) -> Floats:
     # The smallest motif alone makes the observed mean weight u stationary: 2 beta e u^(e - 1) is the tilt of u.
     smallest = min(data.motifs, key=lambda motif: motif.n_edges)
     slope = 2 * smallest.n_edges * data.mean_weight ** (smallest.n_edges - 1)
-    guess = np.array([motif == smallest for motif in data.motifs]) * tilt_for_mean(data.measure, data.mean_weight) / slope
+    guess = (
+        np.array([motif == smallest for motif in data.motifs]) * tilt_for_mean(data.measure, data.mean_weight) / slope
+    )
     return guess if is_finite(data, guess) else beta

@@ -10,6 +10,7 @@ import numpy as np
 
 from ergmlab._base import progress
 from ergmlab._base.arrays import Floats
+from ergmlab._base.resources import require_memory
 from ergmlab.errors import ConvergenceError, DegeneracyError, NoEstimateError
 from ergmlab.inference.fitting.chains import Chains, OutOfTimeError, PhaseDraws
 from ergmlab.inference.fitting.conditionals import Conditionals, Rule, base_rule
@@ -21,7 +22,6 @@ from ergmlab.inference.fitting.hidden import HiddenPhases, search_at
 from ergmlab.inference.fitting.newton import Box, Cumulants, distance, inverse, maximize
 from ergmlab.inference.fitting.path import log_partition_in_phase
 from ergmlab.inference.fitting.result import Fit
-from ergmlab._base.resources import require_memory
 from ergmlab.measures.atomic import DiscreteMeasure
 
 _SANDWICH_GRAPHS = 500

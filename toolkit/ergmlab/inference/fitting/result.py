@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, fields
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from ergmlab._base.arrays import Floats
+from ergmlab._base.caching import cached_property
 from ergmlab._base.result import Result, plain
 from ergmlab.inference.fitting.coefficients import Coefficients
 from ergmlab.inference.fitting.data import Data, remarks
@@ -80,7 +80,7 @@ class Fit(Coefficients):
     _data: Data
     _chains: Floats | None = None
     _hidden: dict[int, HiddenPhases] | None = None
-    _phase_notes: tuple[str, ...] = ()
+    _simulation_notes: tuple[str, ...] = ()
     """The notes that hold for anything simulated from this fit."""
 
     @classmethod

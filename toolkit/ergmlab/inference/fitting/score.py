@@ -6,27 +6,35 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from ergmlab._base.arguments import Seed, to_choice, to_integer
 from ergmlab._base.arrays import Floats
 from ergmlab._base.result import Result
-from ergmlab.errors import ConvergenceError, DegeneracyError, InputError, NoEstimateError
+from ergmlab.errors import ConvergenceError, InputError, NoEstimateError
 from ergmlab.graphs.motifs import Motif, MotifLike, as_motifs
 from ergmlab.graphs.sample import GraphSample
-from ergmlab.inference.fitting.chains import Chains, PhaseDraws
-from ergmlab.inference.fitting.data import Data, observe
-from ergmlab.inference.fitting.exact import enumerated_family, fit_exact, is_enumerable
+from ergmlab.inference.fitting.chains import Chains
+from ergmlab.inference.fitting.data import Data, MotifTerm, require_no_isolated_vertex
+from ergmlab.inference.fitting.enumerated import enumerated_family, is_enumerable
+from ergmlab.inference.fitting.exact import fit_exact
 from ergmlab.inference.fitting.existence import require_inside_bounds, require_no_extreme
-from ergmlab.inference.fitting.monte_carlo import Search, phase_notes
+from ergmlab.inference.fitting.iteration import Iteration
 from ergmlab.inference.fitting.newton import combined, distance, inverse, is_singular
 from ergmlab.inference.fitting.result import Fit
-from ergmlab.inference.testing.calibration import monte_carlo, seeded
+from ergmlab.inference.fitting.simulation import EFFECTIVE_DRAWS, settled, simulated_graphs
+from ergmlab.inference.testing.calibration import seeded
+from ergmlab.inference.testing.extremes import Scores
+from ergmlab.inference.testing.resampling import monte_carlo
+from ergmlab.terms.count import Count
+from ergmlab.terms.density import Density
 
 USUAL_MOTIFS = ("edge", "star2", "triangle", "C4")
-_BOOTSTRAP_DRAWS, _CHI2_DRAWS = 400, 4000
+_CHI2_DRAWS = 4000
+"""The bootstrap allows for the noise in its moments, and the chi-square law does not."""
+_REFIT_PRECISION = 0.2
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -43,6 +51,22 @@ class ScoreTest(Result):
         From the chi-square law with `df` degrees of freedom, which needs many graphs.
     z : ndarray
         Each further motif's score over its standard deviation: positive if the data have more than the fit expects.
+    observed, expected : ndarray
+        Each further motif's total over the graphs, in the data and under the fit. On simple graphs these are numbers of
+        copies. On weighted graphs they are n^2 times densities.
+    motifs : tuple of str
+        The further motifs.
+    null, method, basis : str
+        The fitted motifs, the calibration, and how the p-value was obtained.
+    notes : tuple of str
+        What is known of the fitted model's phases, and of its base.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> test = el.score_test(el.fit(nx.house_graph(), ["edge"]), ["triangle"], "chi-square")
+    >>> test.observed.tolist(), test.expected.round(2).tolist()
+    ([1.0], [2.16])
     """
 
     statistic: float
@@ -54,9 +78,13 @@ class ScoreTest(Result):
     motifs: tuple[str, ...]
     null: str
     z: Floats
+    observed: Floats
+    expected: Floats
     stderr: float | None = None
     n_resamples: int | None = None
     seed: int | None = None
+    notes: tuple[str, ...] = ()
+    _unit: str
 
     def _title(self) -> str:
         return f"Score test of the fitted {self.null} model against {', '.join(self.motifs)}"
@@ -68,12 +96,28 @@ class ScoreTest(Result):
             ("p-value", f"{self.pvalue:.4g}{simulated or ''}"),
             ("chi-square p-value", simulated and f"{self.chi2_pvalue:.4g}"),
             *(
-                (f"excess of {name}", f"{z:+.2f} standard deviations")
-                for name, z in zip(self.motifs, self.z, strict=True)
+                (
+                    f"{'deficit' if z < 0 else 'excess'} of {name}",
+                    f"{z:+.2f} standard deviations: {self._unit} {observed:,.6g}, against {expected:,.4g} expected",
+                )
+                for name, z, observed, expected in zip(self.motifs, self.z, self.observed, self.expected, strict=True)
             ),
             ("method", f"{self.method}: {self.basis}"),
             ("seed", self.seed),
+            *(("note", note) for note in self.notes),
         ]
+
+
+class _Score(NamedTuple):
+    """The further terms' score and its variance, less their regression on the fitted terms, and their mean total."""
+
+    value: Floats
+    variance: Floats
+    expected: Floats
+
+    @property
+    def statistic(self) -> float:
+        return distance(self.value, self.variance) ** 2
 
 
 def score_test(
@@ -95,22 +139,36 @@ def score_test(
         A maximum likelihood fit of the null model.
     motifs : list of motifs, optional
         The motifs to add; those already in the model are passed over. By default edge, star2, triangle and C4.
+        On simple graphs each adds its number of copies, and on weighted graphs its density.
     method : {"bootstrap", "chi-square"}
         The parametric bootstrap draws samples like the data from the fit, and refits each. The chi-square law is
         quick, but right only for many graphs.
     rng : int or numpy.random.Generator, optional
+        A seed, or a generator to advance.
     n_resamples : int
+        The number of bootstrap samples.
 
     Returns
     -------
     ScoreTest
 
+    Raises
+    ------
+    InputError
+        If the fit is not by maximum likelihood, or the motifs add nothing to it.
+    ConvergenceError
+        If chains of the fitted model leave the phase of the data, or too few of its samples can be refitted.
+
+    See Also
+    --------
+    fit, plot_fit
+    gof_test : A test of a model that was fixed before the data were seen.
+
     Examples
     --------
     >>> import networkx as nx
-    >>> from ergmlab.inference.fitting.fit import fit
-    >>> clustered = fit(nx.ring_of_cliques(4, 5), ["edge"])
-    >>> score_test(clustered, ["triangle"], rng=0, n_resamples=19).pvalue
+    >>> clustered = el.fit(nx.ring_of_cliques(4, 5), ["edge"])
+    >>> el.score_test(clustered, ["triangle"], rng=0, n_resamples=19).pvalue
     0.05
     """
     method = to_choice(method, "method", ("bootstrap", "chi-square"))
@@ -120,21 +178,19 @@ def score_test(
         raise InputError("a score test needs a maximum likelihood fit; pass the result of fit() with method='auto'")
     data = fitted._data
     further = _further_motifs(data, motifs)
-    wider = observe(data.sample, (*data.motifs, *further), data.base)
-    n_draws = _BOOTSTRAP_DRAWS if method == "bootstrap" else _CHI2_DRAWS
-    score, variance = _score(wider, fitted.beta, n_draws, generator)
-    if is_singular(variance):
+    wider = Data(data.sample, (*data.terms, *reported_terms(data, further)), data.measure)
+    score = _score(wider, fitted.beta, EFFECTIVE_DRAWS if method == "bootstrap" else _CHI2_DRAWS, generator)
+    if is_singular(score.variance):
         raise InputError(
             f"under the fitted model {', '.join(map(str, further))} are constant or collinear, given the fitted "
             "motifs, so they cannot test it; choose other motifs"
         )
     from scipy.special import chdtrc
 
-    statistic = distance(score, variance) ** 2
-    tail = max(float(chdtrc(len(further), statistic)), 1e-300)
+    tail = max(float(chdtrc(len(further), score.statistic)), 1e-300)
     moments = "exact moments" if is_enumerable(wider) else "simulated moments"
     result = ScoreTest(
-        statistic=statistic,
+        statistic=score.statistic,
         df=len(further),
         pvalue=tail,
         chi2_pvalue=tail,
@@ -142,53 +198,72 @@ def score_test(
         basis=f"the limit law for many independent graphs, with {moments}",
         motifs=tuple(map(str, further)),
         null=" + ".join(data.names),
-        z=score / np.sqrt(variance.diagonal()),
+        z=score.value / np.sqrt(score.variance.diagonal()),
+        observed=wider.total[len(data.terms) :],
+        expected=score.expected,
         seed=None if method == "chi-square" and is_enumerable(wider) else seed,
+        notes=fitted._simulation_notes,
+        _unit="copies" if data.is_simple else "n^2 t",
     )
     if method == "chi-square":
         return result
     skipped: list[Exception] = []
-    replicates = _replicates(fitted, wider.motifs, n_resamples, generator, skipped)
+    replicates = _replicates(fitted, wider.terms, n_resamples, generator, skipped)
+    (found,) = monte_carlo(
+        [Scores],
+        np.array([score.statistic]),
+        draw=lambda size: np.array(list(islice(replicates, size))),
+        n_resamples=n_resamples,
+        batch_size=1,
+        alternative="greater",
+        method=method,
+        basis=f"samples drawn from the fitted model and refitted, with {moments}",
+    )
+    redrawn = f"; {len(skipped)} with no fit were drawn again, since the data have one" * bool(skipped)
+    return replace(
+        result, pvalue=found.pvalue or 1.0, stderr=found.stderr, n_resamples=n_resamples, basis=found.basis + redrawn
+    )
 
-    def are_extreme(size: int) -> np.ndarray:
-        return np.array([[value >= statistic * (1 - 1e-9) for value in islice(replicates, size)]] * 2)
 
-    found = monte_carlo(are_extreme, n_resamples, 1 << 21, "greater", method, "")
-    left_out = f"; {len(skipped)} with no fit were drawn again, since the data have one" * bool(skipped)
-    basis = f"samples drawn from the fitted model and refitted, with {moments}{left_out}"
-    return replace(result, pvalue=found.pvalue or 1.0, stderr=found.stderr, n_resamples=n_resamples, basis=basis)
+def reported_terms(data: Data, motifs: Iterable[Motif]) -> tuple[MotifTerm, ...]:
+    """Return what to compare with a fit: copies where there are no weights, since a density holds smaller motifs too."""
+    return tuple(Count(motif) if data.is_simple else Density(motif) for motif in motifs)
 
 
 def _further_motifs(data: Data, motifs: Iterable[MotifLike] | None) -> tuple[Motif, ...]:
     """Return the motifs that are not in the model already."""
     usual = [motif for motif in as_motifs(USUAL_MOTIFS) if motif.n_vertices <= max(data.sizes)]
-    further = tuple(m for m in dict.fromkeys(usual if motifs is None else as_motifs(motifs)) if m not in data.motifs)
+    given = dict.fromkeys(usual if motifs is None else as_motifs(motifs))
+    further = tuple(motif for motif in given if motif not in data.motifs)
     if not further:
         raise InputError("a fit matches its own motifs by construction; give motifs that are not in the model")
+    require_no_isolated_vertex(further)
     return further
 
 
-def _score(wider: Data, beta: Floats, n_draws: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """Return the further motifs' score and its variance, less their regression on the fitted motifs.
-
-    The regression also removes, to first order, any Monte Carlo error in `beta`.
-    """
-    k, padded = len(beta), np.pad(beta, (0, len(wider.motifs) - len(beta)))
+def _score(wider: Data, beta: Floats, n_draws: int, rng: np.random.Generator) -> _Score:
+    """The regression on the fitted terms also removes, to first order, any Monte Carlo error in `beta`."""
+    k = len(beta)
+    padded = np.pad(beta, (0, len(wider.terms) - k))
     if is_enumerable(wider):
         _, mean, covariance = combined((enumerated_family(wider, n), m) for n, m in wider.sizes.items())(padded)
     else:
-        mean, covariance = np.zeros_like(padded), np.zeros((len(padded), len(padded)))
+        mean = np.zeros(len(padded))
+        covariance = np.zeros((len(padded), len(padded)))
         for n, m in wider.sizes.items():
-            draws = _settled(Chains(wider, n, rng, math.inf), padded, n_draws * m // min(wider.n_graphs, 8))
-            mean, covariance = mean + m * draws.moments.mean, covariance + m * draws.moments.covariance
+            draws = settled(Chains(wider, n, rng, math.inf), padded, n_draws * m // min(wider.n_graphs, 8))
+            mean += m * draws.moments.mean
+            covariance += m * draws.moments.covariance
     if is_singular(covariance):
-        return padded[k:], 0 * covariance[k:, k:]
-    gap, slopes = wider.total - mean, covariance[k:, :k] @ inverse(covariance[:k, :k])
-    return gap[k:] - slopes @ gap[:k], covariance[k:, k:] - slopes @ covariance[:k, k:]
+        return _Score(padded[k:], 0 * covariance[k:, k:], mean[k:])
+    gap = wider.total - mean
+    slopes = covariance[k:, :k] @ inverse(covariance[:k, :k])
+    expected = mean[k:] + slopes @ gap[:k]
+    return _Score(wider.total[k:] - expected, covariance[k:, k:] - slopes @ covariance[:k, k:], expected)
 
 
 def _replicates(
-    fitted: Fit, motifs: tuple[Motif, ...], n_resamples: int, rng: np.random.Generator, skipped: list[Exception]
+    fitted: Fit, terms: tuple[MotifTerm, ...], n_resamples: int, rng: np.random.Generator, skipped: list[Exception]
 ) -> Iterator[float]:
     """Yield the statistic of refitted samples, and list those that have no fit. A singular one counts as extreme."""
     data = fitted._data
@@ -196,34 +271,20 @@ def _replicates(
     while len(skipped) < 100 + 10 * n_resamples:
         sample = GraphSample([graph for n, m in data.sizes.items() for graph in islice(streams[n], m)])
         try:
-            beta = _refit(Data(sample, data.motifs, data.base), fitted, rng)
-            yield distance(*_score(Data(sample, motifs, data.base), beta, _BOOTSTRAP_DRAWS, rng)) ** 2
+            beta = _refit(Data(sample, data.terms, data.measure), fitted, rng)
+            yield _score(Data(sample, terms, data.measure), beta, EFFECTIVE_DRAWS, rng).statistic
         except (NoEstimateError, ConvergenceError) as error:
             skipped.append(error)
     raise ConvergenceError(f"too few samples from the fitted model can be refitted; the last gave: {skipped[-1]}")
 
 
-def simulated_graphs(fitted: Fit, n: int, at_once: int, rng: np.random.Generator) -> Iterator[GraphSample]:
-    """Yield independent graphs on n vertices from a fit, in the phase of its data, for as long as they are wanted."""
-    chains = Chains(fitted._data, n, rng, math.inf)
-    _settled(chains, fitted.beta, _BOOTSTRAP_DRAWS)
-    while True:
-        for batch in chains.graphs(fitted.beta, at_once):
-            yield from batch
-
-
-def _settled(chains: Chains, beta: Floats, n_effective: int) -> PhaseDraws:
-    if (draws := chains.settle(beta, n_effective)) is None:
-        raise DegeneracyError("chains of the fitted model leave the phase of the data; choose other motifs")
-    return draws
-
-
 def _refit(data: Data, fitted: Fit, rng: np.random.Generator) -> Floats:
+    """Fit a sample as the data were fitted, among the phases that were found for them."""
     require_no_extreme(data)
     if fitted.method == "exact":
         return fit_exact(data).beta
     require_inside_bounds(data)
-    search = Search(data, rng, math.inf)
-    beta, step, _ = search.run(fitted.beta, 0.2)
-    phase_notes(search, beta, step)
-    return beta
+    iteration = Iteration(data, rng, math.inf, fitted._hidden)
+    solution = iteration.run(fitted.beta, _REFIT_PRECISION)
+    iteration.transition_note(solution)  # a sample between two phases has no fit
+    return solution.beta

@@ -57,7 +57,8 @@ def with_spread_checked(fitted: Fit) -> Fit:
     _require_no_false_structure(fitted, misfit, finding)
     obstacle = fitted.wald_obstacle or (finding if abs(ratio - 1) > _HARMLESS else None)
     note = f"{finding[0].upper()}{finding[1:]}; {_advice(data, ratio)}."
-    return replace(fitted, notes=(*fitted.notes, note), wald_obstacle=obstacle)
+    simulation_notes = (*fitted._simulation_notes, note)
+    return replace(fitted, notes=(*fitted.notes, note), wald_obstacle=obstacle, _simulation_notes=simulation_notes)
 
 
 def _require_no_false_structure(fitted: Fit, misfit: _Misfit, finding: str) -> None:

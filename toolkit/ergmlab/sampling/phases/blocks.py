@@ -14,11 +14,11 @@ from __future__ import annotations
 import math
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from ergmlab._base.arrays import Floats, Integers
+from ergmlab._base.caching import cached_property
 from ergmlab.sampling.phases.bins import Bins
 from ergmlab.sampling.phases.layout import Layout
 

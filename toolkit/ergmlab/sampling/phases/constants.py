@@ -16,10 +16,10 @@ import numpy as np
 from ergmlab._base.arrays import Floats
 from ergmlab.errors import ConvergenceError
 from ergmlab.measures.base import Measure
+from ergmlab.models.ergm import is_simple
 from ergmlab.sampling.phases.expectations import expectations_for
 from ergmlab.sampling.phases.layout import Layout
 from ergmlab.sampling.phases.phase import Phase
-from ergmlab.models.ergm import is_simple
 from ergmlab.sampling.tilts import cumulants, log_odds
 from ergmlab.terms.term import Term
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
 from ergmlab._base.arrays import Floats, Integers
+from ergmlab._base.caching import cached_property
 
 
 @dataclass(frozen=True)

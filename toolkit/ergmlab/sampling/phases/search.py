@@ -11,11 +11,12 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
 from ergmlab._base.arrays import Floats
+from ergmlab._base.caching import cached_property
 from ergmlab.errors import ErgmlabError
 from ergmlab.graphs.motifs import Motif
 from ergmlab.graphs.shapes import is_star
@@ -120,7 +121,13 @@ def find_constant_phases(target: Target) -> Phases:
 
 
 def search_phases(
-    terms: tuple[Term, ...], n: int, measure: Measure, beta: Floats, *, with_blocks: bool = True, with_limit: bool = True
+    terms: tuple[Term, ...],
+    n: int,
+    measure: Measure,
+    beta: Floats,
+    *,
+    with_blocks: bool = True,
+    with_limit: bool = True,
 ) -> Phases:
     """Return the phases of the model with these terms and coefficients on n vertices. Z_n must be finite.
 
@@ -144,14 +151,18 @@ def search_phases(
         search = _BlockSearch(terms, n, measure, beta, max(constants, key=lambda phase: phase.bound(beta)))
         constants = tuple(map(search.improved, constants))
         structured = search.from_patterns()
-        if structured and with_limit:  # a kernel can beat the constants only where blocks are stable, and finding it is slow
+        if (
+            structured and with_limit
+        ):  # a kernel can beat the constants only where blocks are stable, and finding it is slow
             structured += search.from_limit()
     return Phases(beta, constants, _distinct(structured, beta), is_exhaustive=False)
 
 
 def has_only_constant_phases(terms: tuple[Term, ...], n: int, measure: Measure, beta: Floats) -> bool:
     """Tell whether one of four theorems says that no structure is better than a constant."""
-    interactions = {motif: value for motif, value in _density_terms(terms, n, measure, beta).items() if motif.n_edges > 1}
+    interactions = {
+        motif: value for motif, value in _density_terms(terms, n, measure, beta).items() if motif.n_edges > 1
+    }
     low, high = map(float, measure.support)
     # A ferromagnetic exponent is supermodular. So the pairwise maximum of all the relabellings of a best law is a best
     # law too, and it is constant.
@@ -205,7 +216,9 @@ class _BlockSearch:
         phases = []
         for layout, families in candidates.families(self._n, self._bins, self._shape.most_vertices).items():
             objective = self._objective(layout)
-            if found := [start for family in families for start in candidates.starts(objective, family, self._ordinary)]:
+            if found := [
+                start for family in families for start in candidates.starts(objective, family, self._ordinary)
+            ]:
                 phases += objective.climb(*map(np.array, zip(*found, strict=True)))
         return phases
 
