@@ -152,7 +152,7 @@ def test_florentine_marriages_agree_with_statnet(motifs, theta, loglik):
 def test_the_report_is_complete_and_its_seed_repeats_it():
     fitted = el.fit(FLORENCE, TRIANGLE)
     assert el.fit(FLORENCE, TRIANGLE, rng=fitted.seed).summary() == fitted.summary()
-    for word in ("statnet", "MC error", "AIC", "subcritical", "jumps if triangle", "accepted", str(fitted.seed)):
+    for word in ("statnet", "MC error", "AIC", "subcritical", fitted.transition_distance.summary[:20], "accepted", str(fitted.seed)):
         assert word in repr(fitted)
         assert word in fitted._repr_html_()
     assert json.loads(json.dumps(fitted.to_dict()))["statnet"][1]["stderr"] == pytest.approx(fitted.stderr[1] * 6 / 16)

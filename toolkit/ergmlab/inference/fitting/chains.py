@@ -173,7 +173,7 @@ class Chains:
         return run_jobs(lambda job: self.dynamics.independent(tilts, job), 1, self._rng, 0, "Starting chains")[0]
 
     def _run(self, states: States, beta: Floats, length: int, thin: int, burn_in: int) -> tuple[Floats, float]:
-        """Return the statistics along the chains and the acceptance rate. The clock is read between parts of the run."""
+        """Return the statistics along the chains and the acceptance rate. The clock is read now and then."""
         beta = self.padded(beta)
         wait = math.ceil(burn_in * self.autocorrelation_time)
         tilts = [tilt_for_mean(self.data.measure, self.mean_weight)]

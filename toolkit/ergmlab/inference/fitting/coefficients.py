@@ -75,8 +75,8 @@ class Coefficients(Result):
     def confidence_interval(self, level: Number = 0.95) -> Floats:
         """Return an interval for each coefficient.
 
-        It is Wald's, allowing for both errors, and kept to the signs that a finite Z_n needs. An end that would lie past
-        a phase transition is that of the profile likelihood instead.
+        It is Wald's, allowing for both errors, and kept to the signs that a finite Z_n needs. An end that would lie
+        past a phase transition is that of the profile likelihood instead.
 
         Parameters
         ----------

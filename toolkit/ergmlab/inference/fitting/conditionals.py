@@ -76,7 +76,7 @@ class Conditionals:
         return replace(self, polynomials=polynomials)
 
     def powers(self, weights: Floats) -> Floats:
-        """Return x, x^2, ... along a new axis, less their values at the centre. That shift cancels, and saves digits."""
+        """Return x, x^2, ... along a new axis, less their values at the centre. That cancels, and saves digits."""
         degrees = np.arange(1, self.polynomials.shape[2] + 1)
         return weights[..., None] ** degrees - self.centre**degrees
 
@@ -101,7 +101,7 @@ class Conditionals:
         return min(float(covariances[:, 0, 0].min()) for *_, covariances in self._laws(beta))
 
     def _laws(self, beta: Floats) -> Iterator[tuple[slice, Floats, Floats, Floats]]:
-        """Yield some rows at a time, with the log mass of each one's law and the means and covariances of the powers."""
+        """Yield some rows at a time, with each law's log mass and the means and covariances of the powers."""
         powers = self.powers(self.rule.nodes)
         degree = powers.shape[1]
         products = (powers[:, :, None] * powers[:, None]).reshape(-1, degree**2)

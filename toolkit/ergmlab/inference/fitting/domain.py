@@ -36,8 +36,8 @@ def sign_limits(data: Data) -> Box | None:
                 box[side, k] = 0
         if box[0, k] == box[1, k]:
             raise NoEstimateError(
-                f"there is no model to fit: on {data.measure}, Z_n is infinite for every {data.names[k]} coefficient but "
-                "0; leave that motif out, or choose a base with lighter tails, such as a bounded one"
+                f"there is no model to fit: on {data.measure}, Z_n is infinite for every {data.names[k]} "
+                "coefficient but 0; leave that motif out, or choose a base with lighter tails, such as a bounded one"
             )
     return box[0], box[1]
 

@@ -153,7 +153,7 @@ def _require_interior(data: Data, hulls: Sequence[_Hull], columns: Sequence[int]
 
 
 def _subgraph_hull(data: Data, n: int) -> _Hull:
-    """Return the statistics that a graph on n vertices would have if all its subgraphs of the motifs' size were alike."""
+    """Return the statistics of a graph on n vertices if all its subgraphs of the motifs' size were alike."""
     size = min(n, max(motif.n_vertices for motif in data.motifs))
     scaling = np.array([Fraction(motif.max_count(n), motif.max_count(size) or 1) for motif in data.counted])
     columns = [over_common_denominator(list(column * scaling)) for column in data.count_map(n).T]

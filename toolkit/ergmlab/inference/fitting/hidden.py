@@ -66,7 +66,7 @@ class HiddenPhases:
 
 
 def search_at(chains: Chains, beta: Floats) -> Phases:
-    """Search for phases with blocks. The fit has its own landscape, so there is nothing to do if a theorem bars them."""
+    """Search for phases with blocks. A fit has its own landscape, so a theorem leaves nothing to do."""
     model = (chains.data.terms, chains.n, chains.data.measure, beta)
     return Phases(beta, (), (), is_exhaustive=True) if has_only_constant_phases(*model) else search_phases(*model)
 

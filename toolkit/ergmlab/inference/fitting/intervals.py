@@ -35,7 +35,7 @@ class Profile:
     _found: dict[tuple[bytes, float], float] = field(default_factory=dict)
 
     def reach(self, contrast: Floats, z: float) -> float:
-        """Return the share of Wald's margin by which contrast . beta can rise before the likelihood falls by z^2 / 2."""
+        """Return the share of Wald's margin by which contrast . beta can rise within the likelihood region."""
         key = (contrast / np.abs(contrast).max()).round(12).tobytes(), z
         if key not in self._found:
             self._found[key] = self._reach(contrast, z)
@@ -72,7 +72,7 @@ class Profile:
 
 
 def _furthest(aim: Floats, normals: Floats, levels: Floats) -> Floats:
-    """Maximise aim . x over the unit ball with normals @ x <= levels, by trying each set of constraints as equalities."""
+    """Maximise aim . x over the unit ball with normals @ x <= levels, trying each set of active constraints."""
     lengths = np.linalg.norm(normals, axis=1)
     normals, levels = normals / lengths[:, None], levels / lengths
     best = np.zeros(len(aim))

@@ -1,8 +1,9 @@
 """The rounds of the Monte Carlo MLE: scheme (5.3) of "Weighted Exponential Random graph models", with its logarithm.
 
-Draws at the current coefficients give log Z_n nearby as the log of a mean of exponentials, and Newton's method finds the
-maximum of the likelihood that this implies. Steps are kept short enough for the draws to be trusted. Any other phase
-enters as one more point with its own weight, so the steps stop at a transition that the chains themselves cannot see.
+Draws at the current coefficients give log Z_n nearby as the log of a mean of exponentials, and Newton's method finds
+the maximum of the likelihood that this implies. Steps are kept short enough for the draws to be trusted. Any other
+phase enters as one more point with its own weight, so the steps stop at a transition that the chains themselves cannot
+see.
 """
 
 from __future__ import annotations
@@ -67,7 +68,7 @@ class Solution:
 
 
 class Iteration:
-    """The rounds of sampling and maximising. `draws` holds the last, and `effort` its sweeps for each observed graph."""
+    """The rounds of sampling and maximising. `draws` holds the last, and `effort` its sweeps for each graph."""
 
     def __init__(
         self, data: Data, rng: np.random.Generator, deadline: float, hidden: dict[int, HiddenPhases] | None = None

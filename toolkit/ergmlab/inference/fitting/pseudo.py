@@ -87,7 +87,7 @@ def _maximize(data: Data, family: Conditionals, box: Box | None) -> tuple[Floats
 
 
 def _is_separated(family: Conditionals, box: Box | None) -> bool:
-    """Tell whether some direction makes no pair's observed weight less likely than any other value, and some more so."""
+    """Tell whether some direction makes no pair's observed weight less likely than another, and some more so."""
     from scipy.optimize import linprog
 
     rows = np.unique(np.column_stack([family.weights, family.polynomials.reshape(len(family.weights), -1)]), axis=0)

@@ -226,7 +226,7 @@ def score_test(
 
 
 def reported_terms(data: Data, motifs: Iterable[Motif]) -> tuple[MotifTerm, ...]:
-    """Return what to compare with a fit: copies where there are no weights, since a density holds smaller motifs too."""
+    """Return what to compare with a fit: copies on simple graphs, since a density holds smaller motifs too."""
     return tuple(Count(motif) if data.is_simple else Density(motif) for motif in motifs)
 
 

@@ -1,12 +1,12 @@
 """A random graph whose vertices fall into blocks, with independent weights that have one law in each cell.
 
 Placing the blocks at random adds to the graph's entropy the information that the graph holds about their places. That
-is the log of the number of placements, less the doubt H(labels | graph). By the chain rule, the doubt is at most the sum
-over vertices of the doubt about one label, given the earlier labels and the weights to the earlier vertices. Guess
+is the log of the number of placements, less the doubt H(labels | graph). By the chain rule, the doubt is at most the
+sum over vertices of the doubt about one label, given the earlier labels and the weights to the earlier vertices. Guess
 that label by Bayes' rule. Since log(1 + sum x) <= 2 log(1 + sum sqrt x), Jensen's inequality bounds the loss of the
 guess through the Bhattacharyya coefficients of the cells' laws, and Hoeffding's theorem lets the earlier labels be
-drawn with replacement. So sharp blocks get nearly all their placements, and blocks that the graph does not show get none.
-If there is no chance in the weights at all, the placements are counted directly.
+drawn with replacement. So sharp blocks get nearly all their placements, and blocks that the graph does not show get
+none. If there is no chance in the weights at all, the placements are counted directly.
 """
 
 from __future__ import annotations

@@ -159,7 +159,7 @@ class Objective:
 
 
 def _sizes_nearby(layout: Layout, sizes: Integers, n: int) -> Integers:
-    """Return an array [candidates, moves, sizes] that starts with the sizes as they are, and holds only possible ones."""
+    """Return possible sizes [candidates, moves, sizes]. The first move leaves them as they are."""
     directions = _directions(layout)
     present = sizes[:, None]
     # Beside single vertices, move shares of the smallest block concerned, so that large blocks settle in a few rounds.

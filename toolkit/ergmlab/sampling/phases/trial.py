@@ -1,8 +1,9 @@
 """The trial run that shows whether chains mix, and sets their burn-in and thinning.
 
 Chains from far-apart starts run for twice as long each round, until the second halves of all of them agree and hold
-enough independent draws. A chain that is caught in a phase which the search has weighed and found negligible says nothing
-about the model, so the trial begins again with that chain in the heaviest phase. Any other disagreement is a refusal.
+enough independent draws. A chain that is caught in a phase which the search has weighed and found negligible says
+nothing about the model, so the trial begins again with that chain in the heaviest phase. Any other disagreement is a
+refusal.
 """
 
 from __future__ import annotations

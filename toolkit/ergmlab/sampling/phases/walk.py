@@ -26,7 +26,7 @@ _JUMP_SECONDS = 2e-4
 
 @dataclass(frozen=True)
 class Walk:
-    """Four groups of chains, each run as one job. A step is a sweep, after a jump if there are several constant phases."""
+    """Four groups of chains, one to a job. A step is a sweep, after a jump if there are several constant phases."""
 
     target: Target
     phases: Phases
