@@ -13,7 +13,7 @@ from ergmlab.graphs.motifs import EDGE, TWO_STAR
 from ergmlab.sampling.dynamics import States
 from ergmlab.sampling.jobs import Job
 from ergmlab.sampling.phases.jumps import Jumps
-from ergmlab.sampling.phases.search import Phases, find_phases
+from ergmlab.sampling.phases.search import NEGLIGIBLE, Phases, find_phases
 from ergmlab.sampling.phases.starts import Start, far_apart_starts, start_in
 from ergmlab.sampling.sampler import Target
 from ergmlab.terms.density import Density
@@ -43,6 +43,10 @@ class Walk:
         else:
             width = 1 if target.is_attractive else 2
         starts = far_apart_starts(target, phases, N_GROUPS * width)
+        # A bound ignores correlations, which can be worth about 1 for each vertex. So chains weigh the near misses.
+        lighter = [phase for phase in phases.structured if phase not in phases.heavy]
+        doubtful = [phase for phase in lighter if phase.bound(phases.beta) > phases.lower_bound - NEGLIGIBLE - target.n]
+        starts += [start_in(target, phase) for phase in islice(cycle(doubtful), N_GROUPS)]
         n_far_apart = len(starts)
         if phases.heavy_structured:
             for phase in islice(cycle(phases.heavy), N_GROUPS * math.ceil(len(phases.heavy) / N_GROUPS)):
