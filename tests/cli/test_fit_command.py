@@ -1,6 +1,9 @@
 import math
 
 import pytest
+from click.testing import CliRunner
+
+from ergmlab.cli.fitting import fit
 
 
 @pytest.fixture
@@ -20,3 +23,17 @@ def test_fit_with_a_test_and_a_picture(run, house, tmp_path):
 def test_weights_need_a_base_or_a_threshold(run, refusal, house):
     assert "--threshold" in refusal("fit", house)
     assert "base Poisson" in run("fit", house, "--motif", "edge", "--base", "Poisson(1)")
+
+
+@pytest.mark.parametrize("style", [[], ["--json"]])
+@pytest.mark.parametrize("stage", ["inference.fitting.score.score_test", "plots.fits.plot_fit"])
+def test_the_fit_is_printed_whatever_befalls_the_later_stages(house, tmp_path, monkeypatch, stage, style):
+    def interrupted(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(f"ergmlab.{stage}", interrupted)
+    further = ["--against", "triangle"] * ("score" in stage)
+    arguments = [house, "--threshold", 0, "--motif", "edge", *further, "--plot", tmp_path / "fit.png", *style]
+    result = CliRunner().invoke(fit, list(map(str, arguments)))
+    assert result.exit_code != 0
+    assert "0.40546" in result.stdout  # log(6 / 4)

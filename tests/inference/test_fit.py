@@ -2,6 +2,7 @@
 
 import json
 import math
+import pickle
 from itertools import combinations, product
 
 import networkx as nx
@@ -13,6 +14,11 @@ from scipy import optimize, special, stats
 
 import ergmlab as el
 from ergmlab.errors import DegeneracyError, NoEstimateError
+from ergmlab.inference.fitting import monte_carlo
+from ergmlab.inference.fitting.chains import Chains
+from ergmlab.inference.fitting.data import observe
+from ergmlab.inference.fitting.path import Estimate
+from ergmlab.measures.counting import COUNTING
 from support import DATA, WEIGHTED, needs_data
 
 TRIANGLE, STAR = ["edge", "triangle"], ["edge", "star2"]
@@ -152,7 +158,15 @@ def test_florentine_marriages_agree_with_statnet(motifs, theta, loglik):
 def test_the_report_is_complete_and_its_seed_repeats_it():
     fitted = el.fit(FLORENCE, TRIANGLE)
     assert el.fit(FLORENCE, TRIANGLE, rng=fitted.seed).summary() == fitted.summary()
-    for word in ("statnet", "MC error", "AIC", "subcritical", fitted.transition_distance.summary[:20], "accepted", str(fitted.seed)):
+    for word in (
+        "statnet",
+        "MC error",
+        "AIC",
+        "subcritical",
+        fitted.transition_distance.summary[:20],
+        "accepted",
+        str(fitted.seed),
+    ):
         assert word in repr(fitted)
         assert word in fitted._repr_html_()
     assert json.loads(json.dumps(fitted.to_dict()))["statnet"][1]["stderr"] == pytest.approx(fitted.stderr[1] * 6 / 16)
@@ -334,3 +348,162 @@ def test_public_data_give_a_fit_or_a_reason():
         assert "more than the model allows" in el.fit(graphs, ["edge"]).notes[0]
         with pytest.raises(DegeneracyError, match="two phases"):
             el.fit(graphs, TRIANGLE, rng=0, mc_precision=0.1)
+
+
+def test_a_clique_that_chains_never_see_stops_the_estimate():
+    graph = nx.gnp_random_graph(40, 0.1, seed=0)
+    fitted = el.fit(graph, ["edge", "star3", "triangle"], rng=1, mc_precision=0.05)
+
+    def exponent(graph):
+        return 1600 * sum(float(beta) * el.density(motif, graph)[0] for motif, beta in fitted.model.terms)
+
+    for size in range(3, 41):  # the copies of each clique are part of Z_n
+        clique = nx.disjoint_union(nx.complete_graph(size), nx.empty_graph(40 - size))
+        assert fitted.loglik < exponent(graph) - exponent(clique) - math.log(math.comb(40, size))
+    assert fitted.loglik > el.fit(graph, ["edge"]).loglik
+    assert "clique" in fitted.notes[0]
+
+
+def test_no_wald_rows_at_a_transition_or_on_a_boundary():
+    business = nx.empty_graph(16)  # Padgett's Florentine business ties
+    business.add_edges_from(
+        zip(
+            [2, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6, 7, 8, 8, 8],
+            [4, 5, 8, 10, 6, 7, 10, 7, 10, 8, 7, 10, 9, 13, 15],
+            strict=True,
+        )
+    )
+    at_transition = el.fit(business, TRIANGLE, rng=0)
+    on_boundary = el.fit(nx.karate_club_graph(), TRIANGLE, el.Poisson(1), rng=0)
+    assert at_transition.statnet.beta[1] == pytest.approx(0.467, abs=0.02)
+    for table, word in [
+        (at_transition, "transition"),
+        (at_transition.statnet, "transition"),
+        (on_boundary, "boundary"),
+    ]:
+        for row in table.table():
+            assert (row["low"], row["high"], row["z"], row["pvalue"]) == (None,) * 4
+            assert word in row["note"]
+        with pytest.raises(el.InputError, match=word):
+            table.confidence_interval()
+
+
+def test_an_interval_ends_where_the_exact_profile_likelihood_has_fallen():
+    graph = nx.disjoint_union(nx.lollipop_graph(3, 5), nx.empty_graph(1))
+    graph.add_edges_from([(3, 7), (8, 0)])
+    exact = el.fit(graph, TRIANGLE)
+    observed = statistics(nx.to_numpy_array(graph)[None], TRIANGLE)[0]
+
+    def fall(triangle):
+        def loss(edge):
+            return el.log_partition(el.ERGM({"edge": edge, "triangle": triangle}, 9)) - observed @ [edge, triangle]
+
+        return exact.loglik + optimize.minimize_scalar(loss, bounds=(-3, 1), options={"xatol": 1e-3}).fun
+
+    assert fall(exact.beta[1] + 1.96 * exact.stderr[1]) > 6
+    for fitted in (exact, el.fit(graph, TRIANGLE, method="mcmle", rng=0)):
+        assert "profile" in fitted.table()[1]["note"]
+        assert 1.5 < fall(fitted.confidence_interval()[1, 1]) < 3  # 1.92, but the cut errs on the wide side
+
+
+@pytest.mark.parametrize(("method", "sd"), [("exact", 1.2), ("mcmle", 0.8), ("mple", 1.2)])
+def test_a_base_that_misses_the_spread_is_not_structure(method, sd):
+    graphs = symmetric(np.random.default_rng(0).normal(0, sd, (20, 105)))
+    with pytest.raises(el.InputError, match=rf"spread.*star2.*Normal\(0, {sd}"):
+        el.fit(graphs, STAR, el.Normal(), method, rng=0, mc_precision=0.1)
+    assert el.fit(graphs, STAR, el.Normal(0, sd)).table()[1]["pvalue"] > 0.01
+    assert "spread" in el.fit(graphs, ["edge"], el.Normal()).table()[0]["note"]
+
+
+def test_real_structure_is_not_taken_for_a_misfit_of_the_base():
+    fitted = el.fit(el.sample(el.ERGM({"star2": 0.25}, 6, el.Normal()), 300, rng=0), STAR, el.Normal())
+    low, high = fitted.confidence_interval(0.9999)[1]
+    assert low < 0.25 < high
+
+
+@pytest.mark.parametrize("motifs", [["triangle"], TRIANGLE])
+def test_an_infinite_mple_is_found_on_a_large_graph(motifs):
+    graph = nx.disjoint_union(nx.complete_graph(3), nx.empty_graph(1497))
+    with pytest.raises(NoEstimateError, match="MPLE does not exist"):
+        el.fit(graph, motifs, method="mple", time_limit=3)
+
+
+def test_the_steps_to_the_mple_heed_the_time_limit():
+    graph = symmetric(np.random.default_rng(0).normal(size=4950))
+    with pytest.raises(el.ConvergenceError, match="time limit.*MPLE"):
+        el.fit(graph, STAR, el.Normal(), "mple", time_limit=1e-6)
+
+
+def test_mple_on_a_discrete_base_maximises_the_product_of_conditionals():
+    weights, log_masses = np.random.default_rng(6).binomial(2, 0.4, 28), stats.binom(2, 0.5).logpmf(range(3))
+    variants = np.where(np.eye(28, dtype=bool)[:, None], np.arange(3)[:, None], weights)
+    values = statistics(symmetric(variants.reshape(-1, 28)), STAR).reshape(28, 3, 2)
+
+    def loss(beta):
+        return -special.log_softmax(values @ beta + log_masses, axis=1)[range(28), weights].sum()
+
+    best = optimize.minimize(loss, [0, 0], method="Nelder-Mead", options={"xatol": 1e-9, "fatol": 1e-13}).x
+    assert el.fit(symmetric(weights), STAR, el.Binomial(2, "1/2"), "mple", rng=0).beta == pytest.approx(best, abs=1e-6)
+
+
+@pytest.mark.parametrize("motif", ["triangle", "star2"])
+def test_monte_carlo_mle_with_no_edge_term(motif):
+    graph = nx.gnp_random_graph(7, 0.45, seed=2)
+    assert_agrees(el.fit(graph, [motif], method="mcmle", rng=0, mc_precision=0.03), el.fit(graph, [motif]))
+
+
+def test_loglik_error_is_honest_where_rare_dense_graphs_matter():
+    graph = el.sample(el.ERGM({"edge": -1, "triangle": 1.2}, 9), 1, rng=1)
+    exact = el.fit(graph, TRIANGLE)
+    fits = [el.fit(graph, TRIANGLE, method="mcmle", rng=seed) for seed in range(40)]
+    squares = sum(((fitted.loglik - exact.loglik) / fitted.loglik_error) ** 2 for fitted in fits)
+    assert 1e-4 < stats.chi2(40).cdf(squares) < 1 - 1e-4
+
+
+@pytest.mark.parametrize("sizes", [(5, 5, 5, 5), (4, 5, 5, 5)])
+def test_statnets_names_fit_statnets_model(sizes):
+    def counts(x):
+        return np.column_stack([x.sum(axis=(1, 2)) / 2, special.comb(x.sum(axis=1), 3).sum(axis=1)])
+
+    graphs = [nx.to_numpy_array(nx.gnp_random_graph(n, 0.6, seed=seed)) for seed, n in enumerate(sizes)]
+    spaces = {n: counts(symmetric(list(product((0, 1), repeat=math.comb(n, 2))))) for n in set(sizes)}
+    fitted = el.fit(graphs, ["edges", "kstar(3)"])
+    assert fitted.statnet.names == ("edges", "kstar3")
+    assert_maximum(
+        fitted, lambda b: sum(counts(x[None])[0] @ b - special.logsumexp(spaces[len(x)] @ b) for x in graphs)
+    )
+    assert_agrees(el.fit(graphs, ["edges", "kstar(3)"], method="mcmle", rng=0, mc_precision=0.03), fitted)
+    with pytest.raises(el.InputError, match="statnet"):
+        el.fit(graphs, ["edges"], el.Poisson(1))
+
+
+def test_a_threshold_is_remembered_in_a_list_of_samples():
+    graph = el.GraphSample(symmetric([0.2, 2.5, 7]), threshold=1)
+    assert el.fit([graph], ["edge"]).statnet.beta == pytest.approx(math.log(2))
+
+
+def test_chains_that_leave_the_phase_of_the_data_give_no_draws():
+    chains = Chains(observe(FLORENCE, TRIANGLE, COUNTING), 16, np.random.default_rng(0), math.inf)
+    beta = np.array([-0.93, 2.4])  # the sparse phase is a peak, but hardly a barrier
+    assert chains.basin(beta).other_peaks
+    with pytest.raises(el.ConvergenceError, match="leaves the data's phase"):
+        chains.autocorrelation_time = 10
+        list(chains.graphs(beta, 1000))
+    assert chains.draw(beta, 1000) is None
+
+
+def test_a_log_partition_below_a_phase_that_the_draws_reach_is_refused(monkeypatch):
+    """Chains that lag on the way to blocks give too low a value, which is imitated here."""
+    graph = nx.bipartite.random_graph(5, 5, 0.8, seed=1)
+    graph.add_edge(0, 1)
+    monkeypatch.setattr(monte_carlo, "log_partition_in_phase", lambda *_: Estimate(0.0, 1e-4))
+    with pytest.raises(DegeneracyError, match=r"heavier .*partite"):
+        el.fit([graph] * 2, TRIANGLE, method="mcmle", rng=0, mc_precision=0.1)
+
+
+def test_results_survive_pickling():
+    fitted = el.fit(FLORENCE, TRIANGLE, rng=0, mc_precision=0.1)
+    test = el.score_test(fitted, ["star2"], "chi-square", rng=0)
+    for result in (fitted, fitted.statnet, test, el.simulate(fitted.model, 2, ["edge"], rng=0)):
+        text = repr(result)  # this fills the caches, which must pickle too
+        assert repr(pickle.loads(pickle.dumps(result))) == text

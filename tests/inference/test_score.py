@@ -3,7 +3,6 @@
 import math
 
 import networkx as nx
-import numpy as np
 import pytest
 from scipy import stats
 
@@ -48,3 +47,23 @@ def test_refusals():
         score_test(null, ["K4"])
     with pytest.raises(el.InputError, match="maximum likelihood fit"):
         score_test(null.model)
+
+
+def test_a_missing_motif_is_a_deficit_of_copies_on_mixed_sizes():
+    trees = [nx.random_labeled_tree(n, seed=seed) for seed in range(15) for n in (5, 6, 7)]
+    fitted = el.fit(trees, ["edge"])
+    result = score_test(fitted, ["C4"], "chi-square")
+    p = 15 / (10 + 15 + 21)
+    assert result.observed.tolist() == [0]
+    assert result.expected == pytest.approx(15 * 3 * (5 + 15 + 35) * p**4)
+    assert result.z[0] < -3
+    assert "deficit of C4" in repr(result)
+    assert (el.plot_fit(fitted, ["C4"], rng=0).collections[0].get_offsets()[1::2, 0] < 0).all()
+
+
+@needs_data
+def test_molecules_have_too_few_four_cycles():
+    fitted = el.fit(el.read_graphs(DATA / "mutag"), ["edge", "star2"], rng=0, mc_precision=0.1)
+    result = score_test(fitted, ["C4"], "chi-square", rng=0)
+    assert (result.observed[0], result.expected[0]) == (0, pytest.approx(221, abs=10))
+    assert result.z[0] < -10
