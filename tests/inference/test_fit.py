@@ -484,10 +484,10 @@ def test_a_threshold_is_remembered_in_a_list_of_samples():
 
 def test_chains_that_leave_the_phase_of_the_data_give_no_draws():
     chains = Chains(observe(FLORENCE, TRIANGLE, COUNTING), 16, np.random.default_rng(0), math.inf)
-    beta = np.array([-0.93, 2.4])  # the sparse phase is a peak, but hardly a barrier
+    beta = np.array([-0.93, 1.6])  # the sparse phase is a peak, but hardly a barrier
     assert chains.basin(beta).other_peaks
+    chains.autocorrelation_time = 100
     with pytest.raises(el.ConvergenceError, match="leaves the data's phase"):
-        chains.autocorrelation_time = 10
         list(chains.graphs(beta, 1000))
     assert chains.draw(beta, 1000) is None
 

@@ -102,9 +102,9 @@ def test_no_bound_exceeds_the_enumerated_value(motifs, n, base):
     [
         (dict(HUB.terms), None, blocks([1, 79], [[0, 1], [1, 0]]), 80),
         (dict(HEAVY_HUB.terms), HEAVY_HUB.base, blocks([1, 9], [[0, 16], [16, 0]]), 10),
-        ({"edge": -1, "star3": -8, "triangle": 12}, None, blocks([20, 20], np.eye(2)), math.comb(39, 19)),
+        ({"edge": 4, "star3": -16, "triangle": 12}, None, blocks([20, 20], np.eye(2)), math.comb(39, 19)),
         ({"edge": 22, "triangle": -10}, None, blocks([12] * 5, 1 - np.eye(5)), 1),
-        ({"edge": -1, "star2": -60, "C4": 200, "star3": -150}, None, blocks([12, 12], [[0, 1], [1, 0]]), 1),
+        ({"edge": -1.5, "star3": 8, "triangle": -40}, None, blocks([8, 32], [[0, 1], [1, 0]]), math.comb(40, 8)),
         ({"star3": 0.3, "C4": -0.04}, el.Normal(), blocks([1, 11], [[0, 55], [55, 0]]), 12),
         ({"star3": -0.3, "C4": -0.04}, el.Normal(), blocks([1, 11], [[0, -55], [-55, 0]]), 12),
         ({"star3": 1e-4, "C4": -1e-9}, el.Exponential(1), blocks([1, 7], [[0, 4e5], [4e5, 0]]), 8),
@@ -144,7 +144,7 @@ def test_draws_come_from_the_heaviest_multipartite_phase():
 
 
 def test_a_light_phase_that_traps_chains_is_no_reason_to_refuse():
-    model = el.ERGM({"edge": 0, "triangle": -8}, 120)
+    model = el.ERGM({"edge": 0, "triangle": -10}, 200)
     assert phases_of(model).structured
     found = el.simulate(model, 64, ["triangle"], rng=0)
     assert sampler_for(model).schedule.has_traps
@@ -160,7 +160,7 @@ def test_only_a_search_needs_a_note():
 
 @pytest.mark.parametrize("n_samples", [100, 500])
 def test_chains_that_disagree_as_they_draw_are_refused(n_samples):
-    walk = Walk.from_far_apart(Target.of(el.ERGM({"edge": 0, "triangle": -12}, 50)))
+    walk = Walk.from_far_apart(Target.of(el.ERGM({"edge": 1, "triangle": -10}, 60)))
     untried = ChainSampler(walk, trial.Schedule(burn_in=4, thin=1))
     with pytest.raises(el.ConvergenceError, match="R-hat"):
         untried.draw(n_samples * 2, np.random.default_rng(0), lambda batch, _: None)
