@@ -28,7 +28,8 @@ def far_apart_starts(target: Target, phases: Phases, n_chains: int) -> list[Star
     Every second time round, the last two give way to any constant phases that lie between the outer ones.
     """
     inner = phases.constants[1:-1]
-    most_parts = max(motif.n_vertices for motif in target.model.motifs) - 1 if phases.constants else 2
+    densities = target.model.densities("a start with blocks") if phases.constants else ()
+    most_parts = max((motif.n_vertices - 1 for motif, _ in densities), default=2)  # too few to hold a clique
     starts: list[Start] = []
     for chain in range(n_chains):
         turn, kind = divmod(chain, 4)
