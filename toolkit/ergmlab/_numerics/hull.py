@@ -33,9 +33,6 @@ class Relation:
     coefficients: tuple[int, ...]
     constant: Fraction
 
-    def describe(self, names: Sequence[str]) -> str:
-        return f"{linear_form(self.coefficients, names)} = {number_text(self.constant)}"
-
 
 @dataclass(frozen=True, eq=False)
 class Location:
@@ -96,26 +93,6 @@ def affine_relations(points: NDArray[Any]) -> tuple[Relation, ...]:
         constant = sum((c * x for c, x in zip(coefficients, first, strict=True)), Fraction(0))
         relations.append(Relation(int(np.flatnonzero(normal)[-1]), coefficients, constant))
     return tuple(relations)
-
-
-def linear_form(coefficients: Sequence[int], names: Sequence[str]) -> str:
-    """Write out a sum such as "2 edge - triangle"."""
-    terms = [
-        f"{'-' if c < 0 else '+'} {'' if abs(c) == 1 else f'{number_text(Fraction(abs(c)))} '}{name}"
-        for c, name in zip(coefficients, names, strict=True)
-        if c
-    ]
-    text = " ".join(terms)
-    return text[2:] if text[0] == "+" else "-" + text[2:]
-
-
-def number_text(value: Fraction) -> str:
-    """Write a short rational exactly, and a long one to ten digits."""
-    from decimal import Context
-
-    if abs(value.numerator) < 10**15 and value.denominator < 1000:
-        return str(value)
-    return f"{Context(prec=10).divide(value.numerator, value.denominator):g}"
 
 
 def whole_offsets(points: NDArray[Any], target: Sequence[Fraction | int | float]) -> tuple[NDArray[Any], NDArray[Any]]:
