@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import linprog
 
+from ergmlab._base.linear_forms import linear_equation
 from ergmlab._numerics import hull
 from ergmlab._numerics.hull import affine_relations, locate
 
@@ -63,5 +64,8 @@ def test_floats_and_huge_fractions_are_exact():
 def test_relations_are_named():
     points = np.array([[1, 0, 2.5], [2, 0, 4.5], [7, 0, 14.5]])
     relations = affine_relations(points)
-    assert [(r.column, r.describe("abc")) for r in relations] == [(1, "b = 0"), (2, "-2 a + c = 1/2")]
+    assert [(r.column, linear_equation(r.coefficients, r.constant, "abc")) for r in relations] == [
+        (1, "b = 0"),
+        (2, "-2 a + c = 1/2"),
+    ]
     assert locate(points, [3, 0, 6]).direction == (2, 0, -1)

@@ -112,4 +112,6 @@ def test_no_package_imports_its_own_modules():
     """Python locks a module before its package, so two threads that import two such modules at once would deadlock."""
     packages = [path for folder in ("toolkit", "derivations") for path in (ROOT / folder).rglob("__init__.py")]
     assert len(packages) > 10
-    assert not [path for path in packages if re.search(r"^(from|import) (ergmlab|\.)", path.read_text("utf-8"), re.M)]
+    for path in packages:
+        own_import = rf"^(from|import) (\.|([\w.]+\.)?{path.parent.name}[. ])"
+        assert not re.search(own_import, path.read_text(encoding="utf-8"), re.MULTILINE), path
