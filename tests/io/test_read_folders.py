@@ -23,7 +23,7 @@ def fill(folder, files):
 
 
 def test_a_folder_is_read_in_natural_order_and_lists_what_it_skips(tmp_path):
-    strays = {"README.txt": "Two words\n", "who.csv": "id,diet\ng2,fat\ng10,lean\n", "plot.png": "x", "empty.txt": ""}
+    strays = {"README.txt": "Two words\n", "who.csv": "id,diet\ng2,fat\ng10,lean\n", "out.png": "x", "empty.txt": ""}
     fill(tmp_path, {"g10.csv": "1,2\n", "g2.csv": "1,2\n2,3\n", "G3.CSV": "source,target\n", **strays})
     sample = read_graphs(tmp_path)
     assert (sample.names, np.diff(sample.edges.offsets).tolist()) == (["g2", "G3", "g10"], [2, 0, 1])

@@ -273,6 +273,7 @@ def test_squares_in_memory_that_may_be_edges():
         ("V1,V2\nv0,v1\nv1,v2\n", [(3, 2, 0)]),
         ("v1,v2\nv3,v4\nv4,v5\n", [(5, 3, 0)]),
         ("i,j\na,b\nb,c\n", [(3, 2, 0)]),
+        ("dl n=3 format=edgelist1\ndata:\n1 x\n", None),
         ("a pp b\nb pp c\nc pp a\n", None),
         ("name,age,height\nann,31,170\nbob,45,181\n", None),
         ("1 0\n1 1\n0 1\n1 1\n0 1\n", None),

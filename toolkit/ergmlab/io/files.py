@@ -17,6 +17,7 @@ from ergmlab.graphs.building.raw import RawGraphs
 from ergmlab.graphs.building.request import Request
 from ergmlab.io.formats import detection
 from ergmlab.io.formats.tu import is_tu_file, read_tu
+from ergmlab.io.side_files import is_konect_file
 from ergmlab.io.sources import Source, to_text
 from ergmlab.io.tables.graphs import read_table
 from ergmlab.io.tables.headers import named_header
@@ -78,7 +79,8 @@ class FileReader:
             raise GraphFileError(
                 f"{source.place}: the file holds no graph; if it is in another format, set {option('format')}"
             )
-        names = iter(numbered(source.stem, total))
+        stem = source.name.removeprefix("out.") if is_konect_file(source) else source.stem
+        names = iter(numbered(stem, total))
         named = []
         for part in parts:
             own = list(islice(names, len(part)))

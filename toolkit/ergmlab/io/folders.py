@@ -21,7 +21,7 @@ from ergmlab.io.archives import Sheet, open_archive
 from ergmlab.io.files import EmptyFileError, FileReader, NoGraphError
 from ergmlab.io.formats.detection import EXTENSIONS
 from ergmlab.io.series import FEWEST_FILES, may_be_plain, name_pattern, read_series
-from ergmlab.io.side_files import is_document, vertex_files_among, without_side_files
+from ergmlab.io.side_files import is_document, is_graph_file, vertex_files_among, without_side_files
 from ergmlab.io.sources import SMALL_FILE, Member, Source, split_name, to_source
 from ergmlab.io.vertex_files import read_vertex_table
 
@@ -130,7 +130,7 @@ class _Walker:
         visible = [entry for entry in entries if not (is_document(entry.name) or self._files.is_vertex_file(entry))]
         folders = [entry for entry in visible if entry.is_folder] if depth < _MAX_DEPTH else []
         files = without_side_files([entry for entry in visible if not entry.is_folder])
-        known = [file for file in files if file.extension in EXTENSIONS or file.name.startswith("fdt_network_matrix")]
+        known = [file for file in files if is_graph_file(file)]
         if not known and self._files.format is not None:
             known = files
         found, used = self._read_known(known, folders, depth)

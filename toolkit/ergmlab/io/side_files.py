@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from ergmlab.io.formats.detection import TABLE_EXTENSIONS
+from ergmlab.io.formats.detection import EXTENSIONS, TABLE_EXTENSIONS
 from ergmlab.io.formats.tu import tu_part
 from ergmlab.io.sources import Source
 
@@ -25,13 +25,24 @@ def is_document(name: str) -> bool:
     return _DOCUMENT.fullmatch(name) is not None
 
 
+def is_graph_file(file: Source) -> bool:
+    """Tell whether a file has a graph's extension, or is FSL's matrix or KONECT's list of edges, which have none."""
+    return file.extension in EXTENSIONS or file.name.startswith("fdt_network_matrix") or is_konect_file(file)
+
+
+def is_konect_file(file: Source) -> bool:
+    if not file.name.startswith("out.") or file.extension in EXTENSIONS:
+        return False
+    return re.match(rb"% *(a?sym|bip)", file.read_bytes()) is not None
+
+
 def without_side_files(files: list[Source]) -> list[Source]:
     """Keep of a TU data set only NAME_A.txt, whose reader finds the rest, and of KONECT's only out.NAME."""
     for file in [file for file in files if "_graph_indicator" in file.name.lower()]:
         if part := tu_part(file.name):
             prefix = os.path.join(os.path.dirname(file.place), part[0] + "_")
             files = [f for f in files if not f.place.startswith(prefix) or (tu_part(f.name) or "  ")[1] == "a"]
-    if any(file.extension == ".konect" for file in files):
+    if any(map(is_konect_file, files)):
         files = [file for file in files if not file.name.startswith(_KONECT_SIDE_FILES)]
     return files
 

@@ -35,8 +35,6 @@ def split_name(name: str) -> tuple[str, str]:
     if name.lower().endswith(_COMPRESSED_SUFFIXES):
         name = name.rpartition(".")[0]
     stem, dot, extension = name.rpartition(".")
-    if stem == "out" and not re.fullmatch(r"csv|tsv|txt|dat|npy|npz|mat|g6|s6|gml|graphml|net|mtx", extension):
-        return extension, ".konect"  # KONECT calls its files out.NAME.
     return (stem, dot + extension.lower()) if stem and extension else (name, "")
 
 

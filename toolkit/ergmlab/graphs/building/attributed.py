@@ -45,7 +45,9 @@ class Listing:
 def to_float(value: Any) -> float:
     """Return a number, or NaN for anything else."""
     try:
-        return math.nan if isinstance(value, str) and "_" in value else float(value)
+        if isinstance(value, str):
+            return math.nan if "_" in value else float(value)  # Python would read 1_000.
+        return math.nan if isinstance(value, np.complexfloating) else float(value)
     except (TypeError, ValueError, OverflowError):
         return math.nan
 

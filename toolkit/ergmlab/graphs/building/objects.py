@@ -137,8 +137,10 @@ def _is_flat(values: Any) -> bool:
 def _is_row(item: Any) -> bool:
     """Tell a row of a matrix or of an edge list from a graph. The ends of an edge may be tuples, as on a grid."""
     if isinstance(item, tuple) and len(item) in (2, 3) and isinstance(item[0], tuple):
-        is_small_matrix = len(item) == 2 and item[0][:1] == (0,) and item[1] == item[0][::-1]
-        return not is_small_matrix and (len(item) == 2 or not isinstance(item[2], tuple))
+        if len(item) == 3:
+            return not isinstance(item[2], tuple)
+        is_square = all(isinstance(end, tuple) and len(end) == 2 and all(map(_is_scalar, end)) for end in item)
+        return not (is_square and item[0][0] == 0 and item[1] == item[0][::-1])  # But this is a matrix.
     return _is_flat(item)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from numbers import Number
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmlab._base.wording import option
+from ergmlab.graphs.building.attributed import to_float
 from ergmlab.graphs.building.edge_lists.conversion import from_rows
 from ergmlab.graphs.building.edge_lists.in_memory import ColumnRows
 from ergmlab.graphs.building.edge_lists.names import named_ends, paired_ends
@@ -47,10 +49,9 @@ def _is_matrix(square: Any, place: str, request: Request, format: str | None) ->
         return format == "matrix"
     if len(square) not in (2, 3):
         return True
-    try:
-        values = np.array(square, dtype=float)
-    except (TypeError, ValueError, OverflowError):
+    if any(isinstance(cell, str | Mapping) for row in square for cell in row):
         return False
+    values = np.array([list(map(to_float, row)) for row in square])
     has_even_diagonal = bool((values.diagonal() == values[0, 0]).all())
     if (values[:, :2] > np.floor(values[:, :2])).any():
         return True

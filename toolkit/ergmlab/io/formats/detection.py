@@ -15,7 +15,7 @@ _TEXT_FORMATS = ("graphml", "gexf", "gml", "pajek", "dl", "graph6", "sparse6", "
 FORMATS = (*TABLE_FORMATS, *_TEXT_FORMATS, "tu", *ARRAY_FORMATS)
 
 TABLE_HINTS = {
-    **dict.fromkeys((".edgelist", ".edges", ".el", ".ncol", ".konect"), "edgelist"),
+    **dict.fromkeys((".edgelist", ".edges", ".el", ".ncol"), "edgelist"),
     **dict.fromkeys((".adj", ".edge"), "matrix"),  # BrainNet Viewer's .edge files are matrices.
 }
 TABLE_EXTENSIONS = frozenset((".csv", ".tsv", ".txt", ".tab", ".ssv", ".dat", *TABLE_HINTS))

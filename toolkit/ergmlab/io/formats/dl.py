@@ -210,7 +210,8 @@ def _read_lists(header: _Header, body: str, first_line: int, source: Source, req
             vertex = known.setdefault(word, len(known) + 1)
         else:
             vertex = int(word) if word.isdecimal() and len(word) < 20 else known.get(word, 0)
-        if not 1 <= vertex <= (n := header.n_rows if side == "row" else header.n_columns):
+        n = header.n_rows if side == "row" else header.n_columns
+        if not 1 <= vertex <= n:
             raise GraphFileError(f"{source.place}, line {line}: {word[:30]!r} is not one of the {n} declared vertices")
         return vertex + header.n_rows if is_two_mode and side == "col" else vertex
 

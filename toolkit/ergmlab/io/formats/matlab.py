@@ -48,7 +48,7 @@ def load_matlab(data: bytes, place: str) -> dict[str, Any]:
 
 def _flattened(name: str, value: Any) -> Iterator[tuple[str, Any]]:
     if type(value).__name__ == "MatlabOpaque":  # A string, a table or another object, which only MATLAB can read.
-        yield f"{name} (an object)", np.empty(0)
+        yield ("a MATLAB object" if name == "None" else name), np.empty(0)
     elif value.dtype.names:
         for position, record in enumerate(value.ravel(order="F"), 1):
             prefix = name if value.size == 1 else f"{name}({position})"
