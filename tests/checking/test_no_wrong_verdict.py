@@ -72,6 +72,11 @@ def test_a_limit_must_exist_along_every_sequence(value, limit, allowed):
     assert el.check_formula(value, limit, digits=20, prove=False, **SLOW).status in allowed
 
 
+def test_a_limit_that_differs_by_side_does_not_pass():
+    step = Limit(sympy.sign(x - a), x, 0, "+-")
+    assert not el.check_formula(-sympy.sign(a), step, {a: (-1, 1)}, 15, prove=False, **SLOW)
+
+
 def test_a_limit_that_fails_at_one_end_does_not_pass():
     power = Limit(x**n, n, oo)
     assert el.check_formula(0, power, {x: [0, "1/2", "-1/2", "1/3", "1/5"]}, 15, prove=False, **SLOW)
@@ -99,6 +104,10 @@ def test_a_limit_that_fails_at_one_end_does_not_pass():
         (n ** (a - 1), 1, {a: UNIT}, {"proved"}),
         (n ** (5 / 7), n ** Rational(5, 7), None, NOT_REFUTED),  # The float is a little too large.
         (lambda n, a, b: mpmath.mpf(n) ** (a + b), n ** Rational(19, 10), {a: UNIT, b: UNIT}, NOT_PASSED),
+        (sympy.besselj(0, n), 1 / sqrt(n), None, PASSES),
+        (sympy.besselj(0, n), 1 / n, None, REFUTED),
+        (sympy.besselj(0, n) * log(n), n ** Rational(-499, 1000), None, NOT_REFUTED),
+        (n * sin(pi * sqrt(n**2 + 1)) * log(n), n ** Rational(1, 1000), None, NOT_REFUTED),
         (n * sin(n), 1, None, REFUTED),
         (sin(n) * n ** Rational(1, 1000), log(n), None, NOT_PASSED),
         (n * sin(pi * sqrt(n**2 + 1)), 1, None, PASSES),

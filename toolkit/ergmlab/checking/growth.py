@@ -9,8 +9,9 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
+from functools import partial
 from itertools import pairwise
 
 import sympy
@@ -30,6 +31,8 @@ Ratio = Callable[[fmpq], arb]
 _CLOSED_FORM_SCALES = [10 ** (10 * k) for k in range(1, 13)]
 _SLOW_SCALES = [2**k for k in range(1, 41)]
 _REMOTE_SCALES = [2**exponent for exponent in (64, 128, 256, 512, 1024)]
+_WARM_UP = 3
+"""A formula may make sense only from some size on, so it may have no value at this many scales."""
 _SCALES_AT_ANY_COST = 12
 _QUICK_SECONDS = 0.02
 """Past the first 12 scales, the sequence goes on only while a value costs less processor time than this."""
@@ -49,38 +52,42 @@ class Growth(Enum):
 class Samples:
     """The ratio along a sequence: at each scale, its largest value over a run of points."""
 
-    scales: list[int]
-    ratios: list[arb]
+    scales: list[int] = field(default_factory=list)
+    ratios: list[arb] = field(default_factory=list)
     failure: str = ""
 
-    def extend(self, ratio: Ratio, scales: Sequence[int], run: int, *, integer: bool) -> bool:
-        """Go through the scales until one has no value or is slow, and tell whether all were quick."""
+    def fill(self, ratio: Ratio, scales: Sequence[int], run: int, *, integer: bool, at_any_cost: int) -> bool:
+        """Start afresh, and go through the scales until one has no value or, past the first few, is slow.
+
+        Return whether the last scale was reached.
+        """
+        self.scales, self.ratios = [], []
         for position, scale in enumerate(scales):
             began = time.process_time()
             try:
                 largest = max(map(ratio, run_of_points(scale, run, integer=integer)))
             except Unresolved as error:
                 self.failure = str(error)
-                if position > 2 or len(self.ratios) > position:
+                if position >= min(_WARM_UP, at_any_cost):
                     return False
-                self.scales, self.ratios = [], []  # A formula may start to make sense only from some size on.
+                self.scales, self.ratios = [], []
                 continue
             self.scales.append(scale)
             self.ratios.append(largest)
             is_slow = time.process_time() - began > _QUICK_SECONDS * run
-            if is_slow and len(self.ratios) >= _SCALES_AT_ANY_COST and position + 1 < len(scales):
+            if is_slow and at_any_cost <= position + 1 < len(scales):
                 return False
         return True
 
 
 def follow(samples: Samples, ratio: Ratio, run: int, *, integer: bool, is_closed_form: bool) -> bool:
     """Fill `samples` along the main sequence, and tell whether it is affordable to go further."""
+    fill = partial(samples.fill, ratio, run=run, integer=integer, at_any_cost=_SCALES_AT_ANY_COST)
     if is_closed_form:
-        is_quick = samples.extend(ratio, _CLOSED_FORM_SCALES, run, integer=integer)
-        if len(samples.ratios) >= _LAST:
+        is_quick = fill(_CLOSED_FORM_SCALES)
+        if len(samples.ratios) >= _LAST:  # Some special functions have no accurate value that far out.
             return is_quick
-        samples.scales, samples.ratios = [], []  # Some special functions have no accurate value that far out.
-    return samples.extend(ratio, _SLOW_SCALES, run, integer=integer)
+    return fill(_SLOW_SCALES)
 
 
 def levels_off(samples: Samples) -> bool:
@@ -97,9 +104,8 @@ def levels_off(samples: Samples) -> bool:
 
 def holds_remotely(samples: Samples, ratio: Ratio, run: int, *, integer: bool) -> bool:
     """Tell whether a ratio that has levelled off stays so out to 1e308, as far as it can be computed."""
-    remote = Samples(samples.scales[-1:] * _SCALES_AT_ANY_COST, samples.ratios[-1:] * _SCALES_AT_ANY_COST)
-    remote.extend(ratio, _REMOTE_SCALES, run, integer=integer)
-    remote = Samples(remote.scales[_SCALES_AT_ANY_COST:], remote.ratios[_SCALES_AT_ANY_COST:])
+    remote = Samples()
+    remote.fill(ratio, _REMOTE_SCALES, run, integer=integer, at_any_cost=0)
     if any(value > 1.5 * max(samples.ratios) for value in remote.ratios) or _hides_a_power(remote):
         return False
     if len(remote.ratios) < _LAST or not _keeps_rising(remote.ratios):
@@ -135,8 +141,7 @@ def limit_growth(separated: Separated) -> Growth:
     if limits and all(found.is_finite for found in limits):
         return Growth.BOUNDED
     if not limits:
-        typical = {wave.symbol: sympy.Rational(3 + k, 7 + 4 * k) for k, wave in enumerate(separated.waves)}
-        limits = [limit(separated.envelope.subs(typical))]
+        limits = [limit(_with_typical_waves(separated))]
     return Growth.UNBOUNDED if any(found.is_infinite for found in limits) else Growth.UNKNOWN
 
 
@@ -159,11 +164,26 @@ def is_borne_out(growth: Growth, separated: Separated, samples: Samples, *, is_r
     return _keeps_rising(ratios[-3:]) or any(value.abs_lower() > 2 * ratios[-1] for value in beyond)
 
 
-def has_stopped(samples: Samples) -> bool:
-    """Tell whether the last ratios are the same to 60 places, as when the waves in a formula cancel exactly."""
-    last = samples.ratios[-_LAST:]
-    with working_precision(300):
-        return all(abs(later - earlier) < 1e-60 for earlier, later in pairwise(last))
+def waves_cancel(separated: Separated, samples: Samples) -> bool:
+    """Tell whether the ratio is far smaller than typical values of its waves would make it, so that they mislead.
+
+    That is so for sin(x)**2 + cos(x)**2 - 1, and for a wave that dies down, such as a Bessel function.
+    """
+    if not separated.waves or not samples.scales:
+        return False
+    far = fmpq(samples.scales[-1])
+    try:
+        with working_precision(8 * far.height_bits() + 200):
+            typical = size(compiled(_with_typical_waves(separated))({separated.variable: far}))
+    except Unresolved:
+        return True
+    return not samples.ratios[-1] > typical / 10**6
+
+
+def _with_typical_waves(separated: Separated) -> sympy.Expr:
+    """Hold the waves at distinct values that are special to no formula."""
+    values = {wave.symbol: sympy.Rational(3 + k, 7 + 4 * k) for k, wave in enumerate(separated.waves)}
+    return separated.envelope.subs(values)
 
 
 def upper_envelope(separated: Separated) -> Ratio:

@@ -40,17 +40,17 @@ class Finding:
 def examine(claim: RateClaim, trial: Trial, seconds: float) -> Finding:
     """Decide the growth at one point: by the limit, if it comes soon enough, and failing that by the values."""
     deadline = time.monotonic() + seconds
-    samples = Samples([], [])
+    samples = Samples()
     separated, by_limit, timed_out = _by_limit(claim, trial.point, 0.3 * seconds)
     try:
         with time_limit(max(0, deadline - time.monotonic())):
             found, doubt = _by_values(claim, trial.point, separated, by_limit, samples)
     except TimeLimitReached:
         timed_out = True
-        is_bounded = by_limit is not Growth.UNBOUNDED and separated is None and len(samples.ratios) >= 8
-        found = Growth.BOUNDED if is_bounded and growth.levels_off(samples) else Growth.UNKNOWN
+        is_far_enough = separated is None and len(samples.ratios) >= 8  # out to 256, for a slow function or sum
+        found = Growth.BOUNDED if is_far_enough and growth.levels_off(samples) else Growth.UNKNOWN
         doubt = "" if found is Growth.BOUNDED else "the time limit was reached before the ratio settled; raise seconds"
-    return Finding(trial, found, samples, found is by_limit is not Growth.UNKNOWN, doubt, timed_out)
+    return Finding(trial, found, samples, found is by_limit and found is not Growth.UNKNOWN, doubt, timed_out)
 
 
 def _by_limit(claim: RateClaim, point: Point, seconds: float) -> tuple[Separated | None, Growth, bool]:
@@ -78,19 +78,21 @@ def _by_values(
     if separated is None and claim.is_closed_form and may_oscillate(claim.formula.subs(point), claim.far):
         return Growth.UNKNOWN, "the ratio oscillates, and SymPy could not follow it"
     is_closed_form = claim.is_closed_form or separated is not None
-    # A function may oscillate unseen, and three points in a row keep that from being read as a trend.
-    run = LONGEST_PERIOD if separated and separated.waves else 1 if is_closed_form else 2 if claim.is_symbolic else 3
+    # A function or a sum may oscillate unseen, and three points in a row keep that from being read as a trend.
+    run = 1 if is_closed_form else 3
+    if separated is not None and separated.waves:
+        run = LONGEST_PERIOD
     follow = partial(growth.follow, run=run, integer=claim.is_integer, is_closed_form=is_closed_form)
     is_quick = follow(samples, ratio)
+    if separated is not None and by_limit is Growth.UNBOUNDED and growth.waves_cancel(separated, samples):
+        by_limit = Growth.UNKNOWN
     if separated is not None and by_limit is not Growth.UNKNOWN:
         if growth.is_borne_out(by_limit, separated, samples, is_rounded=claim.uses_doubles):
             return by_limit, ""
-        is_explained = claim.uses_doubles or (separated.waves and growth.has_stopped(samples))
-        if by_limit is Growth.UNBOUNDED and not is_explained:
+        if by_limit is Growth.UNBOUNDED and not claim.uses_doubles:
             return Growth.UNKNOWN, "SymPy finds the ratio unbounded, but its values do not bear that out"
     if separated is not None and not separated.shows_in_samples:
         ratio, run = growth.upper_envelope(separated), 1
-        samples = Samples([], [])
         is_quick = follow(samples, ratio, run=run)
     if not growth.levels_off(samples):
         if len(samples.ratios) < 5:

@@ -25,6 +25,7 @@ from ergmlab.checking.evaluation.values import (
     Scope,
     Undefined,
     Unresolved,
+    Unsettled,
     Value,
     ball,
     refuse_astronomical,
@@ -84,7 +85,15 @@ def _derivative(node: sympy.Basic) -> Compiled:
     inner = sympy.Derivative(node.expr, *earlier) if earlier else node.expr
     step = sympy.Dummy(real=True)
     quotient = (sympy.Subs(inner, variable, variable + step) - inner) / step
-    return LimitValue(sympy.Limit(quotient, step, 0, "+-"), compiled)
+    limit = LimitValue(sympy.Limit(quotient, step, 0, "+-"), compiled)
+
+    def evaluate(scope: Scope) -> Value:
+        try:
+            return limit(scope)
+        except Unsettled:  # A formula for a derivative is not meant to hold at a kink or a jump.
+            raise Undefined("there is no derivative") from None
+
+    return evaluate
 
 
 def _opaque(node: sympy.Basic) -> Compiled:

@@ -25,7 +25,6 @@ from ergmlab.checking.evaluation.operations import SYMPY_FAILURES, add, by_sympy
 from ergmlab.checking.evaluation.values import (
     Compiler,
     Scope,
-    Undefined,
     Unresolved,
     Unsettled,
     Value,
@@ -98,7 +97,7 @@ class LimitValue:
         for other in others:
             is_infinite = isinstance(first, float) or isinstance(other, float)
             if not (first == other if is_infinite else ball(first).overlaps(ball(other))):
-                raise Undefined("the limits from the two sides differ")
+                raise Unsettled("the limits from the two sides differ")
         return first
 
     def _confirm_closed_form(self, scope: Scope) -> None:

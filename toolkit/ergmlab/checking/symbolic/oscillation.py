@@ -106,6 +106,9 @@ def separate(formula: sympy.Expr, variable: sympy.Symbol, target: sympy.Expr, si
         if isinstance(node, (sympy.sin, sympy.cos, sympy.sinc, *_POLES, *_DAMPED)) and not settles(last):
             if isinstance(node, sympy.sinc):
                 return envelope(sympy.sin(last) / last)
+            if isinstance(node, sympy.besselj | sympy.bessely) and last.is_positive and not first.has(variable):
+                # In the end these swing within sqrt(2 / (pi x)).
+                return wave(node * sympy.sqrt(last), (-1, 1), sympy.nan, is_smooth=True) / sympy.sqrt(envelope(last))
             is_bounded = isinstance(node, sympy.sin | sympy.cos) and not last.has(sympy.I)
             cycles = sympy.nan if isinstance(node, _DAMPED) else last / (2 * sympy.pi)
             return wave(node, (-1, 1) if is_bounded else None, cycles, is_smooth=not isinstance(node, _POLES))
