@@ -12,7 +12,6 @@ from ergmlab.errors import GraphFileError, InputError
 from ergmlab.graphs.building.frames import DataFrame
 from ergmlab.graphs.building.labels import look_alikes, natural_key, simplified
 from ergmlab.graphs.sample import GraphSample, GraphsLike
-from ergmlab.io.counts import read_counts as read_counts
 from ergmlab.io.folders import identifiers
 from ergmlab.io.formats.detection import EXTENSIONS
 from ergmlab.io.formats.tu import tu_part

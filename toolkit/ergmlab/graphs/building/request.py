@@ -21,7 +21,6 @@ Ends: TypeAlias = Sequence[str | int]
 """The two columns that hold the ends of each edge, by name or by number from 1."""
 
 SYMMETRIZE = ("either", "both", "mean", "sum", "upper", "lower")
-THRESHOLDED = "Only weights strictly above"
 _LARGEST = Fraction(sys.float_info.max)
 
 

@@ -103,18 +103,14 @@ def _evidence(
     if others:
         columns = _Columns(rows, plain + others)
         yield "the first column counts the rows", columns.first_counts_rows()
-        for pair in list(combinations(range(2 + len(others)), 2))[1:]:
+        _plain_pair, *other_pairs = combinations(range(2 + len(others)), 2)
+        for pair in other_pairs:
             first, second = sorted(rows.numbers[(plain + others)[k]] for k in pair)
             yield f"columns {first} and {second} look more like a pair of ends", columns.look_more_like_ends(*pair)
             if roles.ends_by == "twin names" and second < rows.numbers[roles.source]:
                 yield f"columns {first} and {second} look like ends too", columns.overlap(*pair) >= _LEAST_OVERLAP
-    if (
-        roles.ends_by == "position"
-        and not is_declared
-        and request.weight is None
-        and roles.graph is None
-        and roles.others
-    ):
+    is_explained = is_declared or request.weight is not None or roles.graph is not None
+    if roles.ends_by == "position" and roles.others and not is_explained:
         yield "no header says what the columns are", _needs_header(rows, roles)
 
 
@@ -157,8 +153,9 @@ def _describes_things(rows: Rows, roles: Roles) -> bool:
 def _needs_header(rows: Rows, roles: Roles) -> bool:
     """More than three columns of numbers may be a broken matrix or a long table, as may a name before two numbers."""
     numeric = [rows.is_numeric(column) for column in (roles.source, roles.target, *roles.others[:2])]
-    if len(numeric) == 4 and numeric[2] and (numeric[1] or (numeric[3] and not rows.has_header)):
-        return True
+    if len(numeric) == 4:
+        may_be_cut_decimals = numeric[2] and numeric[3] and not rows.has_header  # as in a,b,0,5
+        return (numeric[1] and numeric[2]) or may_be_cut_decimals
     return not rows.has_header and numeric == [False, True, True] and not np.isfinite(rows.values(roles.source)).any()
 
 
@@ -179,6 +176,7 @@ class _Columns:
             stride = len(labels) + 1
             keys, self._cells = ranks(graph * stride + cells.T + 1)
             self._owner = keys // stride
+        # holds[c, k] says whether column c has label k, and owner[k] is the graph of that label.
         self._holds = np.zeros((len(columns), len(self._owner)), bool)
         for holds, column in zip(self._holds, self._cells, strict=True):
             holds[column] = True
