@@ -94,7 +94,7 @@ def two_sample_checks() -> tuple[Check, Check]:
 def critical_value_check(alternative: _Tail, truth: float) -> Check:
     """Return the check of the exact test in one tail: its critical value, its size, and its power in G(5, truth)."""
 
-    def found() -> list[float]:
+    def found() -> list[object]:
         null = _count_law(_NULL_P)
         critical = el.critical_value(null, _N_SAMPLES, _LEVEL, alternative=alternative, statistic="multiplier")
         power = el.power(_count_law(truth), null, _N_SAMPLES, _LEVEL, alternative=alternative, statistic="multiplier")

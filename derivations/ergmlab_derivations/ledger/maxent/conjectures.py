@@ -66,7 +66,7 @@ def _dense_check(n_vertices: int, n_samples: int, replicates: int, *, heavy: boo
         moments = el.count_moments("triangle", n_vertices, "1/2")
         counts = drawn_triangles(el.ErdosRenyi(n_vertices, "1/2"), n_samples * replicates, seed=55)
         roots = el.multiplier(counts.reshape(replicates, n_samples), moments.mean)
-        return math.sqrt(n_samples * moments.variance) * roots
+        return math.sqrt(n_samples * moments.variance) * np.asarray(roots)
 
     title = f"sqrt(n) sd(T) times the raw root is standard normal: {n_samples} graphs from G({n_vertices}, 1/2)"
     return normality_check(title, standardised_roots, allowance=0.02, control=2.5, heavy=heavy)
@@ -89,18 +89,18 @@ CLAIMS = (
                 test=_root_is_the_coefficient_gap,
                 control=(2, 4),
             ),
-            simulation_check(
-                "with 500 graphs from G(7, 3/10), Q exceeds the 95% point of chi-square(2) in 5% of samples",
-                lambda: _share_past_the_95_percent_point(500, 2000),
-                lambda: ALPHA,
-                allowance=0.005,
-            ),
             agreement_check(
                 "gof_test has this Q, and its chi-square p-value",
                 "high precision",
                 _test_as_run,
                 _test_by_definition,
                 1e-8,
+            ),
+            simulation_check(
+                "with 500 graphs from G(7, 3/10), Q exceeds the 95% point of chi-square(2) in 5% of samples",
+                lambda: _share_past_the_95_percent_point(500, 2000),
+                lambda: ALPHA,
+                allowance=0.005,
             ),
             size_check(
                 "with only 30 graphs the chi-square form rejects about 11% of the time",

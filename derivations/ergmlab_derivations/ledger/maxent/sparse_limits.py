@@ -113,7 +113,7 @@ def _standardised_triangle_roots() -> Floats:
     n = 300
     roots = el.multiplier(triangle_counts(1000, 600_000).reshape(-1, n), 1)
     limit = el.multiplier_limit(el.Poisson("4/3"), 1)
-    return (roots - limit.value) / standard_error(limit, n)
+    return (np.asarray(roots) - limit.value) / standard_error(limit, n)
 
 
 def _bias_vanishes(exponent: float) -> Finding:
@@ -132,7 +132,7 @@ def _standardised_differences() -> Floats:
         limit = el.multiplier_limit(el.Poisson(Fraction(c) ** 2 / 2), 1)
         errors.append(el.multiplier(edge_law(m, c).sample((8000, n), rng=n), 1) - limit.value)
         variance += standard_error(limit, n) ** 2
-    return (errors[0] - errors[1]) / math.sqrt(variance)
+    return np.subtract(*errors) / math.sqrt(variance)
 
 
 def _plug_in_variance() -> Estimate:

@@ -107,7 +107,7 @@ def _is_admissible_everywhere(base: el.Measure) -> Finding:
 
 def _heavy_edge_diverges(star: Fraction) -> Finding:
     """Weigh the graph on 5 vertices with one edge of weight k, which has no triangle. Its 10 weights are Poisson(2)."""
-    model = el.ERGM({"star2": star, "triangle": -1}, 5, el.Poisson(2))
+    model = el.ERGM({"star2": star, "triangle": Fraction(-1)}, 5, el.Poisson(2))
     logs = [float(2 * star * k**2 / 5) + k * math.log(2) - math.lgamma(k + 1) - 20 for k in (10, 100, 1000)]
     scalar = best_constant(model)
     status = el.finiteness(model).status
@@ -119,7 +119,7 @@ def _heavy_edge_diverges(star: Fraction) -> Finding:
 
 def _bipartite_beats_constants(triangle: Fraction) -> Finding:
     """The kernel that is 0 inside two equal blocks has no triangle, and the edge term alone sets it between them."""
-    model = el.ERGM({"edge": 1, "triangle": triangle}, base=COIN)
+    model = el.ERGM({"edge": Fraction(1), "triangle": triangle}, base=COIN)
     bipartite = math.log((1 + math.e**2) / 4) / 4
     scalar = best_constant(model)
     low, high = el.free_energy(model).bounds
