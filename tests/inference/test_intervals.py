@@ -113,6 +113,13 @@ def test_a_spread_far_above_the_nulls_widens_the_interval():
     assert stats.binom.sf(((low > 20 / 3) | (high < 20 / 3)).sum() - 1, 200, 0.05) > 1e-4
 
 
+def test_samples_too_small_to_reject_exclude_no_difference():
+    unbounded = -math.inf, math.inf
+    assert el.two_sample_test([1, 2, 3], [7, 8, 9]).confidence_interval == unbounded
+    for a, b in (([[1, 5]], [[2, 1]]), ([[1, 5], [2, 2]], [[2, 1], [7, 7], [0, 3]])):
+        assert el.two_sample_test(a, b, motifs=["edge", "triangle"]).confidence_interval == (unbounded, unbounded)
+
+
 def test_a_constant_sample_does_not_pin_the_difference():
     low, high = el.two_sample_test([0] * 20, [0] * 19 + [1]).confidence_interval
     assert low < -0.05 < 0 < high

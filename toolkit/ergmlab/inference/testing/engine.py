@@ -64,8 +64,7 @@ class NullTest:
 
     @cached_property
     def joint(self) -> JointRankings:
-        pilot = self.null.draw(pilot_size(len(self.null.means)), np.random.default_rng(PILOT_SEED))
-        return JointRankings(offsets_from(self.null.aligned(pilot), self.null.h0))
+        return JointRankings(offsets_from(self.null.aligned(self.null.pilot()), self.null.h0))
 
     def scores(self, tables: ExactValues, statistic: Statistic | None = None) -> Scores:
         """Score a batch [size, graphs, statistics], by the test's own statistic unless another is named."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import lru_cache
 
 import numpy as np
 
@@ -91,6 +92,9 @@ class IndependentDraws(BoundNull):
         first, *others = self.marginals
         return first.exact_law() if not others and (required or first.exact_is_cheap) else None
 
+    def pilot(self) -> ExactValues:
+        return _shared_pilot(self)
+
     def checked(self, data: Observations) -> Observations:
         pairs = zip(self.marginals, data.columns, strict=True)
         return replace(data, columns=tuple(marginal.checked(column) for marginal, column in pairs))
@@ -117,6 +121,10 @@ class IndependentDraws(BoundNull):
     @property
     def sampling_notes(self) -> tuple[str, ...]:
         return () if isinstance(self.source, Measure) else getattr(sampler_for(self.source), "notes", ())
+
+
+_shared_pilot = lru_cache(maxsize=8)(BoundNull.pilot)
+"""The pilot does not depend on the data, so test after test against one null draws it once."""
 
 
 def _require_model_size(graphs: GraphSample, model: Model) -> None:

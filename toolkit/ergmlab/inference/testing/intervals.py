@@ -72,7 +72,7 @@ def joint_intervals(
     radius = math.sqrt(limit)
     intervals = []
     for effect, stderr, (below, above) in zip(effects, stderrs, least_margins, strict=True):
-        reach = radius if math.isinf(radius) else radius * stderr
+        reach = radius if math.isinf(radius) else radius * float(stderr)
         interval = effect - max(reach, below), effect + max(reach, above)
         # A test can reject for a combination of the statistics while each interval holds 0.
         intervals.append(interval if test.rejects else with_verdict_on_zero(interval, effect, test, "two-sided"))

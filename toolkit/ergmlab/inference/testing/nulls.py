@@ -20,6 +20,7 @@ from ergmlab._base.caching import cached_property
 from ergmlab.errors import InputError
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.inference.testing.observations import Column, Observations
+from ergmlab.inference.testing.rankings import PILOT_SEED, pilot_size
 from ergmlab.inference.testing.sizes import Sizes
 from ergmlab.measures.discrete import DiscreteMeasure
 from ergmlab.terms.term import Term
@@ -61,6 +62,10 @@ class BoundNull(ABC):
         A law that takes more than seconds to find is returned only if it is `required`.
         """
         return None
+
+    def pilot(self) -> ExactValues:
+        """Return draws that are the same on every call, from which a ranking learns the null's covariance."""
+        return self.draw(pilot_size(len(self.means)), np.random.default_rng(PILOT_SEED))
 
     def checked(self, data: Observations) -> Observations:
         """Refuse values that are impossible under the null. Return the data, with what the null knows of them."""

@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from ergmlab._base.arguments import to_integer
 from ergmlab._base.arrays import Floats
 from ergmlab._base.caching import cached_property
 from ergmlab._base.result import Bounds, Result, plain
@@ -308,9 +309,11 @@ def verdict_fields(
     The first calibration is by the chosen statistic and the last by the mean. `n_resamples` is what was asked for.
     """
     chosen, by_mean = calibrations[0], calibrations[-1]
-    unused = [f"n_resamples={n_resamples} was not used, as nothing was simulated; method='monte-carlo' simulates."]
-    was_unused = n_resamples is not None and chosen.method == "exact"
-    all_notes = [*_disagreement(chosen, by_mean), *(unused if was_unused else []), *notes, *chosen.notes, _INDEPENDENCE]
+    unused = []
+    if n_resamples is not None and chosen.n_resamples is None:
+        asked = to_integer(n_resamples, "n_resamples", minimum=1)
+        unused = [f"n_resamples={asked} was not used, as this p-value is not simulated."]
+    all_notes = [*_disagreement(chosen, by_mean), *unused, *notes, *chosen.notes, _INDEPENDENCE]
     return {
         "pvalue": chosen.pvalue,
         "method": chosen.method,

@@ -8,6 +8,7 @@ means are (Janssen, 1997; Chung and Romano, 2013). For several statistics it is 
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -119,6 +120,8 @@ class JointSplits:
 
     def t_squared(self, score: float) -> float:
         """Return the T^2 of a score by the mean. It is Welch's form, which for equal groups is Hotelling's own."""
+        if math.isinf(score):
+            return score
         freedom = 1 if needs_studentising(*self.sizes) else self.splits.n_pooled - 2
         return float(hotelling(np.array([score]), np.array([1 - score]), freedom)[0])
 
