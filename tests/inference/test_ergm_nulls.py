@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import ergmlab as el
+from ergmlab.sampling.choice import sampler_for
 from support import MAXENT, assert_digits, assert_level
 
 MODELS = {
@@ -56,3 +57,11 @@ def test_gaussian_sizes_are_exact_where_the_closed_form_reaches():
     (size,) = el.convergence(el.ERGM({"edge": 1, "star2": "1/8"}, base=el.Normal()), [10], rng=5).sizes
     assert size.psi == pytest.approx(1.649394281177)
     assert abs(size.mean_weight - 2 / 0.55) < 4 * size.mean_weight_stderr
+
+
+def test_what_the_search_for_phases_found_reaches_tests_and_studies():
+    model = MODELS["negative"]
+    notes = set(sampler_for(model).notes)
+    assert any("search" in note for note in notes)
+    assert notes <= set(el.gof_test([9, 12], model, n_resamples=19, rng=0).notes)
+    assert notes <= set(el.study(model, model, "triangle", 2, 20, rng=0, n_resamples=19).notes)

@@ -151,7 +151,7 @@ def _at_size(model: ERGM, n_samples: int, rng: np.random.Generator) -> tuple[AtS
     except LimitError:
         estimate = estimate_log_partition(model, rng=rng)
         log_z, log_z_error = estimate.value, estimate.stderr
-        notes += getattr(estimate, "notes", ())
+        notes += estimate.notes
     if can_enumerate("edge", model, seconds=5):
         density, density_error = _exact_density(model), 0.0
     else:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ergmlab._base import progress
 from ergmlab._base.arguments import Number, Seed, to_level
@@ -98,7 +98,7 @@ def sample_size(
     replicates: int = 2000,
     rng: Seed = None,
     n_jobs: int = 1,
-    **test_options: Any,
+    **test_options: object,
 ) -> SampleSize:
     """Find how many graphs from `truth` make a test reject `null` with probability `power`.
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import joblib
 import numpy as np
@@ -128,7 +127,7 @@ def study(
     alpha: Number = 0.05,
     rng: Seed = None,
     n_jobs: int = 1,
-    **test_options: Any,
+    **test_options: object,
 ) -> Study:
     """Simulate how often a test of `null` rejects on samples from `truth`: its size if they agree, else its power.
 

@@ -12,7 +12,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from ergmlab._base.arguments import Seed, to_generator
-from ergmlab._base.arrays import ExactValues, Floats, Mask
+from ergmlab._base.arrays import ExactValues, Floats
 
 Alternative: TypeAlias = Literal["two-sided", "greater", "less"]
 Statistic: TypeAlias = Literal["mean", "multiplier"]
@@ -93,12 +93,3 @@ def seeded(rng: Seed) -> tuple[np.random.Generator, int | None]:
     """Return a generator and, unless the caller gave a generator, the seed that repeats it."""
     seed = secrets.randbits(32) if rng is None else rng
     return to_generator(seed), int(seed) if isinstance(seed, int | np.integer) else None
-
-
-def monte_carlo(
-    replicate: Callable[[int], Mask], n_resamples: int, _size: int, _alternative: str, method: str, basis: str
-) -> Calibration:
-    """Calibrate by marks of the extreme replicates. New code uses `resampling.monte_carlo`."""
-    tail = (int(replicate(n_resamples)[0].sum()) + 1) / (n_resamples + 1)
-    stderr = max(math.sqrt(tail * (1 - tail) / n_resamples), 1 / (n_resamples + 1))
-    return Calibration(pvalue=tail, stderr=stderr, n_resamples=n_resamples, method=method, basis=basis)

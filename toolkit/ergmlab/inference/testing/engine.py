@@ -33,12 +33,10 @@ from ergmlab.inference.testing.extremes import Scores
 from ergmlab.inference.testing.nulls import BoundNull
 from ergmlab.inference.testing.observations import Column, Observations
 from ergmlab.inference.testing.rankings import (
-    PILOT_SEED,
     JointRankings,
     multiplier_scores,
     notes_on_infinities,
     offsets_from,
-    pilot_size,
     total_scores,
 )
 from ergmlab.inference.testing.resampling import monte_carlo, replicates_in_a_batch, resample_count

@@ -14,7 +14,6 @@ from ergmlab._base.caching import cached_property
 from ergmlab.errors import InputError
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.inference.testing.marginals import Marginal, Source, marginals_of
-from ergmlab.inference.testing.model_draws import sample_statistics
 from ergmlab.inference.testing.nulls import BoundNull, Null
 from ergmlab.inference.testing.observations import Observations
 from ergmlab.inference.testing.sizes import Sizes, advice_on_sizes, describe_sizes
@@ -22,7 +21,7 @@ from ergmlab.measures.base import Measure
 from ergmlab.measures.discrete import DiscreteMeasure
 from ergmlab.models.ergm import Model
 from ergmlab.sampling.choice import sampler_for
-from ergmlab.sampling.draws import graph_size
+from ergmlab.sampling.draws import graph_size, sample_statistics
 from ergmlab.terms.term import Term, names_of
 
 
@@ -120,7 +119,7 @@ class IndependentDraws(BoundNull):
 
     @property
     def sampling_notes(self) -> tuple[str, ...]:
-        return () if isinstance(self.source, Measure) else getattr(sampler_for(self.source), "notes", ())
+        return () if isinstance(self.source, Measure) else sampler_for(self.source).notes
 
 
 _shared_pilot = lru_cache(maxsize=8)(BoundNull.pilot)

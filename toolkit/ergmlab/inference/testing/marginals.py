@@ -20,13 +20,12 @@ from ergmlab.exact.count_law import can_enumerate, count_law
 from ergmlab.exact.count_moments import count_moments, expected_count
 from ergmlab.graphs.motifs import Motif
 from ergmlab.inference.maxent.values import as_mean, as_values
-from ergmlab.inference.testing.model_draws import sample_statistics
 from ergmlab.inference.testing.observations import Column
 from ergmlab.measures.base import Measure
 from ergmlab.measures.discrete import Discrete, DiscreteMeasure
 from ergmlab.models.erdos_renyi import ErdosRenyi
 from ergmlab.models.ergm import Model
-from ergmlab.sampling.draws import graph_size
+from ergmlab.sampling.draws import graph_size, sample_statistics
 from ergmlab.terms.count import Count
 from ergmlab.terms.term import Term
 
