@@ -130,6 +130,7 @@ FAULTS = {
     "its maximisers": Fault("free_energy", field("maximizers", times(1.001)), "weighted:remark-3.16"),
     "regime": Fault("regime", field("name", always("subcritical")), "maxent:equation-2.13"),
     "transition": Fault("transition", field("beta2", times(1.001)), "weighted:formula-edge-triangle-jump"),
+    "no transitions": Fault("transitions", result(always(())), "weighted:open-problem-5.2"),
     "critical point": Fault(
         "critical_points", result(first_point_moved), "weighted:formula-edge-triangle-jump weighted:open-problem-5.2"
     ),

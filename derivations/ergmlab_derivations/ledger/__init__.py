@@ -3,6 +3,7 @@
 The checks use the library as a user does, through ``el``, and hold it against `ergmlab_derivations.derive`.
 """
 
-from ergmlab_derivations.ledger.catalogue import verify
+import lazy_loader
 
-__all__ = ["verify"]
+# A package that imported its own module could deadlock when two threads first import them.
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submod_attrs={"catalogue": ["verify"]})

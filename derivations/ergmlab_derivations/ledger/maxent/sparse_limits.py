@@ -132,7 +132,7 @@ def _standardised_differences() -> Floats:
         limit = el.multiplier_limit(el.Poisson(Fraction(c) ** 2 / 2), 1)
         errors.append(el.multiplier(edge_law(m, c).sample((8000, n), rng=n), 1) - limit.value)
         variance += standard_error(limit, n) ** 2
-    return np.subtract(*errors) / math.sqrt(variance)
+    return np.asarray(errors[0] - errors[1]) / math.sqrt(variance)
 
 
 def _plug_in_variance() -> Estimate:

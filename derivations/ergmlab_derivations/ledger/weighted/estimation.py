@@ -132,6 +132,10 @@ def _critical_coefficients() -> list[float]:
     return [point.beta2 for base in bases for point in el.critical_points("star2", base)]
 
 
+def _jumps_along_a_line() -> list[float]:
+    return [jump.beta2 for base in (el.Normal(), COIN) for jump in el.transitions("star2", beta1=-2, base=base)]
+
+
 def _poisson_diverges(beta2: Fraction) -> Finding:
     found = el.finiteness(el.ERGM({"edge": Fraction(-5), "star2": beta2}, 5, el.Poisson(1)))
     return Finding(None if found.status == "undecided" else found.status == "infinite", found.reason)
@@ -196,6 +200,13 @@ CLAIMS = (
                 "enclosure",
                 _critical_coefficients,
                 lambda: [math.gamma(1 / 4) / (4 * math.gamma(3 / 4)), 12 / 4],
+                1e-12,
+            ),
+            agreement_check(
+                "along beta_1 = -2 the normal base has no jump; fair coins have one, where g is symmetric about 1/2",
+                "enclosure",
+                _jumps_along_a_line,
+                lambda: [2],
                 1e-12,
             ),
             Check(
