@@ -13,7 +13,6 @@ file, because numba's cache does not notice edits to a function in another.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -24,7 +23,7 @@ from numpy.typing import NDArray
 from ergmlab._base.arrays import Floats, Integers
 from ergmlab._base.jit import kernel
 from ergmlab.graphs.counting.bits import is_raised, lowest_bit, popcount
-from ergmlab.sampling.dynamics import KIND_COLUMN, SIZE_COLUMN
+from ergmlab.sampling.dynamics import KIND_COLUMN, SIZE_COLUMN, named_variant
 from ergmlab.sampling.stream import STEP, random_word, to_uniform
 from ergmlab.terms.searches import SearchKind
 
@@ -228,12 +227,6 @@ def _has_layout(width: int, n_words: int, by_degree: Any, by_shared: Any, thresh
     return width == n_words and by_degree.shape[1] == 2 and by_shared.shape[1] == 2 and thresholds.shape[1] == 2
 
 
-def _compiled(function: Callable[..., Any], *variant: int) -> Any:
-    """Give each variant its own name, and so its own symbols and cache files."""
-    function.__qualname__ = "_".join([function.__name__, *(str(int(part)) for part in variant)])
-    return _kernel(function)
-
-
 @cache
 def sweeper(variant: Variant, is_tabled: bool) -> Any:
     """Return the kernel that advances each state, stores it after every `thin` sweeps, and counts the flips.
@@ -256,7 +249,8 @@ def sweeper(variant: Variant, is_tabled: bool) -> Any:
         for chain in range(len(states)):
             rows = states[chain]
             counter = keys[chain]
-            _count_degrees(rows, degrees)
+            if has_degrees:
+                _count_degrees(rows, degrees)
             for done in range(kept.shape[1] * thin):
                 pair = uint64(0)
                 for shift in range(_ONE, n):
@@ -296,7 +290,7 @@ def sweeper(variant: Variant, is_tabled: bool) -> Any:
                             copy[i, word] = rows[i, word]
         return n_flips
 
-    return _compiled(sweep, *variant, is_tabled)
+    return _kernel(named_variant(sweep, *variant, is_tabled))
 
 
 @cache
@@ -342,8 +336,9 @@ def coupler(variant: Variant) -> Any:
         for draw in range(len(bounds)):
             lower = bounds[draw, 0]
             upper = bounds[draw, 1]
-            _count_degrees(lower, degrees[0])
-            _count_degrees(upper, degrees[1])
+            if has_degrees:
+                _count_degrees(lower, degrees[0])
+                _count_degrees(upper, degrees[1])
             counter = keys[draw] - uint64(n_sweeps) * (n * (n - _ONE) >> _ONE) * STEP
             have_met = False  # once they have, only the lower bound is moved
             for _ in range(n_sweeps):
@@ -373,7 +368,7 @@ def coupler(variant: Variant) -> Any:
                     for word_index in range(n_words):
                         upper[i, word_index] = lower[i, word_index]
 
-    return _compiled(couple, *variant)
+    return _kernel(named_variant(couple, *variant))
 
 
 @cache
@@ -393,7 +388,7 @@ def field_adder(has_searches: bool, has_partners: bool) -> Any:
                     fields[pair] += _partner_field(rows, uint64(i), uint64(j), local.by_partners)
                 pair += 1
 
-    return _compiled(add_fields, has_searches, has_partners)
+    return _kernel(named_variant(add_fields, has_searches, has_partners))
 
 
 @_kernel

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -116,3 +116,9 @@ def search_rows(searches: Sequence[Search]) -> Integers:
         row[SIZE_COLUMN] = search.n_vertices
         row[KIND_COLUMN] = search.kind
     return rows
+
+
+def named_variant(function: Callable[..., Any], *variant: int) -> Callable[..., Any]:
+    """Give each variant of a kernel its own name, and so its own symbols and cache files."""
+    function.__qualname__ = "_".join([function.__name__, *(str(int(part)) for part in variant)])
+    return function

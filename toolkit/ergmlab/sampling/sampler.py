@@ -100,7 +100,7 @@ class Target:
         """Whether more weight on one pair never lowers another's, so that the two extremes bound every chain."""
         return bool(self.measure.support[0] >= 0) and self.change.is_attractive(self.beta)
 
-    @cached_property
+    @property
     def dynamics(self) -> Dynamics:
         return dynamics_for(self.terms, self.vertices, self.measure)
 

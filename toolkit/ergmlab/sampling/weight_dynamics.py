@@ -46,8 +46,9 @@ class WeightDynamics(Dynamics):
         self._search_rows = search_rows(change.searches)
         self._family, self._law = _conditional_family(measure, change.degree)
         self._proposes = self._family == kernels.METROPOLIS
-        if self._proposes and change.degree <= 2 and not change.searches and not change.has_pair_table:
-            self._family = kernels.QUADRATIC_METROPOLIS
+        has_high_parts = change.degree > 2 or bool(change.searches)
+        is_quadratic_metropolis = self._proposes and not has_high_parts and not change.has_pair_table
+        self._kernel = kernels.sweeper(is_quadratic_metropolis, has_high_parts)
         self.description = "Metropolis sweeps with proposals from the tilted base" if self._proposes else "Gibbs sweeps"
         self.state_bytes = 8 * self.n**2
         self.sweep_seconds = 1e-9 * (20 + self.n_pairs * self._update_nanoseconds())
@@ -128,7 +129,7 @@ class WeightDynamics(Dynamics):
     ) -> int:
         law = self._law.copy()  # its last row is scratch, which threads must not share
         work = self._workspace()
-        moves = kernels.sweep(states, kept, sweeps, keys, exponent, work, self._family, law, noise, job.stop)
+        moves = self._kernel(states, kept, sweeps, keys, exponent, work, self._family, law, noise, job.stop)
         job.require_running()
         return moves
 
@@ -151,8 +152,7 @@ class WeightDynamics(Dynamics):
         return self._change.by_pair(*np.triu_indices(self.n, 1))
 
     def _workspace(self) -> kernels.Workspace:
-        # The kernel skips the searches, with all else past the quadratic part, if the polynomial has no room for more.
-        degree = max(self._change.degree, 3 if self._change.searches else 2)
+        degree = max(self._change.degree, 2)  # the kernel always writes the quadratic part
         return kernels.Workspace(
             strengths=np.empty(self.n),
             two_paths=np.empty(self.n),

@@ -8,6 +8,7 @@ x^2, are kept in step, so that stars cost O(1) for each update, and triangles an
 from __future__ import annotations
 
 import math
+from functools import cache
 from typing import Any, NamedTuple
 
 from numba import njit, uint64
@@ -15,15 +16,15 @@ from numba import njit, uint64
 from ergmlab._base.arrays import Floats, Integers
 from ergmlab._base.jit import kernel
 from ergmlab.graphs.counting.bits import is_raised
-from ergmlab.sampling.dynamics import SIZE_COLUMN
+from ergmlab.sampling.dynamics import SIZE_COLUMN, named_variant
 from ergmlab.sampling.stream import STEP, random_word, to_uniform
 
 _kernel = kernel(_nrt=False, error_model="numpy")
 _summing = kernel(_nrt=False, fastmath={"reassoc", "contract"})  # sums may be reordered, and so vectorised
 _inline = njit(inline="always")
 
-# The ways to draw a weight. The second is Metropolis with a faster loop, for a polynomial of degree at most 2.
-METROPOLIS, QUADRATIC_METROPOLIS, ATOMS, NORMAL, UNIFORM, POISSON, GEOMETRIC, GAMMA = range(8)
+# The ways to draw a weight.
+METROPOLIS, ATOMS, NORMAL, UNIFORM, POISSON, GEOMETRIC, GAMMA = range(7)
 
 
 class Exponent(NamedTuple):
@@ -69,10 +70,11 @@ def _add_four_cycles(x: Any, i: int, j: int, coefficient: float, two_paths: Any,
 
 
 @_kernel
-def _shift_two_paths(x: Any, i: int, j: int, change: float, two_paths: Any) -> None:
-    """Keep row i of x^2 in step with a change of x_ij to or from 0. The matrix holds 0 there during the call."""
+def _shift_two_paths(x: Any, i: int, j: int, weight: float, sign: float, two_paths: Any) -> None:
+    """Add a weight x_ij to row i of x^2, or with sign -1 take it out. The matrix holds 0 there during the call."""
     for k in range(len(x)):
-        two_paths[k] += change * x[j, k]
+        two_paths[k] += sign * weight * x[j, k]
+    two_paths[i] += sign * weight * weight
 
 
 @_kernel
@@ -140,10 +142,10 @@ def _sum_rows(x: Any, strengths: Any) -> None:
 
 
 @_inline
-def _take_weight(x: Any, i: int, j: int, pair: int, exponent: Any, work: Any, stop: Any) -> None:
-    """Set x_ij to 0, and write the exponent as a polynomial in x_ij, without its constant."""
-    by_power, triangle, four_cycle, searches, search_weights, by_pair = exponent
-    strengths, two_paths, polynomial = work.strengths, work.two_paths, work.polynomial
+def _take_weight(x: Any, i: int, j: int, pair: int, exponent: Any, work: Any) -> float:
+    """Take x_ij out and return it. Write the exponent's edges, two-stars and triangles as a polynomial in it."""
+    by_power, triangle, _, _, _, by_pair = exponent
+    strengths, polynomial = work.strengths, work.polynomial
     old = x[i, j]
     x[i, j] = x[j, i] = 0.0
     strengths[i] -= old
@@ -154,26 +156,28 @@ def _take_weight(x: Any, i: int, j: int, pair: int, exponent: Any, work: Any, st
         polynomial[1] += by_pair[pair]
     if triangle != 0:
         polynomial[1] += 6 * triangle * _dot(x, i, j)
-    if len(polynomial) > 3:
-        for power in range(3, len(polynomial)):
-            polynomial[power] = 0.0
-        _add_high_powers(by_power, strengths[i], polynomial)
-        _add_high_powers(by_power, strengths[j], polynomial)
-        if four_cycle != 0:
-            _shift_two_paths(x, i, j, -old, two_paths)
-            two_paths[i] -= old * old
-            _add_four_cycles(x, i, j, four_cycle, two_paths, polynomial)
-        for row in range(len(searches)):
-            _add_maps(x, i, j, searches[row], search_weights[row], work, stop)
+    return old
 
 
 @_inline
-def _put_weight(x: Any, i: int, j: int, new: float, exponent: Any, work: Any) -> None:
+def _add_high_parts(x: Any, i: int, j: int, old: float, exponent: Any, work: Any, stop: Any) -> None:
+    """Finish the polynomial of `_take_weight` with stars of three or more leaves, 4-cycles and searches."""
+    by_power, _, four_cycle, searches, search_weights, _ = exponent
+    strengths, two_paths, polynomial = work.strengths, work.two_paths, work.polynomial
+    for power in range(3, len(polynomial)):
+        polynomial[power] = 0.0
+    _add_high_powers(by_power, strengths[i], polynomial)
+    _add_high_powers(by_power, strengths[j], polynomial)
+    if four_cycle != 0:
+        _shift_two_paths(x, i, j, old, -1.0, two_paths)
+        _add_four_cycles(x, i, j, four_cycle, two_paths, polynomial)
+    for row in range(len(searches)):
+        _add_maps(x, i, j, searches[row], search_weights[row], work, stop)
+
+
+@_inline
+def _put_weight(x: Any, i: int, j: int, new: float, strengths: Any) -> None:
     """Undo `_take_weight`, with a new weight."""
-    strengths, two_paths = work.strengths, work.two_paths
-    if exponent.four_cycle != 0:
-        _shift_two_paths(x, i, j, new, two_paths)
-        two_paths[i] += new * new
     x[i, j] = x[j, i] = new
     strengths[i] += new
     strengths[j] += new
@@ -264,74 +268,83 @@ def _quadratic_row(
     return moves
 
 
-@_kernel
-def sweep(
-    states: Any,
-    kept: Any,
-    sweeps: Any,
-    keys: Any,
-    exponent: Any,
-    work: Any,
-    family: int,
-    law: Any,
-    noise: Any,
-    stop: Any,
-) -> int:
-    """Run sweeps `first` to `last` on each state, storing it after every `thin`, and count the changes of weight.
+@cache
+def sweeper(is_quadratic_metropolis: bool, has_high_parts: bool) -> Any:
+    """Return the kernel that runs sweeps `first` to `last`, stores each state after every `thin`, and counts moves.
 
-    `noise` has a tilt for each sweep and a draw for each update: a proposal at that tilt, or a standard variate.
+    `noise` has a tilt for each sweep and a draw for each update: a proposal at that tilt, or a standard variate. Only
+    the loop that the model needs is compiled: `_quadratic_row`, or the general one with or without `_add_high_parts`.
     """
-    first, last, thin = sweeps
-    tilts, draws = noise
-    polynomial = work.polynomial
-    moves = used = 0
-    for chain in range(len(states)):
-        x = states[chain]
-        counter = keys[chain]
-        for done in range(first, last):
-            _sum_rows(x, work.strengths)  # afresh, so that rounding errors do not pile up
-            tilt = tilts[done - first]
-            start = used
-            for i in range(len(x) - 1):
-                if is_raised(stop):
-                    return moves
-                if family == QUADRATIC_METROPOLIS:
-                    proposals = draws[used : used + len(x) - 1 - i]
-                    linear = 2 * exponent.by_strength_power[1] - tilt
-                    star = 2 * exponent.by_strength_power[2]
-                    triangle = 6 * exponent.triangle
-                    moves += _quadratic_row(x, i, work.strengths, linear, star, triangle, proposals, counter)
-                    used += len(proposals)
-                    counter += uint64(len(proposals)) * STEP
-                    continue
-                if exponent.four_cycle != 0:
-                    _start_row(x, i, work.two_paths)
-                for j in range(i + 1, len(x)):
-                    old = x[i, j]
-                    _take_weight(x, i, j, used - start, exponent, work, stop)
-                    counter += STEP
-                    uniform = to_uniform(random_word(counter))
-                    new = draws[used] if len(draws) else 0.0
-                    used += 1
-                    if family == METROPOLIS:
-                        gain = _evaluate(polynomial, new) - _evaluate(polynomial, old) - tilt * (new - old)
-                        if not _accepts(gain, uniform):
-                            new = old
-                    elif family == NORMAL:
-                        precision = law[0, 1] - 2 * polynomial[2]
-                        new = (law[0, 0] * law[0, 1] + polynomial[1]) / precision + new / math.sqrt(precision)
-                    elif family == ATOMS:
-                        new = _draw_atom(polynomial, law, uniform)
-                    else:
-                        new = _draw_tilted(family, law[0, 0], law[0, 1], polynomial[1], uniform, new)
-                    _put_weight(x, i, j, new, exponent, work)
-                    moves += new != old
-            if (done + 1) % thin == 0:
-                copy = kept[chain, done // thin]
-                for i in range(len(x)):
-                    for j in range(len(x)):
-                        copy[i, j] = x[i, j]
-    return moves
+
+    def sweep(
+        states: Any,
+        kept: Any,
+        sweeps: Any,
+        keys: Any,
+        exponent: Any,
+        work: Any,
+        family: int,
+        law: Any,
+        noise: Any,
+        stop: Any,
+    ) -> int:
+        first, last, thin = sweeps
+        tilts, draws = noise
+        strengths, two_paths, polynomial = work.strengths, work.two_paths, work.polynomial
+        moves = used = 0
+        for chain in range(len(states)):
+            x = states[chain]
+            counter = keys[chain]
+            for done in range(first, last):
+                _sum_rows(x, strengths)  # afresh, so that rounding errors do not pile up
+                tilt = tilts[done - first]
+                start = used
+                for i in range(len(x) - 1):
+                    if is_raised(stop):
+                        return moves
+                    if is_quadratic_metropolis:
+                        proposals = draws[used : used + len(x) - 1 - i]
+                        linear = 2 * exponent.by_strength_power[1] - tilt
+                        star = 2 * exponent.by_strength_power[2]
+                        moves += _quadratic_row(
+                            x, i, strengths, linear, star, 6 * exponent.triangle, proposals, counter
+                        )
+                        used += len(proposals)
+                        counter += uint64(len(proposals)) * STEP
+                        continue
+                    if has_high_parts and exponent.four_cycle != 0:
+                        _start_row(x, i, two_paths)
+                    for j in range(i + 1, len(x)):
+                        old = _take_weight(x, i, j, used - start, exponent, work)
+                        if has_high_parts:
+                            _add_high_parts(x, i, j, old, exponent, work, stop)
+                        counter += STEP
+                        uniform = to_uniform(random_word(counter))
+                        new = draws[used] if len(draws) else 0.0
+                        used += 1
+                        if family == METROPOLIS:
+                            gain = _evaluate(polynomial, new) - _evaluate(polynomial, old) - tilt * (new - old)
+                            if not _accepts(gain, uniform):
+                                new = old
+                        elif family == NORMAL:
+                            precision = law[0, 1] - 2 * polynomial[2]
+                            new = (law[0, 0] * law[0, 1] + polynomial[1]) / precision + new / math.sqrt(precision)
+                        elif family == ATOMS:
+                            new = _draw_atom(polynomial, law, uniform)
+                        else:
+                            new = _draw_tilted(family, law[0, 0], law[0, 1], polynomial[1], uniform, new)
+                        if has_high_parts and exponent.four_cycle != 0:
+                            _shift_two_paths(x, i, j, new, 1.0, two_paths)
+                        _put_weight(x, i, j, new, strengths)
+                        moves += new != old
+                if (done + 1) % thin == 0:
+                    copy = kept[chain, done // thin]
+                    for i in range(len(x)):
+                        for j in range(len(x)):
+                            copy[i, j] = x[i, j]
+        return moves
+
+    return _kernel(named_variant(sweep, is_quadratic_metropolis, has_high_parts))
 
 
 @_kernel
@@ -345,9 +358,11 @@ def fill_conditionals(x: Any, exponent: Any, work: Any, found: Any, stop: Any) -
         if exponent.four_cycle != 0:
             _start_row(x, i, work.two_paths)
         for j in range(i + 1, len(x)):
-            old = x[i, j]
-            _take_weight(x, i, j, pair, exponent, work, stop)
-            _put_weight(x, i, j, old, exponent, work)
+            old = _take_weight(x, i, j, pair, exponent, work)
+            _add_high_parts(x, i, j, old, exponent, work, stop)
+            if exponent.four_cycle != 0:
+                _shift_two_paths(x, i, j, old, 1.0, work.two_paths)
+            _put_weight(x, i, j, old, work.strengths)
             for power in range(found.shape[1]):
                 found[pair, power] = work.polynomial[power + 1]
             pair += 1
