@@ -14,6 +14,7 @@ from ergmlab.graphs.counting.bits import is_raised
 from ergmlab.graphs.edge_table import EdgeTable
 
 _LONGEST_GAP = 1e15  # more than the pairs of any graph, and still an exact integer
+_POLLING_MASK = (1 << 20) - 1  # look at the flag once in a million edges
 
 
 def draw_erdos_renyi(n_vertices: int, p: float, n_graphs: int, rng: np.random.Generator, stop: StopFlag) -> EdgeTable:
@@ -47,12 +48,12 @@ def _fill(
         while True:
             column += 1 + int(min(rng.standard_exponential() * gap_scale, _LONGEST_GAP))
             while column >= n and row < n - 1:  # carry over to the next row, which starts past the diagonal
-                if is_raised(stop):
-                    return
                 row += 1
                 column -= n - row - 1
             if row == n - 1:
                 break
+            if filled & _POLLING_MASK == 0 and is_raised(stop):
+                return
             if filled == len(low):
                 raise OverflowError("more edges than the buffer holds")
             low[filled] = row

@@ -39,9 +39,19 @@ class Job:
 
 
 def run_jobs(
-    work: Callable[[Job], _Outcome], n_jobs: int, rng: np.random.Generator, seconds: float, description: str
+    work: Callable[[Job], _Outcome],
+    n_jobs: int,
+    rng: np.random.Generator,
+    seconds: float,
+    description: str,
+    *,
+    are_brief: bool = False,
 ) -> list[_Outcome]:
-    """Run jobs that take about `seconds` in all. Their streams do not depend on the number of threads."""
+    """Run jobs that take about `seconds` in all. Their streams do not depend on the number of threads.
+
+    If each job is sure to be brief, Ctrl-C can wait for its end. With one core, that spares a second thread, whose
+    fresh memory would slow the fastest samplers by a quarter.
+    """
     if seconds > _MAX_SECONDS:
         raise LimitError(
             f"{description.lower()} would take about {seconds / _MAX_SECONDS:,.1f} days, past the limit of one day; "
@@ -59,7 +69,7 @@ def run_jobs(
             return [run(index) for index in range(n_jobs)]
         return thread_map(run, range(n_jobs), description)
 
-    return run_stoppably(run_all, seconds)
+    return run_stoppably(run_all, 0 if are_brief else seconds)
 
 
 def run_stoppably(work: Callable[[StopFlag], _Outcome], seconds: float) -> _Outcome:

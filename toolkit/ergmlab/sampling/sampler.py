@@ -29,6 +29,7 @@ Keep = Callable[[Batch, Job], Kept]
 """What to hold of each batch, such as its edges or its counts."""
 
 _LARGEST_COEFFICIENT = 1e100  # times any statistic, it is still a float
+_BRIEF_SECONDS = 0.06
 
 
 @dataclass(frozen=True)
@@ -173,7 +174,9 @@ class IndependentSampler(Sampler):
         def run(job: Job) -> Kept:
             return keep(self._batch(sizes[job.index], job), job)
 
-        return Draws(run_jobs(run, len(sizes), rng, n_samples * self.seconds, "Drawing graphs"))
+        # Only a direct sampler's time is known well: that of a search depends on how dense the graphs turn out.
+        are_brief = self.method == "direct" and self.batch_size * self.seconds < _BRIEF_SECONDS
+        return Draws(run_jobs(run, len(sizes), rng, n_samples * self.seconds, "Drawing graphs", are_brief=are_brief))
 
     @abstractmethod
     def _batch(self, size: int, job: Job) -> Batch:
