@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from ergmlab._base.arrays import ExactValues, Floats, Indices, offsets_of
 from ergmlab._base.caching import cached_property
+from ergmlab._base.resources import require_running
 from ergmlab.errors import LimitError
 from ergmlab.graphs.counting.count import count
 from ergmlab.graphs.densities.contraction import contract
@@ -27,6 +28,8 @@ from ergmlab.graphs.sample import GraphSample
 from ergmlab.graphs.shapes import is_star
 from ergmlab.terms.term import Term
 from ergmlab.terms.vertices import Vertices
+
+_BLOCK_ENTRIES = 1 << 19
 
 
 class Batch(ABC):
@@ -149,16 +152,22 @@ class WeightBatch(Batch):
 
     def table(self, relabel: np.random.Generator | None = None) -> EdgeTable:
         n = self.vertices.n
-        low, high = (ends.astype(np.int32) for ends in np.triu_indices(n, 1))
         orders = _vertex_orders(self.n_graphs, n, relabel)
-        weights = _finite(self.stack[np.arange(self.n_graphs)[:, None], orders[:, low], orders[:, high]])
-        is_edge = weights != 0
+        graphs = np.arange(self.n_graphs)[:, None]
+        weights = np.empty((self.n_graphs, math.comb(n, 2)))
+        ends = np.empty((2, weights.shape[1]), np.int32)
+        for pairs, low, high in pair_blocks(n):
+            weights[:, pairs] = self.stack[graphs, orders[:, low], orders[:, high]]
+            ends[0, pairs] = low
+            ends[1, pairs] = high
+        is_edge = _finite(weights) != 0
         kept = weights[is_edge]
+        require_running()
         return EdgeTable(
             np.full(self.n_graphs, n),
-            offsets_of(is_edge.sum(axis=1)),
-            np.broadcast_to(low, weights.shape)[is_edge],
-            np.broadcast_to(high, weights.shape)[is_edge],
+            offsets_of(np.count_nonzero(is_edge, axis=1)),
+            np.broadcast_to(ends[0], weights.shape)[is_edge],
+            np.broadcast_to(ends[1], weights.shape)[is_edge],
             None if (kept == 1).all() else kept,
         )
 
@@ -195,10 +204,24 @@ def joined_sample(tables: Sequence[EdgeTable], vertices: Vertices, notes: Sequen
 
 def to_matrices(n: int, weights: NDArray[Any]) -> NDArray[Any]:
     """Return the symmetric matrices whose pairs i < j have the weights in the rows of an array."""
-    low, high = np.triu_indices(n, 1)
     matrices = np.zeros((len(weights), n, n), weights.dtype)
-    matrices[:, low, high] = matrices[:, high, low] = weights
+    for pairs, low, high in pair_blocks(n):
+        matrices[:, low, high] = matrices[:, high, low] = weights[:, pairs]
     return matrices
+
+
+def pair_blocks(n: int) -> Iterator[tuple[slice, Indices, Indices]]:
+    """Yield the pairs i < j some rows at a time: their positions among all pairs, and their two ends.
+
+    One NumPy call on all the pairs of a large graph would take seconds, during which Ctrl-C could not act.
+    """
+    rows_at_once = max(1, _BLOCK_ENTRIES // n)
+    done = 0
+    for first_row in range(0, n, rows_at_once):
+        require_running()
+        low, high = np.triu_indices(min(rows_at_once, n - first_row), first_row + 1, n)
+        yield slice(done, done + len(low)), low + first_row, high
+        done += len(low)
 
 
 def to_bits(adjacency: NDArray[np.bool_]) -> NDArray[np.uint64]:

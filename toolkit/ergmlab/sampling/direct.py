@@ -12,7 +12,7 @@ from ergmlab._base.arrays import Floats
 from ergmlab._base.resources import require_memory
 from ergmlab.graphs.motifs import EDGE, TWO_STAR
 from ergmlab.measures.base import Measure
-from ergmlab.sampling.batches import Batch, EdgeBatch, WeightBatch, to_matrices
+from ergmlab.sampling.batches import Batch, EdgeBatch, WeightBatch, pair_blocks, to_matrices
 from ergmlab.sampling.jobs import Job
 from ergmlab.sampling.sampler import IndependentSampler, Sampler, Target
 from ergmlab.sampling.steps import require_dense_size
@@ -65,7 +65,6 @@ class _DenseSampler(IndependentSampler):
 
     def _batch(self, size: int, job: Job) -> Batch:
         weights = self._weights(size, job.rng)
-        job.require_running()
         return WeightBatch(to_matrices(self.vertices.n, weights), self.vertices)
 
     @abstractmethod
@@ -116,13 +115,17 @@ class _GaussianSampler(_DenseSampler):
 
     def _weights(self, size: int, rng: np.random.Generator) -> Floats:
         n = self.vertices.n
-        noise = rng.standard_normal((size, self._n_pairs))
+        noise = np.empty((size, self._n_pairs))
+        for pairs, low, _ in pair_blocks(n):
+            noise[:, pairs] = rng.standard_normal((size, len(low)))
         constant = noise.mean(axis=1, keepdims=True)
         noise -= constant
         by_vertex = self._row_sum_factor * to_matrices(n, noise).sum(axis=1)
-        low, high = np.triu_indices(n, 1)
-        scaled = noise + by_vertex[:, low] + by_vertex[:, high] + self._constant_scale * constant
-        return self._mean + self._sd * scaled
+        for pairs, low, high in pair_blocks(n):
+            noise[:, pairs] += by_vertex[:, low] + by_vertex[:, high] + self._constant_scale * constant
+        noise *= self._sd
+        noise += self._mean
+        return noise
 
 
 def direct_sampler(target: Target) -> Sampler | None:

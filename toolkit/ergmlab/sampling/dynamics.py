@@ -57,10 +57,6 @@ class Dynamics(ABC):
         self.n = vertices.n
         self.n_pairs = math.comb(self.n, 2)
 
-    @property
-    def motifs(self) -> tuple[Any, ...]:  # MOVING
-        return tuple(term.motif for term in self.terms)  # type: ignore[attr-defined]
-
     def batch_size(self, n_sweeps: float) -> int:
         """Return how many graphs to hold at once, if each takes `n_sweeps` to make."""
         by_memory = _BATCH_BYTES / self.state_bytes

@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,8 +17,8 @@ from ergmlab._base.arrays import Floats
 from ergmlab.errors import LimitError
 from ergmlab.graphs.motifs import EDGE, TWO_STAR
 from ergmlab.measures.base import Measure
-from ergmlab.measures.counting import COUNTING, as_measure
-from ergmlab.models import ergm
+from ergmlab.measures.counting import COUNTING
+from ergmlab.models.ergm import is_simple
 from ergmlab.sampling.dynamics import Dynamics, States
 from ergmlab.sampling.jobs import WORTH_A_THREAD, Job, run_jobs, shares
 from ergmlab.terms.density import Density
@@ -36,24 +35,10 @@ class Trace:
 
     values: Floats
     acceptance_rate: float
-    n: int = 0  # MOVING
-
-    @property
-    def densities(self) -> Floats:  # MOVING
-        return self.values / self.n**2
-
-
-def is_simple(base: Measure | None) -> bool:  # MOVING
-    return ergm.is_simple(as_measure(base))
-
-
-def _as_terms(terms: Any) -> tuple[Term, ...]:  # MOVING
-    return tuple(term if isinstance(term, Term) else Density(term) for term in terms)
 
 
 def is_gaussian(terms: Sequence[Term], measure: Measure) -> bool:
     """Tell whether the weights are jointly normal: edges and two-stars on a Normal base."""
-    terms, measure = _as_terms(terms), as_measure(measure)  # MOVING
     if measure.is_counting or not set(terms) <= {Density(EDGE), Density(TWO_STAR)}:
         return False
     from ergmlab.measures.continuous import Normal
@@ -73,8 +58,6 @@ def require_dense_size(n: int) -> None:
 @lru_cache(maxsize=64)
 def dynamics_for(terms: tuple[Term, ...], vertices: Vertices, measure: Measure = COUNTING) -> Dynamics:
     """Return the updates for a family of models on two or more vertices."""
-    terms, measure = _as_terms(terms), as_measure(measure)  # MOVING
-    vertices = vertices if isinstance(vertices, Vertices) else Vertices(vertices)  # MOVING
     require_dense_size(vertices.n)
     # Each kind loads only its own kernels.
     if is_simple(measure):
@@ -130,4 +113,4 @@ def run_chains(
 
     values, moves = zip(*run_jobs(run, n_jobs, rng, seconds, "Running chains"), strict=True)
     n_updates = len(states) * n_draws * thin * dynamics.n_pairs
-    return Trace(np.concatenate(values), sum(moves) / n_updates, dynamics.n)
+    return Trace(np.concatenate(values), sum(moves) / n_updates)

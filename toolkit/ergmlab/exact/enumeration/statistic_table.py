@@ -32,7 +32,7 @@ from ergmlab.exact.enumeration.weighted_census import weighted_seconds, weighted
 from ergmlab.graphs.motifs import EDGE, Motif, MotifLike, as_motifs
 from ergmlab.graphs.quotients import homomorphism_expansion
 from ergmlab.measures.base import Measure
-from ergmlab.measures.counting import COUNTING, as_measure
+from ergmlab.measures.counting import COUNTING
 from ergmlab.measures.discrete import Bernoulli, Binomial, Discrete
 
 MAX_BASE_ATOMS = 1000
@@ -90,7 +90,6 @@ def statistic_table(
     >>> (table.values * [9, 1]).tolist(), table.weights.tolist()
     ([[0.0, 0.0], [2.0, 0.0], [4.0, 0.0], [6.0, 1.0]], [1, 3, 3, 1])
     """
-    measure = as_measure(measure)  # MOVING
     if not is_enumerable(measure):
         raise InputError(
             f"enumeration needs a base with finitely many rational values, at most {MAX_BASE_ATOMS:,}, "
@@ -108,7 +107,6 @@ def is_enumerable(measure: Measure) -> bool:
 
 def table_seconds(densities: Sequence[Motif], counts: Sequence[Motif], n_vertices: int, measure: Measure) -> float:
     """Estimate the time of `statistic_table` with nothing cached. It is +inf where no time would do."""
-    measure = as_measure(measure)  # MOVING
     if n_vertices > MAX_ENUMERATED_VERTICES or not is_enumerable(measure):
         return math.inf
     values, _ = _atoms(measure)
