@@ -81,7 +81,7 @@ def test_everything_agrees_with_the_definitions(base, masses, terms, n):
     chances = np.exp(log_weights - log_z)
     assert log_partition(model) == pytest.approx(log_z, abs=1e-12)
 
-    table = statistic_table(model.motifs, n, base)
+    table = statistic_table(model.motifs, n, model.measure)
     assert len({tuple(row) for row in table.totals}) == len(table.totals)
     exponents = n**2 * table.values @ np.array(model.beta, float)
     assert logsumexp(table.log_weights + exponents) == pytest.approx(log_z, abs=1e-12)

@@ -18,7 +18,7 @@ SIGNS = discrete.Discrete([-1, 0, 2], ["1/2", "1/4", "1/4"])
 
 def exact_law_pvalue(model, graphs):
     """A chi-square test of the joint law of the model's densities, with the rare values pooled."""
-    table = statistic_table(model.motifs, model.n_vertices, model.base)
+    table = statistic_table(model.motifs, model.n_vertices, model.measure)
     chances = special.softmax(table.log_weights + model.n_vertices**2 * table.values @ np.array(model.beta, float))
     drawn = np.column_stack([el.density(motif, graphs) for motif in model.motifs]) / np.array(table.units, float)
     row_of = {tuple(row): position for position, row in enumerate(table.totals.tolist())}
