@@ -14,6 +14,7 @@ from scipy import special, stats
 import ergmlab as el
 from ergmlab.measures.counting import COUNTING
 from ergmlab.sampling.batches import BitBatch, WeightBatch, to_bits, to_matrices
+from ergmlab.sampling.sampler import Target
 from ergmlab.sampling.steps import dynamics_for, run_chains
 from ergmlab.terms.change import ChangeTables, WeightTables
 from ergmlab.terms.count import Count
@@ -125,6 +126,13 @@ def test_draws_follow_the_enumerated_law_pair_by_pair(model, asked, used):
     assert_enumerated_law(model, graphs)
     if model.vertices:
         assert graphs[-1].vertex_data[0]["age"].tolist() == model.vertices["age"].tolist()
+
+
+def test_a_table_by_pair_overrules_a_claim_of_exchangeability():
+    class Mistaken(Alike):
+        is_exchangeable = True
+
+    assert not Target.of(el.ERGM({Mistaken("age"): (1, 1)}, vertices=PUPILS)).is_exchangeable
 
 
 def test_the_comparison_sees_relabelled_draws():

@@ -85,7 +85,8 @@ class Target:
 
     @property
     def is_exchangeable(self) -> bool:
-        return self.model.is_exchangeable
+        """Whether the terms say that they ignore which vertex is which, and no table by pair says otherwise."""
+        return self.model.is_exchangeable and not self.change.has_pair_table
 
     @property
     def has_independent_pairs(self) -> bool:
