@@ -57,6 +57,8 @@ def test_a_model_of_counts_has_the_exact_values_of_its_densities():
     counts = el.ERGM(zip(statnet_terms(["edges", "kstar(3)"]), [-1, "1/4"], strict=True), 5)
     total = sum(n * math.exp(stars / 4 - edges) for (edges, stars), n in el.census(["edge", "star3"], 5).items())
     assert el.log_partition(counts) == pytest.approx(math.log(total), rel=1e-13)
+    with pytest.raises(el.InputError, match="kstar3"):
+        _ = counts.motifs  # they would not line up with its coefficients
 
 
 @pytest.mark.parametrize(

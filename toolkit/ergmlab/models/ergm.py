@@ -164,8 +164,10 @@ class ERGM:
 
     @property
     def motifs(self) -> tuple[Motif, ...]:
-        """The motifs whose densities make up the model. See `densities`."""
-        return tuple(motif for motif, _ in self.densities("a list of motifs"))
+        """The motifs, in the order of `beta`. A model with other terms has `names` instead."""
+        if others := [key for key, _ in self.terms if not isinstance(key, Motif)]:
+            raise InputError(f"this model has terms that are not motifs' densities ({some(others)}); use its .names")
+        return tuple(key for key, _ in self.terms if isinstance(key, Motif))
 
     @property
     def is_exchangeable(self) -> bool:
