@@ -96,4 +96,5 @@ def _mpf_text(value: Any) -> str:
 
     _sign, _mantissa, _exponent, n_bits = value._mpf_
     digits = getattr(value, "digits", None) or max(15, int(n_bits * math.log10(2)))
-    return str(nstr(value, digits))
+    text = str(nstr(value, digits))
+    return "+inf" if text == "inf" else text  # mpmath 1.4 drops the sign

@@ -143,6 +143,3 @@ def as_kernel(kernel: Any) -> StepKernel:
     if isinstance(kernel, StepKernel):
         return kernel
     return StepKernel(kernel) if isinstance(kernel, Real | list | tuple | np.ndarray) else StepKernel.from_graph(kernel)
-
-
-to_floats = to_finite_floats  # MOVING
