@@ -15,7 +15,7 @@ from ergmlab.errors import InputError
 from ergmlab.exact.model_moments import model_moments
 from ergmlab.exact.partition import log_partition
 from ergmlab.graphs.densities.density import density
-from ergmlab.limits.kernels.search import kernel_above
+from ergmlab.limits.kernels.search import kernel_above_constants
 from ergmlab.limits.kernels.upper_bound import upper_bound
 from ergmlab.limits.proved_range import scalar_status_grid
 from ergmlab.limits.rules import scalar_rule
@@ -88,12 +88,12 @@ def test_rulings(terms, base, status, words):
 
 def test_no_kernel_beats_a_proved_value():
     for model in islice(random_models(1, "proved"), 25):
-        assert kernel_above(model, scalar(model)) is None, model
+        assert kernel_above_constants(model) is None, model
 
 
 def test_no_lower_bound_passes_the_upper_bound():
     for model in islice(random_models(2, "lower_bound"), 10):
-        found = kernel_above(model, scalar(model))
+        found = kernel_above_constants(model)
         assert not upper_bound(model)[0] < (scalar(model) if found is None else found.value), model
 
 
@@ -109,7 +109,7 @@ def test_no_lower_bound_passes_the_upper_bound():
     ids=str,
 )
 def test_a_kernel_that_breaks_symmetry_has_the_value_claimed(model):
-    found = kernel_above(model, scalar(model))
+    found = kernel_above_constants(model)
     energy = sum(float(beta) * density(motif, found.kernel) for motif, beta in model.terms)
     value = energy - found.kernel.rate(model.base or COIN) + (model.base is None) * math.log(2) / 2
     assert value == pytest.approx(float(found.value), rel=1e-10)
@@ -150,25 +150,25 @@ def test_reference_two_block_kernel():
         WEIGHTED["symmetry_breaking_bernoulli_triangle"]["expected"],
         ERGM({"edge": 1, "triangle": -10}, base=COIN),
     )
-    found = kernel_above(model, scalar(model), digits=30)
+    found = kernel_above_constants(model, digits=30)
     assert found.kernel.sizes.tolist() == [0.5, 0.5]
     assert_digits(to_number(found.value, 30), expected["two_block_value"])
     for ball, name in zip(found.cells, ("within", "between", "within"), strict=True):
         assert_digits(to_number(ball, 30), expected[f"two_block_{name}"])
-    assert_digits(float(kernel_above(model, scalar(model)).value), expected["two_block_value"], 15)
+    assert_digits(float(kernel_above_constants(model).value), expected["two_block_value"], 15)
 
 
 @pytest.mark.parametrize("blocks", [3, 4])
 def test_a_penalised_clique_gives_a_turan_kernel(blocks):
     model = ERGM({"edge": 1, f"K{blocks + 1}": -1000})
-    found = kernel_above(model, scalar(model))
+    found = kernel_above_constants(model)
     assert found.kernel.sizes == pytest.approx([1 / blocks] * blocks)
     assert float(found.value) == pytest.approx((1 - 1 / blocks) * math.log1p(math.e**2) / 2)
 
 
 def test_a_search_that_meets_overflow_still_gives_a_bound():
     model = ERGM({"edge": 500, "triangle": -1}, base=Poisson(1))
-    assert scalar(model) < kernel_above(model, scalar(model)).value < upper_bound(model)[0]
+    assert scalar(model) < kernel_above_constants(model).value < upper_bound(model)[0]
 
 
 def test_reference_signed_four_cycle():

@@ -8,6 +8,9 @@ from functools import lru_cache
 from ergmlab.graphs.motifs import Motif
 from ergmlab.graphs.weighted_motif import as_weighted_motif
 
+_SIDORENKO_SIDE = 4
+"""Sidorenko proved his inequality where one side has at most this many vertices, as it has in any bipartite motif."""
+
 
 @dataclass(frozen=True)
 class Part:
@@ -21,10 +24,6 @@ class Part:
     @property
     def is_complete(self) -> bool:
         return self.n_edges == self.small * self.large
-
-    @property
-    def is_tree(self) -> bool:
-        return self.n_edges == self.small + self.large - 1
 
 
 @lru_cache(maxsize=1024)
@@ -51,6 +50,27 @@ def is_star(motif: Motif) -> bool:
     return motif.degrees[0] == motif.n_edges
 
 
+def is_odd_cycle(motif: Motif) -> bool:
+    """Tell whether the edges form one cycle of odd length."""
+    is_one_cycle = set(motif.degrees) <= {0, 2} and len(motif.component) == motif.n_edges
+    return is_one_cycle and motif.n_edges % 2 == 1
+
+
+@lru_cache(maxsize=1024)
+def chromatic_number(motif: Motif) -> int:
+    """Return the fewest colours with which no edge joins two vertices of one colour."""
+    colourings: list[tuple[int, ...]] = [()]
+    for vertex in range(motif.n_vertices):  # colours are numbered in order of first use, so there are at most 4,140
+        earlier = [i for i, j in motif.edges if j == vertex]
+        colourings = [
+            (*colours, colour)
+            for colours in colourings
+            for colour in range(len(set(colours)) + 1)
+            if all(colours[i] != colour for i in earlier)
+        ]
+    return min(len(set(colours)) for colours in colourings)
+
+
 def is_matching(motif: Motif) -> bool:
     """Tell whether no two edges meet."""
     return motif.degrees[0] == 1
@@ -60,8 +80,7 @@ def beats_edge_power(motif: Motif, *, signed: bool) -> bool:
     """Prove t(H, x) >= t(edge, x)^e >= 0 for all weights if `signed`, and otherwise for all that are not negative."""
     parts = bipartite_parts(motif)
     if not signed:
-        # Sidorenko's inequality is known for these.
-        return bool(parts) and all(part.is_tree or part.is_cycle or part.is_complete for part in parts)
+        return bool(parts) and all(part.small <= _SIDORENKO_SIDE for part in parts)
     return bool(parts) and motif.n_edges % 2 == 0 and all(map(_holds_for_signed_weights, parts))
 
 

@@ -1,58 +1,127 @@
-"""A search for step kernels that beat every constant. The search is a heuristic, and the value found is certified."""
+"""The one search over step kernels. It is a heuristic: it can miss the best kernel, but what it finds can be enclosed.
+
+It climbs from a few starts with two blocks and with three, and from equal classes of each order that can matter. Then
+it adds one block at a time to the best kernel, until that stops paying or it meets a cap. Each run has the same result.
+"""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
-import numpy as np
-from flint import arb
-
 from ergmlab._base import progress
-from ergmlab._base.arrays import Floats
-from ergmlab._base.precision import holds_precision, working_precision
-from ergmlab._numerics.balls import bits_for, to_ball
-from ergmlab.graphs.kernels.step_kernel import StepKernel
-from ergmlab.limits.kernels.block_objective import BlockObjective
+from ergmlab._base.arguments import to_integer
+from ergmlab._base.precision import holds_precision
+from ergmlab.errors import LimitError
+from ergmlab.graphs.shapes import chromatic_number
+from ergmlab.limits.kernels.blocks import Blocks
+from ergmlab.limits.kernels.climb import Candidate, Climber
+from ergmlab.limits.kernels.enclosure import EnclosedKernel, enclose
+from ergmlab.limits.kernels.expansion import expansion_size
+from ergmlab.limits.kernels.problem import KernelProblem
+from ergmlab.limits.kernels.starts import Starts
 from ergmlab.limits.rules import scalar_rule
 from ergmlab.limits.scalar.solver import ScalarProblem, solve
 from ergmlab.models.ergm import ERGM, Model, as_ergm
-from ergmlab.models.finiteness.growth import Growth
 
-_USUAL_BLOCKS = 4
-_MAX_MAPS = 300_000
-_STARTS = 48
-_MIN_STARTS = 8
-_TERMS_IN_A_BATCH = 60_000
-_STEPS = 250
-_WARM_STEPS = 24  # from a nearby maximum, Newton's method does most of the work
-_MAX_LOG_SIZE_GAP = 25
-_WORTH_A_BLOCK = 1e-10
-"""The relative gain for which a kernel with more blocks is preferred."""
+MAX_BLOCKS = 32
+_USUAL_CAP = 12
+_USUAL_EXPANSION = 2_000_000  # entries in the table of exponents, at which an evaluation takes about a millisecond
+_MAX_EXPANSION = 30_000_000  # 240 MB
+_RANDOM_STARTS = 3  # for each number of blocks
+_MOST_ENCLOSED = 4
 
 
-@dataclass(frozen=True, kw_only=True)
-class BestKernel:
-    """A kernel and a ball around its T - I, which is a lower bound on the limit.
+@dataclass(frozen=True)
+class Search:
+    """The local maxima found, best first, and the most blocks that were allowed."""
 
-    `kernel` is rounded to floats. `cells` encloses its values on and above the diagonal, row by row. `state` is
-    the kernel as `BlockObjective` takes it.
-    """
+    problem: KernelProblem
+    candidates: tuple[Candidate, ...]
+    cap: int
 
-    kernel: StepKernel
-    value: arb
-    cells: tuple[arb, ...]
-    state: Floats
+    @property
+    def met_cap(self) -> bool:
+        """Whether more blocks might have paid, and were not tried."""
+        return self.cap < 3 or (bool(self.candidates) and len(self.candidates[0]) >= self.cap)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        note = f"the search met its cap of {self.cap} block{'s' * (self.cap > 1)}; a larger blocks= may do better"
+        return (note,) if self.met_cap else ()
+
+    def enclosed(self, digits: int | None = None) -> EnclosedKernel | None:
+        """Return the best candidate that is proved to meet the constraints."""
+        enclosures = (enclose(self.problem, candidate, digits) for candidate in self.candidates[:_MOST_ENCLOSED])
+        return next(filter(None, enclosures), None)
+
+
+def to_blocks(blocks: int | None) -> int | None:
+    """Check a user's ``blocks=``."""
+    if blocks is None:
+        return None
+    if (count := to_integer(blocks, "blocks", minimum=1)) > MAX_BLOCKS:
+        raise LimitError(f"blocks can be at most {MAX_BLOCKS}, got {count}")
+    return count
+
+
+def block_cap(problem: KernelProblem, blocks: int | None = None) -> int:
+    """Return the most blocks to try. Large motifs allow fewer, and a `blocks` that is too large is refused."""
+    most, size = (_USUAL_CAP, _USUAL_EXPANSION) if blocks is None else (blocks, _MAX_EXPANSION)
+    cap = next(count for count in range(most, 0, -1) if expansion_size(problem.motifs, count) <= size)
+    if blocks is not None and cap < blocks:
+        raise LimitError(f"with motifs of this size blocks can be at most {cap}, got {blocks}")
+    return cap
 
 
 @holds_precision
-def best_kernel(model: Model, digits: int | None = None) -> BestKernel | None:
-    """Return the best step kernel found, if it is proved to beat every constant. This is the search's entry point.
+def search_kernels(
+    problem: KernelProblem, blocks: int | None = None, *, starts: Iterable[Blocks] = (), tilt: float | None = None
+) -> Search:
+    """Search the step kernels with at most `blocks` blocks. If that is given, that very number is tried too.
+
+    `starts` are more kernels to climb from, such as the answer to a nearby problem. `tilt` is that of a constant
+    kernel which does well, or nearly meets the constraints. The base must have more than one value.
+    """
+    cap = block_cap(problem, blocks)
+    shapes = Starts(problem, tilt)
+    found = _Maxima(Climber(problem))
+    with progress.task("Searching for kernels") as advance:
+        if not problem.constraints:
+            found.climb_from(shapes.constants())
+        found.climb_from(start for start in starts if len(start) <= cap)
+        tried = {1}
+
+        def add_blocks(count: int) -> None:
+            if count <= cap and count not in tried:
+                tried.add(count)
+                smaller = shapes.constants()[0] if count == 2 else found.best_with(count - 1)
+                n_random = _RANDOM_STARTS * (1 if found.candidates else 3)
+                found.climb_from(shapes.symmetric(count))
+                found.climb_from(shapes.grown(smaller) if smaller else ())
+                found.climb_from(shapes.random(count) for _ in range(n_random))
+                advance(1)
+
+        add_blocks(2)
+        add_blocks(3)
+        orders = _orders_that_matter(problem, found.best)
+        found.climb_from(shapes.multipartite(order) for order in orders if 3 < order <= cap)
+        add_blocks(blocks or 1)
+        while found.best is None and max(tried) < min(cap, max(orders) + 1):
+            add_blocks(max(tried) + 1)
+        while found.best and len(found.best) < cap and len(found.best) + 1 not in tried:
+            add_blocks(len(found.best) + 1)
+    return Search(problem, tuple(found.candidates), cap)
+
+
+@holds_precision
+def best_kernel(model: Model, digits: int | None = None) -> EnclosedKernel | None:
+    """Return the best step kernel found for a model's free energy, if it is proved to beat every constant.
 
     None means that a rule settles the limit, which costs no search, or that the search found nothing better than a
-    constant, which proves nothing. The result is the same on every run.
+    constant, which proves nothing.
 
     Examples
     --------
@@ -60,156 +129,70 @@ def best_kernel(model: Model, digits: int | None = None) -> BestKernel | None:
     >>> found.kernel.values.round(4).tolist(), round(float(found.value), 6)
     ([[0.0, 0.8808], [0.8808, 0.0]], 0.531732)
     """
-    return _best_kernel(as_ergm(model), digits)
+    ergm = as_ergm(model)
+    if scalar_rule(ergm).status != "lower_bound":
+        return None
+    return kernel_above_constants(ergm, digits)
 
 
 @lru_cache(maxsize=64)
-def _best_kernel(model: ERGM, digits: int | None) -> BestKernel | None:
-    if scalar_rule(model).status != "lower_bound":
+def search_model(model: ERGM, blocks: int | None = None) -> Search:
+    """Search for the kernels that maximise a model's T - I."""
+    maximizers = solve(ScalarProblem.of(model)).maximizers
+    tilt = float(maximizers[0].theta) if maximizers else math.inf
+    return search_kernels(KernelProblem.of(model), blocks, tilt=tilt if math.isfinite(tilt) else None)
+
+
+@lru_cache(maxsize=64)
+def kernel_above_constants(model: ERGM, digits: int | None = None, blocks: int | None = None) -> EnclosedKernel | None:
+    """Search whatever the rules say, and return the best kernel if it is proved to beat every constant."""
+    constants = solve(ScalarProblem.of(model), digits).supremum
+    if model.measure.is_constant or not constants.is_finite():
         return None
-    return kernel_above(model, solve(ScalarProblem.of(model), digits).supremum, digits)
-
-
-@np.errstate(all="ignore")
-def climb_from(model: ERGM, start: BestKernel) -> BestKernel:
-    """Return the local maximum of T - I next to a kernel that was found for nearby coefficients."""
-    objective = BlockObjective(model, len(start.kernel.sizes))
-    state, _ = _climb(objective, start.state[None].copy(), objective.tilt_unit, _WARM_STEPS)
-    return _certified(objective, state, None)
-
-
-@np.errstate(all="ignore")  # a state that overflows is passed over
-def kernel_above(model: Model, scalar_value: arb | float, digits: int | None = None) -> BestKernel | None:
-    """Search kernels of up to 4 blocks, or 6 for large dense motifs, for one that is proved to beat a value."""
-    ergm = as_ergm(model)
-    growth = Growth.of(ergm)
-    low, high = map(float, growth.law.cgf_domain)
-    with working_precision(bits_for(digits) + 64):
-        bar = scalar_value if isinstance(scalar_value, arb) else to_ball(scalar_value)
-    if not growth.terms or growth.law.is_constant or low == high or not bar.is_finite():
+    search = search_model(model, blocks)
+    if not search.candidates or len(search.candidates[0]) == 1:
         return None
-    best, height = None, float(bar)
-    for objective, state, value in _climbs(ergm, growth):
-        if value > height + (1e-14 if best is None else _WORTH_A_BLOCK) * abs(height):
-            found = _certified(objective, state, None)
-            if found.value > bar:
-                best, height = (objective, state, found), float(found.value)
-    if best is None:
-        return None
-    found = best[2] if digits is None else _certified(best[0], best[1], digits)
-    return found if found.value > bar else None
+    found = search.enclosed(digits)
+    return found if found and len(found.sizes) > 1 and found.value > constants else None
 
 
-def _climbs(model: ERGM, growth: Growth) -> Iterator[tuple[BlockObjective, Floats, float]]:
-    """Yield the highest state found for each number of blocks, and its value."""
-    counts = _block_counts(growth)
-    with progress.task("Searching for a better kernel", len(counts)) as advance:
-        for blocks in counts:
-            objective = BlockObjective(model, blocks)
-            yield objective, *_climb(objective, *_starts(objective, float(to_ball(growth.edge))))
-            advance(1)
+class _Maxima:
+    """The distinct local maxima found so far, best first. Of two that are level, the one with fewer blocks is kept."""
+
+    def __init__(self, climber: Climber) -> None:
+        self._climber = climber
+        self.candidates: list[Candidate] = []
+
+    @property
+    def best(self) -> Candidate | None:
+        return self.candidates[0] if self.candidates else None
+
+    def best_with(self, n_blocks: int) -> Candidate | None:
+        return next((candidate for candidate in self.candidates if len(candidate) == n_blocks), None)
+
+    def climb_from(self, starts: Iterable[Blocks]) -> None:
+        for start in starts:
+            candidate = self._climber.climb(start)
+            if candidate is not None and self._is_new(candidate):
+                candidate = self._climber.simplified(candidate)
+                if self._is_new(candidate):
+                    others = [known for known in self.candidates if not _are_level(known, candidate)]
+                    self.candidates = sorted([*others, candidate], key=lambda known: -known.value)
+
+    def _is_new(self, candidate: Candidate) -> bool:
+        return not any(_are_level(known, candidate) and len(known) <= len(candidate) for known in self.candidates)
 
 
-def _block_counts(growth: Growth) -> list[int]:
-    """A motif of least degree d may vanish on d blocks with empty insides, as a clique does."""
-    most = max(_USUAL_BLOCKS, *(motif.degrees[-1] for motif, _ in growth.terms))
-    size = max(motif.n_vertices for motif, _ in growth.terms)
-    return [blocks for blocks in range(2, most + 1) if blocks**size <= _MAX_MAPS]
+def _are_level(first: Candidate, second: Candidate) -> bool:
+    return not (first.beats(second) or second.beats(first))
 
 
-def _starts(objective: BlockObjective, edge: float) -> tuple[Floats, float]:
-    """Return states to climb from, and the tilt that moves the mean by about one standard deviation."""
-    law, rng = objective.law, np.random.default_rng(0)
-    low, high = map(float, law.cgf_domain)
-    inside = objective.central_tilt
-    unit = objective.tilt_unit
-    count = min(_STARTS, max(_MIN_STARTS, _TERMS_IN_A_BATCH // objective.n_monomials))
-    tilts = rng.normal(size=(count, objective.n_cells)) * rng.choice([1, 3, 6], size=(count, 1)) * unit
-    tilts += rng.choice([0, 2 * edge], size=(count, 1))
-    logs = rng.normal(size=(count, objective.blocks)) * rng.choice([0, 1], size=(count, 1))
-    # Equal blocks with one tilt inside and another between: multipartite kernels, cliques, and their signed forms.
-    edge_tilt = 2 * edge / unit
-    pairs = np.array([(-8, edge_tilt), (8, edge_tilt), (-8, 4), (4, -8), (edge_tilt, -8), (-3, 3), (3, -3)]) * unit
-    tilts[: len(pairs)] = np.where(objective.rows == objective.columns, pairs[:, :1], pairs[:, 1:])
-    logs[: len(pairs)] = 0
-    if not law.is_rigorous:  # each far tilt costs a quadrature
-        low, high = max(low, inside - 4 * unit), min(high, inside + 4 * unit)
-    tilts = np.clip(tilts, inside + 0.9 * (low - inside), inside + 0.9 * (high - inside))
-    return np.hstack([tilts, logs]), unit
-
-
-def _climb(objective: BlockObjective, states: Floats, unit: float, n_steps: int = _STEPS) -> tuple[Floats, float]:
-    """Follow the drifts uphill, moving tilts and sizes in turn, each with its own step. Return the highest state."""
-    cells = objective.n_cells
-    values, drifts = objective.evaluate(states)
-    rates = np.full((2, len(states)), 0.5)
-    for step in range(n_steps):
-        moves_sizes = step % 3 == 2 and step > 12
-        part = slice(cells, None) if moves_sizes else slice(cells)
-        rate, trial = rates[int(moves_sizes)], states.copy()
-        reach = 1 if moves_sizes else 2 * unit + np.abs(states[:, part]) / 2
-        trial[:, part] += np.clip(rate[:, None] * np.nan_to_num(drifts[:, part]), -reach, reach)
-        trial[:, cells:] = np.maximum(trial[:, cells:] - trial[:, cells:].max(axis=1)[:, None], -_MAX_LOG_SIZE_GAP)
-        new_values, new_drifts = objective.evaluate(trial)
-        rises = new_values > values
-        states[rises], values[rises], drifts[rises] = trial[rises], new_values[rises], new_drifts[rises]
-        rate[:] = np.where(rises, np.minimum(1.6 * rate, 1e6 if moves_sizes else 4), rate / 3)
-        if rates.max() < 1e-9:
-            break
-    return _settled(objective, states[values.argmax()], values.max(), unit)
-
-
-def _newton_matrix(objective: BlockObjective, state: Floats, unit: float) -> Floats:
-    """Return the matrix that turns a drift into Newton's step, from central differences."""
-    scales = np.ones(len(state))
-    scales[: objective.n_cells] = unit + np.abs(state[: objective.n_cells])
-    shifts = np.diag(1e-6 * scales)
-    values, drifts = objective.evaluate(np.vstack([state + shifts, state - shifts]))
-    jacobian = (drifts[: len(state)] - drifts[len(state) :]).T / 2e-6
-    if not (np.isfinite(values).all() and np.isfinite(jacobian).all()):
-        return np.zeros_like(shifts)
-    rows = np.maximum(np.abs(jacobian).max(axis=1), 1e-300)
-    return -scales[:, None] * np.linalg.pinv(jacobian / rows[:, None], rcond=1e-8) / rows
-
-
-def _settled(objective: BlockObjective, state: Floats, value: float, unit: float) -> tuple[Floats, float]:
-    """Finish with Newton's method, shortening each step until it does not go downhill."""
-    lengths = 2.0 ** -np.arange(6)[:, None]
-    for _ in range(12 if math.isfinite(value) else 0):
-        step = _newton_matrix(objective, state, unit) @ objective.evaluate(state[None])[1][0]
-        if not np.isfinite(step).all():
-            break
-        trials = state + lengths * np.clip(step, -(reach := 2 * unit + np.abs(state)), reach)
-        values = objective.evaluate(trials)[0]
-        level = np.flatnonzero(values >= value - 1e-14 * abs(value))
-        if not len(level):
-            break
-        state, value = trials[level[0]], values[level[0]]
-        if np.abs(step).max() < 1e-11 * (1 + np.abs(state).max()):
-            break
-    return state, value
-
-
-def _certified(objective: BlockObjective, start: Floats, digits: int | None) -> BestKernel:
-    """Refine a state to the digits asked for, while its drift shrinks, and enclose the value there."""
-    wanted = bits_for(digits)
-    unit = float(np.abs(start[: objective.n_cells]).max()) or 1.0
-    matrix = _newton_matrix(objective, start, unit / 100).astype(object)
-    with working_precision(wanted + 128):
-        state = [arb(x) for x in start]
-        value, drift, cells, sizes = objective.enclose(state)
-        last = arb.pos_inf()
-        for _ in range(0 if digits is None else wanted):
-            step = matrix @ np.array(drift, dtype=object)
-            length = np.abs(step).sum().mid()
-            if not arb(2) ** -(wanted + 16) * unit < length < last / 2:
-                break
-            trial = [(x + dx).mid() for x, dx in zip(state, step, strict=True)]
-            enclosed = objective.enclose(trial)
-            if not enclosed[0].is_finite() or enclosed[0] < value:
-                break
-            state, last, (value, drift, cells, sizes) = trial, length, enclosed
-    values = np.zeros((objective.blocks,) * 2)
-    values[objective.rows, objective.columns] = values[objective.columns, objective.rows] = [float(u) for u in cells]
-    kernel = StepKernel(values, [float(size) for size in sizes])
-    return BestKernel(kernel=kernel, value=value, cells=tuple(cells), state=start)
+def _orders_that_matter(problem: KernelProblem, best: Candidate | None) -> list[int]:
+    """Return numbers of equal classes: those that avoid a motif, and those with about the best kernel's density."""
+    orders = {2, *(chromatic_number(motif) - 1 for motif in problem.motifs)}
+    top = float(problem.law.support[1])
+    if best is not None and 0 < top < math.inf:
+        missing = 1 - best.sizes @ best.values @ best.sizes / top  # k classes leave out 1/k of the pairs
+        if missing > 1 / MAX_BLOCKS:
+            orders |= {round(1 / missing) + shift for shift in (-2, -1, 0, 1)}
+    return sorted(orders)

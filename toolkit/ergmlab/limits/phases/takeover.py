@@ -25,7 +25,10 @@ from ergmlab.errors import ConvergenceError, LimitError
 from ergmlab.graphs.densities.density import density
 from ergmlab.graphs.kernels.step_kernel import StepKernel
 from ergmlab.graphs.motifs import Motif, as_motif
-from ergmlab.limits.kernels.search import BestKernel, best_kernel, climb_from
+from ergmlab.limits.kernels.climb import Climber
+from ergmlab.limits.kernels.enclosure import EnclosedKernel, enclose
+from ergmlab.limits.kernels.problem import KernelProblem
+from ergmlab.limits.kernels.search import best_kernel
 from ergmlab.limits.proved_range import StatusRange, family_ranges
 from ergmlab.limits.scalar.polynomials import power_of
 from ergmlab.limits.scalar.problem import ScalarProblem, motif_coefficients, with_coefficient
@@ -87,7 +90,7 @@ class _Win:
     model: ERGM
     motif: Motif
     coefficient: float
-    found: BestKernel
+    found: EnclosedKernel
 
     @cached_property
     def slope(self) -> float:
@@ -157,7 +160,7 @@ def _wins_by_row(motif: Motif, law: Measure, beta1: Floats, start: float, far: f
             advance(1)
 
 
-def _search(model: ERGM) -> BestKernel | None:
+def _search(model: ERGM) -> EnclosedKernel | None:
     """Run the kernel search as an aside: not where each step costs a quadrature, and never to raise an error."""
     if model.measure.is_rigorous:
         with suppress(ConvergenceError, LimitError):
@@ -165,11 +168,13 @@ def _search(model: ERGM) -> BestKernel | None:
     return None
 
 
-def _improved(model: ERGM, start: BestKernel) -> BestKernel | None:
+def _improved(model: ERGM, start: EnclosedKernel) -> EnclosedKernel | None:
     """Climb from a kernel of a nearby model, and return the result if it is proved to beat the constants."""
     with suppress(ConvergenceError, LimitError):
-        found = climb_from(model, start)
-        if found.value > solve(ScalarProblem.of(model)).supremum:
+        problem = KernelProblem.of(model)
+        candidate = Climber(problem).climb(start.blocks)
+        found = candidate and enclose(problem, candidate)
+        if found and found.value > solve(ScalarProblem.of(model)).supremum:
             return found
     return None
 
