@@ -7,19 +7,21 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ergmlab._base.arrays import ExactValues, Floats
-from ergmlab.graphs.counting.count import count
 from ergmlab.graphs.motifs import EDGE, TRIANGLE, Motif
 from ergmlab.graphs.quotients import homomorphism_expansion
-from ergmlab.graphs.sample import GraphSample
 from ergmlab.graphs.shapes import is_star
 from ergmlab.terms.change import ChangeTables
 from ergmlab.terms.searches import Search, copy_searches
 from ergmlab.terms.term import Drawn, Term
 from ergmlab.terms.vertices import Vertices
+
+if TYPE_CHECKING:
+    from ergmlab.graphs.sample import GraphSample
 
 
 class CountSum(Term):
@@ -34,6 +36,8 @@ class CountSum(Term):
         return True
 
     def values(self, graphs: GraphSample) -> ExactValues:
+        from ergmlab.graphs.counting.count import count  # slow to load, and a model alone does not need it
+
         (motif, multiple), *others = self.counts().items()
         if multiple == 1 and not others:
             return count(motif, graphs)[:, None]

@@ -5,18 +5,20 @@ from __future__ import annotations
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import combinations
+from typing import TYPE_CHECKING
 
 from ergmlab._base.arrays import ExactValues, Floats
-from ergmlab.graphs.densities.density import density
 from ergmlab.graphs.motifs import TRIANGLE, Motif
 from ergmlab.graphs.quotients import homomorphism_expansion
-from ergmlab.graphs.sample import GraphSample
 from ergmlab.graphs.shapes import is_star
 from ergmlab.terms.change import ChangeTables, WeightTables
 from ergmlab.terms.count import change_in_counts
 from ergmlab.terms.searches import map_searches
 from ergmlab.terms.term import Drawn, Term
 from ergmlab.terms.vertices import Vertices
+
+if TYPE_CHECKING:
+    from ergmlab.graphs.sample import GraphSample
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Density(Term):
         return True
 
     def values(self, graphs: GraphSample) -> ExactValues:
+        from ergmlab.graphs.densities.density import density  # slow to load, and a model alone does not need it
+
         return (graphs.n_vertices**2 * density(self.motif, graphs))[:, None]
 
     def drawn_values(self, drawn: Drawn) -> Floats:

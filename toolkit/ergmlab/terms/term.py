@@ -5,16 +5,18 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
 from ergmlab._base.arrays import ExactValues, Floats
 from ergmlab.errors import InputError
 from ergmlab.graphs.motifs import Motif
-from ergmlab.graphs.sample import GraphSample
 from ergmlab.terms.change import ChangeTables, JointChange, JointWeightChange, WeightTables
 from ergmlab.terms.vertices import Vertices
+
+if TYPE_CHECKING:
+    from ergmlab.graphs.sample import GraphSample
 
 
 class Drawn(Protocol):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,7 +14,9 @@ from ergmlab._base.caching import cached_property
 from ergmlab._base.wording import some
 from ergmlab.errors import InputError, LimitError
 from ergmlab.graphs.edge_table import MAX_VERTICES
-from ergmlab.graphs.sample import GraphSample
+
+if TYPE_CHECKING:
+    from ergmlab.graphs.sample import GraphSample
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
