@@ -9,6 +9,7 @@ import pytest
 from scipy import special, stats
 
 import ergmlab as el
+from ergmlab.limits.scalar.solver import ScalarProblem, solve
 from ergmlab.measures.counting import COUNTING
 from ergmlab.sampling.chains import ChainSampler
 from ergmlab.sampling.choice import sampler_for
@@ -70,7 +71,7 @@ def test_means_on_blocks_are_those_of_a_sum_over_all_weights(layout, sizes):
     assert expectations.means(moments[None], np.array([sizes]))[0] == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("sizes", [[1, 4, 1], [2, 3, 1], [2, 1, 2], [1, 2, 3]])
+@pytest.mark.parametrize("sizes", [[1, 4, 1], [2, 3, 1], [2, 1, 2], [1, 2, 3], [1, 1, 4]])
 def test_placements_never_get_more_than_the_entropy_of_their_mixture(sizes):
     layout, rng, (low, high) = Layout(2, 1), np.random.default_rng(1), np.triu_indices(5, 1)
     cells = cell_of_each_pair(layout, sizes)
@@ -150,6 +151,21 @@ def test_a_light_phase_that_traps_chains_is_no_reason_to_refuse():
     assert sampler_for(model).schedule.has_traps
     assert found.counts.min() > 500  # bipartite graphs have next to none
     assert NONE_FOUND in found.notes
+
+
+@pytest.mark.parametrize(
+    ("base", "terms"),
+    [
+        (el.Poisson(10**6), {"star2": -0.1}),
+        (el.Normal(50, "1/100"), {"edge": -40, "C4": -3}),
+        (el.Binomial(10**4, "1/2"), {"edge": -10, "star2": 0.002}),
+    ],
+    ids=str,
+)
+def test_constant_phases_far_from_the_base_are_those_of_the_limit(base, terms):
+    means = [phase.mean_weight for phase in phases_of(el.ERGM(terms, 3000, base)).constants]
+    peaks = solve(ScalarProblem.of(el.ERGM(terms, base=base))).local_maximizers
+    assert means == pytest.approx([float(peak.u) for peak in peaks], rel=0.01, abs=1e-4)
 
 
 def test_only_a_search_needs_a_note():

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ergmlab._base.arrays import Floats
+from ergmlab._base.arrays import Floats, Integers
 from ergmlab.graphs.motifs import EDGE
 from ergmlab.sampling.diagnostics import SHORTEST_CHECKED_CHAIN, ChainDraws, split_rhat
 from ergmlab.sampling.jobs import Job, run_jobs, shares
@@ -53,10 +53,10 @@ class ChainSampler(Sampler):
         width = self._walk.width
         quotas = shares(n_samples, width * math.ceil(n_samples / (N_GROUPS * width)))
         length = quotas[-1] // width  # of the shortest chain
-        checked = np.arange(0, length, max(1, length // _LONG_CHAIN)) if length >= SHORTEST_CHECKED_CHAIN else []
+        checked = np.arange(0, length if length >= SHORTEST_CHECKED_CHAIN else 0, max(1, length // _LONG_CHAIN))
 
         def run(job: Job) -> tuple[list[Kept], list[Floats], float]:
-            return self._draw_group(quotas[job.index], np.array(checked, int), keep, job)
+            return self._draw_group(quotas[job.index], checked, keep, job)
 
         seconds = n_samples * self.seconds + len(quotas) * width * self.schedule.burn_in * self._walk.seconds
         kept, watched, rates = zip(*run_jobs(run, len(quotas), rng, seconds, "Drawing graphs"), strict=True)
@@ -72,7 +72,7 @@ class ChainSampler(Sampler):
         return ChainDraws([part for parts in kept for part in parts], positions, acceptance_rate, rhat)
 
     def _draw_group(
-        self, quota: int, checked: np.ndarray, keep: Keep[Kept], job: Job
+        self, quota: int, checked: Integers, keep: Keep[Kept], job: Job
     ) -> tuple[list[Kept], list[Floats], float]:
         """Return what is kept, the watched statistics of the `checked` records, and the acceptance rate."""
         walk, thin = self._walk, self.schedule.thin

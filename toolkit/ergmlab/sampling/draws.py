@@ -13,7 +13,7 @@ from ergmlab._base.resources import n_threads, require_memory
 from ergmlab._base.result import Result
 from ergmlab.errors import InputError
 from ergmlab.graphs.edge_table import EdgeTable
-from ergmlab.graphs.motifs import EDGE, Motif, MotifLike, as_motifs
+from ergmlab.graphs.motifs import EDGE, MotifLike, as_motifs
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.models.erdos_renyi import ErdosRenyi
 from ergmlab.models.ergm import Model
@@ -219,10 +219,6 @@ def sample_statistics(model: Model, n_samples: int, terms: Sequence[Term], rng: 
         return np.column_stack(columns)
 
     return np.concatenate(_draw(sampler_for(model), n_samples, rng, keep, 16 * len(names_of(terms))).kept)
-
-
-def sample_counts(model: Model, n_samples: int, motif: Motif, rng: np.random.Generator) -> ExactValues:
-    return sample_statistics(model, n_samples, [Count(motif)], rng)[:, 0]
 
 
 def graph_size(model: Model) -> float:

@@ -59,7 +59,7 @@ class Conditionals:
             n_pairs += math.comb(len(matrix), 2)
             polynomials = dynamics_for(data.terms, Vertices(len(matrix)), data.measure).conditionals(matrix)[taken]
             weights = matrix[np.triu_indices(len(matrix), 1)][taken]
-            copies = np.ones(len(weights))
+            copies = np.ones(len(weights), np.intp)
             if data.is_simple:  # few rows differ; a sum with unrelated factors tells them apart
                 factors = np.exp(np.arange(len(data.terms) + 1) / math.pi)
                 keys = polynomials[:, :, 0] @ factors[1:] + weights

@@ -107,7 +107,8 @@ def _describe_direction(data: Data, direction: Sequence[Fraction]) -> tuple[str,
     else:
         weights, names = np.array(direction, dtype=object), [f"t({name})" for name in data.names]
     whole, _ = over_common_denominator([Fraction(weight) for weight in weights])
-    sign = 1 if whole[max(np.flatnonzero(direction))] > 0 else -1
+    last = max(position for position, way in enumerate(direction) if way)
+    sign = 1 if whole[last] > 0 else -1
     form = linear_form([sign * weight // math.gcd(*whole) for weight in whole], names)
     runs = [f"{name} to {'+' if way > 0 else '-'}inf" for name, way in zip(data.names, direction, strict=True) if way]
     return f"{form} is at its {'maximum' if sign > 0 else 'minimum'}", " and ".join(runs)

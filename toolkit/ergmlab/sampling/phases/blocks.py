@@ -14,6 +14,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,22 @@ from ergmlab._base.arrays import Floats, Integers
 from ergmlab._base.caching import cached_property
 from ergmlab.sampling.phases.bins import Bins
 from ergmlab.sampling.phases.layout import Layout
+
+
+class _Classes(NamedTuple):
+    """Sets of vertices that are alike: the blocks of the first two copies, and those that are not repeated.
+
+    `repeats` is the number of classes that each stands for, as seen from the first copy. `in_all` is the number of
+    copies, for a class of the first copy, and else 0. `cells` [classes, groups] has the cell of a pair with one end in
+    each group of `partners`, and `itself` marks a class's own group.
+    """
+
+    sizes: Integers
+    repeats: Integers
+    in_all: Integers
+    cells: Integers
+    partners: Integers
+    itself: Integers
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,29 +55,27 @@ class BlockModel:
 
     def placement_entropy(self) -> float:
         """Return a lower bound on the entropy that is gained by placing the blocks at random."""
-        blocks, copies = self._classes()
-        counts = self.sizes[blocks]
-        cells = self.layout.cells(blocks[:, None], copies[:, None], blocks, copies)
         log_labellings = float(self.layout.log_placements(self.sizes, self.n)) + math.lgamma(self.sizes[-1] + 1)
+        classes = self._representatives()
         if (self.chances.max(axis=1) == 1).all():
-            return max(0.0, log_labellings - _log_ambiguity(self.chances.argmax(axis=1)[cells], counts))
-        shares = counts / self.n
-        # Every copy is like the first, so only the first copy's vertices need be guessed.
-        guessed = np.flatnonzero(copies == 0)
-        guessed_shares = shares[guessed] * self.layout.multiplicities(self.sizes)[blocks[guessed]]
+            return max(0.0, log_labellings - _log_ambiguity(classes, self.chances.argmax(axis=1)))
         roots = np.sqrt(self.chances)
-        overlaps = np.minimum(roots @ roots.T, 1)
-        n_earlier = np.arange(self.n)[:, None]
-        losses = np.zeros(self.n)
-        for own, share in zip(guessed, guessed_shares, strict=True):
-            others = np.arange(len(blocks)) != own
-            # How alike the weight to one more vertex is, for a vertex of this class and for one of each other class.
-            likeness = overlaps[cells[own], cells[others]] @ (counts - ~others) / (self.n - 1)
-            likeness, groups = np.unique(likeness.round(12) + 1e-12, return_inverse=True)
-            odds = np.bincount(groups, np.sqrt(shares[others] / shares[own]))
-            losses += 2 * share * np.log1p(likeness**n_earlier @ odds)
-        doubt = np.minimum(losses, -shares @ np.log(shares)).sum()
-        return max(0.0, float(log_labellings - doubt))
+        return max(0.0, log_labellings - _doubt(classes, np.minimum(roots @ roots.T, 1), self.n))
+
+    def _representatives(self) -> _Classes:
+        """Copies are alike, so two of them stand for any pair, and a third for all the rest."""
+        blocks, copies = self._classes()
+        blocks, copies = blocks[copies < 3], copies[copies < 3]
+        n_copies = self.layout.multiplicities(self.sizes)[blocks]
+        listed = copies < 2
+        return _Classes(
+            sizes=self.sizes[blocks][listed],
+            repeats=np.where(copies == 1, n_copies - 1, 1)[listed],
+            in_all=(n_copies * (copies == 0))[listed],
+            cells=self.layout.cells(blocks[listed, None], copies[listed, None], blocks, copies),
+            partners=self.sizes[blocks] * np.where(copies == 2, n_copies - 2, 1),
+            itself=np.eye(len(blocks), dtype=np.int64)[listed],
+        )
 
     def draw(self, rng: np.random.Generator, *, is_uneven: bool = False) -> Floats:
         """Return an adjacency matrix. If `is_uneven`, the first block takes some vertices from the last."""
@@ -117,19 +132,41 @@ class BlockModel:
         smaller, larger = sorted(self.sizes[list(next(pair for pair in ends if pair[0] != pair[1]))])
         if 4 * smaller <= larger:
             return "graphs with a hub" if smaller == self.sizes[-1] == 1 else "graphs with hubs"
-        return "graphs split into blocks" if any(first == second for first, second in ends) else "bipartite graphs"
+        if any(first == second for first, second in ends):
+            return "graphs split into blocks"
+        return "bipartite graphs" if len(ends) == 1 else "multipartite graphs"
 
 
-def _log_ambiguity(weights: Integers, counts: Integers) -> float:
-    """Bound the log of the number of labellings that give one graph, with these weights between classes of vertices.
+def _doubt(classes: _Classes, overlaps: Floats, n: int) -> float:
+    """Bound H(labels | graph), given the Bhattacharyya coefficient of the laws of each two cells."""
+    shares = classes.sizes / n
+    n_earlier = np.arange(n)[:, None]
+    losses = np.zeros(n)
+    for own in np.flatnonzero(classes.in_all):
+        others = np.arange(len(shares)) != own
+        # How alike the weight to one more vertex is, for a vertex of this class and for one of each other class.
+        partners = (classes.partners - classes.itself[own]) / (n - 1)
+        likeness = overlaps[classes.cells[own], classes.cells[others]] @ partners
+        prior_odds = (classes.repeats * np.sqrt(shares / shares[own]))[others]
+        losses += 2 * classes.in_all[own] * shares[own] * np.log1p(likeness**n_earlier @ prior_odds)
+    blind_guess = -(classes.repeats * shares) @ np.log(shares)
+    return float(np.minimum(losses, blind_guess).sum())
+
+
+def _log_ambiguity(classes: _Classes, weight_of_cell: Integers) -> float:
+    """Bound the log of the number of labellings that give one graph, if each cell has a single weight.
 
     If no two vertices of different classes are twins, a symmetry of the graph maps each class onto a class, and that
     one has the same size and the same total weight.
     """
-    itself = np.eye(len(counts), dtype=int)
+    weights = weight_of_cell[classes.cells]
     for own, row in enumerate(weights):
-        third_vertices = counts - itself[own] - itself
-        if (~((weights != row) & (third_vertices > 0)).any(axis=1)).sum() > 1:
+        third_vertices = classes.partners - classes.itself[own] - classes.itself
+        are_twins = ~((weights != row) & (third_vertices > 0)).any(axis=1)
+        if are_twins.sum() > 1:
             return math.inf
-    totals = (weights * (counts - itself)).sum(axis=1)
-    return sum(math.lgamma(alike + 1) for alike in Counter(zip(counts.tolist(), totals.tolist(), strict=True)).values())
+    totals = (weights * (classes.partners - classes.itself)).sum(axis=1)
+    alike: Counter[tuple[int, int]] = Counter()
+    for size, total, repeats in zip(classes.sizes.tolist(), totals.tolist(), classes.repeats.tolist(), strict=True):
+        alike[size, total] += repeats
+    return sum(math.lgamma(n_classes + 1) for n_classes in alike.values())

@@ -84,7 +84,7 @@ class Objective:
             # Steps that were all undone gain nothing either, so a short step is given the time to be tried.
             has_gained = (points.values - before > _SETTLED) | ((points.values == before) & (rates.max(axis=1) < 0.1))
             goes_on = (is_resized | has_gained) & bool(rounds_left)
-            phases += [self._phase(points, position) for position in np.flatnonzero(~goes_on)]
+            phases += [self._phase(points, position) for position in np.flatnonzero(~goes_on).tolist()]
             if not goes_on.any():
                 break
             points, rates = self._evaluate(sizes[goes_on], points.logits[goes_on]), rates[goes_on]

@@ -15,9 +15,10 @@ import numpy as np
 
 from ergmlab._base.arrays import Floats
 from ergmlab.errors import ConvergenceError
+from ergmlab.graphs.motifs import EDGE
 from ergmlab.measures.base import Measure
 from ergmlab.models.ergm import is_simple
-from ergmlab.sampling.phases.expectations import expectations_for
+from ergmlab.sampling.phases.expectations import density_coefficients, expectations_for
 from ergmlab.sampling.phases.layout import Layout
 from ergmlab.sampling.phases.phase import Phase
 from ergmlab.sampling.tilts import cumulants, log_odds
@@ -27,7 +28,7 @@ _LOG_ODDS = np.linspace(-20, 20, 801)
 """Past these, the heights of neighbouring points would differ by rounding alone."""
 _STANDARD_TILTS = np.sinh(np.linspace(-6, 6, 481))
 """In units that move the mean by one standard deviation: steps of 0.025 at first, and out to 200."""
-_MOST_RECENTRINGS = 12
+_MOST_RECENTRINGS = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,42 +81,65 @@ def tilt_grid(measure: Measure, tilt: float) -> tuple[Floats, Floats]:
 
 
 @lru_cache(maxsize=16)
-def _weighted_tilt_grid(measure: Measure, tilt: float) -> tuple[Floats, Floats]:
+def _weighted_tilt_grid(measure: Measure, tilt: float, stretch: float = 1.0) -> tuple[Floats, Floats]:
     _, centre, variance = cumulants(measure, tilt)
     low, high = map(float, measure.cgf_domain)
-    steps = _STANDARD_TILTS / math.sqrt(variance or 1)
+    steps = stretch * _STANDARD_TILTS / math.sqrt(variance or 1)
     if not measure.is_rigorous:  # each far tilt costs a quadrature
         steps = steps[np.abs(_STANDARD_TILTS) < 12]
     room = np.where(steps < 0, tilt - low, high - tilt)
-    tilts = tilt + steps / (1 + np.abs(steps) / room)
+    return _with_distinct_means(measure, tilt + steps / (1 + np.abs(steps) / room), centre, math.sqrt(variance))
+
+
+def _with_distinct_means(measure: Measure, tilts: Floats, centre: float, sd: float) -> tuple[Floats, Floats]:
     with np.errstate(over="ignore", invalid="ignore"):
         means = measure.cgf(tilts, derivative=1)
-        kept = np.abs(means) < 1e6 * (abs(centre) + 1)
+        kept = np.abs(means) < 1e6 * (abs(centre) + sd + 1)
         # Next to an end of the support the heights would differ by rounding alone, and show false peaks.
-        kept[1:] &= ~(np.diff(means) <= 1e-11 * (np.abs(means[1:]) + math.sqrt(variance)))
+        kept[1:] &= ~(np.diff(means) <= 1e-11 * (np.abs(means[1:]) + sd))
     return tilts[kept], means[kept]
 
 
 def constant_phases(terms: tuple[Term, ...], n: int, measure: Measure, beta: Floats) -> tuple[Phase, ...]:
     """Return the peaks of the landscape, in order of their mean weights."""
+    if is_simple(measure):
+        landscape = landscape_about(terms, n, measure, 0.0)
+    elif measure.is_bounded:
+        landscape = _over_possible_tilts(terms, n, measure, beta)
+    else:
+        landscape = _about_the_highest_peak(terms, n, measure, beta)
+    return tuple(_refined(terms, n, measure, beta, landscape, peak) for peak in landscape.peaks(beta))
+
+
+def _over_possible_tilts(terms: tuple[Term, ...], n: int, measure: Measure, beta: Floats) -> Landscape:
+    """At a peak the tilt is the slope of the exponent in one weight, and bounded weights bound that slope."""
+    largest = max(abs(float(end)) for end in measure.support)
+    coefficients = density_coefficients(terms, n, False, beta)
+    middle = 2 * coefficients.pop(EDGE, 0.0)
+    reach = sum(
+        2 * abs(value) * motif.n_edges * largest ** (motif.n_edges - 1) for motif, value in coefficients.items()
+    )
+    sd = math.sqrt(cumulants(measure, 0.0)[2])
+    first, last = np.arcsinh([(middle - reach) * sd, (middle + reach) * sd])
+    tilts = np.sinh(np.linspace(first, last, 33 + int((last - first) / 0.025))) / sd
+    return Landscape.at(terms, n, measure, _with_distinct_means(measure, tilts, largest, sd)[0])
+
+
+def _about_the_highest_peak(terms: tuple[Term, ...], n: int, measure: Measure, beta: Floats) -> Landscape:
+    """While the highest point is an end of the grid but not of the support, move there and stretch the grid."""
     low, high = map(float, measure.cgf_domain)
     tilt = 0.0 if low < 0 < high else (max(low, -2) + min(high, 2)) / 2
-    for _ in range(_MOST_RECENTRINGS):
-        landscape = landscape_about(terms, n, measure, tilt)
+    for attempt in range(_MOST_RECENTRINGS):
+        landscape = Landscape.at(terms, n, measure, _weighted_tilt_grid(measure, tilt, 4.0**attempt)[0])
         top = int(landscape.heights(beta).argmax())
-        last = len(landscape.tilts) - 1
-        if is_simple(measure) or 0 < top < last:
-            break
-        # The highest point is an end of the grid. If that is not yet an end of the support, look further.
-        if math.isclose(landscape.means[top], float(measure.support[top > 0]), rel_tol=1e-6, abs_tol=1e-8):
-            break
+        is_at_an_end = math.isclose(landscape.means[top], float(measure.support[top > 0]), rel_tol=1e-6, abs_tol=1e-8)
+        if 0 < top < len(landscape.tilts) - 1 or is_at_an_end:
+            return landscape
         tilt = float(landscape.tilts[top])
-    else:
-        raise ConvergenceError(
-            "no graph with independent weights fits this model best, so chains have no safe start; "
-            "bound the weights, as base.truncate(level) does"
-        )
-    return tuple(_refined(terms, n, measure, beta, landscape, peak) for peak in landscape.peaks(beta))
+    raise ConvergenceError(
+        "no graph with independent weights fits this model best, so chains have no safe start; "
+        "bound the weights, as base.truncate(level) does"
+    )
 
 
 def _refined(terms: tuple[Term, ...], n: int, measure: Measure, beta: Floats, landscape: Landscape, peak: int) -> Phase:
@@ -140,5 +164,6 @@ def _tilted_laws(measure: Measure, grid: tuple[float, ...], degree: int) -> tupl
         by_order = [measure.cgf(tilts, derivative=order) for order in range(degree + 1)]
     moments = [np.ones(len(tilts))]
     for order in range(1, degree + 1):  # moments from cumulants
-        moments.append(sum(math.comb(order - 1, k) * by_order[k + 1] * moments[order - 1 - k] for k in range(order)))
+        parts = [math.comb(order - 1, k) * by_order[k + 1] * moments[order - 1 - k] for k in range(order)]
+        moments.append(np.sum(parts, axis=0))
     return np.column_stack(moments[1:]), by_order[0] - tilts * moments[1] + math.log(measure.total_mass)

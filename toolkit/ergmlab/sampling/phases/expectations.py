@@ -85,6 +85,15 @@ def in_densities(terms: tuple[Term, ...], n: int, is_simple: bool) -> list[dict[
     return None if None in written else [shares for found in written for shares in found or ()]
 
 
+def density_coefficients(terms: tuple[Term, ...], n: int, is_simple: bool, beta: Floats) -> dict[Motif, float]:
+    """Return the coefficient of each n^2 t(H) in the exponent."""
+    total: dict[Motif, float] = {}
+    for value, shares in zip(beta.tolist(), in_densities(terms, n, is_simple) or (), strict=True):
+        for motif, share in shares.items():
+            total[motif] = total.get(motif, 0.0) + value * share
+    return total
+
+
 @lru_cache(maxsize=128)
 def expectations_for(terms: tuple[Term, ...], n: int, layout: Layout, is_simple: bool) -> Expectations:
     """Return the monomials of terms that `in_densities` can write."""

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ergmlab._base.arrays import Floats, Integers
+from ergmlab._base.arrays import Floats, Integers, Mask
 from ergmlab._base.caching import cached_property
 
 
@@ -51,7 +51,7 @@ class Layout:
         sizes[..., -2] = n - (sizes[..., :-1] * self.multiplicities(sizes))[..., :-1].sum(axis=-1)
         return sizes
 
-    def is_possible(self, sizes: Integers) -> np.ndarray:
+    def is_possible(self, sizes: Integers) -> Mask:
         """Tell which sizes have a vertex in each block, apart from the background, which may be empty."""
         return (sizes[..., :-2] > 0).all(axis=-1) & (sizes[..., -2] >= 0) & (sizes[..., -1] > 0)
 
@@ -61,12 +61,13 @@ class Layout:
         within_one_copy = np.where(
             first == second, sizes[..., first] * (sizes[..., first] - 1) / 2, sizes[..., first] * sizes[..., second]
         )
-        pairs = within_one_copy * self.multiplicities(sizes)[..., first]
+        pairs = within_one_copy.astype(float) * self.multiplicities(sizes)[..., first]
         if not self.n_repeated:
             return pairs
         piece = sizes[..., : self.n_repeated].sum(axis=-1, keepdims=True)
         copies = sizes[..., -1:]
-        return np.concatenate([pairs, copies * (copies - 1) / 2 * piece**2], axis=-1)
+        between_copies = copies * (copies - 1) / 2 * piece.astype(float) ** 2
+        return np.concatenate([pairs, between_copies], axis=-1, dtype=np.float64)
 
     def log_placements(self, sizes: Integers, n: int) -> Floats:
         """Return the log of the number of ways to place the blocks. The order of the copies does not count."""

@@ -9,7 +9,6 @@ placements (`blocks`). The search is a heuristic: what it finds is there, but it
 from __future__ import annotations
 
 import math
-from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -18,7 +17,6 @@ import numpy as np
 from ergmlab._base.arrays import Floats
 from ergmlab._base.caching import cached_property
 from ergmlab.errors import ErgmlabError
-from ergmlab.graphs.motifs import Motif
 from ergmlab.graphs.shapes import is_star
 from ergmlab.measures.base import Measure
 from ergmlab.measures.counting import as_base
@@ -27,7 +25,7 @@ from ergmlab.sampling.phases import candidates
 from ergmlab.sampling.phases.bins import Bins
 from ergmlab.sampling.phases.climb import Objective
 from ergmlab.sampling.phases.constants import constant_phases
-from ergmlab.sampling.phases.expectations import expectations_for, in_densities
+from ergmlab.sampling.phases.expectations import density_coefficients, expectations_for, in_densities
 from ergmlab.sampling.phases.layout import Layout
 from ergmlab.sampling.phases.phase import Phase
 from ergmlab.sampling.sampler import Target
@@ -161,7 +159,9 @@ def search_phases(
 def has_only_constant_phases(terms: tuple[Term, ...], n: int, measure: Measure, beta: Floats) -> bool:
     """Tell whether one of four theorems says that no structure is better than a constant."""
     interactions = {
-        motif: value for motif, value in _density_terms(terms, n, measure, beta).items() if motif.n_edges > 1
+        motif: value
+        for motif, value in density_coefficients(terms, n, is_simple(measure), beta).items()
+        if motif.n_edges > 1
     }
     low, high = map(float, measure.support)
     # A ferromagnetic exponent is supermodular. So the pairwise maximum of all the relabellings of a best law is a best
@@ -182,14 +182,6 @@ def has_only_constant_phases(terms: tuple[Term, ...], n: int, measure: Measure, 
         for motif, value in interactions.items()
     )
     return influence * (high - low) ** 2 / 4 < 1
-
-
-def _density_terms(terms: tuple[Term, ...], n: int, measure: Measure, beta: Floats) -> dict[Motif, float]:
-    total: dict[Motif, float] = defaultdict(float)
-    for value, shares in zip(beta.tolist(), in_densities(terms, n, is_simple(measure)) or (), strict=True):
-        for motif, share in shares.items():
-            total[motif] += value * share
-    return total
 
 
 class _BlockSearch:
@@ -226,7 +218,8 @@ class _BlockSearch:
         """Climb from the best step kernel of the limit, if one beats the constants."""
         from ergmlab.limits.kernels.search import best_kernel
 
-        model = ERGM(_density_terms(self._terms, self._n, self._measure, self._beta), base=as_base(self._measure))
+        coefficients = density_coefficients(self._terms, self._n, is_simple(self._measure), self._beta)
+        model = ERGM(coefficients, base=as_base(self._measure))
         try:
             best = best_kernel(model)
         except ErgmlabError:  # Z_n can be finite where the limit is not, or is out of reach
