@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from dataclasses import dataclass
 
 import networkx as nx
 import numpy as np
@@ -21,6 +22,8 @@ from ergmlab.sampling.phases.layout import Layout
 from ergmlab.sampling.phases.search import NONE_FOUND, find_phases
 from ergmlab.sampling.phases.walk import Walk
 from ergmlab.sampling.sampler import Target
+from ergmlab.terms.change import ChangeTables
+from ergmlab.terms.term import Term
 
 HUB = el.ERGM({"edge": -3, "star3": 8, "C4": -45}, 80)
 HEAVY_HUB = el.ERGM({"star3": 0.1, "C4": -0.02}, 10, el.Poisson(0.5))
@@ -180,3 +183,31 @@ def test_chains_that_disagree_as_they_draw_are_refused(n_samples):
     untried = ChainSampler(walk, trial.Schedule(burn_in=4, thin=1))
     with pytest.raises(el.ConvergenceError, match="R-hat"):
         untried.draw(n_samples * 2, np.random.default_rng(0), lambda batch, _: None)
+
+
+def test_a_small_model_with_frozen_blocks_is_enumerated(short_trials):
+    model = el.ERGM({"edge": 30, "triangle": -300}, 7)
+    found = el.estimate_log_partition(model, rng=0)
+    assert found.method.startswith("enumeration")
+    assert found.value == pytest.approx(12 * 60 + math.log(35))  # the copies of K(3, 4)
+
+
+@dataclass(frozen=True)
+class DegreeNine(Term):
+    names = ("degree9",)
+    is_exchangeable = True
+
+    def values(self, graphs):
+        return (graphs.to_numpy().sum(axis=2) == 9).sum(axis=1)[:, None]
+
+    def change(self, vertices):
+        return ChangeTables(by_degree=np.diff(1.0 * (np.arange(vertices.n + 1) == 9)))
+
+
+def test_any_term_takes_part_through_its_values(short_trials):
+    """Chains stay near the empty graph, though each union of three K10 has the exponent 30 * 40 - 135 * 8."""
+    model = el.ERGM({"edge": -4, DegreeNine(): 40}, 30)
+    placements = math.lgamma(31) - 3 * math.lgamma(11) - math.lgamma(4)
+    assert phases_of(model).lower_bound == pytest.approx(120 + placements)
+    with pytest.raises(el.ConvergenceError, match="cliques"):
+        el.sample(model, 1, rng=0)

@@ -16,7 +16,7 @@ import numpy as np
 from ergmlab._base.arguments import Seed, to_generator
 from ergmlab._base.arrays import Floats
 from ergmlab._base.result import Result
-from ergmlab.errors import ConvergenceError
+from ergmlab.errors import ConvergenceError, InputError
 from ergmlab.exact.partition import log_partition
 from ergmlab.graphs.motifs import EDGE
 from ergmlab.models.ergm import Model
@@ -51,11 +51,11 @@ class PartitionEstimate(Result):
     Attributes
     ----------
     value, stderr : float
-        For a closed form, `stderr` allows for rounding alone.
+        For an exact value, `stderr` allows for rounding alone.
     method : str
         How the estimate was obtained.
     lower_bound : float or None
-        The rigorous bound from the heaviest phase that was found. None for a closed form.
+        The rigorous bound from the heaviest phase that was found. None for an exact value.
     notes : tuple of str
         They say so if only a search, and no theorem, excludes other phases.
 
@@ -124,9 +124,21 @@ def estimate_log_partition(model: Model, rng: Seed = None) -> PartitionEstimate:
     target = Target.of(model)
     generator = to_generator(rng)
     if target.model.has_only_densities and (target.has_independent_pairs or target.is_gaussian):
-        value = log_partition(model)
-        return PartitionEstimate(value=value, stderr=_ROUNDING * max(1, abs(value)), method="closed form")
-    return _estimate_by_annealing(target, generator)
+        return _exact(model, "closed form")
+    try:
+        return _estimate_by_annealing(target, generator)
+    except ConvergenceError as refusal:
+        if not target.measure.is_bounded:
+            raise
+        try:
+            return _exact(model, "enumeration, since annealing could not weigh every phase")
+        except InputError:
+            raise refusal from None
+
+
+def _exact(model: Model, method: str) -> PartitionEstimate:
+    value = log_partition(model)
+    return PartitionEstimate(value=value, stderr=_ROUNDING * max(1, abs(value)), method=method)
 
 
 def _estimate_by_annealing(target: Target, rng: np.random.Generator) -> PartitionEstimate:

@@ -41,7 +41,7 @@ def families(n: int, bins: Bins, most_vertices: int) -> dict[Layout, list[Family
     two_blocks = Layout(3, n_repeated=2 * (most_vertices <= _LARGEST_MOTIF_FOR_COPIED_PAIRS))
 
     # One block and the rest: hubs, a clique, two cliques, bipartite graphs of any balance, isolated vertices.
-    from_one_end = _counts(n - 1, dense_up_to=8, ratio=1.25)
+    from_one_end = spaced_counts(n - 1, dense_up_to=8, ratio=1.25)
     any_size = np.union1d(from_one_end, n - from_one_end)
     halves = [
         first + between + second + between
@@ -52,7 +52,7 @@ def families(n: int, bins: Bins, most_vertices: int) -> dict[Layout, list[Family
 
     # Copies of one block: multipartite graphs and disjoint cliques. The rest is one more part, or is ordinary, or is
     # isolated, or is joined to all.
-    copies = _counts(n // 2, dense_up_to=12, ratio=1.4)[1:, None]
+    copies = spaced_counts(n // 2, dense_up_to=12, ratio=1.4)[1:, None]
     equal_parts = [
         within + rest + between
         for within, between in permutations(letters, 2)
@@ -65,7 +65,7 @@ def families(n: int, bins: Bins, most_vertices: int) -> dict[Layout, list[Family
     planted = [
         (piece[:2] + rest + piece[2] + rest * 3)[: two_blocks.n_cells] for piece in pieces for rest in backgrounds
     ]
-    coarse = _counts(n, dense_up_to=3, ratio=1.7)
+    coarse = spaced_counts(n, dense_up_to=3, ratio=1.7)
     n_pieces = coarse[:, None, None] if two_blocks.n_repeated else np.array([1])
     smaller = coarse[:, None]
 
@@ -120,7 +120,7 @@ def _laws(bins: Bins, ordinary: Floats) -> Floats:
     return np.array([[zero, ordinary, bins.near(high), bins.near(low)] for high, low in ladder])
 
 
-def _counts(largest: int, dense_up_to: int, ratio: float) -> Integers:
+def spaced_counts(largest: int, dense_up_to: int, ratio: float) -> Integers:
     """Return 1, 2, 3, ... and then numbers in about the given ratio, ending with `largest`."""
     counts = [1]
     while counts[-1] < largest:

@@ -6,7 +6,7 @@ number of such maps is a product of falling factorials of the blocks' sizes. So 
 each monomial is a factor that depends on the laws times one that depends on the sizes. The cost does not grow with n,
 and a whole grid of laws against sizes is one product of matrices.
 
-This is all that the search needs to know of a term. A term takes part by writing itself in densities.
+A term takes part here by writing itself in densities. Any other term takes part through `single_graphs`.
 """
 
 from __future__ import annotations

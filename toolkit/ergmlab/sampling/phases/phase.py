@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from ergmlab._base.arrays import Floats
 from ergmlab.sampling.phases.blocks import BlockModel
 
+NEGLIGIBLE = 10.0
+"""A phase whose bound is this far below the best has about 5e-5 of the mass, and does not matter."""
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Phase:

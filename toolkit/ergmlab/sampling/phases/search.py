@@ -21,26 +21,26 @@ from ergmlab.graphs.shapes import is_star
 from ergmlab.measures.base import Measure
 from ergmlab.measures.counting import as_base
 from ergmlab.models.ergm import ERGM, is_simple
-from ergmlab.sampling.phases import candidates
+from ergmlab.sampling.phases import candidates, single_graphs
 from ergmlab.sampling.phases.bins import Bins
 from ergmlab.sampling.phases.climb import Objective
 from ergmlab.sampling.phases.constants import constant_phases
 from ergmlab.sampling.phases.expectations import density_coefficients, expectations_for, in_densities
 from ergmlab.sampling.phases.layout import Layout
-from ergmlab.sampling.phases.phase import Phase
+from ergmlab.sampling.phases.phase import NEGLIGIBLE, Phase
 from ergmlab.sampling.sampler import Target
 from ergmlab.sampling.steps import is_gaussian
 from ergmlab.sampling.tilts import cumulants
 from ergmlab.terms.term import Term
 
-NEGLIGIBLE = 10.0
-"""A phase whose bound is this far below the best has about 5e-5 of the mass, and does not matter."""
-
 NONE_FOUND = (
     "A search among hubs, cliques, multipartite graphs and other blocks found no further phase that matters; "
     "no theorem excludes one."
 )
-NOT_SEARCHED = "Some terms are not densities, so hidden phases were looked for only by chains from far-apart starts."
+FEW_TRIED = (
+    "Some terms are not densities, so only chains from far-apart graphs looked for further phases; "
+    "no theorem excludes one."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +86,7 @@ class Phases:
         """What a result that rests on this search must say."""
         if self.is_exhaustive:
             return ()
-        return (NONE_FOUND if self.constants else NOT_SEARCHED,)
+        return (NONE_FOUND if self.constants else FEW_TRIED,)
 
     @property
     def tilts(self) -> tuple[float, ...]:
@@ -100,17 +100,23 @@ class Phases:
     def describe_structure(self) -> str:
         """Describe the heaviest phase with blocks, for a refusal."""
         phase = self.structured[0]
+        text = f"a phase of {phase}, which shows that log Z_n is at least {_rounded_down(phase.bound(self.beta))}"
+        if not self.constants:
+            return text
         constant = max(other.bound(self.beta) for other in self.constants)
-        return (
-            f"a phase of {phase}, which shows that log Z_n is at least {_rounded_down(phase.bound(self.beta))}, "
-            f"where graphs with no structure give about {constant:.2f}"
-        )
+        return f"{text}, where graphs with no structure give about {constant:.2f}"
 
 
 @lru_cache(maxsize=64)
 def find_phases(target: Target) -> Phases:
     """Return the phases of a model that is ready for sampling."""
-    return search_phases(target.terms, target.n, target.measure, target.beta)
+    if target.model.has_only_densities:
+        return search_phases(target.terms, target.n, target.measure, target.beta)
+    if target.is_attractive:  # the chains from the two extremes bound all others
+        return Phases(target.beta, (), (), is_exhaustive=True)
+    can_search = is_simple(target.measure) and target.n <= single_graphs.MOST_VERTICES
+    found = single_graphs.heavy_single_graphs(target) if can_search else []
+    return Phases(target.beta, (), _distinct(found, target.beta), is_exhaustive=False)
 
 
 def find_constant_phases(target: Target) -> Phases:

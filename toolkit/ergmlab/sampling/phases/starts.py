@@ -13,8 +13,8 @@ from ergmlab._base.arrays import Floats, Mask
 from ergmlab.models.ergm import is_simple
 from ergmlab.sampling.dynamics import States
 from ergmlab.sampling.jobs import Job
-from ergmlab.sampling.phases.phase import Phase
-from ergmlab.sampling.phases.search import NEGLIGIBLE, Phases
+from ergmlab.sampling.phases.phase import NEGLIGIBLE, Phase
+from ergmlab.sampling.phases.search import Phases
 from ergmlab.sampling.sampler import Target
 from ergmlab.sampling.tilts import tilted_draws
 
@@ -38,7 +38,7 @@ def far_apart_starts(target: Target, phases: Phases, n_chains: int) -> list[Star
         elif turn % 2 and inner:
             starts.append(start_in(target, inner[chain % len(inner)]))
             continue
-        elif turn % 2 and kind == 3 and not phases.constants:  # no search has looked for hubs
+        elif turn % 2 and kind == 3 and not phases.constants:  # the search may not have looked for hubs
             shape = partial(_hub)
         else:
             shape = partial(_uneven_blocks, n_parts=most_parts if kind == 2 and turn % 2 else 2, are_cliques=kind == 3)

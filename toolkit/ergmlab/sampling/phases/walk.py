@@ -13,7 +13,8 @@ from ergmlab.graphs.motifs import EDGE, TWO_STAR
 from ergmlab.sampling.dynamics import States
 from ergmlab.sampling.jobs import Job
 from ergmlab.sampling.phases.jumps import Jumps
-from ergmlab.sampling.phases.search import NEGLIGIBLE, Phases, find_phases
+from ergmlab.sampling.phases.phase import NEGLIGIBLE
+from ergmlab.sampling.phases.search import Phases, find_phases
 from ergmlab.sampling.phases.starts import Start, far_apart_starts, start_in
 from ergmlab.sampling.sampler import Target
 from ergmlab.terms.density import Density
