@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ergmlab._base.arrays import Floats
+from ergmlab._base.arrays import Floats, Indices
 from ergmlab._base.resources import require_memory
 from ergmlab._numerics.tanh_sinh import tanh_sinh_rule
 from ergmlab.errors import InputError
@@ -43,7 +43,7 @@ class Conditionals:
 
     polynomials: Floats
     weights: Floats
-    copies: Floats
+    copies: Indices
     rule: Rule
     centre: float
     deadline: float = math.inf
