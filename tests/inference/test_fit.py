@@ -415,6 +415,12 @@ def test_a_base_that_misses_the_spread_is_not_structure(method, sd):
     assert "spread" in el.fit(graphs, ["edge"], el.Normal()).table()[0]["note"]
 
 
+def test_counts_with_too_little_spread_are_not_even_degrees():
+    graphs = symmetric(np.random.default_rng(1).binomial(4, 0.5, (20, 105)))
+    with pytest.raises(el.InputError, match=r"spread.*star2 coefficient"):
+        el.fit(graphs, STAR, el.Poisson(1), rng=0, mc_precision=0.1)
+
+
 def test_real_structure_is_not_taken_for_a_misfit_of_the_base():
     fitted = el.fit(el.sample(el.ERGM({"star2": 0.25}, 6, el.Normal()), 300, rng=0), STAR, el.Normal())
     low, high = fitted.confidence_interval(0.9999)[1]

@@ -3,7 +3,7 @@
 The edge term moves the mean of the base, but no term is there to fit its spread. A density such as the two-star's holds
 squared weights, so it takes up the misfit and passes it off as structure. The check is the score test of one more term,
 the sum of the squared weights, on the pairs' conditional laws. One Newton step towards the model with that term shows
-how far each coefficient is biased without it.
+roughly how far each coefficient is biased without it.
 """
 
 from __future__ import annotations
@@ -54,27 +54,27 @@ def with_spread_checked(fitted: Fit) -> Fit:
         f"the base does not fit the spread of the weights, whose variance is {ratio:.3g} times that of "
         f"{data.measure} tilted to their mean ({abs(misfit.z):.3g} standard deviations from the fitted model)"
     )
-    _require_no_false_structure(fitted, misfit, finding)
+    _require_no_false_structure(fitted, misfit, ratio, finding)
     obstacle = fitted.wald_obstacle or (finding if abs(ratio - 1) > _HARMLESS else None)
     note = f"{finding[0].upper()}{finding[1:]}; {_advice(data, ratio)}."
     simulation_notes = (*fitted._simulation_notes, note)
     return replace(fitted, notes=(*fitted.notes, note), wald_obstacle=obstacle, _simulation_notes=simulation_notes)
 
 
-def _require_no_false_structure(fitted: Fit, misfit: _Misfit, finding: str) -> None:
+def _require_no_false_structure(fitted: Fit, misfit: _Misfit, ratio: float, finding: str) -> None:
     data = fitted._data
     errors = fitted.stderr if fitted.stderr is not None else np.zeros(len(fitted.beta))
-    for name, beta, error, bias, per_tilt in zip(
-        data.names, fitted.beta, errors, misfit.biases, data.per_tilt, strict=True
-    ):
-        looks_real = abs(beta) > 2 * error
-        # A coefficient that is held at 0 by a bound claims no structure.
-        if beta and not per_tilt and (abs(bias) > 2 or (looks_real and bias * np.sign(beta) > 1)):
-            ratio, _ = _against_independent_weights(data)
-            raise InputError(
-                f"no fit: {finding}. That alone moves the {name} coefficient by about {bias:+.2g} standard errors, "
-                f"and would pass for structure; {_advice(data, ratio)}"
-            )
+    # One Newton step understates the bias of a large misfit, and can even mistake its sign.
+    tolerated = 1.0 if abs(ratio - 1) <= _HARMLESS else 0.3
+    looks_real = np.abs(fitted.beta) > 2 * errors
+    is_biased = np.abs(misfit.biases) > np.where(looks_real, tolerated, 2)
+    # A coefficient that is held at 0 by a bound claims no structure.
+    suspects = np.flatnonzero(is_biased & (fitted.beta != 0) & (data.per_tilt == 0))
+    if len(suspects):
+        raise InputError(
+            f"no fit: {finding}. That alone moves the {data.names[suspects[0]]} coefficient, and would pass for "
+            f"structure; {_advice(data, ratio)}"
+        )
 
 
 def _advice(data: Data, ratio: float) -> str:
@@ -114,6 +114,12 @@ def _against_the_fit(fitted: Fit) -> _Misfit | None:
     own_inverse = inverse(information[:-1, :-1])
     score = scores[-1] - shared @ own_inverse @ scores[:-1]
     variance = information[-1, -1] - shared @ own_inverse @ shared
+    # The covariances of the squares with the other terms, given the edges. Leaving the edges to the fit's own
+    # covariance
+    # would take the difference of two large terms, which the conditional laws give only roughly.
+    with_edges = information[:-1, :-1] @ data.per_tilt
+    if data.per_tilt.any():
+        shared = shared - with_edges * (shared @ data.per_tilt) / (with_edges @ data.per_tilt)
     response = own_inverse if fitted.method == "mple" or fitted.covariance is None else fitted.covariance
     errors = np.sqrt(own_inverse.diagonal()) if fitted.stderr is None else fitted.stderr
     return _Misfit(float(score / math.sqrt(variance * stride)), response @ shared * score / variance / errors)
