@@ -1,0 +1,115 @@
+"""Certified upper bounds on a problem over kernels: the solver's proposal, rounded to rationals and checked."""
+
+from __future__ import annotations
+
+import decimal
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+from flint import fmpq_mat, fmpz_mat
+
+from ergmlab._base import progress
+from ergmlab._base.arguments import Number, to_integer
+from ergmlab._base.arrays import Floats
+from ergmlab._base.precision import holds_precision
+from ergmlab.errors import LimitError
+from ergmlab.limits.flags.certificate import Certificate
+from ergmlab.limits.flags.polynomials import to_rational
+from ergmlab.limits.flags.program import STEPS, Block, Proposal, propose, symmetric_blocks
+from ergmlab.limits.flags.proof import MAX_FLAG_VERTICES, FlagProof, Rows, flags_apply, proved_bound
+from ergmlab.limits.flags.tables import flag_products
+from ergmlab.limits.kernels.problem import KernelProblem
+
+_KEPT_BITS = 36  # of the solver's numbers, which is a little more than it gets right
+_BOUND_DIGITS = 12
+_STALLED = 2e-5
+"""A proof that is this much worse than the solver's own value shows that the solver stalled."""
+_CLEAR_MISS = 1e-9
+"""If the solver's law misses a constraint by this much, we look for a proof that no kernel meets them all."""
+
+
+def to_flag_vertices(n_vertices: Number) -> int:
+    """Check a ``flag_vertices=`` argument."""
+    size = to_integer(n_vertices, "flag_vertices", minimum=2)
+    if size > MAX_FLAG_VERTICES:
+        raise LimitError(f"flag_vertices={size} is past the limit of {MAX_FLAG_VERTICES} vertices")
+    return size
+
+
+@holds_precision
+def flag_bound(problem: KernelProblem, n_vertices: int = 6) -> Certificate | None:
+    """Return a checked upper bound on a problem's supremum, from the graphs on `n_vertices` vertices.
+
+    If the constraints are found to exclude every kernel, the certificate proves that instead. None means that the
+    method does not apply to the base or the motifs, which is known at once, or that the solver failed.
+
+    Examples
+    --------
+    >>> certificate = flag_bound(KernelProblem.of(el.ERGM({"edge": 1, "triangle": -10})), 5)
+    >>> round(float(certificate.bound), 5), certificate.check()
+    (0.56467, True)
+    """
+    n_vertices = to_flag_vertices(n_vertices)
+    if not flags_apply(problem, n_vertices):
+        return None
+    found = []
+    with progress.task(f"Bounding all kernels by graphs on {n_vertices} vertices"):
+        for step in STEPS:
+            proposal = propose(problem, n_vertices, step)
+            may_be_infeasible = problem.constraints and (proposal is None or proposal.miss > _CLEAR_MISS)
+            if may_be_infeasible and (refutation := _infeasibility(problem, n_vertices)):
+                return refutation
+            if proposal is not None:
+                found.append(_certified(problem, proposal, n_vertices))
+                if found[-1].bound <= proposal.value + _STALLED * max(1, abs(proposal.value)):
+                    break
+    return min(found, key=lambda certificate: certificate.bound, default=None)
+
+
+def _infeasibility(problem: KernelProblem, n_vertices: int) -> Certificate | None:
+    """Try to prove that no kernel meets the constraints."""
+    constraints_alone = replace(problem, objective={}, entropy=False)
+    proposal = propose(constraints_alone, n_vertices)
+    if proposal is None:
+        return None
+    certificate = _certified(constraints_alone, proposal, n_vertices)
+    return certificate if certificate.proves_infeasible else None
+
+
+def _certified(problem: KernelProblem, proposal: Proposal, n_vertices: int) -> Certificate:
+    """Round a proposal to a proof, and return the bound that this proof gives."""
+    multipliers = tuple(
+        _dyadic(row if constraint.relation == "==" else np.maximum(row, 0))
+        for constraint, row in zip(problem.constraints, proposal.multipliers, strict=True)
+    )
+    matrices = [_rounded_gram_matrix(matrix) for matrix in proposal.matrices]
+    squares = joined_blocks(symmetric_blocks(n_vertices), matrices, n_vertices)
+    proof = FlagProof(n_vertices, squares, multipliers, _dyadic(proposal.tilts))
+    bound = proved_bound(problem, proof)
+    upwards = decimal.Context(prec=_BOUND_DIGITS, rounding=decimal.ROUND_CEILING)
+    return Certificate(problem=problem, bound=Fraction(upwards.divide(bound.numerator, bound.denominator)), proof=proof)
+
+
+def joined_blocks(blocks: Sequence[Block], matrices: Sequence[fmpq_mat], n_vertices: int) -> tuple[Rows, ...]:
+    """Return each type's matrix on its flags, given a matrix on the combinations of each block."""
+    totals = [fmpq_mat(products.n_flags, products.n_flags) for products in flag_products(n_vertices)]
+    for block, matrix in zip(blocks, matrices, strict=True):
+        basis = fmpq_mat(block.basis.tolist())
+        totals[block.type_index] += basis.transpose() * matrix * basis
+    return tuple(tuple(tuple(map(to_rational, row)) for row in total.tolist()) for total in totals)
+
+
+def _rounded_gram_matrix(matrix: Floats) -> fmpq_mat:
+    """Round a square root of the matrix, so that the result is positive semidefinite whatever the rounding does."""
+    eigenvalues, eigenvectors = np.linalg.eigh((matrix + matrix.T) / 2)
+    root = eigenvectors * np.sqrt(np.maximum(eigenvalues, 0))
+    exponent = _KEPT_BITS - int(np.frexp(np.abs(root).max())[1])
+    whole = fmpz_mat(np.rint(np.ldexp(root, exponent)).astype(np.int64).tolist())
+    unit = Fraction(4) ** -exponent
+    return fmpq_mat(whole * whole.transpose()) * unit.numerator / unit.denominator
+
+
+def _dyadic(numbers: Floats) -> tuple[Fraction, ...]:
+    return tuple(map(Fraction, numbers.tolist()))
