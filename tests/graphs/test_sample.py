@@ -143,3 +143,18 @@ def test_a_threshold_is_remembered_unless_other_weights_join():
     assert all(s.was_thresholded for s in (cut, cut[0], GraphSample([cut]), GraphSample([cut, weighted > 0])))
     assert not GraphSample(weighted).was_thresholded
     assert not GraphSample([cut, weighted]).was_thresholded
+
+
+def test_attributes_of_whole_graphs_follow_the_order_of_the_labels():
+    distance = np.array([[0, 1, 2], [1, 0, 3], [2, 3, 0]])
+    first = nx.path_graph("abc")
+    second = nx.path_graph("cab")
+    second.graph.update(day="Monday", distance=distance, drawing=object())
+    sample = GraphSample([first, second])
+    assert sample.graph_data[0] == {}
+    (data,) = GraphSample([sample[1]]).with_graph_data([{"size": 3}]).graph_data
+    assert data.pop("distance").tolist() == [[0, 3, 1], [3, 0, 2], [1, 2, 0]]
+    assert data == {"day": "Monday", "size": 3}
+    for wrong in ([{}], [{}, {"distance": np.eye(2)}]):
+        with pytest.raises(InputError):
+            sample.with_graph_data(wrong)

@@ -7,7 +7,7 @@ import pytest
 from ergmlab.errors import GraphFileError, InputError
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.io.counts import read_counts
-from ergmlab.io.groups import read_groups
+from ergmlab.io.groups import read_groups, read_labels, read_numbers
 from ergmlab.io.reading import read_graphs
 from support import DATA, needs_data
 
@@ -136,3 +136,9 @@ def test_groups_of_paths_and_lists_and_by_two_columns(tmp_path, saved):
     for table in (["lean", "fat", "lean"], None, 3, {}, SAMPLE):
         with pytest.raises(InputError):
             read_groups(SAMPLE, table)
+
+
+def test_further_columns_as_labels_and_as_numbers(tmp_path):
+    (tmp_path / "mice.csv").write_text("id;diet;mass\nm2;fat;31,5\nm1;lean;20\n")
+    assert read_labels(["m1", "m2"], tmp_path / "mice.csv", "diet") == ["lean", "fat"]
+    assert read_numbers(["m1", "m2"], tmp_path / "mice.csv", "mass").tolist() == [20, 31.5]

@@ -48,6 +48,7 @@ _READING: dict[str, dict[str, Any]] = {
         "nargs": 2,
         "metavar": "A B",
     },
+    "header": {"help": "Whether an edge list's first row names its columns.", "default": None},
     "separator": {"help": "What separates the cells of a table: one character, tab or space."},
     "n_vertices": {"help": "The number of vertices, so that edge lists keep their isolated ones.", "type": int},
     "vertex_data": {"help": "A table with a row for each vertex, joined by label.", "metavar": "FILE"},
@@ -68,5 +69,6 @@ def reads_graphs(command: Callable[..., Any]) -> Callable[..., Any]:
         reading = {name: arguments.pop(name) for name in _READING}
         return command(read=lambda paths: read_graphs(list(paths), **reading), **arguments)
 
-    options = [click.option(f"--{name.replace('_', '-')}", **settings) for name, settings in _READING.items()]
+    flags = {name: "--" + name.replace("_", "-") for name in _READING} | {"header": "--header/--no-header"}
+    options = [click.option(flags[name], **settings) for name, settings in _READING.items()]
     return together(*options)(with_reader)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -15,6 +16,7 @@ from ergmlab._base.caching import cached_property
 from ergmlab._base.resources import require_memory
 from ergmlab.errors import InputError
 from ergmlab.graphs.building.assembly import Contents, assemble
+from ergmlab.graphs.building.graph_data import GraphData, usable_attributes
 from ergmlab.graphs.building.objects import GraphObject, from_objects
 from ergmlab.graphs.building.request import Ends, Request, VerticesLike
 from ergmlab.graphs.building.vertex_data import VertexData
@@ -126,14 +128,15 @@ class GraphSample:
         labels: NDArray[Any] | None = None,
         *,
         vertex_data: Sequence[VertexData] | None = None,
+        graph_data: Sequence[GraphData] | None = None,
         was_thresholded: bool = False,
     ) -> GraphSample:
         """Wrap a table that keeps the promises of `EdgeTable`. Nothing is checked or copied.
 
-        `labels` holds the vertex labels of all the graphs, end to end. `vertex_data` has one mapping for each graph,
-        which may be the same one many times.
+        `labels` holds the vertex labels of all the graphs, end to end. `vertex_data` and `graph_data` have one
+        mapping for each graph, which may be the same one many times.
         """
-        return sample_of(Contents(table, names, notes, labels, vertex_data, was_thresholded))
+        return sample_of(Contents(table, names, notes, labels, vertex_data, was_thresholded, graph_data))
 
     def _hold(self, contents: Contents) -> None:
         table = contents.edges
@@ -165,6 +168,44 @@ class GraphSample:
         """
         held = self._contents.vertex_data or [{}] * len(self)
         return [{name: _read_only(values) for name, values in data.items()} for data in held]
+
+    @cached_property
+    def graph_data(self) -> list[dict[str, Any]]:
+        """The attributes of each whole graph: single values, and matrices in the order of ``labels[i]``."""
+        return list(map(dict, self._contents.graph_data or [{}] * len(self)))
+
+    def with_graph_data(self, graph_data: Iterable[Mapping[str, Any]]) -> GraphSample:
+        """Return the same graphs with more attributes of whole graphs.
+
+        Parameters
+        ----------
+        graph_data : list of dict
+            One for each graph. A value is a number, a text, or a matrix in the order of that graph's labels.
+
+        Returns
+        -------
+        GraphSample
+
+        Raises
+        ------
+        InputError
+            If there is not one dict for each graph, or a value is of another kind or size.
+
+        Examples
+        --------
+        >>> el.GraphSample([("ann", "bob")]).with_graph_data([{"day": "Monday"}]).graph_data
+        [{'day': 'Monday'}]
+        """
+        given = list(graph_data) if isinstance(graph_data, Iterable) else []
+        if len(given) != len(self) or not all(isinstance(data, Mapping) for data in given):
+            raise InputError(f"graph_data must be a list with a dict for each of the {len(self):,} graphs")
+        merged = []
+        for own, data, labels in zip(self.graph_data, given, self.labels, strict=True):
+            usable = usable_attributes(data, labels, np.arange(len(labels)))
+            if odd := [name for name in data if str(name) not in usable]:
+                raise InputError(f"{odd[0]!r} must be a number, a text, or a matrix on the {len(labels):,} vertices")
+            merged.append(own | usable)
+        return sample_of(replace(self._contents, notes=self.notes, graph_data=merged))
 
     @cached_property
     def _first_vertices(self) -> Integers:
@@ -200,6 +241,7 @@ class GraphSample:
             notes=self.notes,
             labels=None if held.labels is None else held.labels[rows_of(self._first_vertices[chosen], sizes)],
             vertex_data=held.vertex_data and [held.vertex_data[i] for i in chosen.tolist()],
+            graph_data=held.graph_data and [held.graph_data[i] for i in chosen.tolist()],
             was_thresholded=self.was_thresholded,
         )
 
@@ -248,7 +290,8 @@ class GraphSample:
         table = self.edges
         graphs = []
         for position, (name, labels) in enumerate(zip(self.names, self.labels, strict=True)):
-            graph = networkx.Graph(name=name)
+            graph = networkx.Graph()
+            graph.graph.update(self.graph_data[position], name=name)
             graph.add_nodes_from(labels)
             for attribute, values in self.vertex_data[position].items():
                 networkx.set_node_attributes(graph, dict(zip(labels, values.tolist(), strict=True)), attribute)

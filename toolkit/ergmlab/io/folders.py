@@ -20,7 +20,7 @@ from ergmlab.graphs.building.request import Request
 from ergmlab.io.archives import Sheet, open_archive
 from ergmlab.io.files import EmptyFileError, FileReader, NoGraphError
 from ergmlab.io.formats.detection import EXTENSIONS
-from ergmlab.io.series import FEWEST_FILES, may_be_plain, name_pattern, read_series
+from ergmlab.io.series import may_be_plain, name_pattern, read_series
 from ergmlab.io.side_files import is_document, is_graph_file, vertex_files_among, without_side_files
 from ergmlab.io.sources import SMALL_FILE, Member, Source, split_name, to_source
 from ergmlab.io.vertex_files import read_vertex_table
@@ -194,7 +194,7 @@ class _Walker:
     ) -> Iterator[tuple[int, list[_Found]]]:
         """Yield how many files were read in each step, and their graphs."""
         runs: dict[int, RawGraphs] = {}
-        if len(files) >= FEWEST_FILES and self._files.reads_plain_edge_lists:
+        if len(files) > 1 and self._files.reads_plain_edge_lists:
             contents = [
                 file.read_if_small(SMALL_FILE) if file not in alone and may_be_plain(file) else b"" for file in files
             ]

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import Any, TypeAlias, TypeVar
 
+from ergmlab._base.arrays import Floats
 from ergmlab._base.wording import option, some
 from ergmlab.errors import GraphFileError, InputError
 from ergmlab.graphs.building.frames import DataFrame
@@ -22,6 +23,7 @@ from ergmlab.io.tables.opening import is_path, read_from_table, table_in_memory
 from ergmlab.io.tables.table import Table
 
 GroupTable: TypeAlias = PathLike | DataFrame | Mapping[Any, Any] | Iterable[Sequence[Any]]
+_Content = TypeVar("_Content")
 _NO_GROUP = ("", "NA", "n/a")
 
 
@@ -72,20 +74,8 @@ def read_groups(
     {'fat': ['m2_scan'], 'lean': ['m1_scan', 'm10_scan']}
     """
     graphs = sample if isinstance(sample, GraphSample) else read_graphs(sample)
-    wanted = _to_columns(column)
-    if not isinstance(having, Iterable):
-        raise InputError(f"having must be a list of groups' names, got {having!r}")
-    known_groups = {having} if isinstance(having, str) else set(map(str, having))
-
-    def groups_in(table: Table) -> list[str]:
-        return _group_of_each(table, graphs.names, wanted, known_groups)
-
-    if is_path(table_path):
-        groups = read_from_table(to_source(table_path), groups_in)
-    else:
-        groups = groups_in(table_in_memory(table_path, "the table of groups"))
     members = defaultdict(list)
-    for position, group in enumerate(groups):
+    for position, group in enumerate(read_labels(graphs.names, table_path, column, having)):
         members[group].append(position)
     parts = {group: graphs[members[group]] for group in sorted(members, key=natural_key)}
     if alike := look_alikes(parts):
@@ -94,13 +84,51 @@ def read_groups(
     return parts
 
 
+def read_labels(
+    names: list[str],
+    table: GroupTable,
+    column: str | int | Sequence[str | int] | None = None,
+    having: Collection[str] = (),
+) -> list[str]:
+    """Return what a column of a table says of each graph, as it is written. The arguments are as in `read_groups`."""
+    if not isinstance(having, Iterable):
+        raise InputError(f"having must be a list of groups' names, got {having!r}")
+    known_groups = {having} if isinstance(having, str) else set(map(str, having))
+    wanted = _to_columns(column)
+
+    def read(opened: Table) -> list[str]:
+        rows_of_graphs, columns = _locate(opened, names, wanted, known_groups)
+        return [", ".join(opened.cells.column(c, rows)[0] for c in columns) for rows in rows_of_graphs]
+
+    return _from_table(table, read)
+
+
+def read_numbers(names: list[str], table: GroupTable, column: str | int) -> Floats:
+    """Return a column's number for each graph, with NaN for a cell that is no number."""
+
+    def read(opened: Table) -> Floats:
+        rows_of_graphs, columns = _locate(opened, names, [str(column)], set())
+        return opened.values[[rows[0] for rows in rows_of_graphs], columns[0]]
+
+    return _from_table(table, read)
+
+
+def _from_table(table: GroupTable, read: Callable[[Table], _Content]) -> _Content:
+    if is_path(table):
+        return read_from_table(to_source(table), read)
+    return read(table_in_memory(table, "the table of groups"))
+
+
 def _to_columns(column: Any) -> list[str]:
     if column is None:
         return []
     return list(map(str, column)) if isinstance(column, Iterable) and not isinstance(column, str) else [str(column)]
 
 
-def _group_of_each(table: Table, names: list[str], wanted: list[str], known_groups: set[str]) -> list[str]:
+def _locate(
+    table: Table, names: list[str], wanted: list[str], known_groups: set[str]
+) -> tuple[list[list[int]], list[int]]:
+    """Return the rows of each graph, and the wanted columns, in each of which its rows agree."""
     tu = tu_part(os.path.basename(table.place))
     if tu and tu[1] == "graph_labels" and table.values.shape[1] == 1:
         rows_of_graphs = _join(names, [f"{tu[0]}_{table.line(row)}" for row in range(table.n_rows)])
@@ -110,14 +138,12 @@ def _group_of_each(table: Table, names: list[str], wanted: list[str], known_grou
         rows_of_graphs, header = _rows_and_header(table, names, wanted[0] if wanted else None)
         choices: list[str | None] = [*wanted] or [None]
         columns = [_column_of_groups(table, header, name, known_groups) for name in choices]
-    groups = []
     for name, rows in zip(names, rows_of_graphs, strict=True):
-        values = [set(table.cells.column(column, rows)) for column in columns]
-        for column, found in zip(columns, values, strict=True):
+        for column in columns:
+            found = set(table.cells.column(column, rows))
             if len(found) > 1 or found.intersection(_NO_GROUP):
                 raise GraphFileError(f"{table.at(rows[-1], column)}: the graph {name!r} needs exactly one group")
-        groups.append(", ".join(found.pop() for found in values))
-    return groups
+    return rows_of_graphs, columns
 
 
 def _join(names: list[str], ids: list[str]) -> list[list[int]]:

@@ -31,6 +31,7 @@ def read_graphs(
     *,
     keep: Number | None = None,
     ends: Ends | None = None,
+    header: bool | None = None,
     separator: str | None = None,
     vertex_data: PathLike | VertexDataLike | None = None,
 ) -> GraphSample:
@@ -63,6 +64,8 @@ def read_graphs(
         density of 10%. Edges that tie with the weakest of them stay too.
     ends : pair of str or int, optional
         The columns of an edge list that hold the two ends, by name or by number from 1.
+    header : bool, optional
+        Whether the first row of an edge list in a file names its columns. By default the content decides.
     separator : str, optional
         What separates the cells of a table: one character, or "tab". A space stands for any white space.
     vertex_data : path, data frame or dict, optional
@@ -110,6 +113,7 @@ def read_graphs(
         threshold=threshold,
         keep=keep,
         ends=ends,
+        header=header,
     )
     format = to_format(format)
     separator = None if separator is None else to_separator(separator)

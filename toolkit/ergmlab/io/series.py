@@ -31,7 +31,7 @@ from ergmlab.io.sources import SMALL_FILE, Source, to_text
 from ergmlab.io.tables.edge_rows import TextRows
 from ergmlab.io.tables.table import Table
 
-FEWEST_FILES = 8
+_FEWEST_FILES = 8
 _FEWEST_LINES = 5
 """A shorter file could be a matrix of three columns under a row of labels."""
 
@@ -76,20 +76,26 @@ def read_series(sources: Sequence[Source], contents: Sequence[bytes], options: F
     """Return runs of consecutive files as graphs, each run under the position of its first file."""
     alike: defaultdict[_Layout, list[_File]] = defaultdict(list)
     for position, (source, data) in enumerate(zip(sources, contents, strict=True)):
-        if data and len(data) < SMALL_FILE and (found := _match(data)):
+        if data and len(data) < SMALL_FILE and (found := _match(data, options.request.header)):
             layout, body = found
             alike[layout].append(_File(position, source, body, body.count(b"\n")))
     runs: dict[int, RawGraphs] = {}
     for layout, files in alike.items():
+        if options.request.header is None and _share_default_header(files, layout):
+            raise GraphFileError(
+                f"{files[0].source.place}, line 1: this file and {len(files) - 1:,} more start with "
+                f"{_default_header(layout).decode().strip()}, which is pandas' default header; set header=True "
+                "(--header) if it is no edge, or header=False (--no-header) if it is one"
+            )
         files = _vouched_for(files, layout)
-        if len(files) < FEWEST_FILES or options.separator not in (None, layout.separator.decode()):
+        if len(files) < _FEWEST_FILES or options.separator not in (None, layout.separator.decode()):
             continue
         if graphs := _read_together(files, layout, options.format, options.request):
             runs.update(_consecutive_runs(files, graphs))
     return runs
 
 
-def _match(data: bytes) -> tuple[_Layout, bytes] | None:
+def _match(data: bytes, has_header: bool | None) -> tuple[_Layout, bytes] | None:
     """Return a file's layout and the lines below its header, if they all fit one."""
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n")
@@ -101,7 +107,9 @@ def _match(data: bytes) -> tuple[_Layout, bytes] | None:
     if first_line is None:
         return None
     separator = first_line[1]
-    header = b"" if data[:1].isdigit() or not _is_header(first_line[0], separator) else first_line[0]
+    if has_header is None:
+        has_header = not data[:1].isdigit() and _is_header(first_line[0], separator)
+    header = first_line[0] if has_header else b""
     body = data[len(header) :]
     for layout, pattern in _layouts(comments, header, separator, _INTEGER if body[:1].isdigit() else _WORD):
         if pattern.fullmatch(body):
@@ -134,6 +142,21 @@ def _names_ends(line: bytes, separator: bytes) -> bool:
     return named_ends(names) is not None or is_long_pair
 
 
+def _default_header(layout: _Layout) -> bytes:
+    return layout.separator.join([b"0", b"1"] if layout.third_cell is None else [b"0", b"1", b"2"]) + b"\n"
+
+
+def _share_default_header(files: list[_File], layout: _Layout) -> bool:
+    """Tell whether every file starts with 0,1 and some list that pair again, or many unlike files start with 0,1,2."""
+    header = _default_header(layout)
+    if layout.separator == b" " or len(files) < 2 or not all(file.body.startswith(header) for file in files):
+        return False
+    if layout.third_cell is not None and len({file.body for file in files}) >= _FEWEST_FILES:
+        return True
+    again = b"\n" + header.partition(b"2")[0]
+    return any(file.n_lines > _FEWEST_LINES and again in file.body for file in files)
+
+
 def _vouched_for(files: list[_File], layout: _Layout) -> list[_File]:
     """Keep the files that are plainly edge lists. If most are, also keep the others of the same numbered series."""
     is_plain = [_is_plainly_edges(file, layout) for file in files]
@@ -156,8 +179,9 @@ def _is_plainly_edges(file: _File, layout: _Layout) -> bool:
     if file.n_lines < _FEWEST_LINES:
         return False
     if layout.label == _INTEGER:
-        has_pandas_header = layout.separator != b" " and file.body.startswith(b"0" + layout.separator + b"1")
-        return not has_pandas_header or (layout.third_cell is None and b"\n0" + layout.separator in file.body)
+        if layout.separator == b" " or not file.body.startswith(_default_header(layout)):
+            return True
+        return layout.third_cell is None and file.body.startswith(b"0" + layout.separator, len(b"0,1\n"))
     if layout.third_cell is not None:
         return True
     # The first line is no header if one of its words occurs again, nor the file a table of groups if the columns meet.

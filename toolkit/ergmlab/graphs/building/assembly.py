@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmlab._base.resources import require_memory
+from ergmlab.graphs.building.graph_data import GraphData
 from ergmlab.graphs.building.isolates import with_isolates
 from ergmlab.graphs.building.raw import RawGraphs, join, joined_offsets, joined_weights
 from ergmlab.graphs.building.request import Request
@@ -22,7 +23,7 @@ from ergmlab.graphs.edge_table import EdgeTable
 
 @dataclass(frozen=True)
 class Contents:
-    """All that a sample holds. None stands for positions as names or labels, and for no vertex data."""
+    """All that a sample holds. None stands for positions as names or labels, and for no attributes."""
 
     edges: EdgeTable
     names: Sequence[str] | None = None
@@ -30,6 +31,7 @@ class Contents:
     labels: NDArray[Any] | None = None
     vertex_data: Sequence[VertexData] | None = None
     was_thresholded: bool = False
+    graph_data: Sequence[GraphData] | None = None
 
 
 def assemble(parts: Sequence[RawGraphs], request: Request, vertex_table: VertexTable | None = None) -> Contents:
@@ -48,7 +50,8 @@ def assemble(parts: Sequence[RawGraphs], request: Request, vertex_table: VertexT
         names=_names(parts),
         notes=request.notes(),
         labels=_labels(parts),
-        vertex_data=_vertex_data(parts),
+        vertex_data=_for_each_graph(parts, [part.vertex_data for part in parts]),
+        graph_data=_for_each_graph(parts, [part.graph_data for part in parts]),
         was_thresholded=request.drops_weak_edges or _was_thresholded(parts),
     )
 
@@ -84,10 +87,11 @@ def _labels(parts: Sequence[RawGraphs]) -> NDArray[Any] | None:
     return np.concatenate([part.labels_or_positions() for part in parts])
 
 
-def _vertex_data(parts: Sequence[RawGraphs]) -> list[VertexData] | None:
-    if not any(part.vertex_data for part in parts):
+def _for_each_graph(parts: Sequence[RawGraphs], held: list[Sequence[Any] | None]) -> list[Any] | None:
+    """Join the parts' attributes, of which some have none."""
+    if not any(held):
         return None
-    return [data for part in parts for data in part.vertex_data or [{}] * len(part)]
+    return [data for part, own in zip(parts, held, strict=True) for data in own or [{}] * len(part)]
 
 
 def _was_thresholded(parts: Sequence[RawGraphs]) -> bool:

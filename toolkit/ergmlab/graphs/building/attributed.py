@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmlab._base.wording import option, some
+from ergmlab.graphs.building.graph_data import usable_attributes
 from ergmlab.graphs.building.labels import label_array
 from ergmlab.graphs.building.raw import RawGraphs
 from ergmlab.graphs.building.request import Request
@@ -26,6 +27,7 @@ class Listing:
     labels: list[Hashable] = field(default_factory=list)
     """What to call the vertices, if the ids that the edges use are not the labels."""
     vertex_data: VertexData = field(default_factory=dict)
+    graph_data: Mapping[Any, Any] = field(default_factory=dict)
     sources: list[Hashable] = field(default_factory=list)
     targets: list[Hashable] = field(default_factory=list)
     directed: list[bool] = field(default_factory=list)
@@ -98,9 +100,11 @@ def from_listing(graph: Listing, place: str, request: Request) -> RawGraphs:
         source, target = np.concatenate([source, target[mutual]]), np.concatenate([target, source[mutual]])
         weights = None if weights is None else weights[edge_of_row]
 
-    vertex_data = None
-    if graph.vertex_data:
-        vertex_data = [reordered(graph.vertex_data, np.argsort([position[vertex] for vertex in graph.vertices]))]
+    vertex_data = graph_data = None
+    if graph.vertex_data or graph.graph_data:
+        rows = np.argsort([position[vertex] for vertex in graph.vertices])
+        vertex_data = [reordered(graph.vertex_data, rows)] if graph.vertex_data else None
+        graph_data = [usable_attributes(graph.graph_data, order, rows)]
     return RawGraphs(
         n_vertices=np.array([len(order)]),
         offsets=np.array([0, len(source)]),
@@ -112,6 +116,7 @@ def from_listing(graph: Listing, place: str, request: Request) -> RawGraphs:
         where=lambda row: where(edge_of_row[row]),
         labels=label_array(order),
         vertex_data=vertex_data,
+        graph_data=graph_data,
     )
 
 

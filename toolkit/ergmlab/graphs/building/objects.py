@@ -83,9 +83,10 @@ def from_objects(
 
 
 def _not_a_graph(value: object, place: str, request: Request) -> Exception:
+    advice = "; for a dict of neighbours, pass networkx.Graph(it)" if isinstance(value, Mapping | int) else ""
     return request.error(
         f"{place} must be a networkx or igraph graph, a dense or sparse matrix, a 3-d array, a data frame, a list of "
-        f"pairs, or a list of these, got {type(value).__name__}"
+        f"pairs, or a list of these, got {type(value).__name__}{advice}"
     )
 
 
@@ -105,6 +106,7 @@ def _from_sample(sample: Any, place: str, request: Request) -> RawGraphs:
         names=held.names,
         labels=held.labels,
         vertex_data=held.vertex_data,
+        graph_data=held.graph_data,
         was_thresholded=held.was_thresholded,
     )
 
@@ -170,7 +172,7 @@ def _is_stack(items: list[Any]) -> bool:
 
 
 def _networkx_listing(graph: Any) -> Listing:
-    listing = Listing(vertices=list(graph), directed=[graph.is_directed()])
+    listing = Listing(vertices=list(graph), directed=[graph.is_directed()], graph_data=graph.graph)
     listing.vertex_data = from_records(data for _, data in graph.nodes(data=True))
     for position, (source, target, data) in enumerate(graph.edges(data=True)):
         listing.sources.append(source)
@@ -189,6 +191,7 @@ def _igraph_listing(graph: Any) -> Listing:
         vertices=list(range(graph.vcount())),
         labels=graph.vs[label_name] if label_name else [],
         vertex_data=vertex_data,
+        graph_data={name: graph[name] for name in graph.attributes()},
         sources=[edge[0] for edge in edges],
         targets=[edge[1] for edge in edges],
         directed=[graph.is_directed()],

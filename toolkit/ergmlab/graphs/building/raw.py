@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ergmlab._base.arrays import Integers, offsets_of, positions_within
 from ergmlab._base.caching import cached_property
+from ergmlab.graphs.building.graph_data import GraphData
 from ergmlab.graphs.building.vertex_data import VertexData
 from ergmlab.graphs.edge_table import EdgeTable
 
@@ -38,6 +39,7 @@ class RawGraphs:
     """The vertex labels of all the graphs, end to end."""
     vertex_data: Sequence[VertexData] | None = None
     """The vertex attributes of each graph."""
+    graph_data: Sequence[GraphData] | None = None
     was_thresholded: bool = False
     lacks_isolates: bool = False
     """Whether the vertices are only those that the rows mention, as in an edge list."""
@@ -75,6 +77,7 @@ class RawGraphs:
             names=self.names and self.names[start:stop],
             labels=None if self.labels is None else self.labels[vertices],
             vertex_data=self.vertex_data and self.vertex_data[start:stop],
+            graph_data=self.graph_data and self.graph_data[start:stop],
         )
 
     def on_vertices(self, sizes: NDArray[Any], labels: NDArray[Any], positions: NDArray[Any]) -> RawGraphs:

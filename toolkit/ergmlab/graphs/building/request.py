@@ -42,6 +42,7 @@ class Request:
         threshold: Number | None = None,
         keep: Number | None = None,
         ends: Ends | None = None,
+        header: bool | None = None,
     ) -> None:
         self.error = error
         self.n_vertices, self.vertex_list = _to_vertices(n_vertices)
@@ -53,6 +54,9 @@ class Request:
         self.threshold = None if threshold is None else _to_threshold(threshold)
         self.keep = None if keep is None else _to_share(keep)
         self.ends = None if ends is None else _to_ends(ends)
+        if header is not None and not isinstance(header, bool):
+            raise InputError(f"header must be True or False (not a row's number, as in pandas), got {header!r}")
+        self.header = header
         self._vertex_orders: dict[frozenset[Hashable], Sequence[Hashable]] = {}
         self._places: dict[str, dict[str, None]] = {}
         self._tallies: Counter[str] = Counter()

@@ -1,4 +1,4 @@
-"""JSON: the nodes and links of networkx and D3, Cytoscape's elements, or nested lists."""
+"""JSON: the nodes and links of networkx and D3, Cytoscape's elements, nested lists, or a record for each edge."""
 
 from __future__ import annotations
 
@@ -14,17 +14,22 @@ from ergmlab.graphs.building.request import Request
 from ergmlab.graphs.building.vertex_data import from_records
 from ergmlab.io.sources import Source, parsing
 
+_PARTS = {"nodes", "elements"}
+"""A JSON object with one of these keys is a graph. In a list, any other is the record of an edge."""
+
 
 def read_json(text: str, source: Source, request: Request) -> Iterator[RawGraphs]:
     with parsing(source.place, "JSON"):
         content = json.loads(text)
-    if isinstance(content, list) and content and isinstance(content[0], list):
+    if isinstance(content, list) and content and not (isinstance(content[0], dict) and content[0].keys() & _PARTS):
         yield from from_objects(content, source.place, request)
         return
     for graph in content if isinstance(content, list) else [content]:
         lists = graph.get("elements", graph) if isinstance(graph, dict) else None
         if not isinstance(lists, dict) or "nodes" not in lists or not lists.keys() & {"links", "edges", "adjacency"}:
-            raise GraphFileError(f'{source.place}: this JSON has no "nodes" and "edges" or "links"; export GraphML')
+            raise GraphFileError(
+                f'{source.place}: this JSON has no "nodes" and "edges" or "links"; export GraphML or CSV'
+            )
         with parsing(source.place, "JSON graph"):
             raw = from_listing(_listing(graph, lists), source.place, request)
         yield raw

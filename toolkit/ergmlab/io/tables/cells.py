@@ -14,15 +14,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ergmlab._base import progress
+from ergmlab._base.arrays import offsets_of
 from ergmlab._base.resources import require_memory
 from ergmlab.errors import GraphFileError
 from ergmlab.graphs.building.labels import label_text
 from ergmlab.graphs.building.vertex_data import is_missing
+from ergmlab.io.tables.pieces import load_rows, read_in_pieces
 
 _LONG_TEXT = 20_000
 """Below this many characters, NumPy's fixed costs outweigh its speed."""
 _CELL_BYTES = (8, 24)
 """The widths of cell that NumPy is tried with, in whole 64-bit words."""
+_PIECE_BYTES = 1 << 24
+"""Large pieces, since each sorts its own distinct cells."""
+
+_Encoded = tuple[NDArray[np.bytes_], NDArray[Any]]
+"""The distinct cells, and the position of each cell among them."""
 
 
 @dataclass(frozen=True)
@@ -75,12 +83,14 @@ def _csv_cells(text: str, separator: str, place: str) -> tuple[list[str], list[i
     lengths = []
     starts = [1]
     try:
-        for row in reader:
-            if separator == " " and row and not row[-1]:  # Spaces at the end of a line start no cell.
-                row.pop()
-            cells += row
-            lengths.append(len(row))
-            starts.append(reader.line_num + 1)
+        with progress.task("Reading a table", text.count("\n")) as advance:
+            for row in reader:
+                if separator == " " and row and not row[-1]:  # Spaces at the end of a line start no cell.
+                    row.pop()
+                cells += row
+                lengths.append(len(row))
+                starts.append(reader.line_num + 1)
+                advance(1)
     except csv.Error:
         raise GraphFileError(
             f"{place}, line {starts[-1]}: cannot be cut into cells; look for a stray quotation mark"
@@ -91,19 +101,13 @@ def _csv_cells(text: str, separator: str, place: str) -> tuple[list[str], list[i
 def _split_regular(text: str, separator: str) -> Cells | None:
     """Read rows of one length whose cells are short, so that Python meets each distinct cell once. Else return None."""
     body = text.strip("\n")
-    data = body.encode()
-    for n_bytes in _CELL_BYTES:
-        try:  # As Latin-1, the bytes of UTF-8 pass through unchanged.
-            grid = np.loadtxt(io.BytesIO(data), f"S{n_bytes}", None, separator, ndmin=2, encoding="latin1")
-        except ValueError:
-            return None
-        if not grid.view(np.uint8)[:, n_bytes - 1 :: n_bytes].any():  # NumPy cuts a longer cell short in silence.
-            break
-    else:
+    try:
+        pieces = read_in_pieces(body.encode(), _PIECE_BYTES, lambda rows: _short_cells(rows, separator))
+        distinct, grid = _joined(pieces)
+    except ValueError:
         return None
-    if len(grid) != body.count("\n") + 1:  # It also passes over blank lines, which would shift the line numbers.
+    if len(grid) != body.count("\n") + 1:  # NumPy passes over blank lines, which would shift the line numbers.
         return None
-    distinct, positions = _distinct(grid.ravel())
     spellings = b"\n".join(distinct.tolist()).decode().split("\n")
     if separator == " " and "" in spellings:
         return None
@@ -117,10 +121,27 @@ def _split_regular(text: str, separator: str) -> Cells | None:
     else:
         words, code_of = _encode(stripped, len(stripped))
     lines = np.arange(len(grid)) + 1 + len(text) - len(text.lstrip("\n"))
-    return _without_blanks(code_of[positions].reshape(grid.shape), words, lines, np.full(len(grid), grid.shape[1]))
+    return _without_blanks(code_of[grid], words, lines, np.full(len(grid), grid.shape[1]))
 
 
-def _distinct(cells: NDArray[np.bytes_]) -> tuple[NDArray[np.bytes_], NDArray[Any]]:
+def _short_cells(rows: bytes, separator: str) -> _Encoded:
+    for n_bytes in _CELL_BYTES:
+        grid = load_rows(rows, f"S{n_bytes}", separator)
+        if not grid.view(np.uint8)[:, n_bytes - 1 :: n_bytes].any():  # NumPy cuts a longer cell short in silence.
+            distinct, positions = _distinct(grid.ravel())
+            return distinct, positions.astype(np.int32).reshape(grid.shape)
+    raise ValueError("some cell is long")
+
+
+def _joined(pieces: list[_Encoded]) -> _Encoded:
+    if len(pieces) == 1:
+        return pieces[0]
+    distinct, positions = _distinct(np.concatenate([own for own, _ in pieces]))
+    starts = offsets_of([len(own) for own, _ in pieces])
+    return distinct, np.concatenate([positions[starts[k] :][grid] for k, (_, grid) in enumerate(pieces)])
+
+
+def _distinct(cells: NDArray[np.bytes_]) -> _Encoded:
     """Do what `numpy.unique` does, but eight bytes at a time, as it sorts integers far quicker than strings."""
     first, *others = cells.view(np.uint64).reshape(len(cells), -1).T
     found, positions = np.unique(first, return_inverse=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 
 from ergmlab._base.wording import option
 from ergmlab.errors import GraphFileError, InputError
@@ -79,7 +80,7 @@ def _find_separator(text: str, place: str) -> str:
 
 
 def _mark_or_space(lines: list[str], mark: str, place: str) -> str:
-    """In "a,1 b,2" either character may be the separator. The right one gives two columns that share labels."""
+    """In "a,1 b,2" either character may be the separator. The right one gives adjacent columns that share labels."""
     by_space = [line.split() for line in lines]
     by_mark = [line.split(mark) for line in lines]
     is_regular = len(set(map(len, by_space))) == 1 and not any(
@@ -91,7 +92,8 @@ def _mark_or_space(lines: list[str], mark: str, place: str) -> str:
     fits = [
         separator
         for separator, rows in ((" ", by_space), (mark, by_mark))
-        if len(set(map(len, rows))) == 1 and {row[0] for row in rows} & {row[1] for row in rows}
+        if len(set(map(len, rows))) == 1
+        and any(one & other for one, other in pairwise(map(set, zip(*rows, strict=True))))
     ]
     if len(fits) != 1:
         raise GraphFileError(

@@ -49,11 +49,12 @@ class TextRows(Rows):
         if top.n_rows > top.ends_in_header:
             request.note("Title rows were skipped", table.place)
         self._name_columns(top)
-        if top.ends_in_header and not (request.ends or named_ends(self.names)):
+        if top.ends_in_header and not (request.ends or request.header or named_ends(self.names)):
             request.note(f"The row {', '.join(self.names)[:60]!r} was taken as a header", table.place)
 
         self._rows = np.arange(top.n_rows, table.n_rows)
-        if top.ends_in_header:  # Files that were joined end to end repeat their header.
+        # Files that were joined end to end repeat their header. But a second 0,1 is an edge.
+        if top.ends_in_header and not np.isfinite(table.values[top.n_rows - 1, :2]).all():
             self._rows = self._rows[~table.repeats_of(top.n_rows - 1)[top.n_rows :]]
         self.n_rows = len(self._rows)
         # A slice gives views where an array of rows would give copies.
@@ -67,7 +68,9 @@ class TextRows(Rows):
             is_quoted = table.text.lstrip().startswith('"')
             self.row_names_are_guessed = not (is_quoted or named_ends(names) or paired_ends(names))
             names = ["", *names]
-        if names:
+        if len(names) > 2 and not any(names[:2]):  # The two levels of a pandas index, as from `stack`.
+            names = [*names[:2], *("" if name == "0" else name for name in names[2:])]
+        elif names:
             self.has_row_names = is_row_names(names[0])
         else:
             self.has_row_names = width > 2 and _R_ROW_NAMES.match(table.text) is not None
@@ -91,7 +94,7 @@ class TextRows(Rows):
         return self.table.filled[self._chosen, column]
 
     def attributes(self, column: int) -> tuple[list[Mapping[str, Any]], NDArray[Any]] | None:
-        if self.has_header or not "".join(self.texts(0)[column:]).startswith("{"):
+        if not "".join(self.texts(0)[column:]).startswith(("{'", "{}")):
             return None
         texts, positions = self.labels([column])
         return [dictionary_entries(str(text)) for text in texts], positions[:, 0]
@@ -120,7 +123,10 @@ class TextRows(Rows):
 
 
 def _top(table: Table, is_surely_edges: bool, request: Request) -> Top:
+    if request.header is False:
+        return Top(0, False)
     names = [name for name in request.ends or () if not name.isdecimal()]
     if names and (header := row_with_names(table, names)) is not None:
         return Top(header + 1, True)
-    return find_top(table, is_surely_edges or konect_kind(table) is not None)
+    top = find_top(table, is_surely_edges or bool(request.header or implied_names(table)))
+    return Top(top.n_rows + 1, True) if request.header and not top.ends_in_header else top

@@ -1,7 +1,7 @@
 """Where the data of an edge list start: the titles above them, and the header if there is one.
 
 A row is passed over only on evidence that it is not an edge: it holds known column names, or words above a column of
-numbers, or it has another width than the rows below. A row that could be either is an error.
+numbers, or it has another width than the rows below. `first_row` then checks the row that is left on top.
 """
 
 from __future__ import annotations
@@ -14,17 +14,16 @@ from string import digits
 import numpy as np
 
 from ergmlab._base.arrays import Mask
-from ergmlab._base.wording import option
 from ergmlab.errors import GraphFileError
 from ergmlab.graphs.building.edge_lists.names import named_ends, paired_ends
 from ergmlab.graphs.building.labels import MISSING, simplified
+from ergmlab.io.tables.first_row import check_is_edge, counts_columns, is_the_only_repeat, shape
 from ergmlab.io.tables.table import TOP_ROWS, Table
 
-_COLUMN_WORDS = re.compile(
-    r"(who|whom|person|friend|actor|partner|user|author|gene|protein|node|vertex|name|id)(id|name)?"
-)
 _LAST_ROWS = 200
 """Whether a column holds numbers is judged on this many rows from the end, far from any title."""
+_LONG_LIST = 20
+"""A shorter list may have been typed, with its first edge repeated by a slip."""
 
 
 @dataclass(frozen=True)
@@ -77,22 +76,32 @@ def find_top(table: Table, is_surely_edges: bool) -> Top:
     is_numeric = 2 * np.isfinite(table.values[last_rows]).sum(axis=0) > table.filled[last_rows].sum(axis=0)
     for row in range(min(TOP_ROWS, table.n_rows - 1)):
         words = table.row(row)
-        if _is_default_header(table, row, is_numeric) or is_r_header(table, row):
+        is_full = len(words) == table.width
+        is_number = np.isfinite(table.values[row, : len(words)])
+        is_text = ~is_number & [word.casefold() not in MISSING for word in words]
+        heads_numbers = bool((is_text & is_numeric[: len(words)]).any())
+        names_weights = heads_numbers and len(words) > 2 and is_text.all() and paired_ends(words)  # i, j, w
+        if (is_full and (names_weights or _is_default_header(table, row, is_numeric))) or is_r_header(table, row):
             return Top(row + 1, True)
-        if _is_edge(table, row, is_numeric, is_surely_edges or top.ends_in_header):
+        if is_number.all() or (is_full and (is_number & is_numeric[: len(words)]).any()):
             break
         labels = table.words_below(row, [0, 1])
-        is_text = ~np.isfinite(table.values[row, : len(words)]) & [word.casefold() not in MISSING for word in words]
-        heads_numbers = bool((is_text & is_numeric[: len(words)]).any())
-        if len(words) == table.width:
-            may_be_edge = is_surely_edges or row > top.n_rows or top.ends_in_header
-            if heads_numbers or _is_header_of_words(table, row, labels, may_be_edge):
+        if labels.intersection(words[:2]):
+            break
+        if is_full:  # Twin names are a header, but v1 and v2 are labels among v3 and v4.
+            if heads_numbers or (paired_ends(words) and _stem(words[0]) not in map(_stem, labels)):
                 top = Top(row + 1, True)
         elif _heads_row_names(table, row, labels, heads_numbers):
             top = Top(row + 1, True)
         elif not top.ends_in_header and (heads_numbers or _is_title(table, row, labels)):
             top = Top(row + 1, False)
+    if not (top.ends_in_header or is_surely_edges) and top.n_rows + 1 < table.n_rows:
+        check_is_edge(table, top.n_rows)
     return top
+
+
+def _stem(word: str) -> str:
+    return word.rstrip(digits)
 
 
 def is_r_header(table: Table, row: int) -> bool:
@@ -103,7 +112,7 @@ def is_r_header(table: Table, row: int) -> bool:
     quoted = f'"{words[0]}"{table.separator}"{words[1]}"'
     is_quoted = row == 0 and table.text.lstrip().startswith(quoted)
     is_pair = paired_ends(words) is not None and not table.words_below(row, [0, 1]).intersection(words)
-    return (is_quoted or (is_pair and _shape(words[0]) != "?")) and has_row_names(table, row + 1)
+    return (is_quoted or (is_pair and shape(words[0]) != "?")) and has_row_names(table, row + 1)
 
 
 def _heads_row_names(table: Table, row: int, labels: set[str], heads_numbers: bool) -> bool:
@@ -111,7 +120,7 @@ def _heads_row_names(table: Table, row: int, labels: set[str], heads_numbers: bo
     words = table.row(row)
     if not len(words) == table.width - 1 > 1 or not _is_followed_closely(table, row):
         return False
-    is_like_an_edge = not heads_numbers and {_shape(word) for word in words[:2]} <= set(map(_shape, labels))
+    is_like_an_edge = not heads_numbers and {shape(word) for word in words[:2]} <= set(map(shape, labels))
     return not is_like_an_edge and has_row_names(table, row + 1)
 
 
@@ -123,62 +132,23 @@ def _is_followed_closely(table: Table, row: int) -> bool:
     return table.line(row + 1) == table.line(row) + 1 or is_double_spaced
 
 
-def _is_edge(table: Table, row: int, is_numeric: Mask, is_sure: bool) -> bool:
-    """Tell whether a row has numbers where the rows below do, or labels that occur again."""
-    words = table.row(row)
-    is_regular = len(words) == table.width
-    is_number = np.isfinite(table.values[row, : len(words)])
-    if not (row or is_sure) and _may_be_pandas_header(table):
-        raise _header_or_edge(table, row, "start pandas' default header", "save with header=False")
-    if not (row or is_sure) and _may_give_sizes(table):
-        raise _header_or_edge(table, row, "fit as the numbers of vertices and edges", "remove the line")
-    if is_number.all() or (is_regular and (is_number & is_numeric[: len(words)]).any()):
-        if not (is_number[0] or is_sure) and np.isfinite(table.values[row + 1 :, :2]).all():
-            raise _header_or_edge(table, row, "differ from the numbers below", "start the line with #")
-        return True
-    if table.words_below(row, [0, 1]).intersection(words[:2]):
-        if is_regular and row == 0 and named_ends(words) and not is_sure:
-            raise _header_or_edge(table, row, "are column names and also labels", "rename the columns")
-        return True
-    return False
-
-
 def _is_default_header(table: Table, row: int, is_numeric: Mask) -> bool:
     """pandas and R leave the corner above their row names blank, and pandas numbers its columns from 0."""
     words = table.row(row)
-    if len(words) != table.width:
-        return False
-    counted = [str(column) for column in range(len(words))]
     if words[0] == "":
-        return len(words) > 2 and (words[1:] == counted[:-1] or not np.isfinite(table.values[row]).any())
-    return words == counted and not is_numeric[:2].any() and not table.words_below(row, [0, 1]).intersection(words)
-
-
-def _may_be_pandas_header(table: Table) -> bool:
-    """Tell whether a first row 0,1 or 0,1,2 stands out from the edges below it."""
-    if table.separator == " " or table.n_rows < 6 or table.row(0) != ["0", "1", "2"][: table.width]:
+        names = list(filter(None, words))
+        return len(words) > 2 and (counts_columns(names) or not np.isfinite(table.values[row]).any())
+    if not counts_columns(words):
         return False
-    below = table.values[1:]
-    if table.width == 3:
-        has_fractions = np.mean(below[:, 2] != np.floor(below[:, 2])) > 0.9
-        if has_fractions or all(table.row(row)[-1].endswith(".0") for row in range(1, 6)):
-            return True
-    ends = below[:, :2]
-    # In a path or a tree, vertex 0 may well have one edge. Among many cycles that is rare.
-    has_many_cycles = len(ends) >= 1.5 * len(np.unique(ends))
-    return bool(not (ends == 0).any() and (has_many_cycles or (ends > 2).all()))
+    if not is_numeric[: len(words)].all():
+        return any(_has_only_words(table, row, column) for column in range(len(words)))
+    return table.separator != " " and table.n_rows > _LONG_LIST and is_the_only_repeat(table.values[row:, :2])
 
 
-def _may_give_sizes(table: Table) -> bool:
-    """Tell whether the first row is "n m" above m edges on n vertices, none of which is called m."""
-    n, m = table.values[0, :2]
-    below = table.values[1:, :2]
-    return bool(m == len(below) > 3 and table.extents[0] == 2 and (below <= n).all() and (below != m).all())
-
-
-def _shape(word: str) -> str:
-    """Labels of one family, such as a and b or v1 and v12, have one shape."""
-    return "?" if len(word) == 1 else re.sub(r"\d+", "0", word.casefold())
+def _has_only_words(table: Table, row: int, column: int) -> bool:
+    """Tell whether a column has no number below a row, whose own cell is no label either."""
+    has_words = table.filled[row + 1 :, column].all() and np.isnan(table.values[row + 1 :, column]).all()
+    return bool(has_words and (column > 1 or str(column) not in table.words_below(row, [0, 1])))
 
 
 def _is_title(table: Table, row: int, labels: set[str]) -> bool:
@@ -188,7 +158,7 @@ def _is_title(table: Table, row: int, labels: set[str]) -> bool:
         return True
     if len(words) > table.width + 1:
         return table.separator == " " and not labels.intersection(words)
-    if len(words) > 1 or _shape(words[0]) in map(_shape, labels):
+    if len(words) > 1 or shape(words[0]) in map(shape, labels):
         return False
     if table.cells.lengths[row] == 1 or (" " in words[0] and not any(" " in label for label in labels)):
         return True
@@ -197,30 +167,6 @@ def _is_title(table: Table, row: int, labels: set[str]) -> bool:
     raise GraphFileError(
         f"{table.at(row)}: {words[0]!r} could be a title or a lone vertex; add the header source,target below a title "
         "or above a vertex"
-    )
-
-
-def _is_header_of_words(table: Table, row: int, labels: set[str], may_be_edge: bool) -> bool:
-    """Judge a row of words that occur nowhere else, above labels that are words."""
-    words = table.row(row)
-    if paired_ends(words):  # But v1 and v2 are labels among v3 and v4.
-        return words[0].rstrip(digits) not in {label.rstrip(digits) for label in labels}
-    if {_shape(word) for word in words[:2]} & set(map(_shape, labels)):
-        return False
-    uses = np.bincount(table.cells.codes[row + 1 :, :2].ravel())
-    most_labels_repeat = 2 * np.count_nonzero(uses > 1) > np.count_nonzero(uses)
-    has_weights = np.isfinite(table.values[-1, 2:]).any()
-    sounds_like_names = any(_COLUMN_WORDS.fullmatch(simplified(word)) for word in words[:2])
-    if (sounds_like_names and not may_be_edge) or (most_labels_repeat and not (may_be_edge or has_weights)):
-        raise _header_or_edge(table, row, "occur nowhere else", f"name the two columns with {option('ends')}")
-    return False
-
-
-def _header_or_edge(table: Table, row: int, reason: str, if_header: str) -> GraphFileError:
-    first, second = table.row(row)[:2]
-    return GraphFileError(
-        f"{table.at(row)}: {first!r} and {second!r} {reason}, so this could be a header or an edge; {if_header}, or "
-        f"set {option('format', 'edgelist')} to read it as an edge"
     )
 
 

@@ -2,42 +2,46 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
-from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
-_PIECE = 1 << 20
+from ergmlab.io.tables.pieces import load_rows, read_in_pieces
+
+_PIECE_BYTES = 1 << 20
+"""A piece this small stays in the processor's cache."""
 
 
 def read_plain(body: bytes, separator: str, first_row: Sequence[str]) -> NDArray[np.float64] | None:
     """Return the numbers, or None if the rows are not plain or not all as wide as the first."""
-    # The pieces overlap, so that no spelling is cut in two.
-    pieces = (body[max(start - 2, 0) : start + _PIECE] for start in range(0, len(body), _PIECE))
-    if not all(_is_plain(piece, separator) for piece in chain([b" " + body[:2]], pieces)):
+    try:
+        values = np.concatenate(read_in_pieces(body, _PIECE_BYTES, lambda rows: _read(rows, separator, first_row)))
+    except ValueError:
         return None
+    return values if values.shape[1] == len(first_row) else None
+
+
+def _read(rows: bytes, separator: str, first_row: Sequence[str]) -> NDArray[np.float64]:
+    if not _is_plain(b" " + rows, separator):
+        raise ValueError("some cell is not a plain number")
     # NumPy reads integers three times as fast as floats, so first try the columns that start with one.
     # It refuses a fraction there (from version 2.3 on; earlier ones cut it short).
     whole = [word.lstrip("-").isdecimal() for word in first_row]
-    attempts = [(body, whole), (body, [False] * len(whole))]
     if len(whole) > 1 and first_row[-1].endswith(".0"):  # Whole weights are often written as floats.
-        attempts.insert(0, (body.replace(b".0\n", b"\n"), [*whole[:-1], True]))
-    for rows, integers in attempts:
         with suppress(ValueError):
-            values = _load(rows, separator, integers)
-            return values if values.shape[1] == len(first_row) else None
-    return None
+            return _load(rows.replace(b".0\n", b"\n"), separator, [*whole[:-1], True])
+    with suppress(ValueError):
+        return _load(rows, separator, whole)
+    return _load(rows, separator, [False])
 
 
 def _load(rows: bytes, separator: str, integers: list[bool]) -> NDArray[np.float64]:
     types = ["i8" if whole else "f8" for whole in integers]
     mixed = len(set(types)) > 1
-    dtype = ",".join(types) if mixed else types[0]
-    values = np.loadtxt(io.BytesIO(rows), dtype, None, separator.strip(" ") or None, ndmin=2, encoding="latin1")
+    values = load_rows(rows, ",".join(types) if mixed else types[0], separator.strip(" ") or None)
     if mixed:
         return np.hstack([values[field] for field in values.dtype.names or ()], dtype=np.float64)
     return values.astype(np.float64, copy=False)
