@@ -1,0 +1,1 @@
+"""Formulas in statnet's syntax. They are parsed and looked up, and never run as code."""

@@ -1,0 +1,297 @@
+"""A formula with the values that it names, and its terms once a sample has fixed their levels."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from ergmlab._base.arrays import Indices
+from ergmlab._base.caching import cached_property
+from ergmlab.errors import InputError, LimitError
+from ergmlab.graphs.motifs import Motif
+from ergmlab.graphs.sample import GraphSample, GraphsLike, as_sample
+from ergmlab.terms.formulas.arguments import Arguments, Scope
+from ergmlab.terms.formulas.catalogue import ON_SIMPLE_GRAPHS, ON_WEIGHTED_GRAPHS
+from ergmlab.terms.formulas.expressions import as_numbers
+from ergmlab.terms.formulas.syntax import Call, Constant, Name, Node, parse, right_side, summands
+from ergmlab.terms.formulas.unknown import why_unknown
+from ergmlab.terms.statnet import statnet_term
+from ergmlab.terms.term import Term, names_of
+from ergmlab.terms.vertices import Vertices
+
+_OPERATORS = ("offset", "Offset", "N")
+_KNOWN = frozenset([*ON_SIMPLE_GRAPHS, *ON_WEIGHTED_GRAPHS, *_OPERATORS])
+
+
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class Formula:
+    """A formula in statnet's syntax, with the values that it names, which R would find among its variables.
+
+    Plain text serves wherever a formula names nothing but attributes of the graphs.
+
+    Parameters
+    ----------
+    text : str
+    offset_coef : number or list of numbers, optional
+        The fixed coefficient of each statistic inside ``offset(...)``, as statnet's ``offset.coef``.
+    **values
+        What a name in the text stands for: a matrix for ``edgecov``, a value for each graph for ``N``, a number or a
+        list for any argument, or a `Term` of your own or its class.
+
+    Raises
+    ------
+    InputError
+        If the text cannot be parsed.
+
+    See Also
+    --------
+    statistics, fit, ERGM.from_formula
+
+    Examples
+    --------
+    >>> formula = el.Formula("edges + kstar(k)", k=[2, 3])
+    >>> el.statistics([(0, 1), (0, 2), (0, 3)], formula).names
+    ('edges', 'kstar2', 'kstar3')
+    """
+
+    text: str
+    offset_coef: tuple[float, ...] | None
+    values: Mapping[str, Any]
+
+    def __init__(self, text: str, /, *, offset_coef: float | Sequence[float] | None = None, **values: object) -> None:
+        if not isinstance(text, str):
+            raise InputError(f'a formula is a text such as "edges + triangle", got {text!r:.60}')
+        parse(text)
+        try:
+            fixed = None if offset_coef is None else tuple(np.ravel(np.array(offset_coef, float)).tolist())
+        except (TypeError, ValueError):
+            raise InputError(f"offset_coef must hold numbers, got {offset_coef!r:.60}") from None
+        object.__setattr__(self, "text", text)
+        object.__setattr__(self, "offset_coef", fixed)
+        object.__setattr__(self, "values", values)
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        return f"Formula({self.text!r}{''.join(f', {name}=...' for name in self.values)})"
+
+
+FormulaLike: TypeAlias = str | Formula | Term | Motif | Sequence[str | Formula | Term | Motif]
+"""A formula, or a list of formulas, terms and motifs to be added up."""
+
+
+class Part(NamedTuple):
+    """One term of a formula. An offset's coefficients are not estimated, and `fixed` holds them if they were given."""
+
+    term: Term
+    is_offset: bool = False
+    fixed: tuple[float, ...] | None = None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(f"offset({name})" for name in self.term.names) if self.is_offset else self.term.names
+
+
+@dataclass(frozen=True, eq=False)
+class BoundFormula:
+    """The terms of a formula, whose levels are those of a whole sample.
+
+    Attributes
+    ----------
+    parts : tuple of Part
+        Every term in the order written, offsets included.
+    graphs : GraphSample
+    is_weighted : bool
+        Whether the terms are those for weighted graphs.
+    """
+
+    parts: tuple[Part, ...]
+    graphs: GraphSample
+    is_weighted: bool
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        """The terms whose coefficients are free."""
+        return tuple(part.term for part in self.parts if not part.is_offset)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The names of the statistics of `terms`."""
+        return names_of(self.terms)
+
+    @property
+    def all_names(self) -> tuple[str, ...]:
+        """The names of all statistics as statnet prints them, with those of offsets inside ``offset(...)``."""
+        return tuple(name for part in self.parts for name in part.names)
+
+    @property
+    def offsets(self) -> tuple[tuple[Term, tuple[float, ...]], ...]:
+        """Each offset with its coefficients, some of which may be -inf. It is an error if one has none."""
+        if lacking := [part.names[0] for part in self.parts if part.is_offset and part.fixed is None]:
+            raise InputError(
+                f"{lacking[0]} needs its coefficient; give it as el.Formula(text, offset_coef=[...]), or write "
+                "Offset(~term, coefficient) in the formula"
+            )
+        return tuple((part.term, part.fixed) for part in self.parts if part.fixed is not None)
+
+    @cached_property
+    def groups(self) -> dict[Vertices, Indices]:
+        """The positions of the graphs that the terms cannot tell apart before their edges are known.
+
+        Each key holds only the attributes that the terms read.
+        """
+        read = [part.term.attributes for part in self.parts]
+        kept = None if None in read else frozenset().union(*filter(None, read))
+        positions: dict[Vertices, list[int]] = {}
+        for position in range(len(self.graphs)):
+            positions.setdefault(Vertices.of(self.graphs, position, only=kept), []).append(position)
+        return {vertices: np.array(own) for vertices, own in positions.items()}
+
+
+def bind_formula(formula: FormulaLike, graphs: GraphsLike, *, weighted: bool | None = None) -> BoundFormula:
+    """Return the terms and the offsets of a formula, with their levels fixed over all the graphs.
+
+    `weighted` chooses between statnet's terms for weighted and for simple graphs. By default they are the first if the
+    formula holds a term that only weighted graphs have, such as ``sum``.
+    """
+    sample = as_sample(graphs)
+    if not len(sample):
+        raise InputError("a formula needs at least one graph")
+    given = formula if isinstance(formula, list | tuple) else [formula]
+    pieces = [piece if isinstance(piece, Formula | Term | Motif) else Formula(piece) for piece in given]
+    if not pieces:
+        raise InputError("the formula has no term")
+    if weighted is None:
+        weighted = any(_needs_weights(parse(piece.text)) for piece in pieces if isinstance(piece, Formula))
+    parts = []
+    for piece in pieces:
+        if isinstance(piece, Formula):
+            own = _parts(parse(piece.text), Scope(sample, piece.values, weighted))
+            parts += own if piece.offset_coef is None else _with_coefficients(own, piece.offset_coef)
+        else:
+            parts.append(Part(piece if isinstance(piece, Term) else statnet_term(piece)))
+    return BoundFormula(tuple(parts), sample, weighted)
+
+
+def _calls(formula: Node) -> Iterator[Call]:
+    """Yield the terms of a formula. One written without brackets is a call with no arguments."""
+    for node in summands(right_side(formula)):
+        if isinstance(node, Constant):
+            raise InputError(f"{node} is not a term; write terms without quotes, as in edges + triangle")
+        yield Call(node.text) if isinstance(node, Name) else node
+
+
+def _needs_weights(formula: Node) -> bool:
+    for call in _calls(formula):
+        if call.function in ON_WEIGHTED_GRAPHS.keys() - ON_SIMPLE_GRAPHS.keys() or "form" in call.keywords:
+            return True
+        if call.function in _OPERATORS and call.arguments and _needs_weights(call.arguments[0]):
+            return True
+    return False
+
+
+def _parts(formula: Node, scope: Scope) -> list[Part]:
+    parts = []
+    for call in _calls(formula):
+        if call.function in ("offset", "Offset"):
+            parts += _offsets(call, scope)
+        else:
+            with _naming(call):
+                parts += map(Part, _terms(call, scope))
+    return parts
+
+
+def _offsets(call: Call, scope: Scope) -> list[Part]:
+    with _naming(call):
+        arguments = Arguments(call, ["formula", "coef", "which"] if call.function == "Offset" else ["term"], scope)
+        arguments.refuse("which")
+        inner = arguments.node("formula" if call.function == "Offset" else "term")
+    parts = [part._replace(is_offset=True) for part in _parts(inner, scope)]
+    if call.function == "offset":
+        return parts
+    with _naming(call):
+        coefficients = as_numbers(arguments.vector("coef"), "coef=").tolist()
+        n_statistics = sum(len(part.names) for part in parts)
+        return _with_coefficients(parts, coefficients * n_statistics if len(coefficients) == 1 else coefficients)
+
+
+def _with_coefficients(parts: list[Part], coefficients: Sequence[float]) -> list[Part]:
+    """Deal out coefficients to the offsets that lack them."""
+    lacking = [k for k, part in enumerate(parts) if part.is_offset and part.fixed is None]
+    names = [name for k in lacking for name in parts[k].names]
+    if len(coefficients) != len(names) or np.isnan(coefficients).any():
+        raise InputError(f"give one number for each offset ({', '.join(names) or 'there is none'})")
+    remaining = iter(coefficients)
+    return [
+        part._replace(fixed=tuple(next(remaining) for _ in part.names)) if k in lacking else part
+        for k, part in enumerate(parts)
+    ]
+
+
+def _terms(call: Call, scope: Scope) -> Sequence[Term]:
+    name = call.function
+    if not call.keywords and call.arguments:
+        raise InputError(f"terms can only be added with +, not joined by {name}")
+    if (own := scope.values.get(name)) is not None and _is_term_or_class(own):
+        return [_own_term(own, call, scope)]
+    catalogue = ON_WEIGHTED_GRAPHS if scope.is_weighted else ON_SIMPLE_GRAPHS
+    if name in catalogue:
+        entry = catalogue[name]
+        return entry.build(Arguments(call, entry.parameters.split(), scope))
+    if name in ON_WEIGHTED_GRAPHS:
+        raise InputError("this is a term for weighted graphs; give the law of a weight with base=, such as Poisson(1)")
+    motif_count = None if call.arguments else _motif_count(name)
+    if motif_count is None and name not in ON_SIMPLE_GRAPHS:
+        own_names = [key for key, value in scope.values.items() if _is_term_or_class(value)]
+        raise InputError(why_unknown(name, [*_KNOWN, *own_names]))
+    if motif_count is None or scope.is_weighted:
+        raise InputError(
+            "this is a term for simple graphs, but the model is for weighted ones, which have sum, nonzero, "
+            "transitiveweights and the terms of vertices and pairs"
+        )
+    return [motif_count]
+
+
+def _motif_count(name: str) -> Term | None:
+    try:
+        return statnet_term(name)
+    except LimitError:
+        raise
+    except InputError:
+        return None
+
+
+def _is_term_or_class(value: object) -> bool:
+    return isinstance(value, Term) or (isinstance(value, type) and issubclass(value, Term))
+
+
+def _own_term(own: Term | type[Term], call: Call, scope: Scope) -> Term:
+    """Return a user's term. A class is called with the arguments: single values as they are, and others as tuples."""
+    if call.function in _KNOWN:
+        raise InputError("statnet has a term of this name; give yours another")
+    if isinstance(own, Term):
+        Arguments(call, [], scope)
+        return own
+    signature = inspect.signature(own)
+    arguments = Arguments(call, list(signature.parameters), scope)
+    given = {name: arguments.vector(name).tolist() for name in signature.parameters if name in arguments}
+    try:
+        return own(**{name: values[0] if len(values) == 1 else tuple(values) for name, values in given.items()})
+    except TypeError as error:
+        raise InputError(str(error)) from error
+
+
+@contextmanager
+def _naming(call: Call) -> Iterator[None]:
+    """Put the term before the message of an error in it."""
+    try:
+        yield
+    except InputError as error:
+        error.args = (f"{str(call) if call.arguments else call.function:.120}: {error}",)
+        raise

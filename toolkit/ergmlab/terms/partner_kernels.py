@@ -1,0 +1,123 @@
+"""Sums over pairs of a table indexed by the number of shared partners.
+
+Each graph is first reduced to a histogram of those numbers. A small or dense graph is held as rows of bits, and a
+pair's partners are the bits that two rows share. A sparse one is held as lists of neighbours, so that the work follows
+its edges, or for a sum over all pairs its paths of two edges.
+"""
+
+import numpy as np
+
+from ergmlab._base.jit import kernel
+from ergmlab.graphs.counting.bits import is_raised, popcount
+
+
+@kernel()
+def partner_sums(sizes, offsets, low, high, table, over_edges, sums, stop):
+    """Add to ``sums[g]`` the row of `table` for each edge of graph g, or for each of its pairs."""
+    for graph in range(len(sizes)):
+        n = sizes[graph]
+        own_low = low[offsets[graph] : offsets[graph + 1]]
+        own_high = high[offsets[graph] : offsets[graph + 1]]
+        n_words = (n + 63) // 64
+        mean_degree = 2 * len(own_low) / max(n, 1)
+        histogram = np.zeros(n + 1, np.int64)
+        # For each vertex, bits cost a row for each pair looked at, and lists about the square of the degree.
+        if n_words == 1 or n_words * (mean_degree if over_edges else n) <= 2 * mean_degree**2:
+            _tally_by_bits(n, own_low, own_high, over_edges, histogram, stop)
+        else:
+            _tally_by_lists(n, own_low, own_high, over_edges, histogram, stop)
+        for partners in range(n):
+            if histogram[partners]:
+                for column in range(table.shape[1]):
+                    sums[graph, column] += histogram[partners] * table[partners, column]
+
+
+@kernel()
+def _tally_by_bits(n, low, high, over_edges, histogram, stop):
+    rows = np.zeros((n, (n + 63) // 64), np.uint64)
+    for edge in range(len(low)):
+        i = low[edge]
+        j = high[edge]
+        rows[i, j // 64] |= np.uint64(1) << np.uint64(j % 64)
+        rows[j, i // 64] |= np.uint64(1) << np.uint64(i % 64)
+    if over_edges:
+        for edge in range(len(low)):
+            if is_raised(stop):
+                return
+            histogram[_shared(rows, low[edge], high[edge])] += 1
+        return
+    for i in range(n):
+        if is_raised(stop):
+            return
+        for j in range(i):
+            histogram[_shared(rows, i, j)] += 1
+
+
+@kernel(inline="always")
+def _shared(rows, i, j):
+    total = 0
+    for word in range(rows.shape[1]):
+        total += popcount(rows[i, word] & rows[j, word])
+    return total
+
+
+@kernel()
+def _tally_by_lists(n, low, high, over_edges, histogram, stop):
+    degrees = np.zeros(n, np.int64)
+    for edge in range(len(low)):
+        degrees[low[edge]] += 1
+        degrees[high[edge]] += 1
+    starts = np.zeros(n + 1, np.int64)
+    for i in range(n):
+        starts[i + 1] = starts[i] + degrees[i]
+    neighbours = np.zeros(2 * len(low), np.int64)
+    filled = np.zeros(n, np.int64)
+    for edge in range(len(low)):  # the edges are sorted, so every list comes out in rising order
+        for i, j in ((low[edge], high[edge]), (high[edge], low[edge])):
+            neighbours[starts[i] + filled[i]] = j
+            filled[i] += 1
+    if over_edges:
+        _tally_edges(degrees, starts, neighbours, histogram, stop)
+    else:
+        _tally_pairs(n, starts, neighbours, histogram, stop)
+
+
+@kernel()
+def _tally_edges(degrees, starts, neighbours, histogram, stop):
+    """Mark the neighbours of an edge's end of higher degree, and read the shorter list, so that hubs stay cheap."""
+    marked_by = np.zeros(len(degrees), np.int64)
+    for i in range(len(degrees)):
+        if is_raised(stop):
+            return
+        own = neighbours[starts[i] : starts[i + 1]]
+        for j in own:
+            marked_by[j] = i + 1
+        for j in own:
+            if degrees[j] < degrees[i] or (degrees[j] == degrees[i] and j < i):
+                partners = 0
+                for k in neighbours[starts[j] : starts[j + 1]]:
+                    partners += marked_by[k] == i + 1
+                histogram[partners] += 1
+
+
+@kernel()
+def _tally_pairs(n, starts, neighbours, histogram, stop):
+    """Count the paths of two edges from each vertex to those before it. The pairs that none reaches have no partner."""
+    paths = np.zeros(n, np.int64)
+    reached = np.zeros(n, np.int64)
+    for i in range(n):
+        if is_raised(stop):
+            return
+        n_reached = 0
+        for k in neighbours[starts[i] : starts[i + 1]]:
+            for j in neighbours[starts[k] : starts[k + 1]]:
+                if j >= i:
+                    break
+                if paths[j] == 0:
+                    reached[n_reached] = j
+                    n_reached += 1
+                paths[j] += 1
+        histogram[0] += i - n_reached
+        for j in reached[:n_reached]:
+            histogram[paths[j]] += 1
+            paths[j] = 0
