@@ -137,3 +137,6 @@ from .sampling.draws import sample as sample
 from .sampling.draws import simulate as simulate
 from .sampling.partition import PartitionEstimate as PartitionEstimate
 from .sampling.partition import estimate_log_partition as estimate_log_partition
+from .terms.formulas.formula import Formula as Formula
+from .terms.statistics import Statistics as Statistics
+from .terms.statistics import statistics as statistics

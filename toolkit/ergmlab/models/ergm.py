@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from ergmlab._base.arguments import Exact, Number, has_symbols, to_exact, to_fraction, to_sympy
+from ergmlab._base.arguments import Exact, Number, has_symbols, to_exact, to_fraction, to_integer, to_sympy
 from ergmlab._base.caching import cached_property
 from ergmlab._base.typesetting import latex, latex_text
 from ergmlab._base.wording import some
 from ergmlab.errors import InputError
+from ergmlab.graphs.edge_table import EdgeTable
 from ergmlab.graphs.motifs import Motif, MotifLike, as_motif
 from ergmlab.graphs.quotients import homomorphism_expansion
 from ergmlab.measures.atomic import DiscreteMeasure
 from ergmlab.measures.base import Measure
 from ergmlab.measures.counting import as_base, as_measure
 from ergmlab.models.erdos_renyi import ErdosRenyi, short_text
+from ergmlab.models.spaces import SampleSpace
 from ergmlab.terms.count import counts_as_densities
 from ergmlab.terms.density import Density
 from ergmlab.terms.statnet import is_statnet_only, statnet_name, statnet_term
@@ -28,6 +30,9 @@ from ergmlab.terms.vertices import Vertices, to_vertex_count
 
 if TYPE_CHECKING:
     import sympy
+
+    from ergmlab.graphs.sample import GraphSample, GraphsLike
+    from ergmlab.terms.formulas.formula import BoundFormula, FormulaLike
 
 _Key: TypeAlias = "MotifLike | Term"
 _Value: TypeAlias = "Number | Sequence[Number]"
@@ -56,6 +61,8 @@ class ERGM:
         The law of one edge weight. None is the counting measure on simple graphs.
     vertices : Vertices, optional
         The vertices with their attributes, for terms that read them. Graphs drawn from the model carry them.
+    space : SampleSpace, optional
+        The simple graphs that the model chooses among, if not all. `from_formula` builds it from a constraint.
 
     Attributes
     ----------
@@ -65,6 +72,7 @@ class ERGM:
     base : Measure or None
     vertices : Vertices or None
         None unless the vertices have attributes.
+    space : SampleSpace or None
 
     Raises
     ------
@@ -74,6 +82,7 @@ class ERGM:
     See Also
     --------
     ERGM.from_statnet : The same models, from the coefficients of counts.
+    ERGM.from_formula : A model with any of statnet's terms.
     sample, log_partition, free_energy, fit
 
     Examples
@@ -89,6 +98,7 @@ class ERGM:
     n_vertices: int | None
     base: Measure | None
     vertices: Vertices | None
+    space: SampleSpace | None
 
     def __init__(
         self,
@@ -97,16 +107,112 @@ class ERGM:
         base: Measure | None = None,
         *,
         vertices: Vertices | None = None,
+        space: SampleSpace | None = None,
     ) -> None:
         size = None if n_vertices is None else to_vertex_count(n_vertices)
         if vertices is not None:
             if not isinstance(vertices, Vertices) or size not in (None, vertices.n):
                 raise InputError(f"vertices must be Vertices that agree with n_vertices={size}, got {vertices!r:.60}")
             size = vertices.n
+        if space is not None:
+            if not isinstance(space, SampleSpace) or size not in (None, space.n):
+                raise InputError(f"space must be a SampleSpace that agrees with n_vertices={size}, got {space!r:.60}")
+            if not is_simple(as_measure(base)):
+                raise InputError("a sample space holds simple graphs; leave it out, or leave out the base")
+            size = space.n
         object.__setattr__(self, "terms", _checked_terms(terms))
         object.__setattr__(self, "n_vertices", size)
         object.__setattr__(self, "base", as_base(as_measure(base)))
-        object.__setattr__(self, "vertices", vertices if vertices and vertices.data else None)
+        object.__setattr__(self, "vertices", vertices if vertices and vertices.has_attributes else None)
+        object.__setattr__(self, "space", space)
+
+    @classmethod
+    def from_formula(
+        cls,
+        formula: FormulaLike,
+        coefficients: Sequence[Number] | Mapping[str, Number],
+        like: GraphsLike | int,
+        *,
+        base: Measure | None = None,
+        constraint: str | None = None,
+        position: int | None = None,
+    ) -> ERGM:
+        """Return the model with weight exp(sum_k theta_k S_k), for statistics S_k in statnet's syntax and scale.
+
+        Parameters
+        ----------
+        formula : str, Formula, Term, or a list of these
+        coefficients : list, or mapping from names
+            One for each statistic, as `statistics` names and orders them. Those of offsets may be -inf, and are left
+            out if the formula holds them.
+        like : graph, sample or int
+            The graph whose vertices and attributes the model takes, or a number of vertices. A sample fixes the levels
+            of the attributes over all its graphs.
+        base : Measure, optional
+            The law of one edge weight, which makes the terms those for weighted graphs.
+        constraint : str, optional
+            What the model's graphs share with `like`: ``"edges"`` (their number), ``"degrees"``,
+            ``"bipartite('mode')"`` (no edge within a mode), ``"blockdiag('group')"`` (no edge between groups), or a
+            sum of these.
+        position : int, optional
+            Which graph of a sample the model is for. It is needed if they would have different models.
+
+        Returns
+        -------
+        ERGM
+
+        Raises
+        ------
+        InputError
+            If the formula does not suit the graph, or the coefficients do not match its statistics.
+
+        See Also
+        --------
+        statistics, fit, sample
+
+        Examples
+        --------
+        >>> import networkx as nx
+        >>> el.ERGM.from_formula("edges + nodematch('club')", [-3, 2], like=nx.karate_club_graph()).names
+        ('edges', 'nodematch.club')
+        """
+        from ergmlab.models.constraints import space_of  # these load the readers, which other models do not need
+        from ergmlab.terms.formulas.formula import bind_formula
+
+        if isinstance(like, int | np.integer):
+            if constraint is not None:
+                raise InputError("a constraint keeps something of a graph, so like= must be one")
+            like = _graph_without_edges(to_vertex_count(like))
+        bound = bind_formula(formula, like, weighted=not is_simple(as_measure(base)))
+        lacks_offsets = any(part.is_offset and part.fixed is None for part in bound.parts)
+        n_given = len(coefficients) if isinstance(coefficients, Sized) else 1
+        if n_given != len(bound.names) and (lacks_offsets or n_given == len(bound.all_names)):
+            bound, coefficients = bound.with_offsets_among(coefficients)
+        positions = range(len(bound.graphs))
+        if position is not None:
+            if to_integer(position, "position", minimum=0) not in positions:
+                raise InputError(f"position={position} is past the last of {len(positions):,} graphs")
+            positions = range(int(position), int(position) + 1)
+        spaces = [space_of(bound, constraint, k, is_observed=False) for k in positions]
+        if position is None and (len(bound.groups) > 1 or len({space and space.signature for space in spaces}) > 1):
+            raise InputError("these graphs differ in what the model reads; say which one it is for with position=")
+        return cls.from_terms(bound, coefficients, Vertices.of(bound.graphs, positions[0]), base, spaces[0])
+
+    @classmethod
+    def from_terms(
+        cls,
+        formula: BoundFormula,
+        coefficients: Sequence[Number] | Mapping[str, Number],
+        vertices: Vertices,
+        base: Measure | None = None,
+        space: SampleSpace | None = None,
+    ) -> ERGM:
+        """Return `from_formula` for terms that are built already. The coefficients are those that are not offsets."""
+        totals: dict[Term, list[Exact]] = {}
+        for term, own in formula.paired(coefficients):  # a term may come twice, as in edges + offset(edges)
+            named = zip(term.names, own, totals.get(term, [0] * len(own)), strict=True)
+            totals[term] = [to_exact(beta, f"the coefficient of {name}") + earlier for name, beta, earlier in named]
+        return cls(totals, base=base, vertices=vertices, space=space)
 
     @classmethod
     def from_statnet(cls, coefficients: Coefficients, n_vertices: int) -> ERGM:
@@ -171,13 +277,14 @@ class ERGM:
 
     @property
     def is_exchangeable(self) -> bool:
-        """Whether every term is known to ignore which vertex is which."""
-        return all(term.is_exchangeable for term in self.statistics)
+        """Whether every term, and the sample space, is known to ignore which vertex is which."""
+        has_symmetric_space = self.space is None or self.space.is_exchangeable
+        return has_symmetric_space and all(term.is_exchangeable for term in self.statistics)
 
     @property
     def has_only_densities(self) -> bool:
-        """Whether the exponent can be written in densities, so that `densities` answers."""
-        return None not in self._as_densities
+        """Whether the exponent can be written in densities and holds for all graphs, so that `densities` answers."""
+        return self.space is None and None not in self._as_densities
 
     def densities(self, job: str) -> tuple[DensityTerm, ...]:
         """Return the motifs H_k and the beta_k for which the exponent is n^2 sum_k beta_k t(H_k).
@@ -196,6 +303,10 @@ class ERGM:
         InputError
             If the model has other terms. It names them.
         """
+        if self.space is not None:
+            raise InputError(
+                f"{job} needs a model on all graphs, but this one has {self.space}; sample it with simulate"
+            )
         if not self.has_only_densities:
             others = [term for term, found in zip(self.statistics, self._as_densities, strict=True) if found is None]
             raise InputError(
@@ -215,7 +326,7 @@ class ERGM:
 
     def with_vertices(self, n_vertices: int) -> ERGM:
         """Return the same model on another number of vertices. Vertices with attributes cannot change in number."""
-        return ERGM(self.terms, n_vertices, self.base, vertices=self.vertices)
+        return ERGM(self.terms, n_vertices, self.base, vertices=self.vertices, space=self.space)
 
     def require_vertices(self, job: str) -> int:
         """Return the number of vertices, or say that `job` needs one."""
@@ -235,19 +346,18 @@ class ERGM:
 
     def to_statnet(self) -> dict[str, float | sympy.Expr]:
         """Return the coefficients of the raw counts under statnet's names: floats, or expressions in symbols."""
+        if not any(isinstance(key, Motif) for key, _ in self.terms) and self.terms:  # the terms are counts already
+            return {name: _as_float(beta) for name, beta in zip(self.names, self.beta, strict=True)}
         if not self.measure.is_counting:
             raise InputError("statnet's coefficients describe a model on simple graphs; build it with base=None")
-        return {
-            statnet_name(motif): value if has_symbols(value) else float(to_fraction(value, "a coefficient"))
-            for motif, value in self.count_coefficients().items()
-        }
+        return {statnet_name(motif): _as_float(theta) for motif, theta in self.count_coefficients().items()}
 
     def __repr__(self) -> str:
         entries = []
         for key, own in self.terms:
             label = repr(key.name) if isinstance(key, Motif) else f"<{key}>"
             entries.append(f"{label}: {', '.join(map(short_text, _as_tuple(own)))}")
-        options = {"n_vertices": self.n_vertices, "base": self.base, "vertices": self.vertices}
+        options = {"n_vertices": self.n_vertices, "base": self.base, "vertices": self.vertices, "space": self.space}
         given = "".join(f", {name}={value}" for name, value in options.items() if value is not None)
         return f"ERGM({{{', '.join(entries)}}}{given})"
 
@@ -293,6 +403,13 @@ def is_simple(measure: Measure) -> bool:
 def can_occur(motif: Motif, n: int) -> bool:
     """Tell whether a motif has a nonzero density in some graph on n vertices."""
     return motif.n_vertices <= n or any(quotient.n_vertices <= n for quotient in homomorphism_expansion(motif))
+
+
+def _graph_without_edges(n: int) -> GraphSample:
+    from ergmlab.graphs.sample import GraphSample
+
+    no_ends = np.zeros(0, np.int32)
+    return GraphSample.from_edges(EdgeTable(np.array([n]), np.zeros(2, np.int64), no_ends, no_ends))
 
 
 def _as_pairs(terms: Coefficients) -> list[tuple[Any, Any]]:
@@ -350,6 +467,10 @@ def _require_no_isolated_vertex(motif: Motif) -> None:
 
 def _as_tuple(coefficients: Exact | tuple[Exact, ...]) -> tuple[Exact, ...]:
     return coefficients if isinstance(coefficients, tuple) else (coefficients,)
+
+
+def _as_float(coefficient: Exact) -> float | sympy.Expr:
+    return coefficient if has_symbols(coefficient) else float(to_fraction(coefficient, "a coefficient"))
 
 
 def _latex_factor(beta: Exact) -> str:

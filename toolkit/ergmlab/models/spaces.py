@@ -98,19 +98,23 @@ class SampleSpace:
         """Whether renumbering the vertices of a graph of the space surely gives another."""
         return self.has_all_pairs_free and self.keeps != "degrees"
 
+    @cached_property
+    def signature(self) -> tuple[object, ...]:
+        """A key that spaces share if they hold the same graphs and differ only in their start."""
+        kept = {None: None, "edges": len(self.start), "degrees": self.degrees.tobytes()}[self.keeps]
+        arrays = (*self.fixed_edges, self.blocks, self.open_blocks, self.only)
+        return self.n, kept, *(None if array is None else array.tobytes() for array in arrays)
+
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, SampleSpace) and self._contents == other._contents
+        if not isinstance(other, SampleSpace):
+            return False
+        return self.signature == other.signature and np.array_equal(self.start, other.start)
 
     def __hash__(self) -> int:
-        return hash(self._contents)
+        return hash(self.signature)
 
     def __repr__(self) -> str:
         limits = {None: [], "edges": [f"{len(self.start):,} edges"], "degrees": ["fixed degrees"]}[self.keeps]
         if not self.has_all_pairs_free:
             limits.append(f"{self.n_free_pairs:,} free pairs")
         return f"SampleSpace({', '.join(limits) or 'all graphs'})"
-
-    @cached_property
-    def _contents(self) -> tuple[object, ...]:
-        arrays = (self.start, self.blocks, self.open_blocks, self.only)
-        return self.n, self.keeps, *(None if array is None else array.tobytes() for array in arrays)

@@ -15,7 +15,7 @@ from ergmlab.errors import InputError
 from ergmlab.graphs.building.vertex_data import is_missing
 from ergmlab.terms.formulas.expressions import Vector, as_numbers, value_of, vector
 from ergmlab.terms.formulas.levels import level_text
-from ergmlab.terms.formulas.syntax import Node, names_in
+from ergmlab.terms.formulas.syntax import Name, Node, names_in
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Attribute:
     parts: tuple[Node, ...]
 
     def __str__(self) -> str:
-        return ".".join(str(part).replace(" ", "") if names_in(part) != {str(part)} else str(part) for part in self.parts)
+        return ".".join(part.text if isinstance(part, Name) else str(part).replace(" ", "") for part in self.parts)
 
     @property
     def variables(self) -> frozenset[str]:

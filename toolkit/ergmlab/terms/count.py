@@ -35,6 +35,10 @@ class CountSum(Term):
     def is_exchangeable(self) -> bool:
         return True
 
+    @property
+    def attributes(self) -> frozenset[str]:
+        return frozenset()
+
     def values(self, graphs: GraphSample) -> ExactValues:
         from ergmlab.graphs.counting.count import count  # slow to load, and a model alone does not need it
 

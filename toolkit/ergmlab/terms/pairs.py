@@ -158,7 +158,7 @@ class AbsDiff(_OfNumbers):
 
     @property
     def names(self) -> tuple[str, ...]:
-        return (self._name("absdiff" if self.power == 1 else f"absdiff{as_text(self.power)}", self.attribute),)
+        return (f"{self._name('absdiff')}{'' if self.power == 1 else as_text(self.power)}.{self.attribute}",)
 
     def entries(self, one: Vector, other: Vector) -> list[Entry]:
         return [(0, abs(one - other) ** self.power)]
@@ -201,8 +201,7 @@ class NodeMix(_OfLevels):
 
     @property
     def names(self) -> tuple[str, ...]:
-        term = "mix" if self.form is None else f"mix.{self.form}"
-        return tuple(f"{term}.{self.attribute}.{self.levels[a]}.{self.levels[b]}" for a, b in self.cells)
+        return tuple(f"mix.{self.attribute}.{self.levels[a]}.{self.levels[b]}" for a, b in self.cells)
 
     def entries(self, one: Vector, other: Vector) -> list[Entry]:
         position = np.full((len(self.levels) + 1,) * 2, -1)  # the code -1 finds the spare last row and column

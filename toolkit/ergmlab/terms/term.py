@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
-from ergmlab._base.arrays import ExactValues, Floats
+from ergmlab._base.arrays import ExactValues, Floats, Indices
 from ergmlab.errors import InputError
 from ergmlab.graphs.motifs import Motif
 from ergmlab.terms.change import ChangeTables, JointChange, JointWeightChange, WeightTables
@@ -65,6 +65,19 @@ class Term(ABC):
     def drawn_values(self, drawn: Drawn) -> Floats:
         """Return `values` in floats, for graphs from a sampler. Override this only for speed."""
         return np.asarray(self.values(drawn.graphs), float)
+
+    @property
+    def attributes(self) -> frozenset[str] | None:
+        """The attributes of vertices and of graphs that the term reads, or None if it may read any.
+
+        Graphs of one size that agree on these share their tables, so a term that says so is fitted sooner.
+        """
+        return None
+
+    def vertex_kinds(self, vertices: Vertices) -> Indices:
+        """Return a number from 0 for each vertex, such that the term's table by pair depends on these alone."""
+        has_one_kind = self.is_exchangeable and not self.change(vertices).by_pair
+        return np.zeros(vertices.n, np.intp) if has_one_kind else np.arange(vertices.n)
 
     def as_densities(self, n: int | None, *, is_simple: bool) -> list[dict[Motif, Fraction]] | None:
         """Write each statistic as sum_H c_H n^2 t(H) and return the c_H, or return None if that cannot be done.

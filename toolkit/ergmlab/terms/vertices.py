@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -28,12 +29,17 @@ class Vertices:
     n : int
     data : mapping from names to arrays, optional
         A value of each attribute for each vertex. The arrays are copied.
+    graph_data : mapping, optional
+        Attributes of the graph as a whole: single values, or matrices with an entry for each pair.
     """
 
     n: int
     data: Mapping[str, NDArray[Any]]
+    graph_data: Mapping[str, Any]
 
-    def __init__(self, n: Number, data: Mapping[str, ArrayLike] | None = None) -> None:
+    def __init__(
+        self, n: Number, data: Mapping[str, ArrayLike] | None = None, graph_data: Mapping[str, Any] | None = None
+    ) -> None:
         size = to_vertex_count(n)
         columns = {name: np.array(values) for name, values in (data or {}).items()}
         for name, column in columns.items():
@@ -42,11 +48,20 @@ class Vertices:
             column.flags.writeable = False
         object.__setattr__(self, "n", size)
         object.__setattr__(self, "data", columns)
+        object.__setattr__(self, "graph_data", dict(graph_data or {}))
 
     @classmethod
-    def of(cls, graphs: GraphSample, position: int = 0) -> Vertices:
-        """Return the vertices of one graph of a sample."""
-        return cls(int(graphs.n_vertices[position]), graphs.vertex_data[position])
+    def of(cls, graphs: GraphSample, position: int = 0, *, only: Collection[str] | None = None) -> Vertices:
+        """Return the vertices of one graph of a sample, with all attributes or `only` some."""
+        data, graph_data = (
+            {name: value for name, value in held[position].items() if only is None or name in only}
+            for held in (graphs.vertex_data, graphs.graph_data)
+        )
+        return cls(int(graphs.n_vertices[position]), data, graph_data)
+
+    @property
+    def has_attributes(self) -> bool:
+        return bool(self.data or self.graph_data)
 
     def __getitem__(self, attribute: str) -> NDArray[Any]:
         if attribute not in self.data:
@@ -60,12 +75,22 @@ class Vertices:
         return hash(self._contents)
 
     def __repr__(self) -> str:
-        return f"Vertices({self.n}, with {', '.join(map(str, self.data))})" if self.data else f"Vertices({self.n})"
+        names = ", ".join(map(str, [*self.data, *self.graph_data]))
+        return f"Vertices({self.n}, with {names})" if names else f"Vertices({self.n})"
 
     @cached_property
-    def _contents(self) -> tuple[int, frozenset[tuple[str, str]]]:
+    def _contents(self) -> tuple[object, ...]:
         # As text, a missing value equals itself, which NaN does not.
-        return self.n, frozenset((name, repr(column.tolist())) for name, column in self.data.items())
+        of_vertices = frozenset((name, repr(column.tolist())) for name, column in self.data.items())
+        return self.n, of_vertices, frozenset((name, digest(value)) for name, value in self.graph_data.items())
+
+
+def digest(value: Any) -> str:
+    """Return a text that is the same for equal single values, or for equal matrices, dense or sparse."""
+    if not np.ndim(value):
+        return repr(value)
+    arrays = [*value.nonzero(), value.data] if hasattr(value, "tocsr") else [value]
+    return sha256(b"".join(np.asarray(array, float).tobytes() for array in arrays)).hexdigest()
 
 
 def to_vertex_count(value: Number) -> int:

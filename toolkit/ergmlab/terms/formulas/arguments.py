@@ -162,7 +162,9 @@ class Arguments:
         if index.dtype != object and not is_call(node, "I"):
             return tuple(levels[k] for k in indexed(index, levels, f"{parameter}="))
         picked = tuple(map(level_text, index.tolist()))
-        if unknown := [level for level in picked if level not in levels]:
+        unknown = [level for level in picked if level not in levels]
+        # As in statnet, an attribute may be given a level that no vertex has, so that several samples can agree.
+        if unknown and (sizes is None or len(unknown) == len(picked)):
             raise InputError(f"there is no level {unknown[0]!r}; the levels are {some(levels, 10)}")
         return picked
 

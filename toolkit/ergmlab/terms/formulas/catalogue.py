@@ -8,13 +8,15 @@ from functools import partial
 from typing import Literal, NamedTuple, TypeVar
 
 from ergmlab.errors import InputError
+from ergmlab.graphs.motif_names import MAX_MOTIF_VERTICES
 from ergmlab.graphs.motifs import as_motif
+from ergmlab.terms.attributes import Attribute
 from ergmlab.terms.degrees import DegreeTerm
 from ergmlab.terms.formulas.arguments import Arguments
 from ergmlab.terms.formulas.syntax import as_text
 from ergmlab.terms.pairs import AbsDiff, Form, NodeCov, NodeFactor, NodeMatch, NodeMix, Sociality
 from ergmlab.terms.partners import PartnerTerm
-from ergmlab.terms.scores import Between, Geometric
+from ergmlab.terms.scores import Between, Geometric, Subsets
 from ergmlab.terms.statnet import statnet_term
 from ergmlab.terms.term import Term
 
@@ -67,7 +69,10 @@ def _count(arguments: Arguments, name: str) -> list[Term]:
 @_simple("kstar", "k attr levels")
 def _kstar(arguments: Arguments) -> list[Term]:
     arguments.refuse("attr", "levels")
-    return [statnet_term(f"kstar{k}") for k in arguments.whole_numbers("k", 1)]
+    return [
+        statnet_term(f"kstar{k}") if k < MAX_MOTIF_VERTICES else DegreeTerm((Subsets(f"kstar{k}", k),))
+        for k in arguments.whole_numbers("k", 1)
+    ]
 
 
 @_simple("cycle", "k semi")
@@ -154,9 +159,10 @@ def _form(arguments: Arguments) -> Form:
 
 @_of_pairs("nodecov nodemain", "attr")
 def _nodecov(arguments: Arguments) -> list[Term]:
-    attribute = arguments.attribute()
-    attribute.numbers(arguments.scope.graphs.vertex_data)
-    return [NodeCov(attribute, form=_form(arguments))]
+    attributes = [Attribute((part,)) for part in arguments.attribute().parts]  # several give a statistic each
+    for attribute in attributes:
+        attribute.numbers(arguments.scope.graphs.vertex_data)
+    return [NodeCov(attribute, form=_form(arguments)) for attribute in attributes]
 
 
 @_of_pairs("absdiff", "attr pow")

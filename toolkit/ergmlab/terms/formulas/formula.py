@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import inspect
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
+from ergmlab._base.arguments import Number, to_fraction
 from ergmlab._base.arrays import Indices
 from ergmlab._base.caching import cached_property
+from ergmlab._base.wording import some
 from ergmlab.errors import InputError, LimitError
 from ergmlab.graphs.motifs import Motif
 from ergmlab.graphs.sample import GraphSample, GraphsLike, as_sample
@@ -140,6 +143,26 @@ class BoundFormula:
             )
         return tuple((part.term, part.fixed) for part in self.parts if part.fixed is not None)
 
+    def paired(self, coefficients: Sequence[Number] | Mapping[str, Number]) -> list[tuple[Term, list[Number]]]:
+        """Return each term with its coefficients, offsets included. One of -inf acts on the sample space, and is 0.
+
+        `coefficients` holds one for each of `names`, in order or by name.
+        """
+        remaining = iter(in_order(coefficients, self.names))
+        pairs = [(term, [next(remaining) for _ in term.names]) for term in self.terms]
+        return pairs + [(term, [0 if math.isinf(beta) else beta for beta in fixed]) for term, fixed in self.offsets]
+
+    def with_offsets_among(self, coefficients: Sequence[Number] | Mapping[str, Number]) -> tuple[Self, list[Number]]:
+        """Fix the offsets from coefficients for `all_names`, as statnet lists them, and return the free ones too."""
+        remaining = iter(in_order(coefficients, self.all_names))
+        parts = []
+        free: list[Number] = []
+        for part in self.parts:
+            own = [next(remaining) for _ in part.names]
+            parts.append(part._replace(fixed=tuple(map(_offset_coefficient, own))) if part.is_offset else part)
+            free += [] if part.is_offset else own
+        return replace(self, parts=tuple(parts)), free
+
     @cached_property
     def groups(self) -> dict[Vertices, Indices]:
         """The positions of the graphs that the terms cannot tell apart before their edges are known.
@@ -177,6 +200,29 @@ def bind_formula(formula: FormulaLike, graphs: GraphsLike, *, weighted: bool | N
         else:
             parts.append(Part(piece if isinstance(piece, Term) else statnet_term(piece)))
     return BoundFormula(tuple(parts), sample, weighted)
+
+
+def in_order(coefficients: Sequence[Number] | Mapping[str, Number], names: Sequence[str]) -> list[Number]:
+    """Return a coefficient for each name, from a list in that order or from a mapping."""
+    if hasattr(coefficients, "items"):
+        by_name = dict(coefficients.items())
+        if strange := [name for name in by_name if name not in names]:
+            raise InputError(f"the formula has no statistic {strange[0]!r}; it has {some(names, 20)}")
+        if lacking := [name for name in names if name not in by_name]:
+            raise InputError(f"there is no coefficient for {some(lacking)}")
+        if len(by_name) < len(names):
+            raise InputError("two statistics have one name, so give the coefficients as a list")
+        return [by_name[name] for name in names]
+    listed = np.ravel(np.array(coefficients, object)).tolist()
+    if len(listed) != len(names):
+        raise InputError(f"the formula takes {len(names):,} coefficients, for {some(names, 20)}; got {len(listed):,}")
+    return listed
+
+
+def _offset_coefficient(value: Number) -> float:
+    if str(value).lower().lstrip("+-") == "inf":
+        return float(str(value))
+    return float(to_fraction(value, "the coefficient of an offset"))
 
 
 def _calls(formula: Node) -> Iterator[Call]:
