@@ -1,4 +1,4 @@
-"""Laws and models written as text, such as ``Poisson(4/3)`` or ``poisson:4/3``. Nothing is evaluated."""
+"""Laws, models and nulls written as text, such as ``Poisson(4/3)`` or ``same-blocks:Grade``. Nothing is evaluated."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from ergmlab.errors import InputError
 
 if TYPE_CHECKING:
+    from ergmlab.inference.testing.nulls import Null
     from ergmlab.measures.base import Measure
     from ergmlab.models.ergm import ERGM, Model
 
@@ -28,6 +29,13 @@ _MODULES = {
 }
 _KNOWN = {title.lower(): (module, title) for module, titles in _MODULES.items() for title in titles}
 _ALIASES = {"g": "erdosrenyi", "gnp": "erdosrenyi", "er": "erdosrenyi", "gaussian": "normal", "statnet": "ergm"}
+_EXAMPLES = (
+    "G(22,1/10), ERGM(edge=-1,triangle=1/2,n=30), Poisson(4/3), Discrete(0=1/4,2=3/4) or another of "
+    + ", ".join(title for _, title in _KNOWN.values())
+)
+_KNOWN |= {alias: _KNOWN[name] for alias, name in _ALIASES.items()}
+_CONDITIONAL = {title.lower(): title for title in ("SameEdges", "SameDegrees", "SameBlocks", "ShuffledWeights")}
+_NUMBER = re.compile(r"\s*[-+.\d]")
 _CALL = re.compile(r"(?P<name>[\w-]+)\s*(?:\((?P<bracketed>.*)\)|:(?P<after_colon>.*))?")
 # A key may hold commas, as K2,3 does, and a value may have arguments of its own, as Binomial(2,1/2) does.
 _KEY_AND_VALUE = re.compile(r"([^=]+)=([^,()=]+(?:\([^()]*\))?)(?:,|$)")
@@ -36,17 +44,12 @@ _LONGEST_MODEL = 5000  # that pattern takes quadratic time on text that does not
 
 def parse_spec(text: str) -> Spec:
     """Return the law or model that `text` names; text that starts as a number comes back as it is."""
-    if re.match(r"\s*[-+.\d]", text):
+    if _NUMBER.match(text):
         return text
-    call = _CALL.fullmatch(text.strip())
-    name = re.sub("[-_]", "", call["name"].lower()) if call else ""
-    if call is None or _ALIASES.get(name, name) not in _KNOWN:
-        raise InputError(
-            f"cannot read {text[:60]!r} as a law or a model; write G(22,1/10), ERGM(edge=-1,triangle=1/2,n=30), "
-            f"Poisson(4/3), Discrete(0=1/4,2=3/4) or another of {', '.join(title for _, title in _KNOWN.values())}"
-        )
-    module, title = _KNOWN[_ALIASES.get(name, name)]
-    arguments = call["bracketed"] or call["after_colon"] or ""
+    name, arguments = _name_and_arguments(text)
+    if name not in _KNOWN:
+        raise InputError(f"cannot read {text[:60]!r} as a law or a model; write {_EXAMPLES}")
+    module, title = _KNOWN[name]
     if title == "ERGM":
         return _ergm(arguments, is_statnet=name == "statnet")
     build: Callable[..., Spec] = getattr(importlib.import_module(module), title)
@@ -65,10 +68,44 @@ def parse_spec(text: str) -> Spec:
     return build(*positional, **named)
 
 
-def parse_null(text: str, motifs: tuple[str, ...]) -> Spec | list[str]:
-    """Return what `parse_spec` does, but a list of means if there are several motifs."""
+def parse_null(text: str, motifs: tuple[str, ...] = ()) -> Null | Spec | list[str]:
+    """Return a conditional null, or else what `parse_spec` does, but a list of means if there are several motifs."""
+    name, arguments = _name_and_arguments(text)
+    if name in _CONDITIONAL:
+        return _conditional_null(_CONDITIONAL[name], arguments.strip())
+    if name == "simulated":
+        raise InputError("Simulated takes a Python function, so it cannot be written as text; use it from Python")
+    if name not in _KNOWN and not _NUMBER.match(text):
+        raise InputError(
+            f"cannot read {text[:60]!r} as a null; write SameEdges, SameDegrees, SameBlocks(ATTRIBUTE), "
+            f"ShuffledWeights, a mean, or a law or a model: {_EXAMPLES}"
+        )
     null = parse_spec(text)
     return null.split(",") if len(motifs) > 1 and isinstance(null, str) else null
+
+
+def _name_and_arguments(text: str) -> tuple[str, str]:
+    """Split a call. The name comes in lower case, without hyphens or underscores, and is empty if this is no call."""
+    call = _CALL.fullmatch(text.strip())
+    if call is None:
+        return "", ""
+    return re.sub("[-_]", "", call["name"].lower()), call["bracketed"] or call["after_colon"] or ""
+
+
+def _conditional_null(title: str, argument: str) -> Null:
+    from ergmlab.inference.testing.conditional import hypotheses
+
+    if title == "SameBlocks":
+        attribute = re.sub(r"^attribute\s*=\s*", "", argument).strip("'\"")
+        if not attribute:
+            raise InputError("SameBlocks needs the name of a vertex attribute, as in SameBlocks(Grade)")
+        return hypotheses.SameBlocks(attribute)
+    if title == "SameDegrees" and (sweeps := re.fullmatch(r"n_sweeps\s*=\s*(\d{1,9})", argument)):
+        return hypotheses.SameDegrees(n_sweeps=int(sweeps[1]))
+    if argument:
+        allowed = "only n_sweeps=" if title == "SameDegrees" else "nothing in its brackets"
+        raise InputError(f"{title} takes {allowed}, got {argument[:60]!r}")
+    return getattr(hypotheses, title)()
 
 
 def parse_law(text: str, option: str) -> Measure:

@@ -1,9 +1,9 @@
 """The test of one sample against a null that can be drawn from. `gof_test` runs it once, and a study on batches.
 
-One statistic with a known discrete law gets an exact p-value, from `exact.tails`. Otherwise the null draws tables like
-the data's, and the p-value is the share that rank at least as far out (`rankings`, `resampling`). One statistic has a
-direction and so two tails. Several are ranked by a quadratic form, of which only the upper tail speaks against the
-null.
+One statistic with a known discrete law gets an exact p-value, from `exact.tails`, and so do small graphs that each have
+a law of their own (`enumerated`). Otherwise the null draws tables like the data's, and the p-value is the share that
+rank at least as far out (`rankings`, `resampling`). One statistic has a direction and so two tails. Several are ranked
+by a quadratic form, of which only the upper tail speaks against the null.
 """
 
 from __future__ import annotations
@@ -29,6 +29,7 @@ from ergmlab.inference.testing.calibration import (
     Statistic,
     statistics_to_calibrate,
 )
+from ergmlab.inference.testing.enumerated import exact_calibration, law_of_sample, law_of_total
 from ergmlab.inference.testing.extremes import Scores
 from ergmlab.inference.testing.nulls import BoundNull
 from ergmlab.inference.testing.observations import Column, Observations
@@ -67,9 +68,11 @@ class NullTest:
     def scores(self, tables: ExactValues, statistic: Statistic | None = None) -> Scores:
         """Score a batch [size, graphs, statistics], by the test's own statistic unless another is named."""
         by_mean = (statistic or self.statistic) == "mean"
+        if self.has_one_statistic and by_mean:
+            return total_scores(tables[..., 0], self.null.h0[0])
         tables = self.null.aligned(tables)
         if self.has_one_statistic:
-            return (total_scores if by_mean else multiplier_scores)(tables[..., 0], self.null.h0[0])
+            return multiplier_scores(tables[..., 0], self.null.h0[0])
         offsets = offsets_from(tables, self.null.h0)
         return self.joint.by_mean(offsets) if by_mean else self.joint.by_multiplier(offsets)
 
@@ -84,6 +87,8 @@ class NullTest:
         self, data: Observations, method: str, n_resamples: int | None, rng: np.random.Generator
     ) -> list[Calibration]:
         """Return the p-value by each of `statistics_to_calibrate`."""
+        if method != "monte-carlo" and (listed := self._enumerated(data, required=method == "exact")):
+            return listed
         try:
             if law := self.exact_law(method):
                 return [self._exact(law, data.columns[0], name) for name in statistics_to_calibrate(self.statistic)]
@@ -91,6 +96,24 @@ class NullTest:
             if method == "exact":
                 raise
         return self._simulated(data, n_resamples, rng)
+
+    def _enumerated(self, data: Observations, *, required: bool) -> list[Calibration] | None:
+        """Return exact p-values from the law of each graph, if the samples or their totals are few enough to list."""
+        laws = self.null.outcomes(required=required)
+        if laws is None:
+            return None
+        observed = _in_the_form_of_draws(data.table)[None]
+        if self.has_one_statistic and self.statistic == "mean" and (totals := law_of_total(laws)):
+            ranking = partial(total_scores, h0=len(data) * self.null.h0[0])
+            reference, own = ranking(totals.values), ranking(observed.sum(axis=1))
+            return [exact_calibration(reference, totals.ways, own, self.tail)]
+        samples = law_of_sample(laws, required=required)
+        if samples is None:
+            return None
+        return [
+            exact_calibration(self.scores(samples.values, name), samples.ways, self.scores(observed, name), self.tail)
+            for name in statistics_to_calibrate(self.statistic)
+        ]
 
     def exact_tail(
         self, law: DiscreteMeasure, values: Tally, side: Side, statistic: Statistic | None = None
@@ -135,7 +158,7 @@ class NullTest:
         first, *others = monte_carlo(
             [partial(self.scores, statistic=name) for name in statistics_to_calibrate(self.statistic)],
             _in_the_form_of_draws(data.table)[None],
-            draw=partial(self.null.draw, rng=rng),
+            draw=self.null.replicates(n_resamples, rng),
             n_resamples=n_resamples,
             batch_size=replicates_in_a_batch(data.table.size, self.null.work, n_resamples),
             alternative=self.tail,

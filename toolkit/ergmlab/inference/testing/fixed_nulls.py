@@ -103,6 +103,10 @@ class IndependentDraws(BoundNull):
         return self.n_graphs * (1 if isinstance(self.source, Measure) else graph_size(self.source))
 
     @property
+    def exact_h0(self) -> list[Fraction | None]:
+        return [None if marginal.is_estimated else marginal.mean for marginal in self.marginals]
+
+    @property
     def mean_stderr(self) -> Floats:
         return np.array([marginal.mean_stderr for marginal in self.marginals])
 

@@ -16,7 +16,6 @@ from ergmlab._base.arrays import ExactValues, Floats
 from ergmlab._base.caching import cached_property
 from ergmlab._base.typesetting import show
 from ergmlab.errors import InputError
-from ergmlab.graphs.motifs import MotifLike
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.inference.maxent.values import as_mean
 from ergmlab.inference.maxent.vector_multiplier import Tilt, as_target
@@ -41,7 +40,7 @@ from ergmlab.inference.testing.intervals import (
 from ergmlab.inference.testing.marginals import Source
 from ergmlab.inference.testing.mean_only import calibrate_by_means
 from ergmlab.inference.testing.nulls import Null
-from ergmlab.inference.testing.observations import DataLike, Observations, as_data, chosen_terms, observe
+from ergmlab.inference.testing.observations import DataLike, Observations, Tested, as_data, chosen_terms, observe
 from ergmlab.inference.testing.options import DRAWN_METHODS, MEAN_ONLY_METHODS, checked_options
 from ergmlab.inference.testing.outcome import GoodnessOfFit, VectorOutcome, verdict_fields
 from ergmlab.inference.testing.reweighting import notes_on_relations, root_and_weights, root_if_any, tilt_of
@@ -49,13 +48,13 @@ from ergmlab.inference.testing.sizes import Sizes
 from ergmlab.terms.term import Term, names_of
 
 NullLike: TypeAlias = "Null | Source | Number | Sequence[Number]"
-"""A model, a law of the count, or only the mean of each count."""
+"""A conditional null, a model, a law of the count, or only the mean of each count."""
 
 
 def gof_test(
     data: DataLike,
     null: NullLike,
-    motif: MotifLike | None = None,
+    motif: Tested | None = None,
     alternative: Alternative = "two-sided",
     statistic: Statistic = "mean",
     method: str = "auto",
@@ -63,25 +62,27 @@ def gof_test(
     *,
     n_resamples: int | None = None,
     sizes: Sizes = "equal",
-    motifs: Iterable[MotifLike] | None = None,
+    motifs: Iterable[Tested] | None = None,
+    weighted: bool = False,
 ) -> GoodnessOfFit | VectorOutcome:
     """Test whether the motif counts of a sample of graphs fit a null.
 
-    Under a model or a law the level is right at every sample size.
+    Under a conditional null, a model or a law, the level is right at every sample size.
 
     Parameters
     ----------
     data : graphs, or a sequence of their counts
-    null : model, law or number
-        A number is the mean count h0, with nothing else assumed.
-    motif : motif, default "triangle"
+    null : conditional null, model, law or number
+        A conditional null such as `SameEdges` compares each graph with random graphs like it, so sizes and densities
+        may differ, and one graph is enough. A number is the mean count h0, with nothing else assumed.
+    motif : motif or Term, default "triangle"
     alternative : {"two-sided", "greater", "less"}
         "greater" means more copies than the null expects. Two-sided is twice the smaller tail.
     statistic : {"mean", "multiplier"}
         The mean gives the most powerful test against the ERGM that adds the motif to the null. The multiplier is the
         statistic of [1]_, for which a very large count is weak evidence.
     method : str
-        For a model or a law, "exact" or "monte-carlo"; "auto" takes the exact law when it is cheap. For a number,
+        "exact" or "monte-carlo"; "auto" takes the exact law when it is cheap. For a null that is a number,
         "bootstrap" or "bound"; "auto" takes the bootstrap when 10 values lie on each side of h0. "chi-square" is the
         limit in large samples.
     rng : int or numpy.random.Generator, optional
@@ -94,6 +95,8 @@ def gof_test(
     motifs : list of motifs, optional
         Test several motifs at once, in place of `motif`. Counts are then an array [graphs, motifs], and a null that is
         not a model is a mean for each motif.
+    weighted : bool, default False
+        Measure each motif by its `density`, which multiplies the weights on its edges, in place of its count.
 
     Returns
     -------
@@ -110,6 +113,7 @@ def gof_test(
 
     See Also
     --------
+    SameEdges, SameDegrees, SameBlocks, ShuffledWeights, Simulated : The conditional nulls.
     two_sample_test : Compare two samples with each other.
     score_test : Test a model that was fitted to the same graphs.
     study, sample_size : The size and power of this test.
@@ -129,7 +133,7 @@ def gof_test(
     >>> result.method, round(result.statistic, 6), round(result.pvalue, 3)
     ('exact', 0.348713, 0.114)
     """
-    terms = chosen_terms(motif, motifs)
+    terms = chosen_terms(motif, motifs, weighted=weighted)
     sample = as_data(data, "data", terms, is_table=motifs is not None)
     return fit_to_null(sample, null, terms, alternative, statistic, method, rng, n_resamples, sizes)
 
@@ -140,6 +144,8 @@ def as_null(null: NullLike, terms: Sequence[Term]) -> Null | list[Fraction]:
         return null
     if isinstance(null, Source):
         return FixedNull(null)
+    if isinstance(null, type) and issubclass(null, Null):
+        raise InputError(f"the null {null.__name__} needs its brackets, as in {null.__name__}()")
     if hasattr(null, "model"):
         raise InputError("to test a fit on its own data use score_test(fit), which refits; for new data pass fit.model")
     n_statistics = len(names_of(terms))

@@ -52,12 +52,15 @@ class Marginal(ABC):
     whole_numbers : bool
     exact_is_cheap : bool
         Whether `exact_law` answers within seconds.
+    is_estimated : bool
+        Whether the mean comes from a simulation.
     """
 
     source: Source
     support: tuple[Fraction | float, Fraction | float] = (-math.inf, math.inf)
     whole_numbers = False
     exact_is_cheap = False
+    is_estimated = False
 
     @property
     @abstractmethod
@@ -133,6 +136,7 @@ class _Simulated(Marginal):
     """Any statistic under any model. Its mean is estimated."""
 
     source: Model
+    is_estimated = True
 
     def __init__(self, model: Model, term: Term, position: int = 0) -> None:
         self.source = model

@@ -18,11 +18,13 @@ from ergmlab.graphs.motifs import MotifLike, as_motif, as_motifs
 from ergmlab.graphs.sample import GraphSample, GraphsLike, as_sample
 from ergmlab.inference.maxent.values import LARGEST_VALUE, Tally, Values, as_values, listed
 from ergmlab.inference.testing.sizes import Sizes, notes_on_sizes, require_one_size
-from ergmlab.terms.count import Count
+from ergmlab.inference.testing.tested_terms import WeightedDensity
+from ergmlab.terms.count import Count, CountSum
 from ergmlab.terms.term import Term, names_of
 
 DataLike: TypeAlias = "GraphsLike | Values"
 """Graphs, or the values of the statistics that were measured on them."""
+Tested: TypeAlias = "MotifLike | Term"
 
 _UNITS = {"equal": "count", "ignore": "count", "normalize": "share", "per-vertex": "count per vertex"}
 
@@ -82,16 +84,29 @@ class Observations:
         return np.column_stack([column.values for column in self.columns])
 
 
-def chosen_terms(motif: MotifLike | None, motifs: Iterable[MotifLike] | None) -> tuple[Term, ...]:
-    """Return what a test measures: the count of `motif`, those of `motifs`, or by default that of triangles."""
-    if motifs is None:
-        return (Count(as_motif("triangle" if motif is None else motif)),)
-    if motif is not None:
+def chosen_terms(
+    motif: Tested | None,
+    motifs: Iterable[Tested] | None,
+    *,
+    weighted: bool = False,
+    formula: str | None = None,
+    like: GraphSample | None = None,
+) -> tuple[Term, ...]:
+    """Return what a test measures: `motif`, `motifs`, the terms of a formula, or by default triangles.
+
+    A motif is measured by its count or, if `weighted`, its density. A formula reads its levels from the graphs `like`.
+    """
+    if motif is not None and motifs is not None:
         raise InputError(f"give either motif= or motifs=, not both; to test {motif!r:.40} too, add it to motifs")
-    terms = tuple(map(Count, as_motifs(motifs)))
-    if not terms:
+    if motifs is None:
+        asked = ["triangle" if motif is None else motif]
+    else:
+        is_a_list = isinstance(motifs, Iterable) and not isinstance(motifs, str) and not hasattr(motifs, "is_directed")
+        asked = list(motifs if is_a_list else [motifs] if isinstance(motifs, Term) else as_motifs(motifs))
+    if not asked:
         raise InputError("motifs must hold at least one motif")
-    return terms
+    measure = WeightedDensity if weighted else Count
+    return tuple(one if isinstance(one, Term) else measure(as_motif(one)) for one in asked)
 
 
 def as_data(data: DataLike, name: str, terms: Sequence[Term], *, is_table: bool = False) -> GraphSample | ExactValues:
@@ -158,9 +173,10 @@ def observe(
         if not isinstance(sample, GraphSample):
             return Observations(tuple(map(_given_column, sample.T)), names)
         columns = tuple(column for term in terms for column in _measure(term, sample, rule))
-        counts_copies = any(isinstance(term, Count) for term in terms)
+        counts_copies = any(isinstance(term, CountSum) for term in terms)
+        unit = _UNITS[rule] if all(isinstance(term, Count) for term in terms) else "value"
         notes = counting_notes(sample) if counts_copies else sample.notes
-        return Observations(columns, names, (*notes, *size_notes), _UNITS[rule])
+        return Observations(columns, names, (*notes, *size_notes), unit)
 
     return [observed(sample) for sample in samples]
 

@@ -27,7 +27,9 @@ BATCH_VALUES = 1 << 21
 MOST_FOR_AN_INTERVAL = 99_999
 """Further replicates would hardly move the end of an interval, so their scores are not kept."""
 
-# Work is counted in random numbers drawn, of which a core draws about 1e8 in a second.
+WORK_IN_A_SECOND = 1e8
+"""Work is counted in random numbers drawn, of which a core draws about this many in a second."""
+_MOST_SECONDS = 86_400
 _CHEAP_WORK = 1e8
 _BEARABLE_WORK = 3e9
 _WORK_BETWEEN_REPORTS = 2e7
@@ -43,6 +45,15 @@ def resample_count(n_resamples: int | None, work_each: float) -> int:
     if 9999 * work_each <= _CHEAP_WORK:
         return 9999
     return 999 if 999 * work_each <= _BEARABLE_WORK else 199
+
+
+def require_time(seconds: float) -> None:
+    """Refuse replicates that are estimated to take this long, if that is more than a day."""
+    if seconds > _MOST_SECONDS:
+        raise LimitError(
+            f"the replicates would take about {seconds / _MOST_SECONDS:,.1f} days, past the limit of one day; "
+            "use fewer resamples, sparser graphs or smaller motifs"
+        )
 
 
 def replicates_in_a_batch(values_each: int, work_each: float = 0.0, n_resamples: int = 0) -> int:

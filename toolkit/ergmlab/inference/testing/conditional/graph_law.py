@@ -1,0 +1,84 @@
+"""The law that a conditional null gives one graph."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import TypeAlias
+
+from ergmlab._base.caching import cached_property
+from ergmlab.graphs.sample import GraphSample
+from ergmlab.inference.testing.conditional.overlays import Sum, as_sums
+from ergmlab.inference.testing.enumerated import Outcomes
+from ergmlab.sampling.batches import Batch
+from ergmlab.sampling.jobs import Job
+from ergmlab.terms.term import Term
+from ergmlab.terms.vertices import Vertices
+
+Stream: TypeAlias = Callable[[int, Job], Batch | GraphSample]
+"""Each call gives the next so many graphs."""
+
+
+class GraphLaw(ABC):
+    """The law of a graph, given the features of it that the null keeps.
+
+    Nothing but `stream` may depend on any other feature of the graph. Then the means, the ranking and the number of
+    replicates would be the same for every draw as for the data, which is what makes the p-value exact.
+
+    Attributes
+    ----------
+    graph : GraphSample
+        A sample of one.
+    n, n_edges : int
+    is_chain : bool
+        Whether `stream` is a reversible Markov chain that starts from the graph. Otherwise its draws are independent.
+    calls_user : bool
+        Whether `stream` runs the user's code, which must then stay on the user's thread.
+    """
+
+    is_chain = False
+    calls_user = False
+
+    def __init__(self, graph: GraphSample) -> None:
+        self.graph = graph
+        self.n = int(graph.n_vertices[0])
+        self.n_edges = len(graph.edges.low)
+
+    @cached_property
+    def vertices(self) -> Vertices:
+        return Vertices.of(self.graph)
+
+    @property
+    def seconds(self) -> float:
+        """A rough time for one draw."""
+        return 2e-8 * self.n_edges + 5e-9 * self.n + 1e-7
+
+    @abstractmethod
+    def stream(self) -> Stream:
+        """Start a new run of draws."""
+
+    def separate_stream(self, job: Job) -> Stream:
+        """Start a run that knows only what the null keeps."""
+        return self.stream()
+
+    def mean_of_sum(self, over_maps: Sum) -> Fraction | None:
+        """Return the exact mean of a sum over maps, without its factor, if a formula gives it quickly."""
+        return None
+
+    def moment(self, term: Term, power: int) -> Fraction | None:
+        """Return the exact mean of a term's one statistic, or of its square, if there is a formula for it."""
+        sums = as_sums(term, max(self.n, 1), power)
+        if sums is None:
+            return None
+        total = Fraction(0)
+        for part in sums:
+            mean = self.mean_of_sum(part)
+            if mean is None:
+                return None
+            total += part.factor * mean
+        return total
+
+    def outcomes(self, terms: Sequence[Term], most_graphs: int) -> Outcomes | None:
+        """Return the exact law of the statistics, unless it takes the listing of more than so many graphs."""
+        return None

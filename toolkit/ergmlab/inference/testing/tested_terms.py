@@ -1,0 +1,68 @@
+"""The weighted density as a term that a test can measure, and the values of any terms in a null's draws."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from ergmlab._base.arrays import ExactValues, Floats
+from ergmlab.graphs.densities.density import density
+from ergmlab.graphs.motifs import Motif
+from ergmlab.graphs.sample import GraphSample
+from ergmlab.sampling.batches import Batch
+from ergmlab.terms.count import Count, CountSum
+from ergmlab.terms.density import Density
+from ergmlab.terms.term import Drawn, Term
+from ergmlab.terms.vertices import Vertices
+
+
+@dataclass(frozen=True)
+class WeightedDensity(Density):
+    """The homomorphism density t(H) itself, without the factor n^2 that it has in a model."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (f"{self.motif} density",)
+
+    def values(self, graphs: GraphSample) -> ExactValues:
+        return density(self.motif, graphs)[:, None]
+
+    def drawn_values(self, drawn: Drawn) -> Floats:
+        return drawn.density(self.motif)[:, None]
+
+    def as_densities(self, n: int | None, *, is_simple: bool) -> list[dict[Motif, Fraction]]:
+        return [{self.motif: Fraction(1, (n or 1) ** 2)}]
+
+    def _scale(self, vertices: Vertices) -> float:
+        return float(vertices.n) ** -self.motif.n_vertices
+
+
+def values_in(graphs: Batch | GraphSample, terms: Sequence[Term]) -> ExactValues:
+    """Return the statistics [graphs, names] of some graphs. Counts stay exact."""
+    return np.column_stack([_values_of(term, graphs) for term in terms])
+
+
+def _values_of(term: Term, batch: Batch | GraphSample) -> ExactValues:
+    if isinstance(batch, GraphSample):
+        return term.values(batch)
+    if isinstance(term, Count):
+        return batch.count(term.motif)
+    return term.values(batch.graphs) if isinstance(term, CountSum) else term.drawn_values(batch)
+
+
+def seconds_to_measure(terms: Sequence[Term], n: int, n_edges: int) -> float:
+    """Estimate the time of the terms' values in one graph. It sets the default number of replicates, and no result."""
+    degree = 2 * n_edges / max(n, 1)
+    nanoseconds = 0.0
+    for term in terms:
+        size = term.motif.n_vertices if isinstance(term, Count | Density) else 4
+        if isinstance(term, Density):  # matrix products, dense or sparse
+            nanoseconds += min(2 * n**2 + 0.05 * (size - 2) * n**3, 100 * n_edges * (1 + degree) * (size - 1))
+        elif size <= 3:
+            nanoseconds += 3 * n_edges + 3 * n
+        else:  # a search counts its last two vertices at once, 64 at a time
+            nanoseconds += 20 * n_edges * (1 + degree / 16) * (1 + degree / 4) ** max(size - 5, 0) * (size - 3)
+    return 1e-9 * nanoseconds
