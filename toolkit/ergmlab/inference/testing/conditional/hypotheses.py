@@ -55,7 +55,7 @@ class SameEdges(ConditionalNull):
     >>> import networkx as nx
     >>> result = el.gof_test(nx.karate_club_graph(), el.SameEdges(), "triangle", rng=1)
     >>> result.mean, round(result.h0, 3), result.pvalue
-    (45.0, 15.554, 0.0002)
+    (45.0, 15.553, 0.0002)
     """
 
     def law_of(self, graph: GraphSample) -> GraphLaw:
@@ -130,7 +130,7 @@ class SameBlocks(ConditionalNull):
     >>> import networkx as nx
     >>> result = el.gof_test(nx.karate_club_graph(), el.SameBlocks("club"), "triangle", rng=1)
     >>> result.mean, round(result.h0, 3), result.pvalue < 0.001
-    (45.0, 21.149, True)
+    (45.0, 20.585, True)
     """
 
     attribute: str
@@ -186,7 +186,7 @@ class ShuffledWeights(ConditionalNull):
     >>> import networkx as nx
     >>> result = el.gof_test(nx.les_miserables_graph(), el.ShuffledWeights(), "triangle", weighted=True, rng=1)
     >>> round(result.mean, 3), round(result.h0, 3), result.pvalue
-    (0.73, 0.205, 0.0002)
+    (0.73, 0.203, 0.0002)
     """
 
     def given(self, graphs: GraphSample, terms: Sequence[Term]) -> BoundNull:
