@@ -67,6 +67,11 @@ from .inference.studies.sample_size import SampleSize as SampleSize
 from .inference.studies.sample_size import sample_size as sample_size
 from .inference.studies.study import Study as Study
 from .inference.studies.study import study as study
+from .inference.testing.conditional.hypotheses import SameBlocks as SameBlocks
+from .inference.testing.conditional.hypotheses import SameDegrees as SameDegrees
+from .inference.testing.conditional.hypotheses import SameEdges as SameEdges
+from .inference.testing.conditional.hypotheses import ShuffledWeights as ShuffledWeights
+from .inference.testing.conditional.hypotheses import Simulated as Simulated
 from .inference.testing.gof import gof_test as gof_test
 from .inference.testing.outcome import GoodnessOfFit as GoodnessOfFit
 from .inference.testing.outcome import Outcome as Outcome
