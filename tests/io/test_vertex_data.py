@@ -146,3 +146,8 @@ def test_the_command_line_has_the_options_and_reads_standard_input(tmp_path):
     piped = "t:a:b:weight\n1:ann:bob:3\n1:bob:cy:2\n2:ann:cy:1\n"
     run = CliRunner().invoke(count, ["-", "--motif", "edge", "--json", *options], input=piped)
     assert json.loads(run.stdout) == [{"name": "stdin", "vertices": 4, "count": 2}]
+
+
+def test_attributes_of_the_whole_graph_come_from_graphml(tmp_path):
+    nx.write_graphml(nx.Graph([("a", "b")], day="Monday", week=3, is_wet=True), tmp_path / "g.graphml")
+    assert read_graphs(tmp_path / "g.graphml").graph_data == [{"day": "Monday", "week": 3, "is_wet": True}]

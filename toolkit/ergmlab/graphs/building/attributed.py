@@ -37,7 +37,13 @@ class Listing:
     line_of: Callable[[int], int] = int
     """Turns an entry of `lines` into a line number, where counting lines is left until an error needs one."""
 
-    def add_edge(self, source: Hashable, target: Hashable, directed: bool, line: int) -> None:
+    def add_edge(
+        self, source: Hashable, target: Hashable, directed: bool, line: int, attributes: Mapping[Any, Any] | None = None
+    ) -> None:
+        """`line` is 0 for an edge that stands on no line."""
+        if attributes:
+            for name, value in attributes.items():
+                self.attributes[str(name)][len(self.sources)] = value
         self.sources.append(source)
         self.targets.append(target)
         self.directed.append(directed)
@@ -78,7 +84,7 @@ def attribute_weights(
 
 def from_listing(graph: Listing, place: str, request: Request) -> RawGraphs:
     def where(edge: int) -> str:
-        line = f", line {graph.line_of(graph.lines[edge])}" if graph.lines else ""
+        line = f", line {graph.line_of(graph.lines[edge])}" if graph.lines and graph.lines[edge] else ""
         return f"{place}{line}, edge ({graph.sources[edge]!r}, {graph.targets[edge]!r})"
 
     order, position = _positions(graph, place, request)

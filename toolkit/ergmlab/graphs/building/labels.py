@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Hashable, Sequence
 from itertools import repeat
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,24 @@ def ranks(numbers: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         seen[numbers] = True
         return np.flatnonzero(seen), (np.cumsum(seen, dtype=np.int32) - 1)[numbers]
     return np.unique(numbers, return_inverse=True)
+
+
+def sorted_labels(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Return the labels in order, and the position of each among them. Those held as objects must be distinct."""
+    if labels.dtype != object:
+        return ranks(labels)
+    order = natural_order(list(map(str, labels.tolist())))
+    return labels[order], np.argsort(order)
+
+
+def whole_or_as_given(labels: Sequence[Any]) -> NDArray[Any]:
+    """Hold labels from memory as integers if all are whole numbers."""
+    return np.array(labels, dtype=np.int64) if all(map(_is_whole, labels)) else label_array(labels)
+
+
+def _is_whole(label: Any) -> bool:
+    is_whole = isinstance(label, Integral) or (isinstance(label, float | np.floating) and float(label).is_integer())
+    return is_whole and abs(label) < 2**62
 
 
 def look_alikes(labels: Collection[str]) -> str | None:

@@ -27,7 +27,8 @@ def is_symmetric(stack: NDArray[Any]) -> bool:
 
 def check_square(shape: Sequence[int], place: str, request: Request) -> None:
     if len(shape) != 2 or shape[0] != shape[1]:
-        raise request.error(f"{place}: an adjacency matrix must be square, but this has shape {tuple(shape)}")
+        advice = "; transpose it if each column is an edge" if len(shape) == 2 and shape[0] == 2 else ""
+        raise request.error(f"{place}: an adjacency matrix must be square, but this has shape {tuple(shape)}{advice}")
     check_size(shape[0], place)
 
 

@@ -148,7 +148,7 @@ def _is_row(item: Any) -> bool:
 
 def _from_list(items: list[Any], place: str, request: Request, format: str | None, depth: int) -> Iterator[RawGraphs]:
     if not items and depth:  # One graph of several, with no edges.
-        yield from_rows(ColumnRows([np.zeros(0, int)] * 2, [], place), None, request)
+        yield from_rows(ColumnRows.empty(place), None, request)
     elif items and all(isinstance(item, dict) and all(map(_is_scalar, item.values())) for item in items):
         names = list(dict.fromkeys(name for item in items for name in item))  # One record for each edge.
         columns = [label_array([item.get(name) for item in items]) for name in names]
@@ -172,13 +172,11 @@ def _is_stack(items: list[Any]) -> bool:
 
 
 def _networkx_listing(graph: Any) -> Listing:
-    listing = Listing(vertices=list(graph), directed=[graph.is_directed()], graph_data=graph.graph)
-    listing.vertex_data = from_records(data for _, data in graph.nodes(data=True))
-    for position, (source, target, data) in enumerate(graph.edges(data=True)):
-        listing.sources.append(source)
-        listing.targets.append(target)
-        for name in data:
-            listing.attributes[str(name)][position] = data[name]
+    vertex_data = from_records(data for _, data in graph.nodes(data=True))
+    listing = Listing(vertices=list(graph), vertex_data=vertex_data, graph_data=graph.graph)
+    is_directed = graph.is_directed()
+    for source, target, data in graph.edges(data=True):
+        listing.add_edge(source, target, is_directed, 0, data)
     return listing
 
 

@@ -21,7 +21,7 @@ from ergmlab.errors import InputError
 from ergmlab.graphs.building.attributed import to_float
 from ergmlab.graphs.building.edge_lists.names import GRAPH_NAMES, find_role, is_label_name
 from ergmlab.graphs.building.frames import DataFrame, frame_columns, frame_index, is_frame
-from ergmlab.graphs.building.labels import label_array, label_text, natural_order
+from ergmlab.graphs.building.labels import label_array, label_text, sorted_labels, whole_or_as_given
 from ergmlab.graphs.building.raw import RawGraphs
 from ergmlab.graphs.building.request import Request
 from ergmlab.graphs.building.vertex_data import attribute_array, from_records, reordered
@@ -148,19 +148,12 @@ class VertexTable:
     ) -> tuple[RawGraphs, NDArray[Any]]:
         """Give each graph of an edge list one vertex for each row, in sorted order. Also return each vertex's row."""
         require_memory(32 * self.n_rows * len(part), "labelling the vertices", "read fewer graphs at a time")
-        labels = attribute_array(self.keys[key])
-        if labels.dtype.kind == "f" and (labels == np.floor(labels)).all():
-            labels = labels.astype(np.int64)
-        if labels.dtype.kind == "i":
-            order = np.argsort(labels)
-        else:
-            labels = label_array(self.keys[key])
-            order = natural_order(list(map(str, labels)))
+        labels, positions = sorted_labels(whole_or_as_given(self.keys[key]))
         added = self.n_rows * len(part) - len(rows)
         request.tally(f"Isolated vertices added from {os.path.basename(self.place)}", added)
         sizes = np.full(len(part), self.n_rows)
-        padded = part.on_vertices(sizes, np.tile(labels[order], len(part)), np.argsort(order)[rows])
-        return padded, np.tile(order, len(part))
+        padded = part.on_vertices(sizes, np.tile(labels, len(part)), positions[rows])
+        return padded, np.tile(np.argsort(positions), len(part))
 
 
 def _word_among_numbers(values: NDArray[Any]) -> str | None:

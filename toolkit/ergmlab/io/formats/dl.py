@@ -137,14 +137,7 @@ def _read_matrices(header: _Header, body: str, source: Source, request: Request)
             continue
         rows: Sequence[Hashable] = header.labels.get("row") or header.labels.get("col") or range(1, n_rows + 1)
         place = f"{source.place}, matrix {name}"
-        raw = from_labelled(
-            values,
-            rows,
-            header.labels.get("col"),
-            place,
-            request,
-            partial(_cell, place),
-        )
+        raw = from_labelled(values, rows, header.labels.get("col"), place, request, partial(_cell, place))
         yield replace(raw, names=[f"{source.stem}_{name}"] if header.n_matrices > 1 else None, place=source.place)
     if relations:
         yield from from_relations(_vertices(header), relations, source, request)
@@ -224,10 +217,9 @@ def _read_lists(header: _Header, body: str, first_line: int, source: Source, req
             if is_edge_list and len(words) > 3:
                 raise GraphFileError(f"{source.place}, line {line}: expected two vertices and at most a weight")
             first = number(words[0], "row", line)
+            weight = words[2] if is_edge_list and words[2:] else "1"
             for word in words[1:2] if is_edge_list else words[1:]:
-                edges = relations[-1]
-                edges.attributes["weight"][len(edges.sources)] = words[2] if is_edge_list and words[2:] else "1"
-                edges.add_edge(first, number(word, "col", line), False, line)
+                relations[-1].add_edge(first, number(word, "col", line), False, line, {"weight": weight})
     if len(relations) == header.n_matrices + 1 and not relations[-1].sources:
         relations.pop()
     if len(relations) != header.n_matrices:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable
 
 from ergmlab.graphs.building.attributed import Listing, from_listing
 from ergmlab.graphs.building.raw import RawGraphs
 from ergmlab.graphs.building.request import Request
-from ergmlab.io.formats.typed import declared_attributes
 from ergmlab.io.formats.xml_stream import Attributes, XmlReader
 from ergmlab.io.sources import Source
 
@@ -29,12 +27,7 @@ class _GexfReader(XmlReader):
         self.is_dynamic = False
         self._graph = Listing(line_of=self.line_of)
         self._edge_type = "undirected"
-        # Each of these is by "node" or "edge", and then by the attribute's id or title.
-        self._titles: dict[str, dict[str, str]] = defaultdict(dict)
-        self._defaults: dict[str, dict[str, str]] = defaultdict(dict)
-        self._values: dict[str, dict[str, dict[int, str]]] = {"node": defaultdict(dict), "edge": self._graph.attributes}
-        self._types: dict[str, str] = {}
-        self._declared_for = "node"
+        self._declaring = self.declared["node"]
         self._title = ""
         self._element: tuple[str, int] | None = None
 
@@ -57,16 +50,14 @@ class _GexfReader(XmlReader):
         self.is_dynamic = attributes.get("mode") == "dynamic"
 
     def _start_declarations(self, attributes: Attributes) -> None:
-        self._declared_for = attributes["class"]
+        self._declaring = self.declared[attributes["class"]]
 
     def _start_declaration(self, attributes: Attributes) -> None:
         self._title = attributes.get("title", attributes["id"])
-        self._titles[self._declared_for][attributes["id"]] = self._title
-        if self._declared_for == "node":
-            self._types[self._title] = attributes.get("type", "string")
+        self._declaring.declare(attributes["id"], self._title, attributes.get("type", "string"))
 
     def _end_default(self) -> None:
-        self._defaults[self._declared_for][self._title] = "".join(self.pieces)
+        self._declaring.defaults[self._title] = "".join(self.pieces)
 
     def _start_node(self, attributes: Attributes) -> None:
         if self._element:
@@ -81,7 +72,7 @@ class _GexfReader(XmlReader):
         is_arc = attributes.get("type", self._edge_type) == "directed"
         self._graph.add_edge(attributes["source"], attributes["target"], is_arc, self.parser.CurrentLineNumber)
         if "weight" in attributes:
-            self._graph.attributes["weight"][position] = attributes["weight"]
+            self.declared["edge"].texts["weight"][position] = attributes["weight"]
 
     def _end_element(self) -> None:
         self._element = None
@@ -91,19 +82,17 @@ class _GexfReader(XmlReader):
             return
         owner, position = self._element
         key = attributes.get("for") or attributes["id"]
-        title = self._titles[owner].get(key, key)
-        if self._values[owner][title].setdefault(position, attributes["value"]) != attributes["value"]:
+        if self.declared[owner].texts_of(key).setdefault(position, attributes["value"]) != attributes["value"]:
+            title = self.declared[owner].names.get(key, key)
             raise self.error(f"the attribute {title!r} changes in time; export the graph at one moment")
 
     def listing(self) -> Listing:
         graph = self._graph
-        defaults = self._defaults["edge"]
-        if "weight" in graph.attributes:  # Gephi leaves out a weight of 1, which is the format's default.
-            defaults = {"weight": "1", **defaults}
-        for name, default in defaults.items():
-            graph.attributes[name] = dict.fromkeys(range(len(graph.sources)), default) | graph.attributes[name]
+        nodes, edges = self.declared["node"], self.declared["edge"]
+        if "weight" in edges.texts:  # Gephi leaves out a weight of 1, which is the format's default.
+            edges.defaults.setdefault("weight", "1")
         if len(set(graph.labels)) < len(graph.labels):  # The ids become the labels, so keep these as an attribute.
-            self._values["node"].setdefault("label", dict(enumerate(map(str, graph.labels))))
-        n = len(graph.vertices)
-        graph.vertex_data = declared_attributes(self._values["node"], n, self._types, self._defaults["node"])
+            nodes.texts.setdefault("label", dict(enumerate(map(str, graph.labels))))
+        graph.attributes = edges.take_texts(len(graph.sources))
+        graph.vertex_data = nodes.take_arrays(len(graph.vertices))
         return graph

@@ -44,7 +44,9 @@ def read_gml(text: str, source: Source, request: Request) -> Iterator[RawGraphs]
             name, opened, outer_fields = open_blocks.pop()
             try:
                 if name == "edge" and len(open_blocks) == 1:
-                    _add_edge(graph, fields, opened)
+                    fields.pop("id", None)
+                    fields.pop("key", None)
+                    graph.add_edge(fields.pop("source"), fields.pop("target"), False, opened, fields)
                 elif name == "node" and len(open_blocks) == 1:
                     graph.vertices.append(fields["id"])
                     nodes.append(fields)
@@ -72,16 +74,6 @@ def read_gml(text: str, source: Source, request: Request) -> Iterator[RawGraphs]
     if open_blocks:
         name, opened, _ = open_blocks[-1]
         raise error(opened, f"this {name!r} block never ends; it may be cut short")
-
-
-def _add_edge(graph: Listing, fields: dict[str, str], token: int) -> None:
-    position = len(graph.sources)
-    graph.sources.append(fields.pop("source"))
-    graph.targets.append(fields.pop("target"))
-    graph.lines.append(token)
-    for name, value in fields.items():
-        if name not in ("id", "key"):
-            graph.attributes[name][position] = value
 
 
 def _describe_vertices(graph: Listing, nodes: list[dict[str, str]]) -> None:

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
-from typing import Any
 
 from ergmlab.graphs.building.attributed import Listing, from_listing
 from ergmlab.graphs.building.raw import RawGraphs
 from ergmlab.graphs.building.request import Request
-from ergmlab.io.formats.typed import declared_attributes
+from ergmlab.io.formats.typed import Declared
 from ergmlab.io.formats.xml_stream import Attributes, XmlReader
 from ergmlab.io.sources import Source
 
@@ -29,15 +27,10 @@ class _GraphmlReader(XmlReader):
         self._graph = Listing()
         self._is_in_graph = False
         self._is_directed = False
-        # A <key> declares an attribute. Each of these is by "node" or "edge", and then by the key's id or name.
-        self._names: dict[str, dict[str, str]] = {"node": {}, "edge": {}}
-        self._defaults: dict[str, dict[str, str]] = {"node": {}, "edge": {}}
-        self._types: dict[str, str] = {}
         self._key: Attributes = {}
-        self._vertex_texts: dict[str, dict[int, str]] = defaultdict(dict)
-        # The open <node> or <edge>: the names of its keys, where its values go, and its position.
-        self._element: tuple[dict[str, str], dict[str, dict[int, Any]], int] | None = None
         self._data_key = ""
+        self._element = "graph", 0
+        """What the next <data> describes, and its position."""
 
     def on_start(self) -> dict[str, Callable[[Attributes], None]]:
         return {
@@ -59,20 +52,17 @@ class _GraphmlReader(XmlReader):
             "data": self._end_data,
         }
 
-    def _owners(self) -> list[str]:
-        return [owner for owner in self._names if self._key.get("for", "all") in (owner, "all")]
+    def _owners(self) -> list[Declared]:
+        return [declared for owner, declared in self.declared.items() if self._key.get("for", "all") in (owner, "all")]
 
     def _start_key(self, key: Attributes) -> None:
         self._key = key
-        name = key.get("attr.name", key["id"])
-        for owner in self._owners():
-            self._names[owner][key["id"]] = name
-        if "node" in self._owners():
-            self._types[name] = key.get("attr.type", "string")
+        for declared in self._owners():
+            declared.declare(key["id"], key.get("attr.name", key["id"]), key.get("attr.type", "string"))
 
     def _end_default(self) -> None:
-        for owner in self._owners():
-            self._defaults[owner][self._names[owner][self._key["id"]]] = "".join(self.pieces)
+        for declared in self._owners():
+            declared.defaults[declared.names[self._key["id"]]] = "".join(self.pieces)
 
     def _refuse_nesting(self, _attributes: Attributes) -> None:
         raise self.error("nested graphs and hyperedges are not simple graphs; flatten them first")
@@ -83,42 +73,34 @@ class _GraphmlReader(XmlReader):
         self._is_in_graph = True
         self._is_directed = attributes.get("edgedefault", "").lower() == "directed"
         self._graph = Listing(line_of=self.line_of)
-        self._vertex_texts = defaultdict(dict)
 
     def _start_node(self, attributes: Attributes) -> None:
-        self._element = self._names["node"], self._vertex_texts, len(self._graph.vertices)
+        self._element = "node", len(self._graph.vertices)
         self._graph.vertices.append(attributes["id"])
 
     def _start_edge(self, attributes: Attributes) -> None:
-        graph = self._graph
-        self._element = self._names["edge"], graph.attributes, len(graph.sources)
-        graph.sources.append(attributes["source"])
-        graph.targets.append(attributes["target"])
-        graph.directed.append(
-            attributes["directed"] in ("true", "1") if "directed" in attributes else self._is_directed
-        )
-        graph.lines.append(self.parser.CurrentLineNumber)
+        self._element = "edge", len(self._graph.sources)
+        is_arc = attributes["directed"] in ("true", "1") if "directed" in attributes else self._is_directed
+        self._graph.add_edge(attributes["source"], attributes["target"], is_arc, self.parser.CurrentLineNumber)
 
     def _end_element(self) -> None:
-        self._element = None
+        self._element = "graph", 0
 
     def _start_data(self, attributes: Attributes) -> None:
         self._data_key = attributes["key"]
         self.pieces.clear()
 
     def _end_data(self) -> None:
-        if self._element:
-            names, values, position = self._element
-            values[names.get(self._data_key, self._data_key)][position] = "".join(self.pieces)
+        owner, position = self._element
+        self.declared[owner].texts_of(self._data_key)[position] = "".join(self.pieces)
 
     def _end_graph(self) -> None:
         graph = self._graph
-        for name, default in self._defaults["edge"].items():
-            graph.attributes[name] = dict.fromkeys(range(len(graph.sources)), default) | graph.attributes[name]
-        if names := self._vertex_texts.get("name"):  # igraph numbers its ids, and keeps the labels here.
+        if names := self.declared["node"].texts.get("name"):  # igraph numbers its ids, and keeps the labels here.
             graph.labels = [names.get(position, vertex) for position, vertex in enumerate(graph.vertices)]
-        n = len(graph.vertices)
-        graph.vertex_data = declared_attributes(self._vertex_texts, n, self._types, self._defaults["node"])
+        graph.vertex_data = self.declared["node"].take_arrays(len(graph.vertices))
+        graph.attributes = self.declared["edge"].take_texts(len(graph.sources))
+        graph.graph_data = {name: values.item() for name, values in self.declared["graph"].take_arrays(1).items()}
         self.graphs.append(graph)
         self._graph = Listing()
         self._is_in_graph = False

@@ -14,6 +14,7 @@ from ergmlab.graphs.building.request import Request
 from ergmlab.graphs.building.vertex_data import from_records
 from ergmlab.io.sources import Source, parsing
 
+_NOT_ATTRIBUTES = ("source", "target", "id", "key", "SUID", "selected")
 _PARTS = {"nodes", "elements"}
 """A JSON object with one of these keys is a graph. In a list, any other is the record of an edge."""
 
@@ -43,19 +44,18 @@ def _listing(graph: dict[str, Any], lists: dict[str, Any]) -> Listing:
         edges = [{**edge, "source": node["id"], "target": edge["id"]} for node, row in rows for edge in row]
     else:
         edges = [edge["data"] if is_cytoscape else edge for edge in lists["edges" if "edges" in lists else "links"]]
-    listing = Listing(directed=[bool(graph.get("directed"))])
+    listing = Listing(graph_data=graph["graph"] if isinstance(graph.get("graph"), dict) else {})
     # networkx's export for Cytoscape has its ids as text, and its edges refer to each node's "value".
     key = "value" if is_cytoscape and "multigraph" in graph else "id"
     listing.vertices = [_hashable(node.get(key, position)) for position, node in enumerate(nodes)]
     if key == "id" and all("name" in node and (is_cytoscape or "id" not in node) for node in nodes):
         listing.labels = [_hashable(node["name"]) for node in nodes]
     listing.vertex_data = from_records({k: v for k, v in node.items() if k not in ("id", key)} for node in nodes)
-    for position, edge in enumerate(edges):
-        listing.sources.append(_hashable(edge["source"]))
-        listing.targets.append(_hashable(edge["target"]))
-        for name, value in edge.items():
-            if name not in ("source", "target", "id", "key", "SUID", "selected"):
-                listing.attributes[name][position] = value
+    for edge in edges:
+        attributes = {name: value for name, value in edge.items() if name not in _NOT_ATTRIBUTES}
+        listing.add_edge(
+            _hashable(edge["source"]), _hashable(edge["target"]), bool(graph.get("directed")), 0, attributes
+        )
     return listing
 
 

@@ -27,10 +27,7 @@ class _Lists:
 
     def add(self, source: str, target: str, line: int, attributes: dict[str, str], relation: str = "") -> None:
         self.vertices.update((source, target))
-        edges = self.relations[relation]
-        for name, value in attributes.items():
-            edges.attributes[name][len(edges.sources)] = value
-        edges.add_edge(source, target, False, line)
+        self.relations[relation].add_edge(source, target, False, line, attributes)
 
     def graphs(self, source: Source, request: Request) -> list[RawGraphs]:
         ordered = sorted(self.vertices, key=natural_key)

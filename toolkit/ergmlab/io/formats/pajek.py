@@ -171,8 +171,7 @@ class _PajekReader:
         is_arc = not self._section.startswith("*edges") and network.n_first_mode is None
         graph = network.relations[relation]
         for source, target, weight in edges:
-            graph.attributes["weight"][len(graph.sources)] = weight.replace(",", ".")
-            graph.add_edge(source, target, is_arc, line)
+            graph.add_edge(source, target, is_arc, line, {"weight": weight.replace(",", ".")})
 
     def _matrix_row(self, words: list[str]) -> list[tuple[int, int, str]]:
         width = self._matrix_shape()[1]

@@ -1,10 +1,11 @@
-"""Vertex attributes that a file gives as text."""
+"""Attributes that a file gives as text."""
 
 from __future__ import annotations
 
 import math
 import re
-from collections.abc import Mapping
+from collections import defaultdict
+from dataclasses import dataclass, field
 from typing import Any
 
 from ergmlab.graphs.building.attributed import to_float
@@ -30,13 +31,34 @@ def _of_type(text: str | None, kind: str) -> Any:
     return number_or_text(text) if kind in _NUMERIC_TYPES else text
 
 
-def declared_attributes(
-    texts: Mapping[str, Mapping[int, str]], n_vertices: int, types: Mapping[str, str], defaults: Mapping[str, str]
-) -> VertexData:
-    """Convert the attributes of an XML file. `texts` gives each by name and by the vertex's position."""
-    data = {}
-    for name in dict.fromkeys([*texts, *defaults]):
-        given = texts.get(name, {})
-        kind = types.get(name, "string").lower()
-        data[name] = attribute_array([_of_type(given.get(k, defaults.get(name)), kind) for k in range(n_vertices)])
-    return data
+@dataclass
+class Declared:
+    """The attributes that an XML file declares for its vertices, its edges or its graphs, and their values."""
+
+    names: dict[str, str] = field(default_factory=dict)
+    """By the id under which the file refers to each."""
+    types: dict[str, str] = field(default_factory=dict)
+    defaults: dict[str, str] = field(default_factory=dict)
+    texts: dict[str, dict[int, str]] = field(default_factory=lambda: defaultdict(dict))
+    """By name, and then by the position of the vertex or edge."""
+
+    def declare(self, key: str, name: str, kind: str) -> None:
+        self.names[key] = name
+        self.types[name] = kind.lower()
+
+    def texts_of(self, key: str) -> dict[int, str]:
+        return self.texts[self.names.get(key, key)]
+
+    def take_texts(self, n_elements: int) -> dict[str, dict[int, str]]:
+        """Return the values with the defaults filled in, and start afresh for the next graph."""
+        texts, self.texts = self.texts, defaultdict(dict)
+        for name, default in self.defaults.items():
+            texts[name] = dict.fromkeys(range(n_elements), default) | texts[name]
+        return texts
+
+    def take_arrays(self, n_elements: int) -> VertexData:
+        """Do the same, with each attribute as an array of its declared type."""
+        return {
+            name: attribute_array([_of_type(given.get(k), self.types.get(name, "string")) for k in range(n_elements)])
+            for name, given in self.take_texts(n_elements).items()
+        }

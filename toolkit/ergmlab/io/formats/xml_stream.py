@@ -8,6 +8,7 @@ from xml.parsers import expat
 
 from ergmlab._base import progress
 from ergmlab.errors import GraphFileError
+from ergmlab.io.formats.typed import Declared
 
 Attributes = dict[str, str]
 _CHARACTERS_AT_ONCE = 1 << 20
@@ -24,6 +25,7 @@ class XmlReader(ABC):
         self._lines_above = text.count("\n", 0, len(text) - len(self._body))
         self.pieces: list[str] = []
         """The text since a handler last cleared this."""
+        self.declared = {owner: Declared() for owner in ("node", "edge", "graph")}
         self.parser = expat.ParserCreate()
         self.parser.buffer_text = True
         self.parser.CharacterDataHandler = self.pieces.append

@@ -30,7 +30,7 @@ def read_table(table: Table, format: str | None, hint: str | None, request: Requ
     if table.has_comments:
         request.note("Comments were skipped", table.place)
     if not table.n_rows:
-        return from_rows(ColumnRows([np.zeros(0, int)] * 2, [], table.place), None, request)
+        return from_rows(ColumnRows.empty(table.place), None, request)
     table.refuse_total()
     if format == "matrix" or (format is None and request.ends is None and named_ends(implied_names(table)) is None):
         layout = find_layout(table)

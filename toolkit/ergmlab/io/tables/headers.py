@@ -126,10 +126,7 @@ def _heads_row_names(table: Table, row: int, labels: set[str], heads_numbers: bo
 
 def _is_followed_closely(table: Table, row: int) -> bool:
     """Tell whether no blank line sets a row apart, other than one that follows every row."""
-    is_double_spaced = (
-        table.line(row + 1) > table.line(row) + 1 and table.line(table.n_rows - 1) >= 2 * table.n_rows - 1
-    )
-    return table.line(row + 1) == table.line(row) + 1 or is_double_spaced
+    return table.line(row + 1) == table.line(row) + 1 or table.line(table.n_rows - 1) >= 2 * table.n_rows - 1
 
 
 def _is_default_header(table: Table, row: int, is_numeric: Mask) -> bool:

@@ -140,13 +140,12 @@ def read_matrix(table: Table, layout: Layout, request: Request) -> RawGraphs:
     if layout.rows or layout.columns:
         return from_labelled(layout.values, layout.rows, layout.columns, table.place, request, cell)
     filled = table.filled[layout.top :, : len(layout.values)]
-    if filled.all():
-        return from_stack(layout.values[None], table.place, request, cell)
-    if (padding := _blank_diagonal_padding(table, layout)) is not None:
-        return from_stack(np.pad(layout.values, padding, constant_values=np.nan)[None], table.place, request)
-    if np.nan_to_num(layout.values.diagonal()).any():  # It may be a half that lacks its diagonal.
-        row, column = np.argwhere(~filled)[0]
-        raise GraphFileError(f"{cell(0, row, column)}: the cell is missing; write a number there, or NA to ignore it")
+    if not filled.all():
+        if (padding := _blank_diagonal_padding(table, layout)) is not None:
+            return from_stack(np.pad(layout.values, padding, constant_values=np.nan)[None], table.place, request)
+        if np.nan_to_num(layout.values.diagonal()).any():  # It may be a half that lacks its diagonal.
+            blank = cell(0, *np.argwhere(~filled)[0])
+            raise GraphFileError(f"{blank}: the cell is missing; write a number there, or NA to ignore it")
     return from_stack(layout.values[None], table.place, request, cell)
 
 

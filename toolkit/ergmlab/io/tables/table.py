@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ergmlab._base.arrays import Floats, Mask
 from ergmlab._base.caching import cached_property
 from ergmlab.errors import GraphFileError
-from ergmlab.graphs.building.labels import MISSING, natural_order, ranks
+from ergmlab.graphs.building.labels import MISSING, ranks, sorted_labels
 from ergmlab.io.tables.cells import Cells, split_cells
 from ergmlab.io.tables.dialect import with_separator, without_comments
 from ergmlab.io.tables.plain_numbers import read_plain
@@ -164,15 +164,8 @@ class Table:
         cells = self.cells
         codes = cells.codes[rows][:, columns]
         used = np.flatnonzero(np.bincount(codes.ravel())[1:]) + 1
-        words = [cells.words[code] for code in used.tolist()]
-        labels = to_labels(words)
         position = np.full(len(cells.words), -1, np.int32)
-        if labels.dtype == object:
-            order = natural_order(words)
-            labels = labels[order]
-            position[used[order]] = np.arange(len(labels))
-        else:
-            labels, position[used] = ranks(labels)
+        labels, position[used] = sorted_labels(to_labels([cells.words[code] for code in used.tolist()]))
         return labels, position[codes]
 
     def column(self, rows: Any, column: int) -> list[Any]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from ergmlab.errors import InputError
 from ergmlab.graphs.building.attributed import to_float
 from ergmlab.graphs.building.edge_lists.names import is_row_names
 from ergmlab.graphs.building.edge_lists.rows import Rows
-from ergmlab.graphs.building.labels import label_array, natural_order, ranks
+from ergmlab.graphs.building.labels import label_array, ranks, sorted_labels, whole_or_as_given
 from ergmlab.graphs.building.vertex_data import is_missing
 
 
@@ -31,6 +30,10 @@ class ColumnRows(Rows):
         self.names = [""] * len(columns) if is_unnamed or not names else list(names)
         self.numbers = list(range(1, len(columns) + 1))
         self.has_row_names = self.has_header and is_row_names(self.names[0])
+
+    @classmethod
+    def empty(cls, place: str) -> ColumnRows:
+        return cls([np.zeros(0, int)] * 2, [], place)
 
     @cached_property
     def _values(self) -> list[Floats]:
@@ -60,12 +63,7 @@ class ColumnRows(Rows):
         found = label_array(list(seen))
         present = np.flatnonzero([not _is_blank(label) for label in seen])
         position = np.full(len(found), -1)
-        if all(map(_is_whole, found[present])):
-            labels, position[present] = ranks(found[present].astype(np.int64))
-        else:
-            present = present[natural_order(list(map(str, found[present])))]
-            labels = found[present]
-            position[present] = np.arange(len(present))
+        labels, position[present] = sorted_labels(whole_or_as_given(found[present].tolist()))
         return labels, position[np.array(codes, dtype=np.intp).T]
 
     def attributes(self, column: int) -> tuple[list[Mapping[str, Any]], NDArray[Any]] | None:
@@ -83,8 +81,3 @@ class ColumnRows(Rows):
 
 def _is_blank(cell: object) -> bool:
     return is_missing(cell) or (isinstance(cell, str) and not cell)
-
-
-def _is_whole(label: Any) -> bool:
-    is_whole = isinstance(label, Integral) or (isinstance(label, float | np.floating) and float(label).is_integer())
-    return is_whole and abs(label) < 2**62
