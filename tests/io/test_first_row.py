@@ -12,7 +12,7 @@ from ergmlab._base import progress
 from ergmlab.cli import counting
 from ergmlab.errors import GraphFileError, InputError
 from ergmlab.io.reading import read_graphs
-from ergmlab.io.tables import cells, plain_numbers
+from ergmlab.io.tables import pieces
 
 KARATE = list(nx.karate_club_graph().edges(data="weight"))
 SPARSE = list(nx.gnm_random_graph(15, 20, seed=2).edges)
@@ -82,6 +82,13 @@ def test_an_ordinary_first_edge_is_read(rows):
     assert edges(read(saved(rows, False))) == truth(rows)
 
 
+def test_an_undecidable_first_row_is_an_edge_with_a_note():
+    content = saved([row[:2] for row in KARATE[1:]])
+    assert content == saved([row[:2] for row in KARATE], header=False)
+    assert len(edges(read(content))) == 78
+    assert "header=True" in " ".join(read(content).notes)
+
+
 def test_names_above_weights_are_a_header_though_they_are_labels_too():
     assert edges(read("i,j,w\ni,k,2\nj,k,3\n")) == truth([("i", "k", 2), ("j", "k", 3)])
 
@@ -129,8 +136,7 @@ def test_a_long_table_is_read_in_pieces_with_progress(monkeypatch, line):
     content = "".join(line.format(*pair) for pair in pairs) + line.format(7, 123456789).replace("2.0", "2.5")
     whole = edges(read(content))
     steps = []
-    monkeypatch.setattr(cells, "_PIECE_BYTES", 4000)
-    monkeypatch.setattr(plain_numbers, "_PIECE_BYTES", 4000)
+    monkeypatch.setattr(pieces, "_PIECE_BYTES", 4000)
     monkeypatch.setattr(progress._Task, "advance", lambda _, done: steps.append(done))
     assert edges(read(content)) == whole
     assert sum(step > 4000 for step in steps) >= 5

@@ -66,7 +66,9 @@ def sorted_labels(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     if labels.dtype != object:
         return ranks(labels)
     order = natural_order(list(map(str, labels.tolist())))
-    return labels[order], np.argsort(order)
+    positions = np.empty_like(order)
+    positions[order] = np.arange(len(order))
+    return labels[order], positions
 
 
 def whole_or_as_given(labels: Sequence[Any]) -> NDArray[Any]:

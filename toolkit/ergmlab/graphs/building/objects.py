@@ -174,9 +174,12 @@ def _is_stack(items: list[Any]) -> bool:
 def _networkx_listing(graph: Any) -> Listing:
     vertex_data = from_records(data for _, data in graph.nodes(data=True))
     listing = Listing(vertices=list(graph), vertex_data=vertex_data, graph_data=graph.graph)
-    is_directed = graph.is_directed()
-    for source, target, data in graph.edges(data=True):
-        listing.add_edge(source, target, is_directed, 0, data)
+    listing.directed = [graph.is_directed()]
+    for position, (source, target, data) in enumerate(graph.edges(data=True)):  # Quicker than `add_edge`.
+        listing.sources.append(source)
+        listing.targets.append(target)
+        for name in data:
+            listing.attributes[str(name)][position] = data[name]
     return listing
 
 

@@ -26,8 +26,6 @@ _LONG_TEXT = 20_000
 """Below this many characters, NumPy's fixed costs outweigh its speed."""
 _CELL_BYTES = (8, 24)
 """The widths of cell that NumPy is tried with, in whole 64-bit words."""
-_PIECE_BYTES = 1 << 24
-"""Large pieces, since each sorts its own distinct cells."""
 
 _Encoded = tuple[NDArray[np.bytes_], NDArray[Any]]
 """The distinct cells, and the position of each cell among them."""
@@ -102,7 +100,7 @@ def _split_regular(text: str, separator: str) -> Cells | None:
     """Read rows of one length whose cells are short, so that Python meets each distinct cell once. Else return None."""
     body = text.strip("\n")
     try:
-        pieces = read_in_pieces(body.encode(), _PIECE_BYTES, lambda rows: _short_cells(rows, separator))
+        pieces = read_in_pieces(body.encode(), lambda rows: _short_cells(rows, separator))
         distinct, grid = _joined(pieces)
     except ValueError:
         return None
@@ -129,7 +127,7 @@ def _short_cells(rows: bytes, separator: str) -> _Encoded:
         grid = load_rows(rows, f"S{n_bytes}", separator)
         if not grid.view(np.uint8)[:, n_bytes - 1 :: n_bytes].any():  # NumPy cuts a longer cell short in silence.
             distinct, positions = _distinct(grid.ravel())
-            return distinct, positions.astype(np.int32).reshape(grid.shape)
+            return distinct, positions.reshape(grid.shape)
     raise ValueError("some cell is long")
 
 

@@ -14,6 +14,7 @@ from ergmlab.errors import GraphFileError
 from ergmlab.graphs.building.edge_lists.names import is_row_names, named_ends, paired_ends
 from ergmlab.graphs.building.edge_lists.rows import Rows
 from ergmlab.graphs.building.request import Request
+from ergmlab.io.tables.first_row import counts_columns
 from ergmlab.io.tables.headers import Top, commented_names, find_top, has_row_names, row_with_names
 from ergmlab.io.tables.table import Table
 
@@ -51,6 +52,10 @@ class TextRows(Rows):
         self._name_columns(top)
         if top.ends_in_header and not (request.ends or request.header or named_ends(self.names)):
             request.note(f"The row {', '.join(self.names)[:60]!r} was taken as a header", table.place)
+        if not top.ends_in_header and request.header is None and _may_be_default_header(table, top.n_rows):
+            request.note(
+                "A first row 0,1 was read as an edge; header=True (--header) skips pandas' header", table.place
+            )
 
         self._rows = np.arange(top.n_rows, table.n_rows)
         # Files that were joined end to end repeat their header. But a second 0,1 is an edge.
@@ -120,6 +125,10 @@ class TextRows(Rows):
                 f"{self.at(short[is_cut.argmax()])}: an edge needs a source and a target; to list a lone vertex, "
                 "leave its target empty (7,) or give it a loop (7 7)"
             )
+
+
+def _may_be_default_header(table: Table, row: int) -> bool:
+    return table.separator != " " and row < table.n_rows and counts_columns(table.row(row))
 
 
 def _top(table: Table, is_surely_edges: bool, request: Request) -> Top:

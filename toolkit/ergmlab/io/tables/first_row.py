@@ -80,12 +80,18 @@ def _unlike_edges_below(table: Table, row: int) -> str | None:
         return "no other pair is listed twice"
     if table.width > 2 and not (below[:, 2] <= 2).any():
         return "every weight below is larger"
-    if (ends[0] > 2).all():
-        return "the next edge does not follow on from it"
+    if (ends[0] > 2).all() or not _is_in_order(table.values[row : row + TOP_ROWS, :2]):
+        return "the edges below do not follow on from it"
     # In a path or a tree, vertex 0 may well have just this edge. Among cycles that is rare.
     if not (ends == 0).any() and len(ends) > len(np.unique(ends)):
         return "no other edge has the vertex 0"
     return None
+
+
+def _is_in_order(ends: Floats) -> bool:
+    """Tell whether the edges are grouped by one end, or their vertices are numbered as they first appear."""
+    is_grouped = any(np.count_nonzero(np.diff(end)) < len(np.unique(end)) for end in ends.T)
+    return is_grouped or bool((np.diff(np.maximum.accumulate(ends.max(axis=1))) <= 2).all())
 
 
 def _against_words(table: Table, row: int) -> str | None:

@@ -12,14 +12,16 @@ from numpy.typing import NDArray
 from ergmlab._base import progress
 
 _Piece = TypeVar("_Piece")
+_PIECE_BYTES = 1 << 24
+"""A piece takes under a second, and most files are one piece, which spares a copy."""
 
 
-def read_in_pieces(data: bytes, piece_bytes: int, read: Callable[[bytes], _Piece]) -> list[_Piece]:
+def read_in_pieces(data: bytes, read: Callable[[bytes], _Piece]) -> list[_Piece]:
     pieces = []
     start = 0
     with progress.task("Reading a table", len(data)) as advance:
         while start < len(data):
-            end = data.find(b"\n", start + piece_bytes) + 1 or len(data)
+            end = data.find(b"\n", start + _PIECE_BYTES) + 1 or len(data)
             if not (piece := data[start:end]).isspace():
                 pieces.append(read(piece))
             advance(end - start)

@@ -11,21 +11,24 @@ from numpy.typing import NDArray
 
 from ergmlab.io.tables.pieces import load_rows, read_in_pieces
 
-_PIECE_BYTES = 1 << 20
-"""A piece this small stays in the processor's cache."""
+_CACHED_BYTES = 1 << 20
+"""So much text stays in the processor's cache while its spelling is checked."""
 
 
 def read_plain(body: bytes, separator: str, first_row: Sequence[str]) -> NDArray[np.float64] | None:
     """Return the numbers, or None if the rows are not plain or not all as wide as the first."""
     try:
-        values = np.concatenate(read_in_pieces(body, _PIECE_BYTES, lambda rows: _read(rows, separator, first_row)))
+        pieces = read_in_pieces(body, lambda rows: _read(rows, separator, first_row))
+        values = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
     except ValueError:
         return None
     return values if values.shape[1] == len(first_row) else None
 
 
 def _read(rows: bytes, separator: str, first_row: Sequence[str]) -> NDArray[np.float64]:
-    if not _is_plain(b" " + rows, separator):
+    # The parts overlap, so that no spelling is cut in two.
+    parts = (rows[max(start - 2, 0) : start + _CACHED_BYTES] for start in range(0, len(rows), _CACHED_BYTES))
+    if not (_is_plain(b" " + rows[:2], separator) and all(_is_plain(part, separator) for part in parts)):
         raise ValueError("some cell is not a plain number")
     # NumPy reads integers three times as fast as floats, so first try the columns that start with one.
     # It refuses a fraction there (from version 2.3 on; earlier ones cut it short).
