@@ -54,6 +54,7 @@ _READING: dict[str, dict[str, Any]] = {
     "vertex_data": {"help": "A table with a row for each vertex, joined by label.", "metavar": "FILE"},
     "weight": {"help": "The column or attribute that holds the edge weights, or none."},
     "symmetrize": {"help": "How to read directed input: either, both, mean, sum, upper or lower."},
+    "missing": {"help": "keep: read NA as a pair that was not observed, which only fit allows for."},
     "threshold": {"help": "Keep only the edges with a weight above this."},
     "keep": {"help": "Keep the strongest edges, this share of each graph's pairs: 0.1 for 10%.", "metavar": "SHARE"},
 }

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,7 +15,7 @@ from ergmlab._base.arrays import Floats, Integers, offsets_of, positions_within,
 from ergmlab._base.caching import cached_property
 from ergmlab._base.resources import require_memory
 from ergmlab.errors import InputError
-from ergmlab.graphs.building.assembly import Contents, assemble
+from ergmlab.graphs.building.assembly import NO_PAIRS, Contents, assemble
 from ergmlab.graphs.building.graph_data import GraphData, usable_attributes
 from ergmlab.graphs.building.objects import GraphObject, from_objects
 from ergmlab.graphs.building.request import Ends, Request, VerticesLike
@@ -48,6 +48,9 @@ class GraphSample:
         Keep only the edges whose weight is strictly above this.
     keep : number, optional
         Keep the edges of largest weight, as many in each graph as this share of its pairs.
+    missing : {"refuse", "keep"}, optional
+        With "keep", a pair whose weight is NA, NaN or blank is listed in ``missing_pairs``. Only `fit` takes such a
+        sample.
     ends : pair of str or int, optional
         The columns of an edge list that hold the two ends, by name or by number from 1.
     vertex_data : data frame or dict, optional
@@ -104,6 +107,7 @@ class GraphSample:
         symmetrize: str | None = None,
         threshold: Number | None = None,
         keep: Number | None = None,
+        missing: Literal["refuse", "keep"] | None = None,
         ends: Ends | None = None,
         vertex_data: VertexDataLike | None = None,
     ) -> None:
@@ -115,6 +119,7 @@ class GraphSample:
             threshold=threshold,
             keep=keep,
             ends=ends,
+            missing=missing,
         )
         vertex_table = None if vertex_data is None else as_vertex_table(vertex_data)
         self._hold(assemble(list(from_objects(graphs, "graphs", request)), request, vertex_table))
@@ -173,6 +178,20 @@ class GraphSample:
     def graph_data(self) -> list[dict[str, Any]]:
         """The attributes of each whole graph: single values, and matrices in the order of ``labels[i]``."""
         return list(map(dict, self._contents.graph_data or [{}] * len(self)))
+
+    @property
+    def missing_pairs(self) -> list[Integers]:
+        """The pairs of each graph that were not observed, as rows (low, high) of positions among its labels."""
+        return list(self._contents.missing_pairs or [NO_PAIRS] * len(self))
+
+    @cached_property
+    def has_missing_pairs(self) -> bool:
+        """Whether some pair was not observed."""
+        return any(map(len, self._contents.missing_pairs or ()))
+
+    def filled(self) -> GraphSample:
+        """Return the same graphs, with every pair that was not observed taken to be no edge."""
+        return sample_of(replace(self._contents, notes=self.notes, missing_pairs=None))
 
     def with_graph_data(self, graph_data: Iterable[Mapping[str, Any]]) -> GraphSample:
         """Return the same graphs with more attributes of whole graphs.
@@ -235,15 +254,17 @@ class GraphSample:
         lengths = table.offsets[chosen + 1] - table.offsets[chosen]
         rows = rows_of(table.offsets[chosen], lengths)
         weights = None if table.weights is None or (table.weights[rows] == 1).all() else table.weights[rows]
-        return GraphSample.from_edges(
+        contents = Contents(
             EdgeTable(sizes, offsets_of(lengths), table.low[rows], table.high[rows], weights),
             names=[str(i) if held.names is None else held.names[i] for i in chosen.tolist()],
             notes=self.notes,
             labels=None if held.labels is None else held.labels[rows_of(self._first_vertices[chosen], sizes)],
             vertex_data=held.vertex_data and [held.vertex_data[i] for i in chosen.tolist()],
             graph_data=held.graph_data and [held.graph_data[i] for i in chosen.tolist()],
+            missing_pairs=held.missing_pairs and [held.missing_pairs[i] for i in chosen.tolist()],
             was_thresholded=self.was_thresholded,
         )
+        return sample_of(contents)
 
     def _positions(self, key: Any) -> Integers:
         if isinstance(key, slice):
@@ -268,6 +289,8 @@ class GraphSample:
     def to_numpy(self) -> Floats:
         """Return the weighted adjacency matrices, as an array of shape (graphs, vertices, vertices).
 
+        A pair that was not observed is NaN.
+
         Raises
         ------
         InputError
@@ -281,13 +304,16 @@ class GraphSample:
             )
         n = max(sizes, default=0)
         require_memory(8 * len(self) * n * n, "a dense array of these graphs", "use to_networkx() or .edges")
-        return self.edges.to_matrices(n, np.float64)
+        matrices = self.edges.to_matrices(n, np.float64)
+        for graph, (low, high) in enumerate(pairs.T for pairs in self._contents.missing_pairs or ()):
+            matrices[graph, low, high] = matrices[graph, high, low] = np.nan
+        return matrices
 
     def to_networkx(self) -> list[networkx.Graph]:
         """Return a list of networkx graphs on the vertex labels, with their attributes and any ``weight``."""
         import networkx
 
-        table = self.edges
+        table = as_sample(self).edges
         graphs = []
         for position, (name, labels) in enumerate(zip(self.names, self.labels, strict=True)):
             graph = networkx.Graph()
@@ -322,6 +348,12 @@ GraphsLike: TypeAlias = GraphSample | GraphObject | Iterable["GraphsLike"] | Map
 """Whatever `GraphSample` converts: graphs of other libraries, matrices, tables of edges, and collections of these."""
 
 
-def as_sample(graphs: GraphsLike) -> GraphSample:
+def as_sample(graphs: GraphsLike, *, allow_missing: bool = False) -> GraphSample:
     """Return `graphs` as a sample. A `GraphSample` comes back unchanged."""
-    return graphs if isinstance(graphs, GraphSample) else GraphSample(graphs)
+    sample = graphs if isinstance(graphs, GraphSample) else GraphSample(graphs)
+    if sample.has_missing_pairs and not allow_missing:
+        raise InputError(
+            "some pairs of these graphs were not observed, and only fit allows for that; if they are known to be no "
+            "edges, use sample.filled() or write 0 in their place"
+        )
+    return sample

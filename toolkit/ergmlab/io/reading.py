@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, KeysView, ValuesView
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 from ergmlab._base.arguments import Number
 from ergmlab.errors import GraphFileError, InputError
@@ -30,6 +30,7 @@ def read_graphs(
     threshold: Number | None = None,
     *,
     keep: Number | None = None,
+    missing: Literal["refuse", "keep"] | None = None,
     ends: Ends | None = None,
     header: bool | None = None,
     separator: str | None = None,
@@ -62,6 +63,9 @@ def read_graphs(
     keep : number, optional
         Keep the edges of largest weight, as many in each graph as this share of its pairs: 0.1 gives every graph a
         density of 10%. Edges that tie with the weakest of them stay too.
+    missing : {"refuse", "keep"}, optional
+        With "keep", a pair whose weight is NA, NaN or blank is listed in ``missing_pairs``. Only `fit` takes such a
+        sample.
     ends : pair of str or int, optional
         The columns of an edge list that hold the two ends, by name or by number from 1.
     header : bool, optional
@@ -113,6 +117,7 @@ def read_graphs(
         threshold=threshold,
         keep=keep,
         ends=ends,
+        missing=missing,
         header=header,
     )
     format = to_format(format)

@@ -10,15 +10,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ergmlab._base.arrays import Integers
 from ergmlab._base.resources import require_memory
 from ergmlab.graphs.building.graph_data import GraphData
 from ergmlab.graphs.building.isolates import with_isolates
+from ergmlab.graphs.building.missing import with_missing_pairs
 from ergmlab.graphs.building.raw import RawGraphs, join, joined_offsets, joined_weights
 from ergmlab.graphs.building.request import Request
 from ergmlab.graphs.building.rules import simplify
 from ergmlab.graphs.building.vertex_data import VertexData
 from ergmlab.graphs.building.vertex_table import VertexTable
 from ergmlab.graphs.edge_table import EdgeTable
+
+NO_PAIRS = np.zeros((0, 2), np.int64)
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,7 @@ class Contents:
     vertex_data: Sequence[VertexData] | None = None
     was_thresholded: bool = False
     graph_data: Sequence[GraphData] | None = None
+    missing_pairs: Sequence[Integers] | None = None
 
 
 def assemble(parts: Sequence[RawGraphs], request: Request, vertex_table: VertexTable | None = None) -> Contents:
@@ -42,6 +47,8 @@ def assemble(parts: Sequence[RawGraphs], request: Request, vertex_table: VertexT
     if vertex_table is not None:
         parts = vertex_table.joined_to(parts, request)
     parts = with_isolates(parts, request)
+    if request.keeps_missing:
+        parts = [with_missing_pairs(part, request) for part in parts]
     edges = _edges(parts, request)
     if len(edges.n_vertices) and (least := edges.n_vertices.min()) < (most := edges.n_vertices.max()):
         request.note(f"The graphs differ in size, from {least:,} to {most:,} vertices")
@@ -50,8 +57,9 @@ def assemble(parts: Sequence[RawGraphs], request: Request, vertex_table: VertexT
         names=_names(parts),
         notes=request.notes(),
         labels=_labels(parts),
-        vertex_data=_for_each_graph(parts, [part.vertex_data for part in parts]),
-        graph_data=_for_each_graph(parts, [part.graph_data for part in parts]),
+        vertex_data=_for_each_graph(parts, [part.vertex_data for part in parts], {}),
+        graph_data=_for_each_graph(parts, [part.graph_data for part in parts], {}),
+        missing_pairs=_for_each_graph(parts, [part.missing_pairs for part in parts], NO_PAIRS),
         was_thresholded=request.drops_weak_edges or _was_thresholded(parts),
     )
 
@@ -87,11 +95,11 @@ def _labels(parts: Sequence[RawGraphs]) -> NDArray[Any] | None:
     return np.concatenate([part.labels_or_positions() for part in parts])
 
 
-def _for_each_graph(parts: Sequence[RawGraphs], held: list[Sequence[Any] | None]) -> list[Any] | None:
+def _for_each_graph(parts: Sequence[RawGraphs], held: list[Sequence[Any] | None], empty: object) -> list[Any] | None:
     """Join the parts' attributes, of which some have none."""
     if not any(held):
         return None
-    return [data for part, own in zip(parts, held, strict=True) for data in own or [{}] * len(part)]
+    return [data for part, own in zip(parts, held, strict=True) for data in own or [empty] * len(part)]
 
 
 def _was_thresholded(parts: Sequence[RawGraphs]) -> bool:

@@ -13,10 +13,12 @@ from numpy.typing import NDArray
 
 from ergmlab._base.wording import option, some
 from ergmlab.graphs.building.graph_data import usable_attributes
-from ergmlab.graphs.building.labels import label_array
+from ergmlab.graphs.building.labels import MISSING, label_array
 from ergmlab.graphs.building.raw import RawGraphs
 from ergmlab.graphs.building.request import Request
-from ergmlab.graphs.building.vertex_data import VertexData, reordered
+from ergmlab.graphs.building.vertex_data import VertexData, is_missing, reordered
+
+_ABSENT = MISSING - {"inf", "+inf", "-inf"}
 
 
 @dataclass(kw_only=True)
@@ -60,10 +62,20 @@ def to_float(value: Any) -> float:
         return math.nan
 
 
+def to_weight(value: Any) -> float:
+    """Return a number, NaN for a mark of absence such as NA, and infinity, which no rule accepts, for anything else."""
+    weight = to_float(value)
+    return math.inf if math.isnan(weight) and not is_absent(value) else weight
+
+
+def is_absent(value: object) -> bool:
+    return is_missing(value) or str(value).strip().casefold() in _ABSENT
+
+
 def attribute_weights(
     attributes: Mapping[str, Mapping[int, Any]], n_edges: int, place: str, request: Request
 ) -> NDArray[np.float64] | None:
-    """Return the chosen attribute of each edge, with NaN where it is missing."""
+    """Return the chosen attribute of each edge, as `to_weight` gives it. An edge that lacks it has infinity."""
     if not n_edges:
         return None
     numeric = [
@@ -77,8 +89,8 @@ def attribute_weights(
         request.note(f"Numeric edge attributes not used as weights: {some(unused, 10)}; see {option('weight')}", place)
     if chosen is None:
         return None
-    weights = np.full(n_edges, np.nan)
-    weights[list(attributes[chosen])] = list(map(to_float, attributes[chosen].values()))
+    weights = np.full(n_edges, np.inf)
+    weights[list(attributes[chosen])] = list(map(to_weight, attributes[chosen].values()))
     return weights
 
 

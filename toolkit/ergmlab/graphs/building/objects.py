@@ -107,6 +107,7 @@ def _from_sample(sample: Any, place: str, request: Request) -> RawGraphs:
         labels=held.labels,
         vertex_data=held.vertex_data,
         graph_data=held.graph_data,
+        missing_pairs=held.missing_pairs,
         was_thresholded=held.was_thresholded,
     )
 

@@ -40,6 +40,7 @@ class RawGraphs:
     vertex_data: Sequence[VertexData] | None = None
     """The vertex attributes of each graph."""
     graph_data: Sequence[GraphData] | None = None
+    missing_pairs: Sequence[Integers] | None = None
     was_thresholded: bool = False
     lacks_isolates: bool = False
     """Whether the vertices are only those that the rows mention, as in an edge list."""
@@ -78,6 +79,7 @@ class RawGraphs:
             labels=None if self.labels is None else self.labels[vertices],
             vertex_data=self.vertex_data and self.vertex_data[start:stop],
             graph_data=self.graph_data and self.graph_data[start:stop],
+            missing_pairs=self.missing_pairs and self.missing_pairs[start:stop],
         )
 
     def on_vertices(self, sizes: NDArray[Any], labels: NDArray[Any], positions: NDArray[Any]) -> RawGraphs:

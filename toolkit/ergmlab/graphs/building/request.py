@@ -9,10 +9,14 @@ from collections.abc import Hashable, Iterable, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias
 
+from numpy.typing import NDArray
+
 from ergmlab._base.arguments import Number, to_choice, to_fraction, to_integer
+from ergmlab._base.arrays import Mask
 from ergmlab._base.wording import option, some
 from ergmlab.errors import InputError, LimitError
 from ergmlab.graphs.building.labels import label_text
+from ergmlab.graphs.building.raw import Kind
 from ergmlab.graphs.edge_table import MAX_VERTICES
 
 VerticesLike: TypeAlias = int | Iterable[Hashable]
@@ -43,6 +47,7 @@ class Request:
         keep: Number | None = None,
         ends: Ends | None = None,
         header: bool | None = None,
+        missing: str | None = None,
     ) -> None:
         self.error = error
         self.n_vertices, self.vertex_list = _to_vertices(n_vertices)
@@ -57,6 +62,7 @@ class Request:
         if header is not None and not isinstance(header, bool):
             raise InputError(f"header must be True or False (not a row's number, as in pandas), got {header!r}")
         self.header = header
+        self.keeps_missing = missing is not None and to_choice(missing, "missing", ("refuse", "keep")) == "keep"
         self._vertex_orders: dict[frozenset[Hashable], Sequence[Hashable]] = {}
         self._places: dict[str, dict[str, None]] = {}
         self._tallies: Counter[str] = Counter()
@@ -64,6 +70,12 @@ class Request:
     @property
     def drops_weak_edges(self) -> bool:
         return self.threshold is not None or self.keep is not None
+
+    def reads(self, kind: Kind, source: NDArray[Any], target: NDArray[Any]) -> Mask:
+        """Mark the rows that are not loops, nor in a half of a matrix that is to be ignored."""
+        if self.symmetrize in ("upper", "lower") and kind in ("directed", "listed"):
+            return source < target if self.symmetrize == "upper" else source > target
+        return source != target
 
     def vertex_order(self, labels: Sequence[Hashable]) -> Sequence[Hashable]:
         """Return the labels in the order of the first graph that had them, so that such graphs line up."""

@@ -48,13 +48,14 @@ def simplify(raw: RawGraphs, request: Request) -> EdgeTable:
 
 def _used_rows(raw: RawGraphs, request: Request) -> Mask:
     """Leave out loops and the half of a matrix that is to be ignored, and refuse a missing weight in the rest."""
-    used = raw.source != raw.target
-    request.tally("Self-loops and diagonal cells dropped", len(used) - np.count_nonzero(used))
+    used = request.reads(raw.kind, raw.source, raw.target)
+    request.tally("Self-loops and diagonal cells dropped", np.count_nonzero(raw.source == raw.target))
     if request.symmetrize in ("upper", "lower") and raw.kind in ("directed", "listed"):
-        used = raw.source < raw.target if request.symmetrize == "upper" else raw.source > raw.target
         request.note(f"Only the {request.symmetrize} half of each matrix was read")
     if raw.weights is not None and (missing := used & ~np.isfinite(raw.weights)).any():
         advice = ONE_HALF_ADVICE if raw.kind == "directed" else f"ignore weights: {option('weight', 'none')}"
+        if not request.keeps_missing:
+            advice += f"; to fit a model to a graph with unobserved pairs, set {option('missing', 'keep')}"
         raise request.error(
             f"{raw.where(int(missing.argmax()))}: the weight is missing, NaN, infinite or not a plain number; "
             f"write a number there (0 for no edge), or {advice}"

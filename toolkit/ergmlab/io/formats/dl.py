@@ -11,7 +11,7 @@ import numpy as np
 
 from ergmlab._base.arrays import Floats, Mask
 from ergmlab.errors import GraphFileError, InputError
-from ergmlab.graphs.building.attributed import Listing, to_float
+from ergmlab.graphs.building.attributed import Listing, to_weight
 from ergmlab.graphs.building.matrices import from_labelled
 from ergmlab.graphs.building.raw import RawGraphs
 from ergmlab.graphs.building.request import Request, check_size
@@ -166,7 +166,7 @@ def _matrix(header: _Header, is_given: Mask, words: list[str]) -> Floats:
         header.labels["row"] = [words[start] for start in starts]
         words = np.delete(np.array(words, dtype=object), starts).tolist()
     values = np.zeros(is_given.shape)
-    values[is_given] = list(map(to_float, words))
+    values[is_given] = list(map(to_weight, words))
     return values if header.layout == "fullmatrix" else np.where(is_given, values, values.T)
 
 

@@ -7,13 +7,14 @@ if the first column holds labels. Whatever lies above it must be a row of labels
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ergmlab._base.arrays import Floats
 from ergmlab.errors import GraphFileError
+from ergmlab.graphs.building.attributed import is_absent
 from ergmlab.graphs.building.labels import MISSING
 from ergmlab.graphs.building.matrices import from_labelled, from_stack
 from ergmlab.graphs.building.raw import RawGraphs
@@ -135,6 +136,8 @@ def read_matrix(table: Table, layout: Layout, request: Request) -> RawGraphs:
     def cell(_graph: int, row: int, column: int) -> str:
         return table.at(layout.top + row, layout.across[column])
 
+    if request.keeps_missing:
+        layout = replace(layout, values=_with_only_absences_as_nan(table, layout))
     if layout.top > (layout.columns is not None):
         request.note("Title rows were skipped", table.place)
     if layout.rows or layout.columns:
@@ -143,10 +146,19 @@ def read_matrix(table: Table, layout: Layout, request: Request) -> RawGraphs:
     if not filled.all():
         if (padding := _blank_diagonal_padding(table, layout)) is not None:
             return from_stack(np.pad(layout.values, padding, constant_values=np.nan)[None], table.place, request)
-        if np.nan_to_num(layout.values.diagonal()).any():  # It may be a half that lacks its diagonal.
+        if np.nan_to_num(layout.values.diagonal(), posinf=0).any():  # It may be a half that lacks its diagonal.
             blank = cell(0, *np.argwhere(~filled)[0])
             raise GraphFileError(f"{blank}: the cell is missing; write a number there, or NA to ignore it")
     return from_stack(layout.values[None], table.place, request, cell)
+
+
+def _with_only_absences_as_nan(table: Table, layout: Layout) -> Floats:
+    """Make any other word infinite, and so an error. So too a cell past the end of a line that is cut short."""
+    cells = table.cells
+    across = list(layout.across)
+    says_absent = np.array(list(map(is_absent, cells.words)))[cells.codes[layout.top :, across]]
+    is_reached = cells.columns[across] < cells.lengths[layout.top :, None]
+    return np.where(np.isnan(layout.values) & ~(says_absent & is_reached), np.inf, layout.values)
 
 
 def _blank_diagonal_padding(table: Table, layout: Layout) -> tuple[tuple[int, int], tuple[int, int]] | None:
@@ -174,4 +186,6 @@ def read_stacked_matrices(table: Table, request: Request) -> RawGraphs | None:
     diagonals = stack.diagonal(axis1=1, axis2=2)
     if not (diagonals == stack[0, 0, 0]).all() or (stack[0, 0, 0] != 0 and not np.allclose(stack, stack.mT)):
         return None
+    if request.keeps_missing:
+        stack = _with_only_absences_as_nan(table, Layout(0, range(n), table.values, None, None)).reshape(-1, n, n)
     return from_stack(stack, table.place, request, lambda graph, row, column: table.at(graph * n + row, column))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ergmlab._base.arrays import Floats, Mask, offsets_of
 from ergmlab._base.wording import option
-from ergmlab.graphs.building.attributed import attribute_weights, to_float
+from ergmlab.graphs.building.attributed import attribute_weights, is_absent, to_float
 from ergmlab.graphs.building.edge_lists.doubts import check_ends, check_zeros
 from ergmlab.graphs.building.edge_lists.roles import Roles, column_after_ends, find_roles
 from ergmlab.graphs.building.edge_lists.rows import Rows
@@ -147,7 +147,14 @@ def _weights(rows: Rows, roles: Roles, joins_two: Mask, request: Request) -> tup
     column = _weight_column(rows, roles, joins_two, request)
     if unused := [repr(rows.called(other)) for other in roles.others if other != column]:
         request.note(f"Columns not used: {', '.join(unused)}", rows.place)
-    return None if column is None else rows.values(column), column
+    if column is None:
+        return None, None
+    weights = rows.values(column)
+    if request.keeps_missing:  # Tell NA from a word that is merely unreadable.
+        weights = weights.copy()
+        for row in np.flatnonzero(np.isnan(weights) & rows.filled(column)).tolist():
+            weights[row] = np.nan if is_absent(rows.texts(row)[column]) else np.inf
+    return weights, column
 
 
 def _weight_column(rows: Rows, roles: Roles, joins_two: Mask, request: Request) -> int | None:
