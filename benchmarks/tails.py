@@ -16,9 +16,9 @@ LAWS = [("Poisson", "4/3"), ("Poisson", "1/1000"), ("Poisson", "1000000"), ("Geo
 def measure(job: str, name: str, parameter: str, n: int) -> tuple[float, float, str]:
     """Return the seconds that one call takes, the relative width of its bounds, and its method."""
     import ergmlab as el
-    from ergmlab.exact.tails.critical import critical_value
     from ergmlab.exact.tails.probability import tail_probability
     from ergmlab.exact.tails.pvalue import exact_pvalue
+    from ergmlab.inference.critical.critical_value import critical_value
 
     law = getattr(el, name)(parameter)
     samples = law.sample((20, n), rng=1).tolist() if job == "p-value" else []

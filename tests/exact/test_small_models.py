@@ -20,8 +20,8 @@ from ergmlab.exact.enumeration.statistic_table import statistic_table
 from ergmlab.exact.model_moments import model_moments
 from ergmlab.exact.partition import log_partition
 from ergmlab.exact.population_multiplier import population_multiplier
-from ergmlab.exact.tails.critical import critical_value
 from ergmlab.graphs.motifs import as_motif
+from ergmlab.inference.critical.critical_value import critical_value
 from ergmlab.measures.continuous import Exponential, Normal, Uniform
 from ergmlab.measures.discrete import Bernoulli, Binomial, Discrete, Geometric, Poisson
 from ergmlab.models.erdos_renyi import ErdosRenyi

@@ -13,10 +13,10 @@ import pytest
 from scipy import stats
 
 from ergmlab.errors import InputError, LimitError
-from ergmlab.exact.tails.critical import critical_value
 from ergmlab.exact.tails.power import power
 from ergmlab.exact.tails.probability import tail_probability
 from ergmlab.exact.tails.pvalue import exact_pvalue
+from ergmlab.inference.critical.critical_value import critical_value
 from ergmlab.measures.discrete import Bernoulli, Binomial, Discrete, Geometric, Poisson
 from support import MAXENT, assert_digits
 

@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 
 from ergmlab._numerics.balls import exact_value, to_ball
 from ergmlab.exact.tails.centred_law import Atoms
-from ergmlab.exact.tails.critical import critical_value
 from ergmlab.exact.tails.probability import tail_probability
 from ergmlab.exact.tails.pvalue import exact_pvalue
 from ergmlab.exact.tails.sums import sum_tail
+from ergmlab.inference.critical.critical_value import critical_value
 from ergmlab.measures.discrete import Discrete
 
 VALUES = [-3, 0, 1, 2, 3, 4, 7, Fraction(1, 3), Fraction("2.718281828459"), 50, 10**9]

@@ -85,7 +85,7 @@ def run_interruptibly(work: Callable[[StopFlag], _Outcome]) -> _Outcome:
     if shared is not None:
         return work(shared)  # this is already a worker, and another thread listens for Ctrl-C
     with _workers(1) as (pool, context):
-        return pool.submit(lambda: context.run(run_interruptibly, work)).result()
+        return pool.submit(lambda: context.run(lambda: run_interruptibly(work))).result()
 
 
 def require_running() -> None:

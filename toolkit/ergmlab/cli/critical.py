@@ -32,13 +32,18 @@ _null_options = options.together(
 )
 
 
+def _law_or_model(text: str) -> Any:
+    named = parse_spec(text)
+    if isinstance(named, str):
+        raise InputError(f'a mean alone gives no exact law; write "Poisson({text})", or a model such as "G(6,1/2)"')
+    return named
+
+
 def _law(text: str, motif: str) -> Any:
     from ergmlab.exact.count_law import count_law
     from ergmlab.measures.base import Measure
 
-    named = parse_spec(text)
-    if isinstance(named, str):
-        raise InputError(f'a mean alone gives no exact law; write "Poisson({text})", or a model such as "G(6,1/2)"')
+    named = _law_or_model(text)
     return named if isinstance(named, Measure) else count_law(motif, named)
 
 
@@ -46,19 +51,29 @@ def _law(text: str, motif: str) -> Any:
 @click.option("-n", "--n-samples", required=True, help="The number of graphs in the sample.")
 @click.option("--alpha", default="0.05")
 @click.option("--truth", help="A law or model at which to give the exact power too.")
+@click.option("--method", default="auto", help="exact, simulation, edgeworth or poisson.")
+@options.resamples
+@options.seed
 @_null_options
 def critical_value(null: str, truth: str | None, motif: str, as_json: bool, **settings: Any) -> None:
-    """Give an exact critical value, and its size.
+    """Give a critical value: exact with its size where the law is in reach, and else by simulation.
 
     \b
     ergmlab critical-value --null "Poisson(4/3)" -n 10
     ergmlab critical-value --null "G(6,1/2)" -n 10 --statistic mean --truth "G(6,0.6)"
+    ergmlab critical-value --null "G(50,1/5)" -n 10 --statistic mean --method edgeworth
     """
-    from ergmlab.exact.tails import critical, power
-
     if truth is None:
-        output.print_result(critical.critical_value(_law(null, motif), **settings), as_json=as_json)
+        from ergmlab.inference.critical.critical_value import critical_value as find
+
+        output.print_result(find(_law_or_model(null), motif=motif, **settings), as_json=as_json)
         return
+
+    from ergmlab.exact.tails import power
+
+    if settings.pop("method") not in ("auto", "exact"):
+        raise click.UsageError("--truth gives the exact power, so it takes no other --method; `study` simulates one")
+    del settings["n_resamples"], settings["rng"]
     result = power.power(_law(truth, motif), _law(null, motif), **settings)  # of the test with that critical value
     if not as_json:
         output.print_result(result.critical, as_json=False)
@@ -89,7 +104,7 @@ def table(
     rows = []
     with progress.task("Critical values", len(cells)) as advance:
         for n, alpha in cells:
-            rows.append(_row(critical.critical_value(law, n, alpha, **settings)))
+            rows.append(_row(critical.exact_critical_value(law, n, alpha, **settings)))
             advance(1)
     statistic = settings["statistic"]
     named = [row | {"statistic": statistic} for row in rows]

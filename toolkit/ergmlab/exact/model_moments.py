@@ -1,24 +1,29 @@
-"""Exact means and covariances of counts and densities under a model on a few vertices."""
+"""Exact means and covariances of counts and densities under a model."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import combinations_with_replacement
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
-from ergmlab._base.arguments import is_sympy, to_choice, to_digits, to_exact
+from ergmlab._base.arguments import has_symbols, is_sympy, to_choice, to_digits, to_exact
 from ergmlab._base.precision import holds_precision
 from ergmlab._base.result import Result
 from ergmlab._numerics.balls import certify_all, to_ball
+from ergmlab.errors import LimitError
+from ergmlab.exact.cumulants.edge_laws import law_of_weights, tilted_by_edge
+from ergmlab.exact.cumulants.joint import StatisticName, joint_cumulant
+from ergmlab.exact.enumeration.census import MAX_ENUMERATED_VERTICES
 from ergmlab.exact.enumeration.tilted_table import TiltedTable, tilted_table
+from ergmlab.exact.model_parts import ModelParts, model_parts
 from ergmlab.exact.values import Evaluated
-from ergmlab.graphs.motifs import MotifLike, as_motifs
+from ergmlab.graphs.motifs import EDGE, Motif, MotifLike, as_motifs
 from ergmlab.models.erdos_renyi import ErdosRenyi
 from ergmlab.models.ergm import Model
 
-Statistic = Literal["count", "density"]
+_ENUMERATION = "enumeration of all graphs"
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -36,10 +41,10 @@ class ModelMoments(Result):
     """
 
     motifs: tuple[str, ...]
-    statistic: Statistic
+    statistic: StatisticName
     mean: tuple[Fraction | Evaluated, ...]
     covariance: tuple[tuple[Fraction | Evaluated, ...], ...]
-    method: str = "enumeration of all graphs"
+    method: str
 
     def _title(self) -> str:
         return f"Exact moments of each motif's {self.statistic}"
@@ -51,15 +56,15 @@ class ModelMoments(Result):
 
 @holds_precision
 def model_moments(
-    motifs: Iterable[MotifLike], model: Model, statistic: Statistic = "count", digits: int | None = None
+    motifs: Iterable[MotifLike], model: Model, statistic: StatisticName = "count", digits: int | None = None
 ) -> ModelMoments:
-    """Return the means and covariances of motifs' counts or homomorphism densities, by enumerating every graph.
+    """Return the means and covariances of motifs' counts or homomorphism densities, exactly.
 
     Parameters
     ----------
     motifs : list of motifs
     model : ErdosRenyi or ERGM
-        Any that `count_law` takes.
+        Of any size and on any base if its edges are independent. Otherwise, any that `count_law` takes.
     statistic : {"count", "density"}
         Numbers of copies, where a nonzero weight is an edge, or homomorphism densities.
     digits : int, optional
@@ -77,8 +82,8 @@ def model_moments(
 
     See Also
     --------
-    count_moments : One count in G(n, p), for any n.
-    simulate : Estimates, for larger graphs.
+    count_cumulant : Higher orders, and formulas in n.
+    fluctuations, simulate : Limits and estimates, for larger graphs.
 
     Examples
     --------
@@ -88,25 +93,59 @@ def model_moments(
     """
     shapes = as_motifs(motifs)
     digits = to_digits(digits)
-    statistic = to_choice(statistic, "statistic", get_args(Statistic))
-    tilted = tilted_table(model, counts=shapes) if statistic == "count" else tilted_table(model, densities=shapes)
-    sums = _MomentSums(tilted)
-    if not tilted.is_exact:
-        values = certify_all(sums.moments, digits, "a moment")
-    elif tilted.slopes:  # ratios of sums of exponentials in symbols, which expanding would only lengthen
-        values = sums.moments()
-    else:
-        values = exact = [to_exact(_expanded(value), "a moment") for value in sums.moments()]
-        if not tilted.is_symbolic and (digits is not None or not isinstance(model, ErdosRenyi)):
-            values = certify_all(lambda: list(map(to_ball, exact)), digits, "a moment")
-    size = len(shapes)
-    covariance = dict(zip(sums.pairs, values[size:], strict=True))
+    statistic = to_choice(statistic, "statistic", get_args(StatisticName))
+    pairs = list(combinations_with_replacement(range(len(shapes)), 2))
+    parts = model_parts(model)
+    values = None
+    if set(parts.densities) <= {EDGE}:
+        values = _from_cumulants(shapes, pairs, parts, statistic)
+    method = _ENUMERATION if values is None else "sums over the overlaps of copies, as the edges are independent"
+    if values is None:
+        values = _from_enumeration(shapes, model, statistic, digits)
+    elif not has_symbols(*values, *parts.densities.values()) and not parts.measure.is_symbolic:
+        values = _rounded(values, model, digits)
+    covariance = dict(zip(pairs, values[len(shapes) :], strict=True))
+    rows = range(len(shapes))
     return ModelMoments(
         motifs=tuple(shape.name for shape in shapes),
         statistic=statistic,
-        mean=tuple(values[:size]),
-        covariance=tuple(tuple(covariance[min(i, j), max(i, j)] for j in range(size)) for i in range(size)),
+        mean=tuple(values[: len(shapes)]),
+        covariance=tuple(tuple(covariance[min(i, j), max(i, j)] for j in rows) for i in rows),
+        method=method,
     )
+
+
+def _from_cumulants(
+    shapes: Sequence[Motif], pairs: list[tuple[int, int]], parts: ModelParts, statistic: StatisticName
+) -> list[Any] | None:
+    """Return the means and covariances where edges are independent, or None if only enumeration can find them."""
+    measure = tilted_by_edge(parts.measure, parts.densities.get(EDGE, Fraction(0)))
+    law = law_of_weights(measure, counts_copies=statistic == "count")
+    wanted = [*([shape] for shape in shapes), *([shapes[i], shapes[j]] for i, j in pairs)]
+    try:
+        return [joint_cumulant(motifs, Fraction(parts.n), law, statistic) for motifs in wanted]
+    except LimitError:
+        if parts.n > MAX_ENUMERATED_VERTICES:
+            raise
+        return None
+
+
+def _from_enumeration(shapes: Sequence[Motif], model: Model, statistic: StatisticName, digits: int | None) -> list[Any]:
+    tilted = tilted_table(model, counts=shapes) if statistic == "count" else tilted_table(model, densities=shapes)
+    sums = _MomentSums(tilted)
+    if not tilted.is_exact:
+        return certify_all(sums.moments, digits, "a moment")
+    if tilted.slopes:  # ratios of sums of exponentials in symbols, which expanding would only lengthen
+        return sums.moments()
+    exact = [to_exact(_expanded(value), "a moment") for value in sums.moments()]
+    return exact if tilted.is_symbolic else _rounded(exact, model, digits)
+
+
+def _rounded(exact: list[Any], model: Model, digits: int | None) -> list[Any]:
+    """Round exact values to floats or to digits. Those of G(n, p) stay exact unless digits are asked for."""
+    if digits is None and isinstance(model, ErdosRenyi):
+        return exact
+    return certify_all(lambda: list(map(to_ball, exact)), digits, "a moment")
 
 
 class _MomentSums:

@@ -112,6 +112,8 @@ def _from_name(text: str) -> tuple[int, Edges] | None:
     name = _ALIASES.get(name, name)
     if name in _NAMED:
         return _from_edge_list(_NAMED[name])
+    if name == "kstar1":
+        raise InputError("statnet's kstar(1) is twice the edges, which is no motif's count; use edge, or a formula")
     if len(name) >= _LONGEST_NAME:
         return None
     for family in _FAMILIES:

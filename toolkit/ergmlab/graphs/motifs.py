@@ -88,6 +88,12 @@ class Motif:
         return tuple(sum(vertex in edge for edge in self.edges) for vertex in range(self.n_vertices))
 
     @cached_property
+    def neighbours(self) -> tuple[frozenset[int], ...]:
+        """The neighbours of each vertex."""
+        vertices = range(self.n_vertices)
+        return tuple(frozenset(sum(edge) - vertex for edge in self.edges if vertex in edge) for vertex in vertices)
+
+    @cached_property
     def symmetries(self) -> Integers:
         """The automorphisms, one in each row: vertex i goes to ``row[i]``."""
         labels, codes = _relabellings(self.n_vertices, self.edges)

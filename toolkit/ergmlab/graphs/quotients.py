@@ -43,10 +43,11 @@ def homomorphism_expansion(motif: MotifLike) -> dict[Motif, int]:
     return {q: ways[q] * q.automorphisms for q in sorted(ways, key=lambda q: (-q.n_vertices, -q.n_edges))}
 
 
-@lru_cache(maxsize=4096)
-def quotients(motif: Motif, *apart: frozenset[int]) -> Counter[Motif]:
-    """Count the ways to merge vertices into each smaller motif, never two that are adjacent or in one set `apart`."""
-    # A partition gives each vertex the number of its part. Parts are numbered in order of appearance.
+def independent_partitions(motif: Motif, *apart: frozenset[int]) -> list[tuple[int, ...]]:
+    """List the ways to merge a motif's vertices, never two that are adjacent or in one set `apart`.
+
+    A partition gives each vertex the number of its part. Parts are numbered in order of appearance.
+    """
     partitions: list[tuple[int, ...]] = [()]
     for vertex in range(motif.n_vertices):
         barred = [i for group in (*motif.edges, *apart) if vertex in group for i in group if i < vertex]
@@ -55,8 +56,14 @@ def quotients(motif: Motif, *apart: frozenset[int]) -> Counter[Motif]:
             for parts in partitions
             for part in set(range(max(parts, default=-1) + 2)) - {parts[i] for i in barred}
         ]
+    return partitions
+
+
+@lru_cache(maxsize=4096)
+def quotients(motif: Motif, *apart: frozenset[int]) -> Counter[Motif]:
+    """Count the independent partitions that give each smaller motif."""
     found: Counter[Motif] = Counter()
-    for parts in partitions:
+    for parts in independent_partitions(motif, *apart):
         n_parts = max(parts) + 1
         if n_parts < motif.n_vertices:
             edges = {(min(parts[i], parts[j]), max(parts[i], parts[j])) for i, j in motif.edges}

@@ -8,7 +8,7 @@ the variance of the centred triangle sum.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -109,53 +109,77 @@ def first_order_correction(model: Model, digits: int | None = None) -> Correctio
     """
     ergm = as_ergm(model)
     digits = to_digits(digits)
-    ruling = scalar_rule(ergm)
-    if ruling.status == "infinite":
-        raise _refusal(f"the limit is infinite: {ruling.reason}")
-    if ruling.status == "lower_bound":
-        raise _refusal("; ".join([f"symmetry breaking is not ruled out, since {ruling.reason}", *beaten_caveats(ergm)]))
-    problem = ScalarProblem.of(ergm)
-    solution = solve(problem, digits)
-    _require_one_peak(solution)
-    if not ruling.constant_limit:
-        raise _refusal(f"graphs are not proved to approach a constant kernel: {ruling.reason}")
+    problem, solution = one_constant_phase(ergm, digits, "the 1/n correction")
 
     def enclose() -> tuple[arb, list[arb]]:
         ball = _enclose(ergm, problem)
         return ball, [ball]
 
     value, caveats = refined(enclose, problem, digits)
-    if solution.metastable:
-        caveats = ("g has another local maximum, which matters until n^2 times the gap in height is large", *caveats)
     return Correction(
         value=number(value, digits),
         psi=number(solution.supremum, digits),
         u=number(solution.maximizers[0].u, digits),
         slope=number(solution.maximizers[0].slope, digits),
-        caveats=solution.caveats + caveats,
+        caveats=phase_caveats(solution) + caveats,
     )
 
 
-def correction_formula(terms: Iterable[tuple[Motif, Any]], u: Any, v: Any, cgf: Any, log: Callable[[Any], Any]) -> Any:
+def correction_formula(terms: Sequence[tuple[Motif, Any]], u: Any, v: Any, cgf: Any, log: Callable[[Any], Any]) -> Any:
     """Return a from the mean, variance and cgf at the maximiser, in any arithmetic that has the function `log`."""
-    two_stars = triangles = merged = 0
+    two_stars, triangles = couplings(terms, u)
+    merged = 0
     for motif, beta in terms:
-        e = motif.n_edges
-        neighbours: list[set[int]] = [set() for _ in range(motif.n_vertices)]
-        for i, j in motif.edges:
-            neighbours[i].add(j)
-            neighbours[j].add(i)
-        two_stars += sum(math.comb(degree, 2) * beta * power_of(u, e - 2) for degree in motif.degrees)
         for i, j in combinations(range(motif.n_vertices), 2):
-            common = neighbours[i] & neighbours[j]
-            if j in neighbours[i]:
-                triangles += sum(beta * power_of(u, e - 3) for third in common if third > j)
-            else:  # u^(e - 2c) (u^2 + v)^c - u^e, expanded so that nothing cancels
-                c = len(common)
-                merged += sum(math.comb(c, k) * beta * power_of(u, e - 2 * k) * v**k for k in range(1, c + 1))
+            if (i, j) not in motif.edges:  # u^(e - 2c) (u^2 + v)^c - u^e, expanded so that nothing cancels
+                c = len(motif.neighbours[i] & motif.neighbours[j])
+                powers = range(1, c + 1)
+                merged += sum(math.comb(c, k) * beta * power_of(u, motif.n_edges - 2 * k) * v**k for k in powers)
     from_degrees = -log(1 - 2 * v * two_stars) / 2 - v * two_stars
     from_triangles = 3 * triangles * triangles * v**3
     return -cgf / 2 + merged + from_degrees + from_triangles
+
+
+def couplings(terms: Sequence[tuple[Motif, Any]], u: Any) -> tuple[Any, Any]:
+    """Return W and G: the coefficients of a centred two-star and a centred triangle, when T is expanded about u."""
+    two_stars = triangles = 0
+    for motif, beta in terms:
+        n_two_stars = sum(math.comb(degree, 2) for degree in motif.degrees)
+        n_triangles = sum(len(motif.neighbours[i] & motif.neighbours[j]) for i, j in motif.edges) // 3
+        two_stars += n_two_stars * beta * power_of(u, motif.n_edges - 2)
+        triangles += n_triangles * beta * power_of(u, motif.n_edges - 3)
+    return two_stars, triangles
+
+
+def one_constant_phase(model: ERGM, digits: int | None, job: str) -> tuple[ScalarProblem, ScalarSolution]:
+    """Solve a model whose graphs are proved to approach one constant kernel, with Gaussian fluctuations, or refuse."""
+
+    def refusal(why: str) -> InputError:
+        return InputError(f"{job} does not apply: {why}")
+
+    ruling = scalar_rule(model)
+    if ruling.status == "infinite":
+        raise refusal(f"the limit is infinite: {ruling.reason}")
+    if ruling.status == "lower_bound":
+        raise refusal("; ".join([f"symmetry breaking is not ruled out, since {ruling.reason}", *beaten_caveats(model)]))
+    problem = ScalarProblem.of(model)
+    solution = solve(problem, digits)
+    if solution.is_flat or not solution.maximizers:
+        raise refusal(solution.remark)
+    if len(solution.maximizers) > 1:
+        means = ", ".join(f"{float(point.u):.6g}" for point in solution.maximizers)
+        raise refusal(f"several maximisers tie (u = {means}); move a coefficient off the transition")
+    if solution.maximizers[0].multiplicity > 1:
+        raise refusal("the model is at a critical point, where fluctuations are not Gaussian; move a coefficient")
+    if not ruling.constant_limit:
+        raise refusal(f"graphs are not proved to approach a constant kernel: {ruling.reason}")
+    return problem, solution
+
+
+def phase_caveats(solution: ScalarSolution) -> tuple[str, ...]:
+    """Return what qualifies any expansion about the maximiser."""
+    other_peak = "g has another local maximum, which matters until n^2 times the gap in height is large"
+    return (*solution.caveats, other_peak) if solution.metastable else solution.caveats
 
 
 def _enclose(model: ERGM, problem: ScalarProblem) -> arb:
@@ -165,17 +189,3 @@ def _enclose(model: ERGM, problem: ScalarProblem) -> arb:
         cgf = peak.theta.exp().log1p()
     terms = [(motif, to_ball(beta)) for motif, beta in motif_coefficients(model).items()]
     return correction_formula(terms, peak.u, variance, cgf, arb.log)
-
-
-def _require_one_peak(solution: ScalarSolution) -> None:
-    if solution.is_flat or not solution.maximizers:
-        raise _refusal(solution.remark)
-    if len(solution.maximizers) > 1:
-        means = ", ".join(f"{float(point.u):.6g}" for point in solution.maximizers)
-        raise _refusal(f"several maximisers tie (u = {means}); move a coefficient off the transition")
-    if solution.maximizers[0].multiplicity > 1:
-        raise _refusal("the model is at a critical point, where fluctuations are not Gaussian; move a coefficient")
-
-
-def _refusal(why: str) -> InputError:
-    return InputError(f"the 1/n correction does not apply: {why}")

@@ -78,7 +78,7 @@ class CriticalValue(Result):
 
     @cached_property
     def normal_value(self) -> OneOrPair[float] | None:
-        return _one_or_pair(self._normal_thresholds) if self._normal_thresholds else None
+        return one_or_pair(self._normal_thresholds) if self._normal_thresholds else None
 
     @cached_property
     def normal_size(self) -> float | None:
@@ -125,7 +125,7 @@ class CriticalValue(Result):
 
 
 @holds_precision
-def critical_value(
+def exact_critical_value(
     law: DiscreteMeasure,
     n_samples: Number,
     alpha: Number = 0.05,
@@ -133,49 +133,7 @@ def critical_value(
     alternative: str = "greater",
     statistic: str = "multiplier",
 ) -> CriticalValue:
-    """Return the threshold strictly beyond which a test on independent counts rejects with chance at most alpha.
-
-    Parameters
-    ----------
-    law : Poisson, Discrete, Binomial, Bernoulli or Geometric
-        The null law of one count.
-    n_samples : int
-        The number of counts.
-    alpha : number
-        The level of the test.
-    h0 : number, optional
-        The multiplier's target; the law's mean by default.
-    alternative : {"greater", "less", "two-sided"}
-        "greater" gives the least c with P(statistic > c) <= alpha, and "less" the greatest c with
-        P(statistic < c) <= alpha. "two-sided" gives both, each at alpha / 2.
-    statistic : {"multiplier", "mean"}
-        The statistic in whose units the threshold is; `gof_test` uses the mean by default. If the multiplier is +inf
-        with a chance above alpha, the upper critical value is +inf and its size is 0.
-
-    Returns
-    -------
-    CriticalValue
-
-    Raises
-    ------
-    InputError
-        If the law is not discrete, or holds symbols.
-    LimitError
-        For more than 10^9 counts, an alpha outside 1e-250 to 0.999999, or a law over more than 2,000,000 values.
-
-    See Also
-    --------
-    count_law : The law of a count under a small model.
-    tail_probability, power
-
-    Examples
-    --------
-    >>> cut = el.critical_value(el.Poisson("4/3"), 10)
-    >>> round(cut.value, 12), round(cut.size, 8), cut.sample
-    (0.529989000737, 0.04971241, {0: 1, 1: 2, 2: 6, 3: 1})
-    >>> el.critical_value(el.Poisson("4/3"), 10, statistic="mean").total
-    21
-    """
+    """Return `critical_value` for independent counts from a discrete law."""
     sides = sampling_laws(law, n_samples, h0, alternative, statistic)
     level = to_level(alpha)
     if not _LEVELS[0] <= level <= _LEVELS[1]:
@@ -187,15 +145,15 @@ def critical_value(
     highest = min(size.bounds[1], float_bounds(to_ball(level))[1])  # the search has proved the level
     totals = [whole_if_possible(side.sign * cut.total) for side, cut in cuts if cut.total is not None]
     return CriticalValue(
-        value=_one_or_pair(values),
-        bounds=_one_or_pair(
+        value=one_or_pair(values),
+        bounds=one_or_pair(
             [(side.sign * cut.low + 0.0, side.sign * cut.high + 0.0)[:: side.sign] for side, cut in cuts]
         ),
         size=min(size.value, highest),
         size_bounds=(size.bounds[0], highest),
         exact_size=size.exact,
-        total=_one_or_pair(totals) if totals else None,
-        sample=_one_or_pair([_edge_sample(side, cut) for side, cut in cuts]),
+        total=one_or_pair(totals) if totals else None,
+        sample=one_or_pair([_edge_sample(side, cut) for side, cut in cuts]),
         method=size.method,
         alpha=level,
         n_samples=sides[0].n,
@@ -212,5 +170,5 @@ def _edge_sample(side: SamplingLaw, cut: Quantile) -> dict[Any, int] | None:
     return dict(sorted((whole_if_possible(side.h0 + side.sign * h), count) for h, count in cut.root.terms))
 
 
-def _one_or_pair(items: Sequence[Any]) -> Any:
+def one_or_pair(items: Sequence[Any]) -> Any:
     return items[0] if len(items) == 1 else tuple(items)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ergmlab._base.arguments import Number
 from ergmlab._base.precision import holds_precision
-from ergmlab.exact.tails.critical import CriticalValue, critical_value
+from ergmlab.exact.tails.critical import CriticalValue, exact_critical_value
 from ergmlab.exact.tails.probability import Probability, chance_beyond
 from ergmlab.exact.tails.sampling_law import sampling_laws
 from ergmlab.measures.discrete import DiscreteMeasure
@@ -88,7 +88,7 @@ def power(
     if statistic is None:
         statistic = "mean" if h0 is None else "multiplier"
     sampling_laws(truth, n_samples, h0, alternative, statistic)  # refuse a bad law before the search
-    critical = critical_value(null, n_samples, alpha, h0, alternative, statistic)
+    critical = exact_critical_value(null, n_samples, alpha, h0, alternative, statistic)
     sides = sampling_laws(truth, n_samples, critical.h0, alternative, statistic)
     thresholds = critical.value if isinstance(critical.value, tuple) else [critical.value]
     rejection = chance_beyond(sides, thresholds, f"Power of the exact test of the {statistic} ({alternative})")

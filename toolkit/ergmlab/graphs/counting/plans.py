@@ -7,7 +7,7 @@ maps in which some do coincide are copies of smaller motifs, the quotients, and 
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
@@ -42,7 +42,7 @@ class Plan:
 @lru_cache(maxsize=4096)
 def direct_plans(motif: Motif) -> tuple[Plan, ...]:
     """Return plans that pin every vertex: breadth first, depth first, and with the most twins left to the end."""
-    around = _neighbours(motif)
+    around = motif.neighbours
     vertices = range(motif.n_vertices)
     twins = max(([v for v in vertices if around[v] == near] for near in around), key=len)
     orders = [_search_order(around, vertices, depth_first) for depth_first in (False, True)]
@@ -53,7 +53,7 @@ def direct_plans(motif: Motif) -> tuple[Plan, ...]:
 @lru_cache(maxsize=4096)
 def forest_plans(motif: Motif) -> tuple[Plan, ...]:
     """Return, for a connected motif, plans that pin more and more of the vertices on its cycles."""
-    around = _neighbours(motif)
+    around = motif.neighbours
     pendants = _peel(around, range(motif.n_vertices))
     core = sorted(set(range(motif.n_vertices)) - {child for child, _ in pendants})
 
@@ -80,7 +80,7 @@ def induced(motif: Motif, vertices: Collection[int]) -> Motif:
 
 
 def _plan(motif: Motif, pinned: tuple[int, ...], pendants: tuple[tuple[int, int], ...]) -> Plan:
-    around = _neighbours(motif)
+    around = motif.neighbours
     forest = set(range(motif.n_vertices)) - set(pinned) - {child for child, _ in pendants}
     parents = dict(_peel(around, forest))
     order = [*pinned, *parents, *sorted(forest - set(parents))]
@@ -110,11 +110,7 @@ def _plan(motif: Motif, pinned: tuple[int, ...], pendants: tuple[tuple[int, int]
     return Plan(steps[: len(steps) + 1 - twins], len(pinned) + 1 - twins, twins, frozenset(pinned), symmetry, pendants)
 
 
-def _neighbours(motif: Motif) -> list[set[int]]:
-    return [{sum(edge) - vertex for edge in motif.edges if vertex in edge} for vertex in range(motif.n_vertices)]
-
-
-def _search_order(around: list[set[int]], vertices: Collection[int], depth_first: bool) -> tuple[int, ...]:
+def _search_order(around: Sequence[frozenset[int]], vertices: Collection[int], depth_first: bool) -> tuple[int, ...]:
     """Place next the vertex with the most neighbours placed, since it has the fewest places."""
     order: list[int] = []
 
@@ -127,7 +123,7 @@ def _search_order(around: list[set[int]], vertices: Collection[int], depth_first
     return tuple(order)
 
 
-def _peel(around: list[set[int]], vertices: Collection[int]) -> tuple[tuple[int, int], ...]:
+def _peel(around: Sequence[frozenset[int]], vertices: Collection[int]) -> tuple[tuple[int, int], ...]:
     """Remove leaves, layer by layer, down to the cycles or to the centre of a tree. Return each with its parent."""
     left, removed = set(vertices), []
     while leaves := [vertex for vertex in sorted(left) if len(around[vertex] & left) == 1]:
@@ -138,6 +134,6 @@ def _peel(around: list[set[int]], vertices: Collection[int]) -> tuple[tuple[int,
     return tuple(removed)
 
 
-def _is_forest(around: list[set[int]], vertices: set[int]) -> bool:
+def _is_forest(around: Sequence[frozenset[int]], vertices: set[int]) -> bool:
     left = vertices - {leaf for leaf, _ in _peel(around, vertices)}
     return not any(around[vertex] & left for vertex in left)

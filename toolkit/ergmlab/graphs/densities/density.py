@@ -4,20 +4,25 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from typing import overload
+from typing import TYPE_CHECKING, overload
 
 import numpy as np
 
+from ergmlab._base.arguments import Exact
 from ergmlab._base.arrays import Floats
 from ergmlab.errors import InputError, LimitError
 from ergmlab.graphs.building.matrices import is_symmetric
-from ergmlab.graphs.densities.contraction import contract
-from ergmlab.graphs.densities.in_samples import density_in_sample, density_in_stack, raised_factors
+from ergmlab.graphs.densities.in_kernels import density_in_kernel, exact_density_in_kernel
+from ergmlab.graphs.densities.in_samples import density_in_sample, density_in_stack
 from ergmlab.graphs.densities.node_weights import NodeWeights, flat_node_weights, to_row
+from ergmlab.graphs.kernels.formula_kernel import FormulaKernel
 from ergmlab.graphs.kernels.step_kernel import StepKernel
 from ergmlab.graphs.motifs import MotifLike
 from ergmlab.graphs.sample import GraphsLike, as_sample
 from ergmlab.graphs.weighted_motif import WeightedMotif, as_weighted_motif
+
+if TYPE_CHECKING:
+    import sympy
 
 # Up to these sizes, dense products always win, and converting an array to a sample would cost more than they do.
 _SMALL_MOTIF = 4
@@ -25,15 +30,19 @@ _SMALL_GRAPH = 64
 
 
 @overload
-def density(motif: MotifLike | WeightedMotif, graphs: StepKernel, node_weights: NodeWeights | None = None) -> float: ...
+def density(
+    motif: MotifLike | WeightedMotif, graphs: StepKernel | FormulaKernel, node_weights: NodeWeights | None = None
+) -> float | sympy.Expr: ...
 @overload
 def density(
     motif: MotifLike | WeightedMotif, graphs: GraphsLike, node_weights: NodeWeights | None = None
 ) -> Floats: ...
 def density(
-    motif: MotifLike | WeightedMotif, graphs: GraphsLike | StepKernel, node_weights: NodeWeights | None = None
-) -> Floats | float:
-    """Return the homomorphism density t(H, G) of a motif in each graph, or in a step kernel.
+    motif: MotifLike | WeightedMotif,
+    graphs: GraphsLike | StepKernel | FormulaKernel,
+    node_weights: NodeWeights | None = None,
+) -> Floats | float | Exact:
+    """Return the homomorphism density t(H, G) of a motif in each graph, or in a kernel.
 
     This is the mean, over all n^v maps of the motif's v vertices into the graph, of the product of the weights on the
     images of its edges. The diagonal of a graph is zero, so t(edge, K_n) = (n - 1) / n.
@@ -42,7 +51,7 @@ def density(
     ----------
     motif : name, list of edges, networkx graph or WeightedMotif
         At most 8 vertices, connected or not. Only a `WeightedMotif` has exponents.
-    graphs : GraphSample, anything that makes one, or StepKernel
+    graphs : GraphSample, anything that makes one, StepKernel or Kernel
         The graphs, with their weights.
     node_weights : array or dict, or a list with one for each graph, optional
         A weight for each vertex, or for each block of a kernel. A map is multiplied by the weights of its images.
@@ -51,8 +60,9 @@ def density(
 
     Returns
     -------
-    ndarray or float
-        One float for each graph; a float for a kernel. The only error is the rounding of floats.
+    ndarray, float, Fraction or SymPy expression
+        One float for each graph, or one for a step kernel; the only error is the rounding of floats. A `Kernel`, and a
+        step kernel of fractions or symbols, give the exact value.
 
     Raises
     ------
@@ -77,6 +87,11 @@ def density(
     array([8.])
     """
     whole = as_weighted_motif(motif)
+    holds_symbols = isinstance(graphs, FormulaKernel) or (isinstance(graphs, StepKernel) and graphs.is_symbolic)
+    if holds_symbols and node_weights is not None:
+        raise InputError("node_weights need graphs, or a step kernel of numbers; this kernel holds symbols")
+    if isinstance(graphs, FormulaKernel):
+        return graphs.exact_density(whole)
     if isinstance(graphs, StepKernel):
         return _density_of_kernel(whole, graphs, node_weights)
     powers = [power for _, power in whole.edge_exponents]
@@ -98,19 +113,14 @@ def density(
     return _over_components(whole, lambda part: density_in_sample(part, sample, weights))
 
 
-def _density_of_kernel(motif: WeightedMotif, kernel: StepKernel, node_weights: NodeWeights | None) -> float:
-    """Treat the blocks as the vertices of a graph with loops, each weighted by its length."""
+def _density_of_kernel(motif: WeightedMotif, kernel: StepKernel, node_weights: NodeWeights | None) -> float | Exact:
+    if not kernel.is_symbolic:
+        _require_powers(kernel.values, [power for _, power in motif.edge_exponents], "edge", "the kernel's values")
+    if node_weights is None and kernel.exact_values is not None and kernel.exact_sizes is not None:
+        return exact_density_in_kernel(motif, kernel.exact_values, kernel.exact_sizes)
     weights = np.ones_like(kernel.sizes) if node_weights is None else to_row(node_weights, len(kernel.sizes))
     _require_powers(weights, motif.node_exponents, "node", "node_weights")
-    _require_powers(kernel.values, [power for _, power in motif.edge_exponents], "edge", "the kernel's values")
-
-    def connected_density(part: WeightedMotif) -> Floats:
-        matrices, vectors = raised_factors(part, kernel.values[None], weights[None])
-        # Equal vectors must stay one object, by which the contraction knows to share their work.
-        measures = {id(vector): vector * kernel.sizes for vector in vectors.values()}
-        return contract(matrices | {(vertex,): measures[id(vector)] for vertex, vector in vectors.items()})
-
-    return float(_over_components(motif, connected_density)[0])
+    return float(_over_components(motif, lambda part: density_in_kernel(part, kernel, weights))[0])
 
 
 def _over_components(motif: WeightedMotif, connected_density: Callable[[WeightedMotif], Floats]) -> Floats:

@@ -18,7 +18,7 @@ import numpy as np
 from ergmlab._base.arrays import ExactValues
 from ergmlab._base.caching import cached_property
 from ergmlab.errors import ConvergenceError, InputError, LimitError
-from ergmlab.exact.tails.critical import critical_value
+from ergmlab.exact.tails.critical import exact_critical_value
 from ergmlab.exact.tails.pvalue import exact_pvalue
 from ergmlab.inference.maxent.values import Tally, as_values
 from ergmlab.inference.testing.calibration import (
@@ -143,7 +143,7 @@ class NullTest:
     def _accepted_totals(self, law: DiscreteMeasure, n_graphs: int) -> tuple[float, float]:
         """Return the range of the total less n h0 in which the exact test by the mean does not reject."""
         try:
-            cut = critical_value(law, n_graphs, LEVEL, alternative=self.alternative, statistic="mean").value
+            cut = exact_critical_value(law, n_graphs, LEVEL, alternative=self.alternative, statistic="mean").value
         except (LimitError, ConvergenceError):
             return 0.0, 0.0  # the interval then rests on the sample's own spread
         if isinstance(cut, tuple):

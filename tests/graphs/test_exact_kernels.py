@@ -1,0 +1,90 @@
+"""Kernels of fractions, symbols and formulas, against floats and known integrals."""
+
+import pickle
+from fractions import Fraction
+
+import numpy as np
+import pytest
+import sympy
+from hypothesis import given
+from hypothesis import strategies as st
+
+import ergmlab as el
+
+x, y, a, c, d, q = sympy.symbols("x y a c d q")
+half = sympy.Rational(1, 2)
+
+
+@pytest.mark.parametrize(
+    ("formula", "motif", "expected"),
+    [
+        ((x + y) / 2, "triangle", sympy.Rational(5, 32)),
+        (a * x * y, "K4", a**6 / 4**4),
+        (a, "0-1,2-3,4", a**2),
+        # The eigenvalues of min(x, y) are 1 / ((k - 1/2) pi)^2, and a cycle's density is the sum of their powers.
+        (sympy.Min(x, y), "triangle", sympy.Rational(1, 15)),
+        (sympy.Min(x, y), "C4", sympy.Rational(17, 630)),
+        (abs(x - y), "star2", sympy.Rational(7, 60)),
+        (sympy.exp(-x - y), "triangle", ((1 - sympy.exp(-2)) / 2) ** 3),
+        (sympy.Piecewise((1, x + y > 1), (0, True)), "edge", half),
+        (sympy.sqrt(x * y), "star2", sympy.Rational(2, 9)),
+    ],
+)
+def test_densities_of_formulas(formula, motif, expected):
+    assert sympy.simplify(el.density(motif, el.Kernel(formula, x, y)) - expected) == 0
+
+
+def test_a_wrong_integral_from_sympy_is_not_passed_on(monkeypatch):
+    monkeypatch.setattr(sympy, "integrate", lambda *_arguments: half)
+    assert isinstance(el.density("edge", el.Kernel(sympy.cos(x * y), x, y)), sympy.Integral)
+
+
+def test_a_formula_and_its_steps_agree():
+    kernel = el.Kernel((x + y) / 2, x, y)
+    assert el.density("triangle", kernel.to_steps(200)) == pytest.approx(5 / 32, rel=1e-4)
+    assert float(kernel.rate(el.Normal(1, 2))) == pytest.approx(kernel.to_steps(200).rate(el.Normal(1, 2)), rel=1e-4)
+    assert pickle.loads(pickle.dumps(kernel)) == kernel
+
+
+def test_two_blocks_in_symbols():
+    kernel = el.StepKernel([[a, d], [d, c]], [q, 1 - q])
+    triangles = q**3 * a**3 + 3 * q * (1 - q) * d**2 * (q * a + (1 - q) * c) + (1 - q) ** 3 * c**3
+    assert sympy.expand(el.density("triangle", kernel) - triangles) == 0
+    point = {a: half / 2, c: half, d: 1, q: half / 3}
+    numbers = el.StepKernel([[0.25, 1], [1, 0.5]], [1 / 6, 5 / 6])
+    assert float(kernel.rate(el.Bernoulli("1/3")).subs(point)) == pytest.approx(numbers.rate(el.Bernoulli("1/3")))
+    assert "displaystyle" in kernel._repr_html_()
+
+
+@given(st.lists(st.fractions(-2, 2, max_denominator=9), min_size=9, max_size=9), st.sampled_from(["paw", "K4", "C5"]))
+def test_fractions_give_the_exact_value_of_the_floats(entries, motif):
+    values = np.reshape(entries, (3, 3))
+    values = values + values.T
+    sizes = [Fraction(1, 6), Fraction(1, 3), Fraction(1, 2)]
+    exact = el.density(motif, el.StepKernel(values, sizes))
+    assert isinstance(exact, Fraction)
+    assert exact == pytest.approx(el.density(motif, el.StepKernel(values.astype(float), sizes)), abs=1e-10)
+
+
+def test_an_exact_rate_is_a_number_where_the_base_has_no_formula():
+    assert el.StepKernel([["1/2"]]).rate(el.Bernoulli("1/2")) == 0
+    assert float(el.StepKernel([["1/4"]]).rate(el.Uniform(0, 1))) == pytest.approx(el.Uniform(0, 1).rate(0.25) / 2)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: el.Kernel(x - y, x, y),
+        lambda: el.Kernel(a * x + c * y, x, y),
+        lambda: el.Kernel("x + y", x, y),
+        lambda: el.Kernel(x, x, x),
+        lambda: el.StepKernel([[a, c], [d, a]]),
+        lambda: el.StepKernel([[a, c], [c, a]], [q, d]),
+        lambda: el.cut_norm(el.StepKernel([[a]])),
+        lambda: el.cut_norm(el.Kernel(x * y, x, y)),
+        lambda: el.Kernel(a, x, y).to_steps(),
+    ],
+)
+def test_bad_kernels_are_refused(call):
+    with pytest.raises(el.InputError):
+        call()

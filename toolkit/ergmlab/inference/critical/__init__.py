@@ -1,0 +1,1 @@
+"""Critical values for any null: exact where its law is in reach, and else bounded, expanded or simulated."""
