@@ -20,6 +20,10 @@ from .errors import NoEstimateError as NoEstimateError
 from .exact.count_law import count_law as count_law
 from .exact.count_moments import CountMoments as CountMoments
 from .exact.count_moments import count_moments as count_moments
+from .exact.cumulants.joint import count_cumulant as count_cumulant
+from .exact.cumulants.poisson import PoissonDistance as PoissonDistance
+from .exact.cumulants.poisson import poisson_distance as poisson_distance
+from .exact.cumulants.series import free_energy_series as free_energy_series
 from .exact.enumeration.census import census as census
 from .exact.gaussian_two_star import GaussianMoments as GaussianMoments
 from .exact.gaussian_two_star import gaussian_two_star_domain as gaussian_two_star_domain
@@ -33,7 +37,6 @@ from .exact.partition import log_partition as log_partition
 from .exact.population_multiplier import PopulationMultiplier as PopulationMultiplier
 from .exact.population_multiplier import population_multiplier as population_multiplier
 from .exact.tails.critical import CriticalValue as CriticalValue
-from .exact.tails.critical import critical_value as critical_value
 from .exact.tails.power import Power as Power
 from .exact.tails.power import power as power
 from .exact.tails.probability import Probability as Probability
@@ -45,11 +48,14 @@ from .graphs.kernels.cut_norm import CutBounds as CutBounds
 from .graphs.kernels.cut_norm import cut_distance as cut_distance
 from .graphs.kernels.cut_norm import cut_norm as cut_norm
 from .graphs.kernels.step_kernel import StepKernel as StepKernel
+from .graphs.kernels.symbolic_kernel import Kernel as Kernel
 from .graphs.motifs import Motif as Motif
 from .graphs.motifs import as_motif as as_motif
 from .graphs.quotients import homomorphism_expansion as homomorphism_expansion
 from .graphs.sample import GraphSample as GraphSample
 from .graphs.weighted_motif import WeightedMotif as WeightedMotif
+from .inference.critical.approximate import ApproximateCriticalValue as ApproximateCriticalValue
+from .inference.critical.critical_value import critical_value as critical_value
 from .inference.fitting.fit import fit as fit
 from .inference.fitting.result import Fit as Fit
 from .inference.fitting.score import ScoreTest as ScoreTest
@@ -89,6 +95,8 @@ from .limits.dense_multiplier import DenseMultiplier as DenseMultiplier
 from .limits.dense_multiplier import DenseObjective as DenseObjective
 from .limits.dense_multiplier import dense_multiplier_limit as dense_multiplier_limit
 from .limits.dense_multiplier import dense_multiplier_objective as dense_multiplier_objective
+from .limits.fluctuations import Fluctuations as Fluctuations
+from .limits.fluctuations import fluctuations as fluctuations
 from .limits.free_energy import FreeEnergy as FreeEnergy
 from .limits.free_energy import free_energy as free_energy
 from .limits.multiplier_limit import MultiplierLimit as MultiplierLimit
