@@ -234,7 +234,8 @@ def to_bits(adjacency: NDArray[np.bool_]) -> NDArray[np.uint64]:
 
 def _with_vertex_data(table: EdgeTable, vertices: Vertices, notes: Sequence[str] = ()) -> GraphSample:
     data = [vertices.data] * len(table.n_vertices) if vertices.data else None
-    return GraphSample.from_edges(table, notes=notes, vertex_data=data)
+    graph_data = [vertices.graph_data] * len(table.n_vertices) if vertices.graph_data else None
+    return GraphSample.from_edges(table, notes=notes, vertex_data=data, graph_data=graph_data)
 
 
 def _row_sums(values: NDArray[Any]) -> NDArray[Any]:

@@ -57,7 +57,15 @@ class BitDynamics(Dynamics):
         return BitBatch(states.reshape(-1, self.n, self._words), self.vertices)
 
     def advance(
-        self, states: States, beta: Floats, tilts: Sequence[float], n_records: int, thin: int, job: Job
+        self,
+        states: States,
+        beta: Floats,
+        tilts: Sequence[float],
+        n_records: int,
+        thin: int,
+        job: Job,
+        *,
+        backward: bool = False,
     ) -> tuple[States, int]:
         # The gain of a flip is the field if the pair is empty (column 0), and minus the field if it is an edge (column
         # 1). In that case the degrees include the pair itself, so the table is read one row further on.
@@ -75,8 +83,9 @@ class BitDynamics(Dynamics):
             thresholds = bit_kernels.chance_table(halves[:-1] + halves[1:])
         else:
             thresholds = bit_kernels.chance_table(by_shared)
-        sweep = bit_kernels.sweeper(self._variant, self._is_tabled)
-        tables = (by_degree, by_shared, self._pair_fields(beta))
+        sweep = bit_kernels.sweeper(self._variant, self._is_tabled, backward)
+        by_pair = self._pair_fields(beta)
+        tables = (by_degree, by_shared, by_pair[::-1].copy() if backward else by_pair)
         kept = np.empty((len(states), n_records, self.n, self._words), np.uint64)
         degrees = np.empty(self.n, np.uint64)
         keys = job.keys(len(states))
@@ -164,6 +173,7 @@ class BitDynamics(Dynamics):
             searches=self._search_rows[is_used],
             search_weights=weights[is_used],
             by_partners=by_partners,
+            counts_all_pairs=bool(by_partners[:, 1].any()),
             candidates=np.empty((MAX_MOTIF_VERTICES, self._words), np.uint64),
             images=np.empty(MAX_MOTIF_VERTICES, np.uint64),
         )
@@ -208,7 +218,7 @@ class BitDynamics(Dynamics):
         """Estimate the time of one update, from timings on graphs with about half their edges."""
         variant = self._variant
         n_steps = sum(_search_steps(search, self.n) for search in self._change.searches)
-        n_steps += variant.has_partners * self.n / 8
+        n_steps += variant.has_partners * self.n / (8 if self._change.by_dyadwise_partners.any() else 32)
         return 3 + 0.4 * self._words * variant.has_triangles + n_steps * (10 + self._words)
 
 

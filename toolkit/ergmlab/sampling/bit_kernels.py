@@ -59,11 +59,13 @@ class LocalTerms(NamedTuple):
     """The parts of the field that need a walk around the pair, with scratch space for a search.
 
     `by_partners` has a row for each number of shared partners: what an edge, and what any pair, adds to the exponent.
+    The second is 0 unless `counts_all_pairs`.
     """
 
     searches: Integers
     search_weights: Floats
     by_partners: Floats
+    counts_all_pairs: bool
     candidates: NDArray[np.uint64]
     images: NDArray[np.uint64]
 
@@ -142,12 +144,12 @@ def _three_paths(rows: Any, i: Any, j: Any) -> int:
 
 
 @_kernel
-def _partner_gain(rows: Any, i: Any, j: Any, by_partners: Any) -> float:
+def _partner_gain(rows: Any, i: Any, j: Any, by_partners: Any, counts_all_pairs: bool) -> float:
     """Return the gain from j becoming a shared partner of i and each other neighbour k of j."""
     total = 0.0
     is_edge = _bit(rows, i, j)  # if so, j is counted already
     for word in range(rows.shape[1]):
-        neighbours = rows[j, word]
+        neighbours = rows[j, word] if counts_all_pairs else rows[j, word] & rows[i, word]
         while neighbours:
             k = uint64(64 * word + lowest_bit(neighbours))
             neighbours &= neighbours - _ONE
@@ -160,10 +162,14 @@ def _partner_gain(rows: Any, i: Any, j: Any, by_partners: Any) -> float:
 
 
 @_kernel
-def _partner_field(rows: Any, i: Any, j: Any, by_partners: Any) -> float:
+def _partner_field(rows: Any, i: Any, j: Any, by_partners: Any, counts_all_pairs: bool) -> float:
     """Return the field from shared partners: the new edge's own value, and what it does to the pairs at its ends."""
-    own = by_partners[_shared_partners(rows, i, j, rows.shape[1]), _EDGEWISE]
-    return own + _partner_gain(rows, i, j, by_partners) + _partner_gain(rows, j, i, by_partners)
+    n_shared = _shared_partners(rows, i, j, rows.shape[1])
+    field = by_partners[n_shared, _EDGEWISE]
+    if n_shared or counts_all_pairs:
+        field += _partner_gain(rows, i, j, by_partners, counts_all_pairs)
+        field += _partner_gain(rows, j, i, by_partners, counts_all_pairs)
+    return field
 
 
 @_kernel
@@ -228,7 +234,7 @@ def _has_layout(width: int, n_words: int, by_degree: Any, by_shared: Any, thresh
 
 
 @cache
-def sweeper(variant: Variant, is_tabled: bool) -> Any:
+def sweeper(variant: Variant, is_tabled: bool, is_backward: bool) -> Any:
     """Return the kernel that advances each state, stores it after every `thin` sweeps, and counts the flips.
 
     Two tables hold the gain of a flip, by a degree or the number of shared partners, and by the pair's present value.
@@ -253,10 +259,12 @@ def sweeper(variant: Variant, is_tabled: bool) -> Any:
                 _count_degrees(rows, degrees)
             for done in range(kept.shape[1] * thin):
                 pair = uint64(0)
-                for shift in range(_ONE, n):
+                for turn in range(_ONE, n):
                     if is_raised(stop):
                         return n_flips
-                    for i in range(n - shift):
+                    shift = n - turn if is_backward else turn
+                    for place in range(n - shift):
+                        i = n - shift - _ONE - place if is_backward else place
                         j = i + shift
                         old = _bit(rows, i, j)
                         counter += STEP
@@ -272,7 +280,8 @@ def sweeper(variant: Variant, is_tabled: bool) -> Any:
                                 gain += (1 - 2.0 * old) * by_pair[pair]
                                 pair += _ONE
                             if has_partners:
-                                gain += (1 - 2.0 * old) * _partner_field(rows, i, j, local.by_partners)
+                                field = _partner_field(rows, i, j, local.by_partners, local.counts_all_pairs)
+                                gain += (1 - 2.0 * old) * field
                             if has_searches:
                                 rising, falling = _searched_field(rows, i, j, local, stop)
                                 gain += (1 - 2.0 * old) * (rising + falling)
@@ -290,7 +299,7 @@ def sweeper(variant: Variant, is_tabled: bool) -> Any:
                             copy[i, word] = rows[i, word]
         return n_flips
 
-    return _kernel(named_variant(sweep, *variant, is_tabled))
+    return _kernel(named_variant(sweep, *variant, is_tabled, is_backward))
 
 
 @cache
@@ -385,7 +394,9 @@ def field_adder(has_searches: bool, has_partners: bool) -> Any:
                     rising, falling = _searched_field(rows, uint64(i), uint64(j), local, stop)
                     fields[pair] += rising + falling
                 if has_partners:
-                    fields[pair] += _partner_field(rows, uint64(i), uint64(j), local.by_partners)
+                    fields[pair] += _partner_field(
+                        rows, uint64(i), uint64(j), local.by_partners, local.counts_all_pairs
+                    )
                 pair += 1
 
     return _kernel(named_variant(add_fields, has_searches, has_partners))

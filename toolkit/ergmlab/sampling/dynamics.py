@@ -73,11 +73,20 @@ class Dynamics(ABC):
 
     @abstractmethod
     def advance(
-        self, states: States, beta: Floats, tilts: Sequence[float], n_records: int, thin: int, job: Job
+        self,
+        states: States,
+        beta: Floats,
+        tilts: Sequence[float],
+        n_records: int,
+        thin: int,
+        job: Job,
+        *,
+        backward: bool = False,
     ) -> tuple[States, int]:
         """Move the states on in place. Return copies [states, n_records] taken every `thin` sweeps, and the moves made.
 
-        Metropolis steps propose from the base at about the `tilts`, which affect speed alone.
+        Metropolis steps propose from the base at about the `tilts`, which affect speed alone. The chain that runs
+        `backward` is the time reversal of the other: it makes the same reversible updates in the opposite order.
         """
 
     @abstractmethod

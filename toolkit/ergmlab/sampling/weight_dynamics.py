@@ -15,9 +15,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab._base.arrays import Floats
+from ergmlab._base.arrays import Floats, Indices
 from ergmlab._base.caching import cached_property
 from ergmlab._base.resources import StopFlag, require_memory
+from ergmlab.errors import InputError
 from ergmlab.graphs.motifs import MAX_MOTIF_VERTICES
 from ergmlab.measures.atomic import DiscreteMeasure, LogConcaveCounts
 from ergmlab.measures.base import Measure
@@ -29,6 +30,7 @@ from ergmlab.sampling.batches import WeightBatch, to_matrices
 from ergmlab.sampling.dynamics import Dynamics, States, search_rows
 from ergmlab.sampling.jobs import Job, run_stoppably
 from ergmlab.sampling.tilts import cumulants, log_ratios, tilted_draws
+from ergmlab.terms.change import JointWeightChange
 from ergmlab.terms.term import Term, joint_weighted_change
 from ergmlab.terms.vertices import Vertices
 
@@ -44,11 +46,12 @@ class WeightDynamics(Dynamics):
         super().__init__(terms, vertices, measure)
         self._change = change = joint_weighted_change(terms, vertices)
         self._search_rows = search_rows(change.searches)
-        self._family, self._law = _conditional_family(measure, change.degree)
-        self._proposes = self._family == kernels.METROPOLIS
-        has_high_parts = change.degree > 2 or bool(change.searches)
-        is_quadratic_metropolis = self._proposes and not has_high_parts and not change.has_pair_table
-        self._kernel = kernels.sweeper(is_quadratic_metropolis, has_high_parts)
+        if measure.support[0] < 0 and (change.transitivities or any(power % 1 for power in change.powers)):
+            raise InputError(f"transitive weights and roots of weights need a base with no negative values: {measure}")
+        self._family, self._law = _conditional_family(measure, change)
+        self._proposes = self._family <= kernels.METROPOLIS
+        self._has_high_parts = change.degree > 2 or bool(change.searches)
+        self._has_other_parts = not change.is_polynomial or self._family < kernels.METROPOLIS
         self.description = "Metropolis sweeps with proposals from the tilted base" if self._proposes else "Gibbs sweeps"
         self.state_bytes = 8 * self.n**2
         self.sweep_seconds = 1e-9 * (20 + self.n_pairs * self._update_nanoseconds())
@@ -60,7 +63,15 @@ class WeightDynamics(Dynamics):
         return WeightBatch(states.reshape(-1, self.n, self.n), self.vertices)
 
     def advance(
-        self, states: States, beta: Floats, tilts: Sequence[float], n_records: int, thin: int, job: Job
+        self,
+        states: States,
+        beta: Floats,
+        tilts: Sequence[float],
+        n_records: int,
+        thin: int,
+        job: Job,
+        *,
+        backward: bool = False,
     ) -> tuple[States, int]:
         kept = np.empty((len(states), n_records, self.n, self.n))
         exponent = self._exponent(beta)
@@ -70,7 +81,8 @@ class WeightDynamics(Dynamics):
         for first in range(0, n_sweeps, sweeps_at_once):
             last = min(first + sweeps_at_once, n_sweeps)
             noise = self._noise(len(states), last - first, tilts, job)
-            moves += self._sweep(states, kept, (first, last, thin), job.keys(len(states)), exponent, noise, job)
+            keys = job.keys(len(states))
+            moves += self._sweep(states, kept, (first, last, thin), keys, exponent, noise, job, backward=backward)
         return kept, moves
 
     def independent(self, tilts: Floats, job: Job) -> States:
@@ -89,6 +101,8 @@ class WeightDynamics(Dynamics):
     def coupling_obstacle(self, beta: Floats) -> str | None:
         if self._family != kernels.ATOMS:
             return f"chains from the two extremes meet only if the base has at most {_MOST_ATOMS} values"
+        if self._has_other_parts:
+            return "only polynomials in the weights are known to be monotone"
         if not self._change.is_attractive(beta):
             return "a weighted model with a negative coefficient past the edge's is not monotone"
         least_atom = self._law[0, 0]
@@ -117,6 +131,23 @@ class WeightDynamics(Dynamics):
         run_stoppably(fill, self.sweep_seconds)
         return found.transpose(1, 0, 2)
 
+    def other_changes(self, matrix: Floats, weights: Floats) -> Floats:
+        """Return the part of the change statistics that `conditionals` leaves out, as it is no polynomial.
+
+        Entry [pair, k, m] is the rise in statistic k as one pair i < j goes from 0 to ``weights[pair, m]``.
+        """
+        n_columns = self._change.n_columns
+        found = np.empty((n_columns, *weights.shape))
+
+        def fill(stop: StopFlag) -> None:
+            for own, unit in zip(found, np.eye(n_columns), strict=True):
+                kernels.fill_other_changes(
+                    self.states(matrix), self._exponent(unit), np.array(weights, float), own, stop
+                )
+
+        run_stoppably(fill, self.sweep_seconds * weights.shape[1])
+        return found.transpose(1, 0, 2)
+
     def _sweep(
         self,
         states: States,
@@ -126,10 +157,16 @@ class WeightDynamics(Dynamics):
         exponent: kernels.Exponent,
         noise: tuple[Floats, Floats],
         job: Job,
+        *,
+        backward: bool = False,
     ) -> int:
         law = self._law.copy()  # its last row is scratch, which threads must not share
         work = self._workspace()
-        moves = self._kernel(states, kept, sweeps, keys, exponent, work, self._family, law, noise, job.stop)
+        change = self._change
+        needs_polynomial = self._has_high_parts or self._has_other_parts or change.has_pair_table or backward
+        is_quadratic_metropolis = self._proposes and not needs_polynomial and not change.by_square.any()
+        sweep = kernels.sweeper(is_quadratic_metropolis, self._has_high_parts, self._has_other_parts, backward)
+        moves = sweep(states, kept, sweeps, keys, exponent, work, self._family, law, noise, job.stop)
         job.require_running()
         return moves
 
@@ -137,6 +174,8 @@ class WeightDynamics(Dynamics):
         change = self._change
         search_weights = change.by_search @ beta
         is_used = search_weights != 0
+        choices = np.reshape(change.transitivities, (-1, 3)).astype(str) == np.array(["min", "max", "min"])
+        transitive = np.column_stack([choices, change.by_transitive @ beta])
         return kernels.Exponent(
             by_strength_power=change.by_strength_power @ beta,
             triangle=float(change.by_triangle @ beta),
@@ -144,12 +183,24 @@ class WeightDynamics(Dynamics):
             searches=self._search_rows[is_used],
             search_weights=search_weights[is_used],
             by_pair=self._pair_changes @ beta if change.has_pair_table else np.empty(0),
+            square=float(change.by_square @ beta),
+            nonzero=float(change.by_nonzero @ beta),
+            by_nonzero_pair=self._nonzero_pair_changes @ beta if change.has_nonzero_pair_table else np.empty(0),
+            powers=np.column_stack([change.powers, change.by_power @ beta]),
+            transitive=transitive[transitive[:, 3] != 0],
         )
 
     @cached_property
     def _pair_changes(self) -> Floats:
+        return self._change.by_pair(*self._all_pairs())
+
+    @cached_property
+    def _nonzero_pair_changes(self) -> Floats:
+        return self._change.by_nonzero_pair(*self._all_pairs())
+
+    def _all_pairs(self) -> tuple[Indices, Indices]:
         require_memory(self.n_pairs * (16 + 16 * self._change.n_columns), "a table of all pairs", "use fewer vertices")
-        return self._change.by_pair(*np.triu_indices(self.n, 1))
+        return np.triu_indices(self.n, 1)
 
     def _workspace(self) -> kernels.Workspace:
         degree = max(self._change.degree, 2)  # the kernel always writes the quadratic part
@@ -179,7 +230,8 @@ class WeightDynamics(Dynamics):
         draw = 100 if self._family == kernels.POISSON else 30 + 10 * self._law.shape[1]
         products = self.n * (0.2 * bool(change.by_triangle.any()) + bool(change.by_four_cycle.any()))
         maps = sum(4 * float(self.n) ** (search.n_vertices - 2) for search in change.searches)
-        return draw + products + maps
+        two_paths = len(change.transitivities) * self.n * (1 + self.n / 16)
+        return draw + products + maps + two_paths + 40 * self._has_other_parts
 
 
 @lru_cache(maxsize=256)
@@ -197,8 +249,8 @@ def _proposal_tilts(measure: Measure, tilts: tuple[float, ...], n: int) -> Float
     return np.array(choices)
 
 
-def _conditional_family(measure: Measure, degree: int) -> tuple[int, Floats]:
-    """Choose how to draw from the base times exp(a polynomial of this degree), with the kernel's parameters.
+def _conditional_family(measure: Measure, change: JointWeightChange) -> tuple[int, Floats]:
+    """Choose how to draw from the base times exp(the polynomial part), with the kernel's parameters.
 
     For a base with few atoms those are three rows: the values, their log masses, and scratch. Else they are one row.
     """
@@ -206,9 +258,9 @@ def _conditional_family(measure: Measure, degree: int) -> tuple[int, Floats]:
         atoms = measure.atoms(0, measure.n_atoms)
         columns = [(float(value), float(mass.log()), 0.0) for value, mass in atoms if mass != 0]
         return kernels.ATOMS, np.array(columns).T.copy()
-    if isinstance(measure, Normal) and degree <= 2:
+    if isinstance(measure, Normal) and change.degree <= 2:
         return kernels.NORMAL, np.array([[float(measure.mean), float(1 / measure.variance)]])
-    if degree == 1:  # the conditional law is a tilt of the base
+    if change.degree == 1 and not change.powers:  # the conditional law is a tilt of the base
         if isinstance(measure, Uniform):
             return kernels.UNIFORM, np.array([[float(measure.a), float(measure.b)]])
         if isinstance(measure, Poisson) and measure.mu <= _LARGEST_INVERTED_MEAN:
@@ -217,4 +269,9 @@ def _conditional_family(measure: Measure, degree: int) -> tuple[int, Floats]:
             return kernels.GEOMETRIC, np.array([[math.log1p(-measure.p), 0.0]])
         if isinstance(measure, Gamma):
             return kernels.GAMMA, np.array([[float(measure.shape), float(measure.decay)]])
+    if change.by_square.any() or not change.is_polynomial:  # the conditional law can be far from every tilt of the base
+        if isinstance(measure, Poisson):
+            return kernels.STEPPED_POISSON, np.array([[math.log(measure.mu), 0.0]])
+        if isinstance(measure, Geometric):
+            return kernels.STEPPED_GEOMETRIC, np.array([[math.log1p(-measure.p), 0.0]])
     return kernels.METROPOLIS, np.zeros((1, 2))

@@ -3,6 +3,9 @@
 An update takes the weight x_ij out of the matrix, writes the exponent as a polynomial in it, draws a new weight from
 the base's law times exp(that polynomial), and puts it in. The strengths of the vertices, and for 4-cycles one row of
 x^2, are kept in step, so that stars cost O(1) for each update, and triangles and 4-cycles O(n).
+
+Parts that are not polynomials come in by a Metropolis step, whose proposal is that draw. The number of nonzero weights
+is an exception on bases with atoms, where it only changes the mass at 0 and is drawn exactly.
 """
 
 from __future__ import annotations
@@ -25,10 +28,17 @@ _inline = njit(inline="always")
 
 # The ways to draw a weight.
 METROPOLIS, ATOMS, NORMAL, UNIFORM, POISSON, GEOMETRIC, GAMMA = range(7)
+# Bases on the whole numbers, where half the Metropolis proposals are steps of 1.
+STEPPED_POISSON, STEPPED_GEOMETRIC = -1, -2
 
 
 class Exponent(NamedTuple):
-    """The parts of `WeightTables`, times the coefficients. `by_pair` runs row by row, and is empty if it is all 0."""
+    """The parts of `WeightTables`, times the coefficients.
+
+    The tables by pair run row by row, and are empty if they are all 0. A row of `powers` holds a power and its
+    coefficient. A row of `transitive` tells whether twopath is min, combine is max and affect is min, and then holds
+    the coefficient.
+    """
 
     by_strength_power: Floats
     triangle: float
@@ -36,6 +46,11 @@ class Exponent(NamedTuple):
     searches: Integers
     search_weights: Floats
     by_pair: Floats
+    square: float
+    nonzero: float
+    by_nonzero_pair: Floats
+    powers: Floats
+    transitive: Floats
 
 
 class Workspace(NamedTuple):
@@ -144,14 +159,14 @@ def _sum_rows(x: Any, strengths: Any) -> None:
 @_inline
 def _take_weight(x: Any, i: int, j: int, pair: int, exponent: Any, work: Any) -> float:
     """Take x_ij out and return it. Write the exponent's edges, two-stars and triangles as a polynomial in it."""
-    by_power, triangle, _, _, _, by_pair = exponent
+    by_power, triangle, by_pair = exponent.by_strength_power, exponent.triangle, exponent.by_pair
     strengths, polynomial = work.strengths, work.polynomial
     old = x[i, j]
     x[i, j] = x[j, i] = 0.0
     strengths[i] -= old
     strengths[j] -= old
     polynomial[1] = 2 * (by_power[1] + by_power[2] * (strengths[i] + strengths[j]))
-    polynomial[2] = 2 * by_power[2]
+    polynomial[2] = 2 * by_power[2] + exponent.square
     if len(by_pair):
         polynomial[1] += by_pair[pair]
     if triangle != 0:
@@ -162,7 +177,7 @@ def _take_weight(x: Any, i: int, j: int, pair: int, exponent: Any, work: Any) ->
 @_inline
 def _add_high_parts(x: Any, i: int, j: int, old: float, exponent: Any, work: Any, stop: Any) -> None:
     """Finish the polynomial of `_take_weight` with stars of three or more leaves, 4-cycles and searches."""
-    by_power, _, four_cycle, searches, search_weights, _ = exponent
+    by_power, four_cycle, searches = exponent.by_strength_power, exponent.four_cycle, exponent.searches
     strengths, two_paths, polynomial = work.strengths, work.two_paths, work.polynomial
     for power in range(3, len(polynomial)):
         polynomial[power] = 0.0
@@ -172,7 +187,7 @@ def _add_high_parts(x: Any, i: int, j: int, old: float, exponent: Any, work: Any
         _shift_two_paths(x, i, j, old, -1.0, two_paths)
         _add_four_cycles(x, i, j, four_cycle, two_paths, polynomial)
     for row in range(len(searches)):
-        _add_maps(x, i, j, searches[row], search_weights[row], work, stop)
+        _add_maps(x, i, j, searches[row], exponent.search_weights[row], work, stop)
 
 
 @_inline
@@ -192,11 +207,11 @@ def _evaluate(polynomial: Any, weight: float) -> float:
 
 
 @_kernel
-def _draw_atom(polynomial: Any, law: Any, uniform: float) -> float:
+def _draw_atom(polynomial: Any, nonzero: float, law: Any, uniform: float) -> float:
     """Invert the distribution function, which keeps ordered chains in order. The law's last row is scratch."""
     top = -math.inf
     for atom in range(law.shape[1]):
-        law[2, atom] = law[1, atom] + _evaluate(polynomial, law[0, atom])
+        law[2, atom] = law[1, atom] + _evaluate(polynomial, law[0, atom]) + nonzero * (law[0, atom] != 0)
         top = max(top, law[2, atom])
     total = 0.0
     for atom in range(law.shape[1]):
@@ -239,9 +254,117 @@ def _draw_tilted(family: int, first: float, second: float, tilt: float, uniform:
     return variate / (second - tilt)
 
 
+@_kernel
+def _draw_with_zeros(family: int, log_rate: float, nonzero: float, uniform: float, second_uniform: float) -> float:
+    """Draw from a tilted Poisson or geometric law whose nonzero values all have their masses multiplied by e^nonzero."""
+    rate = math.exp(log_rate)
+    if family == POISSON:
+        log_odds = rate + math.log(-math.expm1(-rate))
+    else:
+        log_odds = log_rate - math.log1p(-rate)
+    chance = 1 / (1 + math.exp(-log_odds - nonzero))
+    if uniform >= chance:
+        return 0.0
+    if family == GEOMETRIC:
+        return 1 + math.log(second_uniform) / log_rate // 1
+    # A Poisson process that is known to have a point: draw the time of the first, and count those after it.
+    first_time = -math.log1p(uniform / chance * math.expm1(-rate))
+    return 1 + _draw_poisson(max(rate - first_time, 1e-300), second_uniform)
+
+
+@_inline
+def _along(first: float, second: float, takes_min: float) -> float:
+    return min(first, second) if takes_min else math.sqrt(first * second)
+
+
+@_inline
+def _combined(first: float, second: float, takes_max: float) -> float:
+    return max(first, second) if takes_max else first + second
+
+
+@_kernel
+def _two_path_strength(x: Any, i: int, j: int, kind: Any) -> float:
+    strength = 0.0
+    for k in range(len(x)):
+        strength = _combined(strength, _along(x[i, k], x[j, k], kind[0]), kind[1])
+    return strength
+
+
+@_kernel
+def _transitive_gain(x: Any, i: int, j: int, old: float, new: float, kind: Any) -> float:
+    """Return the rise in a transitive statistic when x_ij goes from old to new. The matrix holds 0 there."""
+    strength = _two_path_strength(x, i, j, kind)
+    gain = _along(new, strength, kind[2]) - _along(old, strength, kind[2])
+    for k in range(len(x)):
+        if x[i, k] == 0 or x[j, k] == 0:
+            continue
+        for end, middle in ((i, j), (j, i)):  # the pair (end, k) has a path through the other end
+            others = _two_path_strength(x, end, k, kind)
+            after = _combined(others, _along(new, x[middle, k], kind[0]), kind[1])
+            before = _combined(others, _along(old, x[middle, k], kind[0]), kind[1])
+            gain += _along(x[end, k], after, kind[2]) - _along(x[end, k], before, kind[2])
+    return gain
+
+
+@_kernel
+def _other_gain(x: Any, i: int, j: int, old: float, new: float, nonzero: float, powers: Any, transitive: Any) -> float:
+    """Return the rise in the parts that are not polynomials, when x_ij goes from old to new."""
+    if new == old:
+        return 0.0
+    gain = nonzero * (int(new != 0) - int(old != 0))
+    for row in range(len(powers)):
+        gain += powers[row, 1] * (new ** powers[row, 0] - old ** powers[row, 0])
+    for row in range(len(transitive)):
+        gain += transitive[row, 3] * _transitive_gain(x, i, j, old, new, transitive[row])
+    return gain
+
+
+@_inline
+def _nonzero_field(exponent: Any, pair: int) -> float:
+    return exponent.nonzero + (exponent.by_nonzero_pair[pair] if len(exponent.by_nonzero_pair) else 0.0)
+
+
 @_inline
 def _accepts(gain: float, uniform: float) -> bool:
     return uniform < 1 + gain or uniform < math.exp(gain)  # 1 + gain <= e^gain spares most exponentials
+
+
+@_inline
+def _draw_conditional(family: int, law: Any, polynomial: Any, nonzero: float, uniform: float, variate: float) -> float:
+    """Draw from the base times exp(the polynomial). Only a base with few atoms heeds `nonzero`."""
+    if family == NORMAL:
+        precision = law[0, 1] - 2 * polynomial[2]
+        return (law[0, 0] * law[0, 1] + polynomial[1]) / precision + variate / math.sqrt(precision)
+    if family == ATOMS:
+        return _draw_atom(polynomial, nonzero, law, uniform)
+    return _draw_tilted(family, law[0, 0], law[0, 1], polynomial[1], uniform, variate)
+
+
+@_kernel
+def _draw_with_other_parts(
+    x: Any, i: int, j: int, pair: int, old: float, noise: Any, exponent: Any, polynomial: Any, family: int, law: Any
+) -> float:
+    """Return the next weight where the exponent is no polynomial. This uses the two counters after that in `noise`."""
+    new, tilt, uniform, counter = noise
+    second_uniform = to_uniform(random_word(counter + STEP))
+    nonzero = _nonzero_field(exponent, pair)
+    gain = 0.0
+    if family < METROPOLIS and uniform < 0.5:
+        new = old + 1 if uniform < 0.25 else old - 1
+        if new < 0:
+            return old
+        upward_ratio = law[0, 0] - (math.log(max(old, new)) if family == STEPPED_POISSON else 0.0)
+        gain = _evaluate(polynomial, new) - _evaluate(polynomial, old) + upward_ratio * (new - old)
+    elif family <= METROPOLIS:
+        gain = _evaluate(polynomial, new) - _evaluate(polynomial, old) - tilt * (new - old)
+    else:
+        if family in (POISSON, GEOMETRIC):
+            new = _draw_with_zeros(family, law[0, 0] + polynomial[1], nonzero, uniform, second_uniform)
+        else:
+            new = _draw_conditional(family, law, polynomial, nonzero, uniform, new)
+        nonzero = 0.0  # it was drawn exactly, or else the base has no atom at 0
+    gain += _other_gain(x, i, j, old, new, nonzero, exponent.powers, exponent.transitive)
+    return new if _accepts(gain, to_uniform(random_word(counter + STEP + STEP))) else old
 
 
 @_kernel
@@ -269,11 +392,12 @@ def _quadratic_row(
 
 
 @cache
-def sweeper(is_quadratic_metropolis: bool, has_high_parts: bool) -> Any:
+def sweeper(is_quadratic_metropolis: bool, has_high_parts: bool, has_other_parts: bool, is_backward: bool) -> Any:
     """Return the kernel that runs sweeps `first` to `last`, stores each state after every `thin`, and counts moves.
 
     `noise` has a tilt for each sweep and a draw for each update: a proposal at that tilt, or a standard variate. Only
-    the loop that the model needs is compiled: `_quadratic_row`, or the general one with or without `_add_high_parts`.
+    the loop that the model needs is compiled: `_quadratic_row`, or the general one with or without `_add_high_parts`
+    and `_draw_with_other_parts`.
     """
 
     def sweep(
@@ -298,8 +422,8 @@ def sweeper(is_quadratic_metropolis: bool, has_high_parts: bool) -> Any:
             for done in range(first, last):
                 _sum_rows(x, strengths)  # afresh, so that rounding errors do not pile up
                 tilt = tilts[done - first]
-                start = used
-                for i in range(len(x) - 1):
+                for row in range(len(x) - 1):
+                    i = len(x) - 2 - row if is_backward else row
                     if is_raised(stop):
                         return moves
                     if is_quadratic_metropolis:
@@ -314,25 +438,28 @@ def sweeper(is_quadratic_metropolis: bool, has_high_parts: bool) -> Any:
                         continue
                     if has_high_parts and exponent.four_cycle != 0:
                         _start_row(x, i, two_paths)
-                    for j in range(i + 1, len(x)):
-                        old = _take_weight(x, i, j, used - start, exponent, work)
+                    for column in range(i + 1, len(x)):
+                        j = len(x) + i - column if is_backward else column
+                        pair = i * len(x) + j - (i + 1) * (i + 2) // 2
+                        old = _take_weight(x, i, j, pair, exponent, work)
                         if has_high_parts:
                             _add_high_parts(x, i, j, old, exponent, work, stop)
                         counter += STEP
                         uniform = to_uniform(random_word(counter))
                         new = draws[used] if len(draws) else 0.0
                         used += 1
-                        if family == METROPOLIS:
+                        if has_other_parts:
+                            proposal = (new, tilt, uniform, counter)
+                            new = _draw_with_other_parts(
+                                x, i, j, pair, old, proposal, exponent, polynomial, family, law
+                            )
+                            counter += STEP + STEP
+                        elif family == METROPOLIS:
                             gain = _evaluate(polynomial, new) - _evaluate(polynomial, old) - tilt * (new - old)
                             if not _accepts(gain, uniform):
                                 new = old
-                        elif family == NORMAL:
-                            precision = law[0, 1] - 2 * polynomial[2]
-                            new = (law[0, 0] * law[0, 1] + polynomial[1]) / precision + new / math.sqrt(precision)
-                        elif family == ATOMS:
-                            new = _draw_atom(polynomial, law, uniform)
                         else:
-                            new = _draw_tilted(family, law[0, 0], law[0, 1], polynomial[1], uniform, new)
+                            new = _draw_conditional(family, law, polynomial, 0.0, uniform, new)
                         if has_high_parts and exponent.four_cycle != 0:
                             _shift_two_paths(x, i, j, new, 1.0, two_paths)
                         _put_weight(x, i, j, new, strengths)
@@ -344,7 +471,7 @@ def sweeper(is_quadratic_metropolis: bool, has_high_parts: bool) -> Any:
                             copy[i, j] = x[i, j]
         return moves
 
-    return _kernel(named_variant(sweep, is_quadratic_metropolis, has_high_parts))
+    return _kernel(named_variant(sweep, is_quadratic_metropolis, has_high_parts, has_other_parts, is_backward))
 
 
 @_kernel
@@ -365,4 +492,22 @@ def fill_conditionals(x: Any, exponent: Any, work: Any, found: Any, stop: Any) -
             _put_weight(x, i, j, old, work.strengths)
             for power in range(found.shape[1]):
                 found[pair, power] = work.polynomial[power + 1]
+            pair += 1
+
+
+@_kernel
+def fill_other_changes(x: Any, exponent: Any, weights: Any, found: Any, stop: Any) -> None:
+    """Store the rise in the parts that are not polynomials, as each pair i < j goes from 0 to each of its `weights`."""
+    pair = 0
+    for i in range(len(x) - 1):
+        for j in range(i + 1, len(x)):
+            if is_raised(stop):
+                return
+            old = x[i, j]
+            x[i, j] = x[j, i] = 0.0
+            nonzero = _nonzero_field(exponent, pair)
+            for place in range(weights.shape[1]):
+                new = weights[pair, place]
+                found[pair, place] = _other_gain(x, i, j, 0.0, new, nonzero, exponent.powers, exponent.transitive)
+            x[i, j] = x[j, i] = old
             pair += 1

@@ -11,7 +11,7 @@ The last axis of every table runs over the term's names. A term with one name ma
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias, TypeVar
 
@@ -20,10 +20,11 @@ from numpy.typing import ArrayLike
 
 from ergmlab._base.arrays import Floats, Indices
 from ergmlab.errors import InputError
+from ergmlab.terms.pair_tables import PairTable
 from ergmlab.terms.searches import Search
 
-PairTable: TypeAlias = Callable[[Indices, Indices], ArrayLike]
-"""Takes the ends i < j of some pairs, and gives an array [pairs, names]. So no table of all pairs need be held."""
+Transitivity: TypeAlias = tuple[str, str, str]
+"""The functions (twopath, combine, affect): "min" or "geomean", then "max" or "sum", then "min" or "geomean"."""
 
 _Key = TypeVar("_Key")
 
@@ -39,7 +40,7 @@ class ChangeTables:
     by_edge : array [names]
         The same change for every pair.
     by_pair : function
-        A change that depends on which pair it is, as for a covariate.
+        A change that depends on which pair it is, as for a covariate. See `pair_tables`.
     by_degree : array [n, names]
         Row d is the change when one vertex goes from degree d to d + 1. Both ends of the pair add theirs.
     by_triangle : array [names]
@@ -63,7 +64,7 @@ class ChangeTables:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class WeightTables:
-    """A term on weighted graphs, as a sum of parts that are each a polynomial in any one weight x_ij.
+    """A term on weighted graphs, as a sum of parts. Most are polynomials in any one weight x_ij.
 
     Attributes
     ----------
@@ -76,6 +77,12 @@ class WeightTables:
         The coefficients of the traces of x^3 and x^4.
     by_search : mapping from Search to array [names]
         The coefficient of the sum, over the maps that a search finds, of the product of their weights.
+    by_power : mapping from float to array [names]
+        For each power p, the coefficient of the sum of x_ij^p over the pairs with x_ij != 0. So 0 counts the edges.
+    by_nonzero_pair : function
+        The coefficient of [x_ij != 0], for each pair.
+    by_transitive : mapping from Transitivity to array [names]
+        The coefficient of the sum over pairs of affect(x_ij, combine over k of twopath(x_ik, x_kj)).
     degree : int
         A bound on the degree of the polynomial.
     """
@@ -85,6 +92,9 @@ class WeightTables:
     by_triangle: ArrayLike = 0.0
     by_four_cycle: ArrayLike = 0.0
     by_search: Mapping[Search, ArrayLike] = field(default_factory=dict)
+    by_power: Mapping[float, ArrayLike] = field(default_factory=dict)
+    by_nonzero_pair: PairTable | None = None
+    by_transitive: Mapping[Transitivity, ArrayLike] = field(default_factory=dict)
     degree: int = 1
 
 
@@ -93,16 +103,20 @@ class _Joint:
 
     def __init__(self, tables: Sequence[ChangeTables | WeightTables], names: Sequence[Sequence[str]]) -> None:
         self._names = names
-        self._pair_tables = [table.by_pair for table in tables]
+        self.pair_tables = [table.by_pair for table in tables]
         self.n_columns = sum(map(len, names))
-        self.has_pair_table = any(self._pair_tables)
+        self.has_pair_table = any(self.pair_tables)
         self.by_triangle = self._join([table.by_triangle for table in tables])
         self.searches = list(dict.fromkeys(search for table in tables for search in table.by_search))
         self.by_search = self._join_rows([table.by_search for table in tables], self.searches)
 
     def by_pair(self, low: Indices, high: Indices) -> Floats:
         """Return an array [pairs, columns] for the pairs with these ends."""
-        return self._join([table(low, high) if table else 0.0 for table in self._pair_tables], len(low))
+        return self.evaluate(self.pair_tables, low, high)
+
+    def evaluate(self, tables: Sequence[PairTable | None], low: Indices, high: Indices) -> Floats:
+        """Return an array [pairs, columns] from a table for each term. None stands for zeros."""
+        return self._join([table(low, high) if table else 0.0 for table in tables], len(low))
 
     def _join(self, parts: Sequence[ArrayLike], *n_rows: int) -> Floats:
         """Lay one part of each term side by side."""
@@ -149,23 +163,51 @@ class JointChange(_Joint):
 
 
 class JointWeightChange(_Joint):
-    """The `WeightTables` of several terms as full arrays. Row k of `by_strength_power` belongs to the power k."""
+    """The `WeightTables` of several terms as full arrays.
+
+    Row k of `by_strength_power` belongs to the power k. The powers 0 and 2 of the weights are `by_nonzero` and
+    `by_square`, and the rows of `by_power` belong to the other `powers`. Those of `by_transitive` belong to
+    `transitivities`.
+    """
 
     def __init__(self, tables: Sequence[WeightTables], names: Sequence[Sequence[str]]) -> None:
         super().__init__(tables, names)
         top_power = max([2, *(power for table in tables for power in table.by_strength_power)])
         self.by_strength_power = self._join_rows([table.by_strength_power for table in tables], range(top_power + 1))
         self.by_four_cycle = self._join([table.by_four_cycle for table in tables])
-        self.degree = max((table.degree for table in tables), default=1)
+        by_power = [table.by_power for table in tables]
+        self.by_nonzero, linear, self.by_square = self._join_rows(by_power, [0.0, 1.0, 2.0])
+        self.by_strength_power[1] += linear / 2
+        self.powers = sorted({power for part in by_power for power in part} - {0, 1, 2})
+        self.by_power = self._join_rows(by_power, self.powers)
+        self._nonzero_tables = [table.by_nonzero_pair for table in tables]
+        self.has_nonzero_pair_table = any(self._nonzero_tables)
+        self.transitivities = list(dict.fromkeys(kind for table in tables for kind in table.by_transitive))
+        self.by_transitive = self._join_rows([table.by_transitive for table in tables], self.transitivities)
+        self.degree = max([2 if self.by_square.any() else 1, *(table.degree for table in tables)])
+
+    def by_nonzero_pair(self, low: Indices, high: Indices) -> Floats:
+        """Return an array [pairs, columns] for the pairs with these ends. It leaves out `by_nonzero`."""
+        return self.evaluate(self._nonzero_tables, low, high)
+
+    @property
+    def is_polynomial(self) -> bool:
+        """Whether every statistic is a polynomial in the weights."""
+        return not (self.by_nonzero.any() or self.has_nonzero_pair_table or self.powers or self.transitivities)
+
+    @property
+    def is_sum_over_pairs(self) -> bool:
+        """Whether no pair's law depends on the rest of the graph."""
+        return not (self.products(least=2).any() or self.transitivities)
 
     @property
     def has_independent_pairs(self) -> bool:
-        """Whether every statistic is linear in the weights."""
-        return not self.products(least=2).any()
+        """Whether every statistic is linear in the weights, so that each weight is a draw from a tilt of the base."""
+        return self.is_sum_over_pairs and self.is_polynomial and not self.by_square.any()
 
     def is_attractive(self, beta: Floats) -> bool:
         """Tell whether, among weights that are not negative, more on one pair never lowers another's."""
-        return bool((self.products(least=2) @ beta >= 0).all())
+        return not self.transitivities and bool((self.products(least=2) @ beta >= 0).all())
 
     def products(self, least: int) -> Floats:
         """Return the rows of all the parts that multiply at least this many weights, which is 2 or 3."""
