@@ -1,7 +1,8 @@
 """What the Markov chains on simple graphs and on weighted graphs have in common.
 
-A chain updates one pair of vertices at a time, from that pair's law given all the others. A sweep updates every pair
-once. The conditional laws come from the terms' change tables, so nothing here knows which terms there are.
+A dense chain updates one pair of vertices at a time, from that pair's law given all the others, and its sweep updates
+every pair once. A sparse chain's sweep makes a few proposals for each edge. The conditional laws come from the terms'
+change tables, so nothing here knows which terms there are.
 """
 
 from __future__ import annotations
@@ -15,9 +16,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergmlab._base.arrays import Floats, Integers
+from ergmlab.errors import ConvergenceError
 from ergmlab.graphs.motifs import MAX_MOTIF_VERTICES
+from ergmlab.graphs.sample import GraphSample
 from ergmlab.measures.base import Measure
-from ergmlab.sampling.batches import BitBatch, WeightBatch
+from ergmlab.sampling.batches import Batch
 from ergmlab.sampling.jobs import Job
 from ergmlab.terms.searches import Search
 from ergmlab.terms.term import Term
@@ -34,6 +37,10 @@ _BATCH_BYTES = 1 << 21  # a batch stays in the processor's cache until its stati
 _BATCH_SECONDS = 0.05  # short enough for progress to move, long enough to hide Python's overhead
 
 
+class RunawayError(ConvergenceError):
+    """A sparse chain reached far more edges than it was set up for. The states are left as they were."""
+
+
 class Dynamics(ABC):
     """Single-pair updates for given terms, vertices and base. The coefficients come with each call, as floats.
 
@@ -41,14 +48,19 @@ class Dynamics(ABC):
     ----------
     description : str
     sweep_seconds : float
-        A rough time for one update of every pair. It depends on the model alone, never on the machine.
+        A rough time for one sweep. It depends on the model alone, never on the machine.
     state_bytes : int
         The size of one graph.
+    n_updates : int
+        The updates in one sweep.
+    is_sparse : bool
+        Whether time and memory follow the edges, not the pairs.
     """
 
     description: str
     sweep_seconds: float
     state_bytes: int
+    is_sparse = False
 
     def __init__(self, terms: tuple[Term, ...], vertices: Vertices, measure: Measure) -> None:
         self.terms = terms
@@ -56,6 +68,7 @@ class Dynamics(ABC):
         self.measure = measure
         self.n = vertices.n
         self.n_pairs = math.comb(self.n, 2)
+        self.n_updates = self.n_pairs
 
     def batch_size(self, n_sweeps: float) -> int:
         """Return how many graphs to hold at once, if each takes `n_sweeps` to make."""
@@ -67,8 +80,16 @@ class Dynamics(ABC):
     def states(self, matrices: NDArray[Any]) -> States:
         """Return new states from adjacency matrices [graphs, n, n], which must be symmetric with zero diagonals."""
 
+    def states_of(self, graphs: GraphSample) -> States:
+        """Return new states from graphs on these vertices."""
+        return np.concatenate([self.states(graph.to_numpy()) for graph in graphs])
+
+    def values(self, states: States) -> Floats:
+        """Return the terms' statistics [graphs, names]. Leading axes are flattened."""
+        return self.batch(states).values(self.terms)
+
     @abstractmethod
-    def batch(self, states: States) -> BitBatch | WeightBatch:
+    def batch(self, states: States) -> Batch:
         """Return states as graphs whose statistics can be read. Leading axes are flattened."""
 
     @abstractmethod

@@ -6,6 +6,7 @@ adjacency matrix. `run_chains` moves those states on in place, so the next call 
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -14,11 +15,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ergmlab._base.arrays import Floats
-from ergmlab.errors import LimitError
+from ergmlab.errors import InputError, LimitError
 from ergmlab.graphs.motifs import EDGE, TWO_STAR
 from ergmlab.measures.base import Measure
 from ergmlab.measures.counting import COUNTING
 from ergmlab.models.ergm import is_simple
+from ergmlab.models.spaces import SampleSpace
 from ergmlab.sampling.dynamics import Dynamics, States
 from ergmlab.sampling.jobs import WORTH_A_THREAD, Job, run_jobs, shares
 from ergmlab.terms.density import Density
@@ -27,6 +29,8 @@ from ergmlab.terms.vertices import Vertices
 
 MAX_DENSE_VERTICES = 20_000
 _MOST_JOBS = 8
+_SPARSE_DENSITY = 1 / 60  # about where the two kinds of chain give as many effective draws in a second
+_FEWEST_SPARSE_VERTICES = 100  # below this a sweep is so short that compiling another kernel would not pay
 
 
 @dataclass(frozen=True)
@@ -51,15 +55,37 @@ def require_dense_size(n: int) -> None:
     if n > MAX_DENSE_VERTICES:
         raise LimitError(
             f"n_vertices={n:,} is past the limit of {MAX_DENSE_VERTICES:,} vertices for a dense sampler; "
-            "only simple graphs with independent edges can be larger"
+            "only sparse simple graphs can be larger"
         )
 
 
+def is_sparse(n: int, n_edges: float) -> bool:
+    """Tell whether work on simple graphs of this size is quicker by their edges than by their pairs."""
+    return n > MAX_DENSE_VERTICES or (n >= _FEWEST_SPARSE_VERTICES and n_edges < _SPARSE_DENSITY * math.comb(n, 2))
+
+
 @lru_cache(maxsize=64)
-def dynamics_for(terms: tuple[Term, ...], vertices: Vertices, measure: Measure = COUNTING) -> Dynamics:
-    """Return the updates for a family of models on two or more vertices."""
-    require_dense_size(vertices.n)
+def dynamics_for(
+    terms: tuple[Term, ...],
+    vertices: Vertices,
+    measure: Measure = COUNTING,
+    space: SampleSpace | None = None,
+    n_edges: float | None = None,
+) -> Dynamics:
+    """Return the updates for a family of models on two or more vertices.
+
+    `n_edges` is about how many edges the graphs will have. Few edges, or a `space`, make the chains sparse.
+    """
     # Each kind loads only its own kernels.
+    if space is not None or (n_edges is not None and is_simple(measure) and is_sparse(vertices.n, n_edges)):
+        if not is_simple(measure):
+            raise InputError("a sample space holds simple graphs; leave it out, or leave out the base")
+        from ergmlab.sampling.sparse.dynamics import SparseDynamics
+
+        if space is not None and (n_edges is None or space.keeps):
+            n_edges = len(space.start)
+        return SparseDynamics(terms, vertices, measure, space, math.ceil(n_edges or 0))
+    require_dense_size(vertices.n)
     if is_simple(measure):
         from ergmlab.sampling.bit_dynamics import BitDynamics
 
@@ -107,10 +133,10 @@ def run_chains(
         moves = 0
         for n_records in shares(n_draws, max(1, dynamics.batch_size(thin) // len(chains))):
             kept, moved = dynamics.advance(chains, coefficients, tilts, n_records, thin, job)
-            values.append(dynamics.batch(kept).values(dynamics.terms).reshape(len(chains), n_records, -1))
+            values.append(dynamics.values(kept).reshape(len(chains), n_records, -1))
             moves += moved
         return np.concatenate(values, axis=1), moves
 
     values, moves = zip(*run_jobs(run, n_jobs, rng, seconds, "Running chains"), strict=True)
-    n_updates = len(states) * n_draws * thin * dynamics.n_pairs
+    n_updates = len(states) * n_draws * thin * dynamics.n_updates
     return Trace(np.concatenate(values), sum(moves) / n_updates)

@@ -1,7 +1,7 @@
 """A counter-based generator (wyrand) for the kernels. Any stretch of it can be replayed, as coupling needs.
 
 The word for a counter c is the two halves of the 128-bit product c (c xor K), xored together. Numba has no such
-product, so the two functions are written in LLVM's instructions. STEP and K are wyrand's own constants.
+product, so the functions are written in LLVM's instructions. STEP and K are wyrand's own constants.
 """
 
 from typing import Any
@@ -38,3 +38,15 @@ def to_uniform(_typing: Any, word: Any) -> Any:
         return builder.fmul(builder.sitofp(odd, ir.DoubleType()), ir.DoubleType()(2.0**-53))
 
     return types.float64(types.uint64), emit
+
+
+@intrinsic
+def to_index(_typing: Any, word: Any, bound: Any) -> Any:
+    """Turn a word into a uniform whole number below `bound`: the top half of their product."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        wide = ir.IntType(128)
+        product = builder.mul(builder.zext(args[0], wide), builder.zext(args[1], wide))
+        return builder.trunc(builder.lshr(product, wide(64)), ir.IntType(64))
+
+    return types.uint64(types.uint64, types.uint64), emit

@@ -256,12 +256,9 @@ def _draw_tilted(family: int, first: float, second: float, tilt: float, uniform:
 
 @_kernel
 def _draw_with_zeros(family: int, log_rate: float, nonzero: float, uniform: float, second_uniform: float) -> float:
-    """Draw from a tilted Poisson or geometric law whose nonzero values all have their masses multiplied by e^nonzero."""
+    """Draw from a tilted Poisson or geometric law with the mass of each nonzero value multiplied by e^nonzero."""
     rate = math.exp(log_rate)
-    if family == POISSON:
-        log_odds = rate + math.log(-math.expm1(-rate))
-    else:
-        log_odds = log_rate - math.log1p(-rate)
+    log_odds = rate + math.log(-math.expm1(-rate)) if family == POISSON else log_rate - math.log1p(-rate)
     chance = 1 / (1 + math.exp(-log_odds - nonzero))
     if uniform >= chance:
         return 0.0
