@@ -16,6 +16,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -174,7 +175,7 @@ class SparseDynamics(Dynamics):
             step, n_written, moved = run(graph, local, searches, pairs, proposals, steps, out, job.stop)
             job.require_running()
             bounds = offsets[: n_written + 1].tolist()
-            graphs = [written[:, start:stop] for start, stop in zip(bounds, bounds[1:], strict=False)]
+            graphs = [written[:, start:stop] for start, stop in pairwise(bounds)]
             records += graphs if step % interval == 0 else graphs[:-1]
             edges = graphs[-1]
             n_moves += moved
