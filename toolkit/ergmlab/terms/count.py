@@ -17,27 +17,19 @@ from ergmlab.graphs.quotients import homomorphism_expansion
 from ergmlab.graphs.shapes import is_star
 from ergmlab.terms.change import ChangeTables
 from ergmlab.terms.searches import Search, copy_searches
-from ergmlab.terms.term import Drawn, Term
+from ergmlab.terms.term import Drawn, StructuralTerm
 from ergmlab.terms.vertices import Vertices
 
 if TYPE_CHECKING:
     from ergmlab.graphs.sample import GraphSample
 
 
-class CountSum(Term):
+class CountSum(StructuralTerm):
     """One statistic that adds up whole multiples of the counts of some motifs. A nonzero weight is an edge."""
 
     @abstractmethod
     def counts(self) -> dict[Motif, int]:
         """Return how many times the copies of each motif are counted."""
-
-    @property
-    def is_exchangeable(self) -> bool:
-        return True
-
-    @property
-    def attributes(self) -> frozenset[str]:
-        return frozenset()
 
     def values(self, graphs: GraphSample) -> ExactValues:
         from ergmlab.graphs.counting.count import count  # slow to load, and a model alone does not need it

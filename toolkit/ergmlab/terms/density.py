@@ -14,7 +14,7 @@ from ergmlab.graphs.shapes import is_star
 from ergmlab.terms.change import ChangeTables, WeightTables
 from ergmlab.terms.count import change_in_counts
 from ergmlab.terms.searches import map_searches
-from ergmlab.terms.term import Drawn, Term
+from ergmlab.terms.term import Drawn, StructuralTerm
 from ergmlab.terms.vertices import Vertices
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Density(Term):
+class Density(StructuralTerm):
     """n^2 t(H), which is the number of homomorphisms from a motif H with v vertices, times n^(2 - v)."""
 
     motif: Motif
@@ -30,14 +30,6 @@ class Density(Term):
     @property
     def names(self) -> tuple[str, ...]:
         return (self.motif.name,)
-
-    @property
-    def is_exchangeable(self) -> bool:
-        return True
-
-    @property
-    def attributes(self) -> frozenset[str]:
-        return frozenset()
 
     def values(self, graphs: GraphSample) -> ExactValues:
         from ergmlab.graphs.densities.density import density  # slow to load, and a model alone does not need it

@@ -54,6 +54,8 @@ class PairTerm(Term):
     def weighted_change(self, vertices: Vertices) -> WeightTables:
         if self.form == "sum":
             return WeightTables(by_pair=self.pair_table(vertices))
+        if self.form == "nonzero":
+            return WeightTables(by_nonzero_pair=self.pair_table(vertices))
         return super().weighted_change(vertices)
 
     def _name(self, term: str, *parts: object) -> str:

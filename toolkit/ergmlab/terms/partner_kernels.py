@@ -1,6 +1,6 @@
-"""Sums over pairs of a table indexed by the number of shared partners.
+"""Loops over the shared partners of pairs: their numbers, and the strengths of the paths through them.
 
-Each graph is first reduced to a histogram of those numbers. A small or dense graph is held as rows of bits, and a
+Each graph is reduced to a histogram of the numbers of partners. A small or dense graph is held as rows of bits, and a
 pair's partners are the bits that two rows share. A sparse one is held as lists of neighbours, so that the work follows
 its edges, or for a sum over all pairs its paths of two edges.
 """
@@ -25,7 +25,11 @@ def partner_sums(sizes, offsets, low, high, table, over_edges, sums, stop):
         if n_words == 1 or n_words * (mean_degree if over_edges else n) <= 2 * mean_degree**2:
             _tally_by_bits(n, own_low, own_high, over_edges, histogram, stop)
         else:
-            _tally_by_lists(n, own_low, own_high, over_edges, histogram, stop)
+            starts, neighbours, _ = _lists(n, own_low, own_high)
+            if over_edges:
+                _tally_edges(n, starts, neighbours, histogram, stop)
+            else:
+                _tally_pairs(n, starts, neighbours, histogram, stop)
         for partners in range(n):
             if histogram[partners]:
                 for column in range(table.shape[1]):
@@ -62,38 +66,44 @@ def _shared(rows, i, j):
 
 
 @kernel()
-def _tally_by_lists(n, low, high, over_edges, histogram, stop):
-    degrees = np.zeros(n, np.int64)
-    for edge in range(len(low)):
-        degrees[low[edge]] += 1
-        degrees[high[edge]] += 1
+def _lists(n, low, high):
+    """Return where each vertex's list starts, the neighbours in rising order, and the edge that leads to each."""
     starts = np.zeros(n + 1, np.int64)
+    for edge in range(len(low)):
+        starts[low[edge] + 1] += 1
+        starts[high[edge] + 1] += 1
     for i in range(n):
-        starts[i + 1] = starts[i] + degrees[i]
+        starts[i + 1] += starts[i]
     neighbours = np.zeros(2 * len(low), np.int64)
+    edges = np.zeros(2 * len(low), np.int64)
     filled = np.zeros(n, np.int64)
-    for edge in range(len(low)):  # the edges are sorted, so every list comes out in rising order
+    for edge in range(len(low)):  # the edges are sorted, so the lists come out sorted too
         for i, j in ((low[edge], high[edge]), (high[edge], low[edge])):
             neighbours[starts[i] + filled[i]] = j
+            edges[starts[i] + filled[i]] = edge
             filled[i] += 1
-    if over_edges:
-        _tally_edges(degrees, starts, neighbours, histogram, stop)
-    else:
-        _tally_pairs(n, starts, neighbours, histogram, stop)
+    return starts, neighbours, edges
+
+
+@kernel(inline="always")
+def _has_shorter_list(starts, j, i):
+    """Order the two ends of an edge. Reading only the shorter list keeps hubs cheap."""
+    difference = (starts[j + 1] - starts[j]) - (starts[i + 1] - starts[i])
+    return difference < 0 or (difference == 0 and j < i)
 
 
 @kernel()
-def _tally_edges(degrees, starts, neighbours, histogram, stop):
-    """Mark the neighbours of an edge's end of higher degree, and read the shorter list, so that hubs stay cheap."""
-    marked_by = np.zeros(len(degrees), np.int64)
-    for i in range(len(degrees)):
+def _tally_edges(n, starts, neighbours, histogram, stop):
+    """Mark the neighbours of one end of an edge, and count the marks in the list of the other."""
+    marked_by = np.zeros(n, np.int64)
+    for i in range(n):
         if is_raised(stop):
             return
         own = neighbours[starts[i] : starts[i + 1]]
         for j in own:
             marked_by[j] = i + 1
         for j in own:
-            if degrees[j] < degrees[i] or (degrees[j] == degrees[i] and j < i):
+            if _has_shorter_list(starts, j, i):
                 partners = 0
                 for k in neighbours[starts[j] : starts[j + 1]]:
                     partners += marked_by[k] == i + 1
@@ -121,3 +131,33 @@ def _tally_pairs(n, starts, neighbours, histogram, stop):
         for j in reached[:n_reached]:
             histogram[paths[j]] += 1
             paths[j] = 0
+
+
+@kernel()
+def two_path_strengths(sizes, offsets, low, high, weights, takes_min, takes_max, strengths, stop):
+    """Give each edge the largest or the sum, over the paths of two edges between its ends, of a path's strength.
+
+    That is the least or the geometric mean of its two weights, which must not be negative.
+    """
+    for graph in range(len(sizes)):
+        n = sizes[graph]
+        first = offsets[graph]
+        starts, neighbours, edges = _lists(n, low[first : offsets[graph + 1]], high[first : offsets[graph + 1]])
+        from_i = np.zeros(n)
+        for i in range(n):
+            if is_raised(stop):
+                return
+            for slot in range(starts[i], starts[i + 1]):
+                from_i[neighbours[slot]] = weights[first + edges[slot]]
+            for slot in range(starts[i], starts[i + 1]):
+                j = neighbours[slot]
+                if _has_shorter_list(starts, j, i):
+                    total = 0.0
+                    for onward in range(starts[j], starts[j + 1]):
+                        one = from_i[neighbours[onward]]
+                        other = weights[first + edges[onward]]
+                        path = min(one, other) if takes_min else np.sqrt(one * other)
+                        total = max(total, path) if takes_max else total + path
+                    strengths[first + edges[slot]] = total
+            for slot in range(starts[i], starts[i + 1]):
+                from_i[neighbours[slot]] = 0.0

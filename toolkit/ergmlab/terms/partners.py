@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from ergmlab._base.arrays import Floats
-from ergmlab._base.resources import run_interruptibly
+from ergmlab._base.resources import StopFlag, run_interruptibly
 from ergmlab.terms.change import ChangeTables
 from ergmlab.terms.scores import ScoredTerm
 from ergmlab.terms.vertices import Vertices
@@ -39,12 +40,21 @@ class PartnerTerm(ScoredTerm):
         return ChangeTables(by_dyadwise_partners=table, by_edgewise_partners=0 if self.over == "pairs" else -table)
 
 
+def run_on_edges(kernel: Callable[..., None], edges: EdgeTable, *arguments: object) -> None:
+    """Run one of the `partner_kernels` over some graphs, so that Ctrl-C can stop it."""
+
+    def run(stop: StopFlag) -> None:
+        kernel(edges.n_vertices, edges.offsets, edges.low, edges.high, *arguments, stop)
+
+    if len(edges.low) < _BRIEF_EDGES:
+        run(np.zeros(1, np.uint8))
+    else:
+        run_interruptibly(run)
+
+
 def _sums(edges: EdgeTable, table: Floats, *, over_edges: bool) -> Floats:
     from ergmlab.terms.partner_kernels import partner_sums  # loads numba
 
-    def run(stop: np.ndarray) -> Floats:
-        sums = np.zeros((len(edges.n_vertices), table.shape[1]))
-        partner_sums(edges.n_vertices, edges.offsets, edges.low, edges.high, table, over_edges, sums, stop)
-        return sums
-
-    return run(np.zeros(1, np.uint8)) if len(edges.low) < _BRIEF_EDGES else run_interruptibly(run)
+    sums = np.zeros((len(edges.n_vertices), table.shape[1]))
+    run_on_edges(partner_sums, edges, table, over_edges, sums)
+    return sums

@@ -9,7 +9,7 @@ import numpy as np
 
 from ergmlab._base.arrays import Floats
 from ergmlab._base.resources import require_memory
-from ergmlab.terms.term import Term
+from ergmlab.terms.term import StructuralTerm
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Subsets:
 
 
 @dataclass(frozen=True)
-class ScoredTerm(Term):
+class ScoredTerm(StructuralTerm):
     """A term with one statistic for each of some scores."""
 
     scores: tuple[Between | Geometric | Subsets, ...]
@@ -60,14 +60,6 @@ class ScoredTerm(Term):
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(score.name for score in self.scores)
-
-    @property
-    def is_exchangeable(self) -> bool:
-        return True
-
-    @property
-    def attributes(self) -> frozenset[str]:
-        return frozenset()
 
     def table(self, size: int) -> Floats:
         """Return the scores of the numbers 0 to size - 1, as an array [size, names]."""

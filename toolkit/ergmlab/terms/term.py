@@ -76,8 +76,7 @@ class Term(ABC):
 
     def vertex_kinds(self, vertices: Vertices) -> Indices:
         """Return a number from 0 for each vertex, such that the term's table by pair depends on these alone."""
-        has_one_kind = self.is_exchangeable and not self.change(vertices).by_pair
-        return np.zeros(vertices.n, np.intp) if has_one_kind else np.arange(vertices.n)
+        return np.arange(vertices.n)
 
     def as_densities(self, n: int | None, *, is_simple: bool) -> list[dict[Motif, Fraction]] | None:
         """Write each statistic as sum_H c_H n^2 t(H) and return the c_H, or return None if that cannot be done.
@@ -89,6 +88,21 @@ class Term(ABC):
 
     def __str__(self) -> str:
         return ", ".join(self.names)
+
+
+class StructuralTerm(Term):
+    """A term that reads only the edges and their weights, and not which vertex is which."""
+
+    @property
+    def is_exchangeable(self) -> bool:
+        return True
+
+    @property
+    def attributes(self) -> frozenset[str]:
+        return frozenset()
+
+    def vertex_kinds(self, vertices: Vertices) -> Indices:
+        return np.zeros(vertices.n, np.intp)
 
 
 def names_of(terms: Iterable[Term]) -> tuple[str, ...]:

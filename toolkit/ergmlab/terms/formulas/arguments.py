@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ergmlab.graphs.sample import GraphSample
 
 
-@dataclass(frozen=True)
+@dataclass
 class Scope:
     """What the terms of a formula are built against: the graphs, the user's named values, and the kind of model."""
 
@@ -32,6 +32,10 @@ class Scope:
     def value_of(self, node: Node) -> Vector:
         """Return the value of an argument that does not depend on the graphs."""
         return value_of(node, self._lookup)
+
+    def attach(self, name: str, values: Sequence[Any]) -> None:
+        """Give each graph an attribute."""
+        self.graphs = self.graphs.with_graph_data([{name: value} for value in values])
 
     def _lookup(self, name: str) -> Vector:
         if name not in self.values:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeAlias
 
 from ergmlab.errors import InputError
 from ergmlab.graphs.motif_names import MAX_MOTIF_VERTICES
@@ -13,14 +13,17 @@ from ergmlab.graphs.motifs import as_motif
 from ergmlab.terms.attributes import Attribute
 from ergmlab.terms.degrees import DegreeTerm
 from ergmlab.terms.formulas.arguments import Arguments
+from ergmlab.terms.formulas.covariates import edge_covariate
 from ergmlab.terms.formulas.syntax import as_text
 from ergmlab.terms.pairs import AbsDiff, Form, NodeCov, NodeFactor, NodeMatch, NodeMix, Sociality
 from ergmlab.terms.partners import PartnerTerm
 from ergmlab.terms.scores import Between, Geometric, Subsets
 from ergmlab.terms.statnet import statnet_term
 from ergmlab.terms.term import Term
+from ergmlab.terms.weights import PowerSum, TransitiveWeights
 
-_Builder = TypeVar("_Builder", bound=Callable[..., Sequence[Term]])
+_Builder: TypeAlias = Callable[..., Sequence[Term]]
+_Decorator: TypeAlias = Callable[[_Builder], _Builder]
 
 
 class Entry(NamedTuple):
@@ -34,24 +37,23 @@ ON_SIMPLE_GRAPHS: dict[str, Entry] = {}
 ON_WEIGHTED_GRAPHS: dict[str, Entry] = {}
 
 
-def _simple(names: str, parameters: str = "", **settings: str) -> Callable[[_Builder], _Builder]:
-    """List a builder under some names, for simple graphs. It is called with the arguments and the `settings`."""
+def _listed(catalogue: dict[str, Entry], names: str, parameters: str = "", **settings: str) -> _Decorator:
+    """List a builder under some names. It will be called with the arguments and the `settings`."""
 
     def listed(build: _Builder) -> _Builder:
-        ON_SIMPLE_GRAPHS.update(dict.fromkeys(names.split(), Entry(parameters, partial(build, **settings))))
+        catalogue.update(dict.fromkeys(names.split(), Entry(parameters, partial(build, **settings))))
         return build
 
     return listed
 
 
-def _of_pairs(names: str, parameters: str) -> Callable[[_Builder], _Builder]:
+_simple = partial(_listed, ON_SIMPLE_GRAPHS)
+_weighted = partial(_listed, ON_WEIGHTED_GRAPHS)
+
+
+def _of_pairs(names: str, parameters: str) -> _Decorator:
     """List a builder for both kinds of graph. On weighted ones it takes ``form=`` too."""
-
-    def listed(build: _Builder) -> _Builder:
-        ON_WEIGHTED_GRAPHS.update(dict.fromkeys(names.split(), Entry(f"{parameters} form", build)))
-        return _simple(names, parameters)(build)
-
-    return listed
+    return lambda build: _simple(names, parameters)(_weighted(names, f"{parameters} form")(build))
 
 
 # Counts of motifs
@@ -169,10 +171,7 @@ def _nodecov(arguments: Arguments) -> list[Term]:
 def _absdiff(arguments: Arguments) -> list[Term]:
     attribute = arguments.attribute()
     attribute.numbers(arguments.scope.graphs.vertex_data)
-    power = arguments.number("pow", 1.0)
-    if power <= 0:
-        raise InputError("pow= must be positive")
-    return [AbsDiff(attribute, power, form=_form(arguments))]
+    return [AbsDiff(attribute, _power(arguments), form=_form(arguments))]
 
 
 @_of_pairs("nodefactor", "attr base levels")
@@ -181,7 +180,7 @@ def _nodefactor(arguments: Arguments) -> list[Term]:
     return [NodeFactor(attribute, arguments.levels(attribute, omit_first=True), form=_form(arguments))]
 
 
-@_of_pairs("nodematch", "attr diff keep levels")
+@_of_pairs("nodematch match", "attr diff keep levels")
 def _nodematch(arguments: Arguments) -> list[Term]:
     attribute = arguments.attribute()
     return [NodeMatch(attribute, arguments.levels(attribute), arguments.flag("diff"), form=_form(arguments))]
@@ -204,3 +203,35 @@ def _sociality(arguments: Arguments) -> list[Term]:
     numbers = tuple(str(vertex + 1) for vertex in range(arguments.scope.graphs.n_vertices.max()))
     picked = arguments.pick("nodes", numbers, omit_first=True)
     return [Sociality(tuple(int(number) - 1 for number in picked), form=_form(arguments))]
+
+
+@_of_pairs("edgecov", "x attrname")
+def _edgecov(arguments: Arguments) -> list[Term]:
+    return [edge_covariate(arguments, _form(arguments))]
+
+
+# Weights
+
+
+@_weighted("sum", "pow")
+def _sum(arguments: Arguments) -> list[Term]:
+    return [PowerSum(_power(arguments))]
+
+
+@_weighted("nonzero edges")
+def _nonzero(_: Arguments) -> list[Term]:
+    return [PowerSum(0)]
+
+
+@_weighted("transitiveweights", "twopath combine affect")
+def _transitive_weights(arguments: Arguments) -> list[Term]:
+    twopath = arguments.choice("twopath", "min", "geomean")
+    combine = arguments.choice("combine", "max", "sum")
+    return [TransitiveWeights(twopath, combine, arguments.choice("affect", "min", "geomean"))]
+
+
+def _power(arguments: Arguments) -> float:
+    power = arguments.number("pow", 1.0)
+    if power <= 0:
+        raise InputError("pow= must be positive")
+    return power

@@ -20,6 +20,7 @@ from ergmlab.graphs.motifs import Motif
 from ergmlab.graphs.sample import GraphSample, GraphsLike, as_sample
 from ergmlab.terms.formulas.arguments import Arguments, Scope
 from ergmlab.terms.formulas.catalogue import ON_SIMPLE_GRAPHS, ON_WEIGHTED_GRAPHS
+from ergmlab.terms.formulas.covariates import varying_terms
 from ergmlab.terms.formulas.expressions import as_numbers
 from ergmlab.terms.formulas.syntax import Call, Constant, Name, Node, parse, right_side, summands
 from ergmlab.terms.formulas.unknown import why_unknown
@@ -90,15 +91,19 @@ FormulaLike: TypeAlias = str | Formula | Term | Motif | Sequence[str | Formula |
 
 
 class Part(NamedTuple):
-    """One term of a formula. An offset's coefficients are not estimated, and `fixed` holds them if they were given."""
+    """One term of a formula. An offset's coefficients are not estimated, and `fixed` holds them if they were given.
+
+    `is_marked` tells that it was written inside ``offset(...)``, which statnet then shows in its names.
+    """
 
     term: Term
     is_offset: bool = False
     fixed: tuple[float, ...] | None = None
+    is_marked: bool = False
 
     @property
     def names(self) -> tuple[str, ...]:
-        return tuple(f"offset({name})" for name in self.term.names) if self.is_offset else self.term.names
+        return tuple(f"offset({name})" for name in self.term.names) if self.is_marked else self.term.names
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +115,7 @@ class BoundFormula:
     parts : tuple of Part
         Every term in the order written, offsets included.
     graphs : GraphSample
+        The sample, with any covariates that the formula brought among the attributes of its graphs.
     is_weighted : bool
         Whether the terms are those for weighted graphs.
     """
@@ -170,7 +176,7 @@ class BoundFormula:
         Each key holds only the attributes that the terms read.
         """
         read = [part.term.attributes for part in self.parts]
-        kept = None if None in read else frozenset().union(*filter(None, read))
+        kept = None if None in read else frozenset[str]().union(*filter(None, read))
         positions: dict[Vertices, list[int]] = {}
         for position in range(len(self.graphs)):
             positions.setdefault(Vertices.of(self.graphs, position, only=kept), []).append(position)
@@ -195,7 +201,9 @@ def bind_formula(formula: FormulaLike, graphs: GraphsLike, *, weighted: bool | N
     parts = []
     for piece in pieces:
         if isinstance(piece, Formula):
-            own = _parts(parse(piece.text), Scope(sample, piece.values, weighted))
+            scope = Scope(sample, piece.values, weighted)
+            own = _parts(parse(piece.text), scope)
+            sample = scope.graphs
             parts += own if piece.offset_coef is None else _with_coefficients(own, piece.offset_coef)
         else:
             parts.append(Part(piece if isinstance(piece, Term) else statnet_term(piece)))
@@ -247,6 +255,8 @@ def _parts(formula: Node, scope: Scope) -> list[Part]:
     for call in _calls(formula):
         if call.function in ("offset", "Offset"):
             parts += _offsets(call, scope)
+        elif call.function == "N":
+            parts += _across_graphs(call, scope)
         else:
             with _naming(call):
                 parts += map(Part, _terms(call, scope))
@@ -258,13 +268,25 @@ def _offsets(call: Call, scope: Scope) -> list[Part]:
         arguments = Arguments(call, ["formula", "coef", "which"] if call.function == "Offset" else ["term"], scope)
         arguments.refuse("which")
         inner = arguments.node("formula" if call.function == "Offset" else "term")
-    parts = [part._replace(is_offset=True) for part in _parts(inner, scope)]
+    parts = [part._replace(is_offset=True, is_marked=call.function == "offset") for part in _parts(inner, scope)]
     if call.function == "offset":
         return parts
     with _naming(call):
         coefficients = as_numbers(arguments.vector("coef"), "coef=").tolist()
         n_statistics = sum(len(part.names) for part in parts)
         return _with_coefficients(parts, coefficients * n_statistics if len(coefficients) == 1 else coefficients)
+
+
+def _across_graphs(call: Call, scope: Scope) -> list[Part]:
+    with _naming(call):
+        arguments = Arguments(call, ["formula", "lm", "subset", "weights", "contrasts", "offset", "label"], scope)
+        inner = arguments.node("formula")
+    parts = _parts(inner, scope)
+    with _naming(call):
+        if any(part.is_offset for part in parts):
+            raise InputError("put an offset around N(...), as in offset(N(~edges)), or give N its own offset=~log(n)")
+        varying, fixed = varying_terms([part.term for part in parts], arguments)
+    return [*map(Part, varying), *(Part(term, is_offset=True, fixed=(1.0,) * len(term.names)) for term in fixed)]
 
 
 def _with_coefficients(parts: list[Part], coefficients: Sequence[float]) -> list[Part]:
