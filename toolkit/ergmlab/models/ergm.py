@@ -182,7 +182,7 @@ class ERGM:
         if isinstance(like, int | np.integer):
             if constraint is not None:
                 raise InputError("a constraint keeps something of a graph, so like= must be one")
-            like = _graph_without_edges(to_vertex_count(like))
+            like = graph_without_edges(like)
         bound = bind_formula(formula, like, weighted=not is_simple(as_measure(base)))
         lacks_offsets = any(part.is_offset and part.fixed is None for part in bound.parts)
         n_given = len(coefficients) if isinstance(coefficients, Sized) else 1
@@ -405,9 +405,11 @@ def can_occur(motif: Motif, n: int) -> bool:
     return motif.n_vertices <= n or any(quotient.n_vertices <= n for quotient in homomorphism_expansion(motif))
 
 
-def _graph_without_edges(n: int) -> GraphSample:
+def graph_without_edges(n_vertices: Number) -> GraphSample:
+    """Return a sample of one graph, for a model that needs only its number of vertices."""
     from ergmlab.graphs.sample import GraphSample
 
+    n = to_vertex_count(n_vertices)
     no_ends = np.zeros(0, np.int32)
     return GraphSample.from_edges(EdgeTable(np.array([n]), np.zeros(2, np.int64), no_ends, no_ends))
 

@@ -131,7 +131,10 @@ def _is_square(value: Any) -> bool:
 
 
 def _as_matrix(value: Any, labels: list[Any], weight: str | None) -> Any:
-    """Turn another graph on these vertices into a sparse matrix: of its edges, or of their attribute `weight`."""
+    """Turn another graph on these vertices into a sparse matrix: of its edges, or of their attribute `weight`.
+
+    A `GraphSample` has its weights chosen already.
+    """
     if not _is_graph(value):
         return value
     from scipy.sparse import csr_array
@@ -142,6 +145,6 @@ def _as_matrix(value: Any, labels: list[Any], weight: str | None) -> Any:
         raise InputError("a graph that serves as a covariate must be one graph, on vertices with the same labels")
     rows = np.array([position[label] for label in other.labels[0]], int)
     edges = other.edges
-    amounts = np.ones(len(edges.low)) if edges.weights is None or weight is None else edges.weights
+    amounts = np.ones(len(edges.low)) if edges.weights is None else edges.weights
     one_way = csr_array((amounts, (rows[edges.low], rows[edges.high])), shape=(len(labels), len(labels)))
     return one_way + one_way.T

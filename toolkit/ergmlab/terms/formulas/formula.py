@@ -22,7 +22,7 @@ from ergmlab.terms.formulas.arguments import Arguments, Scope
 from ergmlab.terms.formulas.catalogue import ON_SIMPLE_GRAPHS, ON_WEIGHTED_GRAPHS
 from ergmlab.terms.formulas.covariates import varying_terms
 from ergmlab.terms.formulas.expressions import as_numbers
-from ergmlab.terms.formulas.syntax import Call, Constant, Name, Node, parse, right_side, summands
+from ergmlab.terms.formulas.syntax import Call, Constant, Name, Node, names_in, parse, right_side, summands
 from ergmlab.terms.formulas.unknown import why_unknown
 from ergmlab.terms.statnet import statnet_term
 from ergmlab.terms.term import Term, names_of
@@ -67,14 +67,12 @@ class Formula:
     offset_coef: tuple[float, ...] | None
     values: Mapping[str, Any]
 
-    def __init__(self, text: str, /, *, offset_coef: float | Sequence[float] | None = None, **values: object) -> None:
+    def __init__(self, text: str, /, *, offset_coef: Number | Sequence[Number] | None = None, **values: object) -> None:
         if not isinstance(text, str):
             raise InputError(f'a formula is a text such as "edges + triangle", got {text!r:.60}')
         parse(text)
-        try:
-            fixed = None if offset_coef is None else tuple(np.ravel(np.array(offset_coef, float)).tolist())
-        except (TypeError, ValueError):
-            raise InputError(f"offset_coef must hold numbers, got {offset_coef!r:.60}") from None
+        listed = np.ravel(np.array(offset_coef, object)).tolist()
+        fixed = None if offset_coef is None else tuple(map(_offset_coefficient, listed))
         object.__setattr__(self, "text", text)
         object.__setattr__(self, "offset_coef", fixed)
         object.__setattr__(self, "values", values)
@@ -231,6 +229,19 @@ def _offset_coefficient(value: Number) -> float:
     if str(value).lower().lstrip("+-") == "inf":
         return float(str(value))
     return float(to_fraction(value, "the coefficient of an offset"))
+
+
+def graph_covariates(text: str) -> list[str]:
+    """Return the names of the covariates of graphs that the N() terms of a formula use."""
+
+    def found_in(node: Node, is_in_n: bool) -> frozenset[str]:
+        if not isinstance(node, Call):
+            return names_in(node) if is_in_n else frozenset()
+        inner = node.arguments[node.keywords.index("formula") if "formula" in node.keywords else 0 :][:1]
+        parts = [found_in(own, is_in_n or (node.function == "N" and own not in inner)) for own in node.arguments]
+        return frozenset[str]().union(*parts)
+
+    return sorted(found_in(parse(text), False) - {"n", ".NetworkID", ".NetworkName"})
 
 
 def _calls(formula: Node) -> Iterator[Call]:
