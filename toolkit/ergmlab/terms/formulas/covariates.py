@@ -44,8 +44,8 @@ def edge_covariate(arguments: Arguments, form: Form) -> EdgeCov:
     return term
 
 
-def varying_terms(terms: Sequence[Term], arguments: Arguments) -> tuple[list[Term], list[Term]]:
-    """Return the terms of ``N(...)``, and those that its offset adds with the coefficient 1."""
+def varying_terms(terms: Sequence[Term], arguments: Arguments) -> list[tuple[Term, bool]]:
+    """Return the terms of ``N(...)``, and whether each is one that its offset adds, with the coefficient 1."""
     arguments.refuse("contrasts")
     if "weights" in arguments and right_side(arguments.node("weights")) != Constant(1):
         arguments.refuse("weights")
@@ -60,18 +60,18 @@ def varying_terms(terms: Sequence[Term], arguments: Arguments) -> tuple[list[Ter
     if not design.columns and not offsets:
         raise InputError("the linear model has no column")
     label = f"{arguments.text('label')}," if "label" in arguments else ""
-    varying: list[Term] = []
-    fixed: list[Term] = []
+    found: list[tuple[Term, bool]] = []
     n_statistics = 0
     for term in terms:
         if design.columns:
             names = tuple(f"N({label}{column})~{name}" for name in term.names for column in design.names)
-            varying.append(TimesCovariates(term, design, names))
+            found.append((TimesCovariates(term, design, names), False))
         if offsets:
             names = tuple(f"offset{n_statistics + k + 1}" for k in range(len(term.names)))
-            fixed.append(TimesCovariates(term, Design(((Factor(Call("+", tuple(offsets))),),), subset), names))
+            total = Factor(Call("+", tuple(offsets)))
+            found.append((TimesCovariates(term, Design(((total,),), subset), names), True))
         n_statistics += len(term.names)
-    return varying, fixed
+    return found
 
 
 def _one_sided(arguments: Arguments, parameter: str) -> Node:

@@ -296,8 +296,8 @@ def _across_graphs(call: Call, scope: Scope) -> list[Part]:
     with _naming(call):
         if any(part.is_offset for part in parts):
             raise InputError("put an offset around N(...), as in offset(N(~edges)), or give N its own offset=~log(n)")
-        varying, fixed = varying_terms([part.term for part in parts], arguments)
-    return [*map(Part, varying), *(Part(term, is_offset=True, fixed=(1.0,) * len(term.names)) for term in fixed)]
+        found = varying_terms([part.term for part in parts], arguments)
+    return [Part(term, is_offset, (1.0,) * len(term.names) if is_offset else None) for term, is_offset in found]
 
 
 def _with_coefficients(parts: list[Part], coefficients: Sequence[float]) -> list[Part]:
