@@ -142,6 +142,7 @@ def _formula_model(
 ) -> ERGM:
     from ergmlab.io.reading import read_graphs
     from ergmlab.models.ergm import ERGM, graph_without_edges
+    from ergmlab.terms.vertices import Vertices
 
     if coef is None:
         raise InputError("give the formula's coefficients, as in --coef -6.3,2,1.4")
@@ -150,7 +151,7 @@ def _formula_model(
     elif n_vertices is None or vertex_data or constraint:
         raise InputError("give a graph with --like; without attributes or a constraint, --n-vertices is enough")
     else:
-        graphs = graph_without_edges(n_vertices)
+        graphs = graph_without_edges(Vertices(n_vertices))
     terms = FormulaOptions(formula, matrices, graph_data, offset_coef).on(graphs)
     law = parse_base(base)
     return ERGM.from_formula(terms, _numbers(coef), graphs, base=law, constraint=constraint, position=position)

@@ -38,6 +38,9 @@ def log_partition(model: Model, digits: int | None = None) -> Evaluated:
     Enumeration covers plain models and finite discrete bases on at most 10 vertices (see `census`), and Poisson and
     geometric bases on 3 or 4 vertices if no coefficient but the edge's is positive.
 
+    A model with other terms, or with a sample space, is computed in floats: at any size if its pairs are independent,
+    and otherwise by listing its graphs, which reaches 7 vertices with attributes and 9 without.
+
     Parameters
     ----------
     model : ERGM or ErdosRenyi
@@ -53,7 +56,7 @@ def log_partition(model: Model, digits: int | None = None) -> Evaluated:
     Raises
     ------
     InputError
-        If the model has no number of vertices, or has terms that are not motif densities.
+        If the model has no number of vertices, or has both symbols and terms that are not motif densities.
     LimitError
         If there is no exact route, or the value is finite but too large for a float.
 
@@ -72,6 +75,8 @@ def log_partition(model: Model, digits: int | None = None) -> Evaluated:
     """
     ergm = as_ergm(model)
     digits = to_digits(digits)
+    if not ergm.has_only_densities:
+        return _of_any_terms(ergm, digits)
     densities, n, measure = model_parts(ergm)
     edge = densities.get(EDGE, Fraction(0))
     if densities.keys() <= {EDGE}:
@@ -91,6 +96,14 @@ def log_partition(model: Model, digits: int | None = None) -> Evaluated:
     if finiteness(ergm).status == "infinite":
         return to_number(arb.pos_inf(), digits)
     raise _no_route(_TOO_MANY_VALUES)
+
+
+def _of_any_terms(model: ERGM, digits: int | None) -> Evaluated:
+    from ergmlab.exact.any_terms import float_log_partition, require_float_digits  # models of motifs need not load it
+
+    require_float_digits(digits)
+    value = float_log_partition(model)
+    return value if digits is None else with_digits(mpmath.mpf(value), digits)
 
 
 def _feasible_table(model: ERGM) -> TiltedTable:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from ergmlab._base.arguments import Exact, Number, has_symbols, to_exact, to_fraction, to_integer, to_sympy
+from ergmlab._base.arrays import Floats
 from ergmlab._base.caching import cached_property
 from ergmlab._base.typesetting import latex, latex_text
 from ergmlab._base.wording import some
@@ -182,7 +183,7 @@ class ERGM:
         if isinstance(like, int | np.integer):
             if constraint is not None:
                 raise InputError("a constraint keeps something of a graph, so like= must be one")
-            like = graph_without_edges(like)
+            like = graph_without_edges(Vertices(like))
         bound = bind_formula(formula, like, weighted=not is_simple(as_measure(base)))
         lacks_offsets = any(part.is_offset and part.fixed is None for part in bound.parts)
         n_given = len(coefficients) if isinstance(coefficients, Sized) else 1
@@ -269,6 +270,11 @@ class ERGM:
         return tuple(beta for _, own in self.terms for beta in _as_tuple(own))
 
     @property
+    def float_beta(self) -> Floats:
+        """The coefficients, rounded to floats. They must hold no symbols."""
+        return np.array([float(to_fraction(beta, "a coefficient")) for beta in self.beta])
+
+    @property
     def motifs(self) -> tuple[Motif, ...]:
         """The motifs, in the order of `beta`. A model with other terms has `names` instead."""
         if others := [key for key, _ in self.terms if not isinstance(key, Motif)]:
@@ -327,6 +333,11 @@ class ERGM:
     def with_vertices(self, n_vertices: int) -> ERGM:
         """Return the same model on another number of vertices. Vertices with attributes cannot change in number."""
         return ERGM(self.terms, n_vertices, self.base, vertices=self.vertices, space=self.space)
+
+    def without_zeros(self) -> ERGM:
+        """Return the same model without the terms whose coefficients are all 0."""
+        terms = [(key, own) for key, own in self.terms if any(beta != 0 for beta in _as_tuple(own))]
+        return ERGM(terms, self.n_vertices, self.base, vertices=self.vertices, space=self.space)
 
     def require_vertices(self, job: str) -> int:
         """Return the number of vertices, or say that `job` needs one."""
@@ -405,13 +416,13 @@ def can_occur(motif: Motif, n: int) -> bool:
     return motif.n_vertices <= n or any(quotient.n_vertices <= n for quotient in homomorphism_expansion(motif))
 
 
-def graph_without_edges(n_vertices: Number) -> GraphSample:
-    """Return a sample of one graph, for a model that needs only its number of vertices."""
+def graph_without_edges(vertices: Vertices) -> GraphSample:
+    """Return a sample that holds the empty graph on some vertices."""
     from ergmlab.graphs.sample import GraphSample
 
-    n = to_vertex_count(n_vertices)
     no_ends = np.zeros(0, np.int32)
-    return GraphSample.from_edges(EdgeTable(np.array([n]), np.zeros(2, np.int64), no_ends, no_ends))
+    table = EdgeTable(np.array([vertices.n]), np.zeros(2, np.int64), no_ends, no_ends)
+    return GraphSample.from_edges(table, vertex_data=[vertices.data], graph_data=[vertices.graph_data])
 
 
 def _as_pairs(terms: Coefficients) -> list[tuple[Any, Any]]:

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ergmlab._base.arrays import Floats, Indices
+from ergmlab._base.arrays import Floats
 from ergmlab.errors import InputError
 from ergmlab.graphs.edge_table import EdgeTable
 from ergmlab.terms.attributes import require_attribute
-from ergmlab.terms.change import PairTable
+from ergmlab.terms.pair_tables import ByMatrix, PairTable
 from ergmlab.terms.pairs import PairTerm
 from ergmlab.terms.term import Drawn
 from ergmlab.terms.vertices import Vertices, digest
@@ -57,10 +59,9 @@ class EdgeCov(PairTerm):
         return self._values_with(self._matrix_for(drawn.vertices), drawn.graphs.edges)
 
     def pair_table(self, vertices: Vertices) -> PairTable:
-        matrix = self._matrix_for(vertices)
-        return lambda low, high: _entries(matrix, low, high)[:, None]
+        return ByMatrix(self._matrix_for(vertices))
 
-    def matrices(self, graph_data: list[Any], sizes: list[int]) -> list[Any]:
+    def matrices(self, graph_data: Sequence[GraphData], sizes: list[int]) -> list[Any]:
         """Return the covariate of each of some graphs."""
         if self.matrix is None:
             advice = f"Give a matrix with el.Formula(text, {self.key}=matrix)"
@@ -72,8 +73,7 @@ class EdgeCov(PairTerm):
         return found
 
     def _matrix_for(self, vertices: Vertices) -> Any:
-        graph_data: GraphData = vertices.graph_data
-        return self.matrices([graph_data], [vertices.n])[0]
+        return self.matrices([vertices.graph_data], [vertices.n])[0]
 
     def _values_with(self, matrix: Any, edges: EdgeTable) -> Floats:
         return self._totals(edges, [(0, _entries(matrix, edges.low, edges.high))])
@@ -96,5 +96,5 @@ def require_symmetric(matrix: Any, name: str) -> None:
         )
 
 
-def _entries(matrix: Any, rows: Indices | np.ndarray, columns: Indices | np.ndarray) -> Floats:
-    return np.asarray(matrix[rows, columns], float).ravel() if len(rows) else np.zeros(0)
+def _entries(matrix: Any, rows: NDArray[Any], columns: NDArray[Any]) -> Floats:
+    return ByMatrix(matrix)(rows, columns)[:, 0]

@@ -13,6 +13,7 @@ from ergmlab._base.arrays import Floats, Indices
 from ergmlab.graphs.motifs import Motif
 from ergmlab.terms.change import ChangeTables, WeightTables
 from ergmlab.terms.formulas.linear_model import Design
+from ergmlab.terms.pair_tables import SumOfEnds, WithinKinds
 from ergmlab.terms.term import Drawn, Term, names_of
 from ergmlab.terms.vertices import Vertices
 
@@ -96,7 +97,8 @@ def _times(tables: _Tables, factors: Floats) -> _Tables:
         if part is None:
             return None
         if callable(part):
-            return lambda low, high: times(part(low, high), 2)
+            structure = type(part) if isinstance(part, SumOfEnds | WithinKinds) else lambda table: table
+            return structure(lambda low, high: times(part(low, high), 2))
         if isinstance(part, Mapping):
             return {key: times(own, 1) for key, own in part.items()}
         table = np.asarray(part, float)

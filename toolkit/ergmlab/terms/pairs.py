@@ -17,10 +17,11 @@ from ergmlab._base.arrays import Floats, Indices, offsets_of, positions_within
 from ergmlab._base.resources import require_memory
 from ergmlab.graphs.edge_table import EdgeTable
 from ergmlab.terms.attributes import Attribute
-from ergmlab.terms.change import ChangeTables, PairTable, WeightTables
+from ergmlab.terms.change import ChangeTables, WeightTables
 from ergmlab.terms.formulas.expressions import Vector
 from ergmlab.terms.formulas.levels import Levels, positions_in
 from ergmlab.terms.formulas.syntax import as_text
+from ergmlab.terms.pair_tables import ByDistance, PairTable, SumOfEnds, WithinKinds
 from ergmlab.terms.term import Drawn, Term
 from ergmlab.terms.vertices import Vertices
 
@@ -115,6 +116,13 @@ class EndsTerm(PairTerm):
         return amounts
 
 
+class _SumOfEnds(EndsTerm):
+    """Each end of an edge adds its own amounts."""
+
+    def pair_table(self, vertices: Vertices) -> PairTable:
+        return SumOfEnds(super().pair_table(vertices))
+
+
 @dataclass(frozen=True)
 class _OfNumbers(EndsTerm):
     attribute: Attribute
@@ -141,7 +149,7 @@ class _OfLevels(EndsTerm):
 
 
 @dataclass(frozen=True)
-class NodeCov(_OfNumbers):
+class NodeCov(_OfNumbers, _SumOfEnds):
     """The sum over edges of the values at both ends."""
 
     @property
@@ -165,9 +173,12 @@ class AbsDiff(_OfNumbers):
     def entries(self, one: Vector, other: Vector) -> list[Entry]:
         return [(0, abs(one - other) ** self.power)]
 
+    def pair_table(self, vertices: Vertices) -> PairTable:
+        return ByDistance(self.codes_of(vertices), self.power)
+
 
 @dataclass(frozen=True)
-class NodeFactor(_OfLevels):
+class NodeFactor(_OfLevels, _SumOfEnds):
     """For each level, the ends of edges that have it."""
 
     @property
@@ -194,6 +205,9 @@ class NodeMatch(_OfLevels):
         matched = np.where(one == other, one, -1)
         return [(matched if self.is_by_level else np.minimum(matched, 0), 1.0)]
 
+    def pair_table(self, vertices: Vertices) -> PairTable:
+        return WithinKinds(super().pair_table(vertices))
+
 
 @dataclass(frozen=True)
 class NodeMix(_OfLevels):
@@ -213,7 +227,7 @@ class NodeMix(_OfLevels):
 
 
 @dataclass(frozen=True)
-class Sociality(EndsTerm):
+class Sociality(_SumOfEnds):
     """The degree of each of some vertices. They are numbered from 0 here, and from 1 in the names."""
 
     chosen: tuple[int, ...]

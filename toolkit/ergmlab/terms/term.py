@@ -110,6 +110,12 @@ def names_of(terms: Iterable[Term]) -> tuple[str, ...]:
     return tuple(name for term in terms for name in term.names)
 
 
+def attributes_of(terms: Iterable[Term]) -> frozenset[str] | None:
+    """Return the attributes that some terms read, or None if they may read any."""
+    read = [term.attributes for term in terms]
+    return None if None in read else frozenset[str]().union(*filter(None, read))
+
+
 def joint_change(terms: Sequence[Term], vertices: Vertices) -> JointChange:
     """Return the change tables of several terms on simple graphs, with a column for each name."""
     return JointChange([term.change(vertices) for term in terms], [term.names for term in terms], vertices.n)

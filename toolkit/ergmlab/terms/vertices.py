@@ -53,11 +53,12 @@ class Vertices:
     @classmethod
     def of(cls, graphs: GraphSample, position: int = 0, *, only: Collection[str] | None = None) -> Vertices:
         """Return the vertices of one graph of a sample, with all attributes or `only` some."""
-        data, graph_data = (
-            {name: value for name, value in held[position].items() if only is None or name in only}
-            for held in (graphs.vertex_data, graphs.graph_data)
-        )
-        return cls(int(graphs.n_vertices[position]), data, graph_data)
+        data, graph_data = graphs.vertex_data[position], graphs.graph_data[position]
+        return cls(int(graphs.n_vertices[position]), _among(data, only), _among(graph_data, only))
+
+    def with_only(self, attributes: Collection[str] | None) -> Vertices:
+        """Return the same vertices with only these attributes. None keeps all."""
+        return Vertices(self.n, _among(self.data, attributes), _among(self.graph_data, attributes))
 
     @property
     def has_attributes(self) -> bool:
@@ -83,6 +84,10 @@ class Vertices:
         # As text, a missing value equals itself, which NaN does not.
         of_vertices = frozenset((name, repr(column.tolist())) for name, column in self.data.items())
         return self.n, of_vertices, frozenset((name, digest(value)) for name, value in self.graph_data.items())
+
+
+def _among(attributes: Mapping[str, Any], names: Collection[str] | None) -> dict[str, Any]:
+    return {name: value for name, value in attributes.items() if names is None or name in names}
 
 
 def digest(value: Any) -> str:

@@ -109,7 +109,7 @@ def table_seconds(densities: Sequence[Motif], counts: Sequence[Motif], n_vertice
     """Estimate the time of `statistic_table` with nothing cached. It is +inf where no time would do."""
     if n_vertices > MAX_ENUMERATED_VERTICES or not is_enumerable(measure):
         return math.inf
-    values, _ = _atoms(measure)
+    values, _ = atoms_of(measure)
     if values == [0, 1]:
         sums, _ = _as_sums_of_counts(densities, counts, measure)
         return tally_seconds(sums, n_vertices)
@@ -129,7 +129,7 @@ def over_common_denominator(numbers: Sequence[Any]) -> tuple[list[Any], int]:
 def _table(densities: tuple[Motif, ...], counts: tuple[Motif, ...], n: int, measure: Measure) -> StatisticTable:
     if n > MAX_ENUMERATED_VERTICES:
         require_feasible(n, math.inf)
-    values, exact_masses = _atoms(measure)
+    values, exact_masses = atoms_of(measure)
     masses, denominator = over_common_denominator(exact_masses)
     group = _simple_groups if values == [0, 1] else _weighted_groups
     columns, weights, scales = group(densities, counts, n, measure, masses)
@@ -158,7 +158,7 @@ def _weighted_groups(
     densities: Sequence[Motif], counts: Sequence[Motif], n: int, measure: Measure, masses: list[Any]
 ) -> _Groups:
     require_feasible(n, table_seconds(densities, counts, n, measure))
-    integers, denominator = over_common_denominator(_atoms(measure)[0])
+    integers, denominator = over_common_denominator(atoms_of(measure)[0])
     columns, atoms_used, n_graphs = weighted_tally(densities, counts, n, integers)
     weights = math.prod((np.array(masses, object)[atoms] for atoms in atoms_used), start=n_graphs.astype(object))
     return _Groups(columns, weights, [Fraction(1, denominator**motif.n_edges) for motif in densities])
@@ -183,7 +183,7 @@ def _as_sums_of_counts(
 
 
 @lru_cache(maxsize=64)
-def _atoms(measure: Bernoulli | Binomial | Discrete) -> tuple[list[Any], list[Exact]]:
+def atoms_of(measure: Bernoulli | Binomial | Discrete) -> tuple[list[Any], list[Exact]]:
     """Return the values of a base and their masses, which add up to its total mass."""
     values, probabilities = measure.exact_atoms()
     return values, [measure.total_mass * probability for probability in probabilities]

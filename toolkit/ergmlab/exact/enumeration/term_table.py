@@ -5,8 +5,8 @@ their values on the empty one, plus a sum over the edges, one over the degrees a
 partners. With each vertex's neighbours held as the bits of one integer, these are a few array operations for a whole
 batch. A term that tables do not describe is asked for its values instead.
 
-The tables are first rounded to a grid, near their last bit, on which floats add exactly. So graphs with equal statistics
-get equal rows, in whatever order their parts were added.
+The tables are first rounded to a grid, near their last bit, on which floats add exactly. So graphs with equal
+statistics get equal rows, in whatever order their parts were added.
 """
 
 from __future__ import annotations
@@ -35,7 +35,7 @@ from ergmlab.measures.counting import COUNTING
 from ergmlab.models.ergm import is_simple
 from ergmlab.models.spaces import SampleSpace
 from ergmlab.terms.networks import without_covariates
-from ergmlab.terms.term import Term, joint_change, joint_weighted_change, names_of
+from ergmlab.terms.term import Term, attributes_of, joint_change, joint_weighted_change, names_of
 from ergmlab.terms.vertices import Vertices
 
 MAX_LISTED_GRAPHS = 1 << 25

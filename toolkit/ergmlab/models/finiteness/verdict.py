@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Literal
 
-from ergmlab._base.arguments import has_symbols
+from ergmlab._base.arguments import has_symbols, to_fraction
 from ergmlab._base.precision import holds_precision
 from ergmlab._base.result import Result
 from ergmlab.errors import InputError
@@ -20,7 +20,7 @@ from ergmlab.measures.continuous import Normal
 from ergmlab.measures.parameters import compare
 from ergmlab.models.erdos_renyi import ErdosRenyi
 from ergmlab.models.ergm import ERGM, Model, as_ergm, can_occur
-from ergmlab.models.finiteness.comparison import bounding_models
+from ergmlab.models.finiteness.comparison import compared
 from ergmlab.models.finiteness.directions import diverging_direction
 from ergmlab.models.finiteness.growth import Growth, polynomial
 
@@ -125,10 +125,37 @@ def decide(growth: Growth, n: int | None) -> Finiteness:
 
 
 def _by_comparison(model: ERGM) -> Finiteness:
-    bounds = [] if model.n_vertices is None else bounding_models(model, model.n_vertices)
-    if bounds and all(finiteness(bound).status == "finite" for bound in bounds):
-        return _finite("it is so with the least tilt on every pair, and with the greatest")
+    n = model.n_vertices
+    comparison = None if n is None else compared(model, n)
+    if comparison is not None:
+        statuses = {_status_with_powers(bound, comparison.powers) for bound in comparison.models}
+        if statuses == {"finite"}:
+            return _finite("it is so with the least tilt on every pair, and with the greatest")
+        if "infinite" in statuses and comparison.is_sharp:
+            return _infinite(f"the pairs are independent, and the exponent of one outgrows a tail of {model.base}", n)
     return _undecided("some terms are not densities, and no model of densities with a finite Z_n bounds them")
+
+
+def _status_with_powers(model: ERGM, powers: dict[float, float]) -> str:
+    """Return the status of a model of densities, once each pair adds these multiples of powers of its weight."""
+    if not powers:
+        return finiteness(model).status
+    growth = Growth.of(model)
+    are_penalties = all(own < 0 and (power % 2 == 0 or growth.weight_sign == 1) for power, own in powers.items())
+    if are_penalties and finiteness(model).status == "finite":
+        return "finite"
+    if growth.terms:
+        return "undecided"
+    # The pairs are independent, so the top term of one pair's exponent decides, unless it just balances a tail.
+    exponent = {to_fraction(power, "a power"): to_fraction(own, "a coefficient") for power, own in powers.items()}
+    exponent |= polynomial([(1, 2 * growth.edge)])
+    degree = max(exponent)
+    orders = set()
+    for way in growth.open_ways:
+        leading = exponent[degree] * (way if degree % 2 == 1 else 1)
+        limit = growth.law.tails[way > 0].exponential_limit(degree)
+        orders.add(-1 if compare(leading, 0) == -1 else compare(leading, limit))
+    return "finite" if orders == {-1} else "infinite" if 1 in orders else "undecided"
 
 
 def _is_positive_definite(growth: Growth, n: int | None) -> bool:

@@ -25,7 +25,7 @@ from ergmlab.terms.formulas.expressions import as_numbers
 from ergmlab.terms.formulas.syntax import Call, Constant, Name, Node, names_in, parse, right_side, summands
 from ergmlab.terms.formulas.unknown import why_unknown
 from ergmlab.terms.statnet import statnet_term
-from ergmlab.terms.term import Term, names_of
+from ergmlab.terms.term import Term, attributes_of, names_of
 from ergmlab.terms.vertices import Vertices
 
 _OPERATORS = ("offset", "Offset", "N")
@@ -173,8 +173,7 @@ class BoundFormula:
 
         Each key holds only the attributes that the terms read.
         """
-        read = [part.term.attributes for part in self.parts]
-        kept = None if None in read else frozenset[str]().union(*filter(None, read))
+        kept = attributes_of(part.term for part in self.parts)
         positions: dict[Vertices, list[int]] = {}
         for position in range(len(self.graphs)):
             positions.setdefault(Vertices.of(self.graphs, position, only=kept), []).append(position)
