@@ -7,7 +7,7 @@ from math import comb
 import networkx as nx
 import numpy as np
 import pytest
-from definitions import school, simple_statistics, weighted_statistics
+from terms.definitions import school, simple_statistics, weighted_statistics
 
 import ergmlab as el
 from ergmlab.terms.formulas.formula import bind_formula
