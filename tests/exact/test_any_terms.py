@@ -95,7 +95,9 @@ def test_an_offset_of_minus_infinity_forbids_pairs():
     like = club(5)
     formula = "edges + twopath + offset(nodematch('side'))"
     barred = el.ERGM.from_formula(formula, [0.3, -0.2, -math.inf], like)
-    assert el.log_partition(barred) == pytest.approx(el.log_partition(el.ERGM.from_formula(formula, [0.3, -0.2, -50], like)))
+    assert el.log_partition(barred) == pytest.approx(
+        el.log_partition(el.ERGM.from_formula(formula, [0.3, -0.2, -50], like))
+    )
 
 
 def test_seven_vertices_with_attributes_give_the_known_triangle_counts():
@@ -116,7 +118,11 @@ def test_the_labelled_cubic_graphs_on_eight_vertices_are_found():
 
 @pytest.mark.parametrize(
     "formula",
-    ["sum + transitiveweights + nonzero", "sum(2) + transitiveweights + nodecov('age')", "sum(0.5) + nodematch('side')"],
+    [
+        "sum + transitiveweights + nonzero",
+        "sum(2) + transitiveweights + nodecov('age')",
+        "sum(0.5) + nodematch('side')",
+    ],
 )
 def test_a_finite_base(formula):
     like = club(4)

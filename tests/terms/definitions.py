@@ -43,7 +43,7 @@ def simple_statistics(graph):
     cliques = sum(all(x[u, v] for u, v in combinations(three, 2)) for b in graph for three in combinations(graph[b], 3))
     return {
         "edges": {"edges": len(of_edges)},
-        "kstar(c(1:3, 8))": {f"kstar{k}": sum(comb(d, k) for d in degrees) for k in (1, 2, 3, 8)},
+        "kstar(c(1, 2, 3, 8))": {f"kstar{k}": sum(comb(d, k) for d in degrees) for k in (1, 2, 3, 8)},
         "triangle": {"triangle": cycles(3)},
         "cycle(3:4)": {"cycle3": cycles(3), "cycle4": cycles(4)},
         "threetrail": {"threetrail": trails},

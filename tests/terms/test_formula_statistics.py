@@ -88,7 +88,9 @@ def test_change_tables_agree_with_differences_of_values(p):
     absent = [pair for pair in combinations(graph, 2) if not graph.has_edge(*pair)]
     values = values_of(terms, el.GraphSample([graph, *(with_edge(graph, pair, 1) for pair in absent)], weight=False))
     x = nx.to_numpy_array(graph, dtype=int)
-    np.testing.assert_allclose([change_by_tables(change, x, *pair) for pair in absent], values[1:] - values[0], atol=1e-9)
+    np.testing.assert_allclose(
+        [change_by_tables(change, x, *pair) for pair in absent], values[1:] - values[0], atol=1e-9
+    )
 
 
 def test_weight_tables_agree_with_differences_of_values():

@@ -167,7 +167,7 @@ def test_any_jumble_of_arguments_gives_statistics_or_a_clear_error():
     rng = random.Random(0)
     sample = el.GraphSample([SCHOOL, SCHOOL])
     n_accepted = 0
-    for _ in range(1500):
+    for _ in range(4000):
         arguments = [rng.choice(keywords) + rng.choice(values.split()) for _ in range(rng.randint(1, 3))]
         term = rng.choice(terms.split())
         first = {"N": "~edges, ", "nodefactor": "'Race', ", "nodemix": "'Race', "}.get(term, "")
@@ -188,7 +188,7 @@ def test_a_covariate_of_pairs_in_every_form():
     for given in (matrix, matrix.tolist(), sparse.coo_array(np.nan_to_num(matrix)), frame, [matrix, matrix]):
         assert el.statistics([graph, graph], el.Formula("edgecov(m)", m=given))["edgecov.m"].tolist() == [7, 7]
     assert el.statistics(graph, el.Formula("edgecov(g, 'km') + edgecov(g)", g=other)).values.tolist() == [[7, 2]]
-    for wrong, message in ((np.triu(matrix), "not symmetric"), (np.eye(4), "3 vertices"), (matrix * np.inf, "finite")):
+    for wrong, message in ((np.triu(matrix), "not symmetric"), (np.eye(4), "3 vertices"), (matrix + np.inf, "finite")):
         with pytest.raises(el.InputError, match=message):
             el.statistics(graph, el.Formula("edgecov(m)", m=wrong))
 
@@ -200,7 +200,9 @@ def test_coefficients_vary_with_the_covariates_of_graphs():
         found = el.statistics(graphs, formula)
         assert found.names[:4] == ("N(1)~edges", "N(log(n))~edges", "N(dayTue)~edges", "N(1)~triangle")
         rows = [[1, math.log(3), 1], [1, math.log(4), 0], [1, math.log(2), 1]]
-        np.testing.assert_allclose(found.values, np.hstack([[[2], [6], [1]] * np.array(rows), [[0], [4], [0]] * np.array(rows)]))
+        np.testing.assert_allclose(
+            found.values, np.hstack([[[2], [6], [1]] * np.array(rows), [[0], [4], [0]] * np.array(rows)])
+        )
     model = el.ERGM.from_formula(formula, [1, -1, 0.5, 0.25, 0, 0], graphs, position=0)
     plain = el.ERGM.from_statnet({"edges": 1.5 - math.log(3), "triangle": 0.25}, 3)
     assert el.log_partition(model) == pytest.approx(el.log_partition(plain))

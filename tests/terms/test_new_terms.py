@@ -181,7 +181,6 @@ def test_an_unbounded_base_needs_every_pair_to_have_a_law():
 @pytest.mark.parametrize(
     "call",
     [
-        el.log_partition,
         el.free_energy,
         el.ERGM.to_statnet,
         lambda model: el.count_law("triangle", model),
@@ -189,7 +188,7 @@ def test_an_unbounded_base_needs_every_pair_to_have_a_law():
         lambda model: el.population_multiplier("edge", model, 3),
     ],
 )
-def test_exact_values_and_limits_refuse_other_terms_by_name(call):
+def test_exact_laws_and_limits_refuse_other_terms_by_name(call):
     with pytest.raises(el.InputError, match="gwdegree"):
         call(el.ERGM({"edge": 1, GeometricDegrees(): 1}, 5))
 

@@ -53,7 +53,10 @@ def run_on_edges(kernel: Callable[..., None], edges: EdgeTable, *arguments: obje
 
 
 def _sums(edges: EdgeTable, table: Floats, *, over_edges: bool) -> Floats:
-    from ergmlab.terms.partner_kernels import partner_sums  # loads numba
+    if not len(edges.low):  # exact methods ask only for this graph, and need not wait for numba
+        return np.outer(edges.n_vertices * (edges.n_vertices - 1) / 2 * (not over_edges), table[0])
+
+    from ergmlab.terms.partner_kernels import partner_sums
 
     sums = np.zeros((len(edges.n_vertices), table.shape[1]))
     run_on_edges(partner_sums, edges, table, over_edges, sums)

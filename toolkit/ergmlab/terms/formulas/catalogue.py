@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -80,7 +81,7 @@ def _kstar(arguments: Arguments) -> list[Term]:
 @_simple("cycle", "k semi")
 def _cycle(arguments: Arguments) -> list[Term]:
     arguments.flag("semi")  # without directions, a semicycle is a cycle
-    return [statnet_term(f"cycle{k}") for k in arguments.whole_numbers("k", 3)]
+    return [replace(statnet_term(f"C{k}"), name=f"cycle{k}") for k in arguments.whole_numbers("k", 3)]
 
 
 @_simple("motif", "motif")
