@@ -7,13 +7,13 @@ from math import comb
 import networkx as nx
 import numpy as np
 import pytest
-from terms.definitions import school, simple_statistics, weighted_statistics
 
 import ergmlab as el
 from ergmlab.terms.formulas.formula import bind_formula
 from ergmlab.terms.statistics import values_of
 from ergmlab.terms.term import joint_change, joint_weighted_change
 from ergmlab.terms.vertices import Vertices
+from terms.definitions import school, simple_statistics, weighted_statistics
 
 # The graph on 90 vertices is held as lists of neighbours, and the one on 66 as two words of bits.
 SHAPES = [(3, 0), (3, 1), (7, 0.5), (10, 0.9), (12, 0.3), (90, 0.015), (66, 0.09)]
@@ -48,7 +48,8 @@ def test_shared_partners_of_a_dense_graph_on_several_words():
 def test_weights_are_used_only_if_the_formula_or_the_user_asks():
     graph = school(8, 0.5, 0, weights=[2, 3])
     plain = el.statistics(graph, "edges + nodecov('Age')")
-    assert plain["edges"] == graph.number_of_edges() and "counts as one edge" in plain.notes[0]
+    assert plain["edges"] == graph.number_of_edges()
+    assert "counts as one edge" in plain.notes[0]
     assert el.statistics(graph, "edges + nodecov('Age')", weighted=True).names == ("nonzero", "nodecov.sum.Age")
 
 

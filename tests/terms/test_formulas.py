@@ -12,7 +12,6 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from scipy import sparse
-from terms.definitions import school
 
 import ergmlab as el
 from ergmlab.cli.simulating import sample as sample_command
@@ -20,6 +19,7 @@ from ergmlab.cli.statistics import statistics as statistics_command
 from ergmlab.terms.change import ChangeTables
 from ergmlab.terms.formulas.formula import bind_formula
 from ergmlab.terms.term import Term
+from terms.definitions import school
 
 SCHOOL = school(9, 0.5, 1)
 for _vertex in SCHOOL:
@@ -42,9 +42,9 @@ def path_with(**attributes):
     [
         'net ~ edges + kstar(2:3) + nodematch("Grade", diff = TRUE) + gwesp(0.5, fixed = TRUE)',
         "~edges()+kstar(k=c(2,3))+nodematch(~Grade,T)+gwesp(fixed=T,decay=.5)",
-        "my.net ~ edges +  # density\r\n\tkstar(2L) + kstar(1+2)\n  + nodematch(attr='Grade', d=T) +\n gwesp(1/2, T, 30)",
+        "a.b ~ edges +  # density\r\n\tkstar(2L) + kstar(1+2)\n  + nodematch(attr='Grade', d=T) +\n gwesp(1/2,T,30)",
         "Networks(a, b) ~ (edges + kstar(2:3)) + nodematch(`Grade`, diff=True,) + gwesp(5e-1, fix=TRUE, cutoff=5)",
-        "g \u223c edges +\u00a0kstar(2:3) + nodematch(\u201cGrade\u201d, diff=T, levels=NULL) + gwesp(0.50, T)",
+        "g \u223c edges +\u00a0kstar(2:3) + nodematch(\u201cGrade\u201d, diff=T, levels=NULL) + gwesp(.5, T)",
         ["edges + kstar(2)", el.Formula("kstar(k) + match(a, T)", k=3, a="Grade"), "gwesp(0.5, T)"],
     ],
 )
@@ -175,7 +175,8 @@ def test_any_jumble_of_arguments_gives_statistics_or_a_clear_error():
             found = el.statistics(sample, f"{term}({first}{', '.join(arguments)})")
         except el.InputError:
             continue
-        assert found.values.shape == (2, len(found.names)) and np.isfinite(found.values).all()
+        assert found.values.shape == (2, len(found.names))
+        assert np.isfinite(found.values).all()
         n_accepted += 1
     assert n_accepted > 30
 

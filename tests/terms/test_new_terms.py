@@ -174,7 +174,7 @@ def test_an_unbounded_base_needs_every_pair_to_have_a_law():
     base = el.Exponential(1)
     graphs = el.sample(el.ERGM({Alike("age"): (0.5, -1)}, base=base, vertices=FOUR), 4000, rng=3)
     assert stats.kstest(graphs.to_numpy()[:, 0, 1], stats.expon(scale=2).cdf).pvalue > ALARM
-    with pytest.raises(el.InputError, match="not known to be finite"):
+    with pytest.raises(el.InputError, match="is infinite"):
         el.sample(el.ERGM({Alike("age"): (1.5, -1)}, base=base, vertices=FOUR), 1)
 
 

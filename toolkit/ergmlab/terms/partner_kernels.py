@@ -5,14 +5,30 @@ pair's partners are the bits that two rows share. A sparse one is held as lists 
 its edges, or for a sum over all pairs its paths of two edges.
 """
 
-import numpy as np
+from typing import TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
+from ergmlab._base.arrays import Floats, Integers
 from ergmlab._base.jit import kernel
+from ergmlab._base.resources import StopFlag
 from ergmlab.graphs.counting.bits import is_raised, popcount
+
+_Ends: TypeAlias = NDArray[np.int32]
 
 
 @kernel()
-def partner_sums(sizes, offsets, low, high, table, over_edges, sums, stop):
+def partner_sums(
+    sizes: Integers,
+    offsets: Integers,
+    low: _Ends,
+    high: _Ends,
+    table: Floats,
+    over_edges: bool,
+    sums: Floats,
+    stop: StopFlag,
+) -> None:
     """Add to ``sums[g]`` the row of `table` for each edge of graph g, or for each of its pairs."""
     for graph in range(len(sizes)):
         n = sizes[graph]
@@ -37,7 +53,7 @@ def partner_sums(sizes, offsets, low, high, table, over_edges, sums, stop):
 
 
 @kernel()
-def _tally_by_bits(n, low, high, over_edges, histogram, stop):
+def _tally_by_bits(n: int, low: _Ends, high: _Ends, over_edges: bool, histogram: Integers, stop: StopFlag) -> None:
     rows = np.zeros((n, (n + 63) // 64), np.uint64)
     for edge in range(len(low)):
         i = low[edge]
@@ -58,7 +74,7 @@ def _tally_by_bits(n, low, high, over_edges, histogram, stop):
 
 
 @kernel(inline="always")
-def _shared(rows, i, j):
+def _shared(rows: NDArray[np.uint64], i: int, j: int) -> int:
     total = 0
     for word in range(rows.shape[1]):
         total += popcount(rows[i, word] & rows[j, word])
@@ -66,7 +82,7 @@ def _shared(rows, i, j):
 
 
 @kernel()
-def _lists(n, low, high):
+def _lists(n: int, low: _Ends, high: _Ends) -> tuple[Integers, Integers, Integers]:
     """Return where each vertex's list starts, the neighbours in rising order, and the edge that leads to each."""
     starts = np.zeros(n + 1, np.int64)
     for edge in range(len(low)):
@@ -86,14 +102,14 @@ def _lists(n, low, high):
 
 
 @kernel(inline="always")
-def _has_shorter_list(starts, j, i):
+def _has_shorter_list(starts: Integers, j: int, i: int) -> bool:
     """Order the two ends of an edge. Reading only the shorter list keeps hubs cheap."""
     difference = (starts[j + 1] - starts[j]) - (starts[i + 1] - starts[i])
-    return difference < 0 or (difference == 0 and j < i)
+    return bool(difference < 0 or (difference == 0 and j < i))
 
 
 @kernel()
-def _tally_edges(n, starts, neighbours, histogram, stop):
+def _tally_edges(n: int, starts: Integers, neighbours: Integers, histogram: Integers, stop: StopFlag) -> None:
     """Mark the neighbours of one end of an edge, and count the marks in the list of the other."""
     marked_by = np.zeros(n, np.int64)
     for i in range(n):
@@ -111,7 +127,7 @@ def _tally_edges(n, starts, neighbours, histogram, stop):
 
 
 @kernel()
-def _tally_pairs(n, starts, neighbours, histogram, stop):
+def _tally_pairs(n: int, starts: Integers, neighbours: Integers, histogram: Integers, stop: StopFlag) -> None:
     """Count the paths of two edges from each vertex to those before it. The pairs that none reaches have no partner."""
     paths = np.zeros(n, np.int64)
     reached = np.zeros(n, np.int64)
@@ -134,7 +150,17 @@ def _tally_pairs(n, starts, neighbours, histogram, stop):
 
 
 @kernel()
-def two_path_strengths(sizes, offsets, low, high, weights, takes_min, takes_max, strengths, stop):
+def two_path_strengths(
+    sizes: Integers,
+    offsets: Integers,
+    low: _Ends,
+    high: _Ends,
+    weights: Floats,
+    takes_min: bool,
+    takes_max: bool,
+    strengths: Floats,
+    stop: StopFlag,
+) -> None:
     """Give each edge the largest or the sum, over the paths of two edges between its ends, of a path's strength.
 
     That is the least or the geometric mean of its two weights, which must not be negative.

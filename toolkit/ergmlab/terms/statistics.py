@@ -111,7 +111,7 @@ def statistics(graphs: GraphsLike, formula: FormulaLike, *, weighted: bool | Non
     notes = []
     if weighted is None and sample.is_weighted and not bound.is_weighted:
         notes.append(f"Each nonzero weight counts as one edge; to use the weights, see {option('weighted')}")
-    values = values_of([part.term for part in bound.parts], sample)
+    values = values_of([part.term for part in bound.parts], bound.graphs_as_modelled)
     return Statistics(names=bound.all_names, values=values, graph_names=tuple(sample.names), notes=tuple(notes))
 
 

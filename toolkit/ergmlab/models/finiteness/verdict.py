@@ -148,7 +148,8 @@ def _status_with_powers(model: ERGM, powers: dict[float, float]) -> str:
         return "undecided"
     # The pairs are independent, so the top term of one pair's exponent decides, unless it just balances a tail.
     exponent = {to_fraction(power, "a power"): to_fraction(own, "a coefficient") for power, own in powers.items()}
-    exponent |= polynomial([(1, 2 * growth.edge)])
+    if growth.edge != 0:
+        exponent[Fraction(1)] = 2 * growth.edge
     degree = max(exponent)
     orders = set()
     for way in growth.open_ways:

@@ -122,6 +122,12 @@ class BoundFormula:
     graphs: GraphSample
     is_weighted: bool
 
+    @cached_property
+    def graphs_as_modelled(self) -> GraphSample:
+        """The graphs as the terms must see them: for a model of simple graphs, without their weights."""
+        must_drop_weights = self.graphs.is_weighted and not self.is_weighted
+        return GraphSample(self.graphs, weight=False) if must_drop_weights else self.graphs
+
     @property
     def terms(self) -> tuple[Term, ...]:
         """The terms whose coefficients are free."""
@@ -189,7 +195,7 @@ def bind_formula(formula: FormulaLike, graphs: GraphsLike, *, weighted: bool | N
     sample = as_sample(graphs)
     if not len(sample):
         raise InputError("a formula needs at least one graph")
-    given = formula if isinstance(formula, list | tuple) else [formula]
+    given: Sequence[Any] = formula if isinstance(formula, list | tuple) else [formula]
     pieces = [piece if isinstance(piece, Formula | Term | Motif) else Formula(piece) for piece in given]
     if not pieces:
         raise InputError("the formula has no term")

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import compress, product
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -132,7 +132,7 @@ class _Graphs:
         is_kept = self._values(condition)
         if is_kept.dtype != bool:
             raise InputError(f"subset={condition} must be TRUE or FALSE for each graph")
-        return is_kept, _Graphs(self.sizes[is_kept], [self.data[k] for k in np.flatnonzero(is_kept)])
+        return is_kept, _Graphs(self.sizes[is_kept], list(compress(self.data, is_kept)))
 
     def levels(self, variable: Node) -> Levels:
         """Return the levels of a category, and nothing for a number."""
