@@ -12,7 +12,7 @@ import click
 from ergmlab._base import progress
 from ergmlab._base.displays import command_display
 from ergmlab._base.machine import free_memory
-from ergmlab.cli import counting, critical, fitting, limits, simulating, studying, testing, verifying
+from ergmlab.cli import counting, critical, fitting, limits, simulating, statistics, studying, testing, verifying
 from ergmlab.cli.output import printable
 from ergmlab.cli.stopping import Signals, stopped_by_signals
 from ergmlab.errors import ErgmlabError, InputError
@@ -27,6 +27,7 @@ _NEARLY_FULL = 1 << 29  # loading one more library, with its threads, takes up t
 @click.group(
     commands=[
         counting.count,
+        statistics.statistics,
         testing.test,
         testing.compare,
         critical.critical_value,
