@@ -40,6 +40,16 @@ class Certificate(Result):
     References
     ----------
     Razborov, "Flag algebras".
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> certificate = el.check_inequality(el.t("edge") ** 2, el.t("star2")).certificate
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     certificate.save(pathlib.Path(folder, "proof.json"))
+    ...     loaded = el.Certificate.load(pathlib.Path(folder, "proof.json"))
+    >>> loaded.statement, loaded.check()
+    ('t(edge)^2 - t(star2) <= 0', True)
     """
 
     problem: KernelProblem

@@ -11,6 +11,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 from fractions import Fraction
+from functools import lru_cache
 from typing import TypeAlias
 
 import numpy as np
@@ -24,6 +25,7 @@ from ergmlab.graphs.motifs import Motif, connected_parts
 from ergmlab.limits.flags.tables import edge_counts, n_graphs
 from ergmlab.limits.kernels.problem import Constraint, DensityPolynomial
 from ergmlab.measures.base import Measure
+from ergmlab.measures.parameters import tidy
 
 Product: TypeAlias = tuple[Motif, ...]
 
@@ -44,7 +46,7 @@ def collected(terms: Iterable[tuple[Product, Exact | int]]) -> dict[Product, Exa
         parts = (part for motif in product for part in _components(motif))
         key = tuple(sorted(parts, key=lambda part: (part.n_vertices, part.edges)))
         sums[key] = sums.get(key, Fraction(0)) + coefficient
-    return {product: coefficient for product, coefficient in sums.items() if coefficient != 0}
+    return {product: tidy(coefficient) for product, coefficient in sums.items() if coefficient != 0}
 
 
 def vertices_needed(polynomial: DensityPolynomial) -> int:
@@ -98,9 +100,10 @@ def n_spare_vertices(constraint: Constraint, n_vertices: int) -> int:
     return n_vertices - max(2, vertices_needed(constraint.polynomial))
 
 
-def _components(motif: Motif) -> list[Motif]:
+@lru_cache(maxsize=1024)
+def _components(motif: Motif) -> tuple[Motif, ...]:
     parts = (part for part in connected_parts(range(motif.n_vertices), motif.edges) if len(part) > 1)
-    return [Motif(*numbered(part, [edge for edge in motif.edges if edge[0] in part])) for part in parts]
+    return tuple(Motif(*numbered(part, [edge for edge in motif.edges if edge[0] in part])) for part in parts)
 
 
 def _disjoint_edges(product: Product, start: int) -> list[tuple[int, int]]:

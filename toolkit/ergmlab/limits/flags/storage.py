@@ -119,8 +119,10 @@ def _law_data(law: Measure) -> dict[str, Any] | None:
         return None
     if type(law) not in _FAMILIES.values():
         raise InputError(f"a certificate can be saved only for the bases {', '.join(_FAMILIES)}, but this has {law}")
-    fields = dataclasses.fields(law)  # type: ignore[arg-type]
-    return {"family": type(law).__name__, "parameters": [_text(getattr(law, field.name)) for field in fields]}
+    parameters = [getattr(law, field.name) for field in dataclasses.fields(law)]  # type: ignore[arg-type]
+    if isinstance(law, TruncatedNormal):
+        parameters = [law.parent.mean, law.parent.sd, law.a, law.b]
+    return {"family": type(law).__name__, "parameters": list(map(_text, parameters))}
 
 
 def _law(data: dict[str, Any] | None) -> Measure:

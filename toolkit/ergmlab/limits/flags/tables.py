@@ -30,12 +30,15 @@ class FlagProducts:
     A *type* is a labelled graph, and a *flag* is a larger graph that holds it, with the other vertices unlabelled. Two
     flags that share only the type fill the k vertices. ``counts[class, i * n_flags + j]`` is the number of labellings
     that show flag i and flag j in their places. Each row of `symmetries` is an automorphism of the type, as the
-    permutation that it makes of the flags.
+    permutation that it makes of the flags. ``containments[i, j]`` counts the ways in which flag j has every edge of
+    flag i, and `n_edges` the edges of each flag that are not the type's.
     """
 
     n_flags: int
     counts: sparse.coo_array
     symmetries: Indices
+    containments: Integers
+    n_edges: Integers
 
 
 def pair_bit(i: int, j: int) -> int:
@@ -109,9 +112,11 @@ def _products_for_type(n_vertices: int, n_shared: int, type_code: int) -> FlagPr
     graph, permutation = np.nonzero(_on_first(labellings(n_vertices), n_shared) == type_code)
     codes = labellings(n_vertices)[graph, permutation]
 
+    def relabelled(flags: Integers) -> Integers:
+        return np.array([_induced(flags, [*shared, *order]) for order in permutations(range(n_shared, flag_size))])
+
     def least(flags: Integers) -> Integers:
-        orders = permutations(range(n_shared, flag_size))
-        return np.min([_induced(flags, [*shared, *order]) for order in orders], axis=0)
+        return relabelled(flags).min(axis=0)
 
     flags, first = np.unique(least(_on_first(codes, flag_size)), return_inverse=True)
     second = np.searchsorted(flags, least(_induced(codes, [*shared, *range(flag_size, n_vertices)])))
@@ -120,7 +125,9 @@ def _products_for_type(n_vertices: int, n_shared: int, type_code: int) -> FlagPr
     counts.sum_duplicates()
     automorphisms = [order for order in permutations(shared) if _induced(type_code, order) == type_code]
     images = [least(_induced(flags, [*order, *range(n_shared, flag_size)])) for order in automorphisms]
-    return FlagProducts(len(flags), counts, np.searchsorted(flags, images))
+    containments = (relabelled(flags)[:, :, None] & ~flags == 0).sum(axis=0)
+    n_edges = np.bitwise_count(flags ^ type_code).astype(np.int64)
+    return FlagProducts(len(flags), counts, np.searchsorted(flags, images), containments, n_edges)
 
 
 @cache
