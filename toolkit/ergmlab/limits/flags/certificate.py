@@ -59,7 +59,8 @@ class Certificate(Result):
     @property
     def proves_infeasible(self) -> bool:
         """Whether the statement is that 0 is negative, so that no kernel meets the constraints."""
-        return not collected(self.problem.objective.items()) and not self.problem.entropy and self.bound < 0
+        problem = self.problem
+        return not collected(problem.objective.items()) and not problem.entropy and self.bound < 0
 
     @property
     def statement(self) -> str:

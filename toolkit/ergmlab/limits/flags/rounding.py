@@ -26,8 +26,9 @@ from ergmlab.limits.flags.tables import flag_products
 from ergmlab.limits.kernels.problem import KernelProblem
 
 _FEW_EDGES = (1, 2)
-_CLEARANCES = (1.0, 1e4)
-_MAX_REDUCTIONS = 5
+_CLEARANCES = (1e4, 1.0)
+"""A direction is kept if the proof uses it this many times more than the law does. Keeping few is right more often."""
+_MAX_REDUCTIONS = 6
 _SOLVER_TOLERANCE = 1e-11  # more than the solver can give, so that it goes as far as it can
 _NO_MARGIN = 1e-8
 _DENOMINATORS = (4, 12, 60, 300, 3000)
@@ -61,8 +62,8 @@ def exact_proof(problem: KernelProblem, n_vertices: int) -> FlagProof | None:
     gains = class_coefficients(problem.objective, problem.law, n_vertices)[0]
     if max(gains) <= 0:
         return FlagProof(n_vertices, joined_blocks((), (), n_vertices))
-    for blocks in _starting_blocks(n_vertices):
-        for clearance in _CLEARANCES:
+    for clearance in _CLEARANCES:
+        for blocks in _starting_blocks(n_vertices):
             face = _Face(blocks, np.zeros(len(gains), dtype=bool))
             if proof := _by_facial_reduction(problem, gains, face, clearance):
                 return proof
