@@ -25,14 +25,15 @@ from ergmlab._base.wording import option
 from ergmlab.errors import LimitError
 from ergmlab.graphs.motifs import EDGE
 from ergmlab.graphs.shapes import beats_edge_power
-from ergmlab.limits.flags.bounds import flag_bound, to_flag_vertices
+from ergmlab.limits.flags.bounds import flag_bound, joined_blocks, to_flag_vertices
 from ergmlab.limits.flags.certificate import Certificate
 from ergmlab.limits.flags.counterexamples import Trial, trials
 from ergmlab.limits.flags.polynomials import Product, collected, polynomial_text, vertices_needed
-from ergmlab.limits.flags.proof import MAX_FLAG_VERTICES, SidorenkoTerm, with_sidorenko
+from ergmlab.limits.flags.proof import MAX_FLAG_VERTICES, FlagProof, SidorenkoTerm, proved_bound, with_sidorenko
 from ergmlab.limits.flags.report import DensityReport
 from ergmlab.limits.flags.rounding import exact_proof
-from ergmlab.limits.flags.symbols import DensitySymbol, to_exact_side, to_polynomial
+from ergmlab.limits.flags.sides import to_exact_side, to_polynomial
+from ergmlab.limits.flags.symbols import DensitySymbol
 from ergmlab.limits.kernels.problem import DensityPolynomial, KernelProblem
 from ergmlab.measures.parameters import sign_of
 
@@ -158,7 +159,7 @@ def _attempts(choices: list[_Sufficient], most_vertices: int) -> list[tuple[_Suf
 def _best_certificate(choice: _Sufficient, n_vertices: int) -> Certificate | None:
     """Bound the quotient by flags on this many vertices, and by exactly 0 if the bound is that but for rounding."""
     problem = choice.problem
-    certificate = flag_bound(problem, n_vertices)
+    certificate = _without_squares(problem, n_vertices) or flag_bound(problem, n_vertices)
     if certificate is None:
         return None
     is_rational = all(isinstance(value, Fraction) for value in problem.objective.values())
@@ -167,6 +168,13 @@ def _best_certificate(choice: _Sufficient, n_vertices: int) -> Certificate | Non
         certificate = replace(certificate, bound=Fraction(0), proof=proof)
     proof = replace(certificate.proof, sidorenko=choice.lemmas)
     return replace(certificate, problem=KernelProblem(choice.quotient, entropy=False), proof=proof)
+
+
+def _without_squares(problem: KernelProblem, n_vertices: int) -> Certificate | None:
+    """Return a proof that needs no solver, if no graph has a positive coefficient."""
+    proof = FlagProof(n_vertices, joined_blocks((), (), n_vertices))
+    bound = proved_bound(problem, proof)
+    return Certificate(problem=problem, bound=bound, proof=proof) if bound <= 0 else None
 
 
 def _sizes(polynomial: DensityPolynomial) -> list[Fraction]:
@@ -181,5 +189,5 @@ def _why_undecided(needed: int, most_vertices: int, timed_out: bool) -> str:
     else:
         obstacle = f"flags on up to {most_vertices} vertices gave no proof"
     can_grow = max(needed, most_vertices + 1) <= MAX_FLAG_VERTICES and not timed_out
-    advice = f"; try {option('flag_vertices', str(MAX_FLAG_VERTICES))}" if can_grow else ""
+    advice = f"; try {MAX_FLAG_VERTICES} in {option('flag_vertices')}" if can_grow else ""
     return f"no kernel was found to break it, but {obstacle}{advice}"

@@ -15,7 +15,8 @@ import sympy
 from ergmlab._base.arguments import to_fraction, to_sympy
 from ergmlab._base.precision import holds_precision
 from ergmlab.errors import InputError, LimitError
-from ergmlab.limits.flags.symbols import MAX_DEGREE, t
+from ergmlab.limits.flags.sides import MAX_DEGREE
+from ergmlab.limits.flags.symbols import t
 
 _MAX_LENGTH = 10_000
 _MAX_DEPTH = 50

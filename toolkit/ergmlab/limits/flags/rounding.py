@@ -58,10 +58,8 @@ class _Solution:
 
 
 def exact_proof(problem: KernelProblem, n_vertices: int) -> FlagProof | None:
-    """Return a checked proof that the objective is at most 0, or None. Its coefficients must be rational."""
+    """Return a checked proof that the objective is at most 0, or None. Its coefficients are rational, not all 0."""
     gains = class_coefficients(problem.objective, problem.law, n_vertices)[0]
-    if max(gains) <= 0:
-        return FlagProof(n_vertices, joined_blocks((), (), n_vertices))
     for clearance in _CLEARANCES:
         for blocks in _starting_blocks(n_vertices):
             face = _Face(blocks, np.zeros(len(gains), dtype=bool))
