@@ -16,10 +16,11 @@ from ergmlab._base.arrays import Floats
 from ergmlab._base.precision import holds_precision
 from ergmlab.errors import LimitError
 from ergmlab.limits.flags.certificate import Certificate
+from ergmlab.limits.flags.entropy import cell_tilts
 from ergmlab.limits.flags.polynomials import to_rational
-from ergmlab.limits.flags.program import STEPS, Block, Proposal, propose, symmetric_blocks
-from ergmlab.limits.flags.proof import MAX_FLAG_VERTICES, FlagProof, Rows, flags_apply, proved_bound
-from ergmlab.limits.flags.tables import flag_products
+from ergmlab.limits.flags.program import N_CELLS, STEPS, Block, Proposal, propose, symmetric_blocks
+from ergmlab.limits.flags.proof import MAX_FLAG_VERTICES, FlagProof, Rows, flags_apply, proved_bound, tables_for
+from ergmlab.limits.flags.tables import Tables
 from ergmlab.limits.kernels.problem import KernelProblem
 
 _KEPT_BITS = 36  # of the solver's numbers, which is a little more than it gets right
@@ -39,9 +40,10 @@ def to_flag_vertices(n_vertices: Number) -> int:
 
 
 @holds_precision
-def flag_bound(problem: KernelProblem, n_vertices: int = 6) -> Certificate | None:
+def flag_bound(problem: KernelProblem, n_vertices: int = 6, *, n_draws: int = 1) -> Certificate | None:
     """Return a checked upper bound on a problem's supremum, from the graphs on `n_vertices` vertices.
 
+    With ``n_draws=2``, on 4 vertices, each pair is drawn twice. That bounds the entropy far better, as a rule.
     If the constraints are found to exclude every kernel, the certificate proves that instead. None means that the
     method does not apply to the base or the motifs, which is known at once, or that the solver failed.
 
@@ -54,47 +56,53 @@ def flag_bound(problem: KernelProblem, n_vertices: int = 6) -> Certificate | Non
     n_vertices = to_flag_vertices(n_vertices)
     if not flags_apply(problem, n_vertices):
         return None
+    tables = tables_for(n_vertices, n_draws)
     found = []
     with progress.task(f"Bounding all kernels by graphs on {n_vertices} vertices"):
         for step in STEPS:
-            proposal = propose(problem, n_vertices, step)
+            proposal = propose(problem, tables, step)
             may_be_infeasible = problem.constraints and (proposal is None or proposal.miss > _CLEAR_MISS)
-            if may_be_infeasible and (refutation := _infeasibility(problem, n_vertices)):
+            if may_be_infeasible and (refutation := _infeasibility(problem, tables)):
                 return refutation
             if proposal is not None:
-                found.append(_certified(problem, proposal, n_vertices))
+                found.append(_certified(problem, proposal, tables))
                 if found[-1].bound <= proposal.value + _STALLED * max(1, abs(proposal.value)):
                     break
     return min(found, key=lambda certificate: certificate.bound, default=None)
 
 
-def _infeasibility(problem: KernelProblem, n_vertices: int) -> Certificate | None:
+def _infeasibility(problem: KernelProblem, tables: Tables) -> Certificate | None:
     """Try to prove that no kernel meets the constraints."""
     constraints_alone = replace(problem, objective={}, entropy=False)
-    proposal = propose(constraints_alone, n_vertices)
+    proposal = propose(constraints_alone, tables)
     if proposal is None:
         return None
-    certificate = _certified(constraints_alone, proposal, n_vertices)
+    certificate = _certified(constraints_alone, proposal, tables)
     return certificate if certificate.proves_infeasible else None
 
 
-def _certified(problem: KernelProblem, proposal: Proposal, n_vertices: int) -> Certificate:
+def _certified(problem: KernelProblem, proposal: Proposal, tables: Tables) -> Certificate:
     """Round a proposal to a proof, and return the bound that this proof gives."""
     multipliers = tuple(
         _dyadic(row if constraint.relation == "==" else np.maximum(row, 0))
         for constraint, row in zip(problem.constraints, proposal.multipliers, strict=True)
     )
     matrices = [_rounded_gram_matrix(matrix) for matrix in proposal.matrices]
-    squares = joined_blocks(symmetric_blocks(n_vertices), matrices, n_vertices)
-    proof = FlagProof(n_vertices, squares, multipliers, _dyadic(proposal.tilts))
+    squares = joined_blocks(symmetric_blocks(tables), matrices, tables)
+    proof = FlagProof(tables.n_vertices, squares, multipliers, n_draws=tables.n_draws)
+    if problem.entropy and tables.n_draws == 1:
+        low, high = map(float, problem.law.support)
+        proof = replace(proof, tilts=_dyadic((proposal.heights[:, 0] - proposal.heights[:, 1]) / (high - low)))
+    elif problem.entropy:
+        proof = replace(proof, tilts=cell_tilts(problem.law, N_CELLS), parabolas=tuple(map(_dyadic, proposal.heights)))
     bound = proved_bound(problem, proof)
     upwards = decimal.Context(prec=_BOUND_DIGITS, rounding=decimal.ROUND_CEILING)
     return Certificate(problem=problem, bound=Fraction(upwards.divide(bound.numerator, bound.denominator)), proof=proof)
 
 
-def joined_blocks(blocks: Sequence[Block], matrices: Sequence[fmpq_mat], n_vertices: int) -> tuple[Rows, ...]:
+def joined_blocks(blocks: Sequence[Block], matrices: Sequence[fmpq_mat], tables: Tables) -> tuple[Rows, ...]:
     """Return each type's matrix on its flags, given a matrix on the combinations of each block."""
-    totals = [fmpq_mat(products.n_flags, products.n_flags) for products in flag_products(n_vertices)]
+    totals = [fmpq_mat(len(products.flags), len(products.flags)) for products in tables.flag_products()]
     for block, matrix in zip(blocks, matrices, strict=True):
         basis = fmpq_mat(block.basis.tolist())
         totals[block.type_index] += basis.transpose() * matrix * basis

@@ -81,10 +81,10 @@ class Certificate(Result):
     @property
     def reason(self) -> str:
         """How the bound was reached."""
-        entropy = ", with the entropy of a pair given the others" if self.problem.entropy else ""
+        twice = ", with each pair drawn twice" if self.proof.n_draws == 2 else ""
         names = " and ".join(dict.fromkeys(lemma.motif.name for lemma in self.proof.sidorenko))
         known = f", and Sidorenko's inequality for {names}" if names else ""
-        return f"flag algebras on {self.proof.n_vertices} vertices{entropy}{known}"
+        return f"flag algebras on {self.proof.n_vertices} vertices{twice}{known}"
 
     @holds_precision
     def check(self) -> bool:

@@ -34,6 +34,7 @@ from ergmlab.limits.flags.report import DensityReport
 from ergmlab.limits.flags.rounding import exact_proof
 from ergmlab.limits.flags.sides import to_exact_side, to_polynomial
 from ergmlab.limits.flags.symbols import DensitySymbol
+from ergmlab.limits.flags.tables import SingleDraws
 from ergmlab.limits.kernels.problem import DensityPolynomial, KernelProblem
 from ergmlab.measures.parameters import sign_of
 
@@ -172,7 +173,7 @@ def _best_certificate(choice: _Sufficient, n_vertices: int) -> Certificate | Non
 
 def _without_squares(problem: KernelProblem, n_vertices: int) -> Certificate | None:
     """Return a proof that needs no solver, if no graph has a positive coefficient."""
-    proof = FlagProof(n_vertices, joined_blocks((), (), n_vertices))
+    proof = FlagProof(n_vertices, joined_blocks((), (), SingleDraws(n_vertices)))
     bound = proved_bound(problem, proof)
     return Certificate(problem=problem, bound=bound, proof=proof) if bound <= 0 else None
 

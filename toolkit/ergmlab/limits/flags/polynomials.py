@@ -22,7 +22,7 @@ from ergmlab._base.arrays import ExactValues
 from ergmlab._numerics.balls import to_ball
 from ergmlab.graphs.motif_names import numbered
 from ergmlab.graphs.motifs import Motif, connected_parts
-from ergmlab.limits.flags.tables import edge_counts, n_graphs
+from ergmlab.limits.flags.tables import Tables, graph_codes
 from ergmlab.limits.kernels.problem import Constraint, DensityPolynomial
 from ergmlab.measures.base import Measure
 from ergmlab.measures.parameters import tidy
@@ -65,39 +65,36 @@ def polynomial_text(polynomial: DensityPolynomial) -> str:
     return " + ".join(sorted(terms, key=lambda term: term.startswith("-"))).replace("+ -", "- ") or "0"
 
 
-def class_coefficients(polynomial: DensityPolynomial, law: Measure, n_vertices: int, n_spare: int = 0) -> ExactValues:
+def class_coefficients(polynomial: DensityPolynomial, law: Measure, tables: Tables, n_spare: int = 0) -> ExactValues:
     """Return the coefficients [F, class] of the polynomial times the probability of each class F on `n_spare` vertices.
 
     Examples
     --------
-    >>> class_coefficients({(el.as_motif("star2"),): 1}, el.Bernoulli("1/2"), 3).tolist()
+    >>> from ergmlab.limits.flags.tables import SingleDraws
+    >>> class_coefficients({(el.as_motif("star2"),): 1}, el.Bernoulli("1/2"), SingleDraws(3)).tolist()
     [[0, 0, 1/3, 1]]
     """
     low, high = map(to_flint, law.support)
-    total = np.full((n_graphs(n_spare), n_graphs(n_vertices)), fmpq(0))
+    total = np.full((len(graph_codes(n_spare)), tables.n_classes), fmpq(0))
     for product, coefficient in collected(polynomial.items()).items():
         pairs = _disjoint_edges(product, start=n_spare)
-        counts = edge_counts(n_vertices, pairs, n_spare).astype(object)
-        share = to_flint(coefficient) / math.factorial(n_vertices)
+        counts = tables.edge_counts(pairs, n_spare).astype(object)
+        share = to_flint(coefficient) / tables.n_labellings
         for n_high in range(len(pairs) + 1):
             if (weight := math.prod([high] * n_high + [low] * (len(pairs) - n_high), start=share)) != 0:
                 total += counts[:, :, n_high] * weight
     return total
 
 
-def constraint_coefficients(constraint: Constraint, law: Measure, n_vertices: int) -> ExactValues:
+def constraint_coefficients(constraint: Constraint, law: Measure, tables: Tables) -> ExactValues:
     """Return rows whose means are 0 under an equality, and at least 0 under an inequality.
 
     Each is the constraint times the probability of a graph on the vertices that the constraint leaves free. That tells
     a kernel which meets the constraint from a mixture of kernels which meets it only on average.
     """
     excess = collected([*constraint.polynomial.items(), ((), -constraint.target)])
-    return constraint.sign * class_coefficients(excess, law, n_vertices, n_spare_vertices(constraint, n_vertices))
-
-
-def n_spare_vertices(constraint: Constraint, n_vertices: int) -> int:
-    """Return the number of vertices that a constraint leaves free."""
-    return n_vertices - max(2, vertices_needed(constraint.polynomial))
+    n_spare = tables.n_vertices - max(2, vertices_needed(constraint.polynomial))
+    return constraint.sign * class_coefficients(excess, law, tables, n_spare)
 
 
 @lru_cache(maxsize=1024)

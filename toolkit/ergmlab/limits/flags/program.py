@@ -14,7 +14,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -22,9 +22,11 @@ from scipy import sparse
 from ergmlab._base.arrays import Floats, Indices, Integers
 from ergmlab._base.caching import cached_property
 from ergmlab._base.precision import precision_released, working_precision
+from ergmlab._numerics.balls import to_ball
+from ergmlab.limits.flags.entropy import above_entropy, cell_ends, cell_tilts, draw_probabilities, polygon_above_entropy
 from ergmlab.limits.flags.polynomials import class_coefficients, constraint_coefficients
 from ergmlab.limits.flags.proof import BITS
-from ergmlab.limits.flags.tables import contexts, flag_products, n_graphs
+from ergmlab.limits.flags.tables import Tables
 from ergmlab.limits.kernels.problem import KernelProblem
 from ergmlab.measures.base import Measure
 from ergmlab.measures.parameters import compare
@@ -32,10 +34,15 @@ from ergmlab.measures.parameters import compare
 if TYPE_CHECKING:
     import cvxpy
 
+_Entropy: TypeAlias = "tuple[cvxpy.Expression, cvxpy.Constraint, list[cvxpy.Constraint]]"
+"""A bound on the entropy; the condition that links it to the pairs [context, number of edges]; other conditions."""
+
 STEPS = (0.9, 0.7)
 """How far the solver may step towards the edge of a cone. The shorter step is slower, and stalls less often."""
 _PENALTY = 1e4
 """The price of missing a constraint. It caps the multipliers, so that the program has an answer even if no law fits."""
+N_CELLS = 256
+"""With two draws, -h is replaced by a polygon with this many sides. That costs about 1e-5."""
 _N_TANGENTS = 48
 """A rate function is replaced by this many tangents, unless its base has two atoms. That costs about 1e-4."""
 
@@ -44,7 +51,7 @@ _N_TANGENTS = 48
 class Block:
     """Integer combinations, in the rows of `basis`, of the flags of one type."""
 
-    n_vertices: int
+    tables: Tables
     type_index: int
     basis: Integers
 
@@ -52,11 +59,11 @@ class Block:
     def counts(self) -> sparse.csr_array:
         """The products of the combinations, in the form of `FlagProducts.counts`."""
         basis = sparse.csr_array(self.basis)
-        return flag_products(self.n_vertices)[self.type_index].counts.tocsr() @ sparse.kron(basis, basis).T
+        return self.tables.flag_products()[self.type_index].counts.tocsr() @ sparse.kron(basis, basis).T
 
     def moments(self, probabilities: cvxpy.Expression) -> cvxpy.Expression:
         """Return the matrix of the mean products under a law on the classes."""
-        entries = (self.counts.T / math.factorial(self.n_vertices)) @ probabilities
+        entries = (self.counts.T / self.tables.n_labellings) @ probabilities
         return entries.reshape((len(self.basis), len(self.basis)), order="C")
 
 
@@ -64,40 +71,41 @@ class Block:
 class Proposal:
     """The solver's numbers, with a matrix for each block.
 
+    `heights` [context, number of edges] are those of the polynomials above the entropy, each up to a constant.
     `value` is its estimate of the bound, and `miss` the most by which its law breaks a constraint.
     """
 
     value: float
     matrices: list[Floats]
     multipliers: list[Floats]
-    tilts: Floats
+    heights: Floats
     miss: float
 
 
 @cache
-def symmetric_blocks(n_vertices: int) -> tuple[Block, ...]:
+def symmetric_blocks(tables: Tables) -> tuple[Block, ...]:
     """Split each type's flags into the joint eigenspaces of commuting automorphisms of order 2."""
     blocks = []
-    for type_index, products in enumerate(flag_products(n_vertices)):
-        bases = [np.eye(products.n_flags, dtype=np.int64)]
+    for type_index, products in enumerate(tables.flag_products()):
+        bases = [np.eye(len(products.flags), dtype=np.int64)]
         for swap in _commuting_swaps(products.symmetries):
             bases = [_distinct_rows(basis + sign * basis[:, swap]) for basis in bases for sign in (1, -1)]
-        blocks += [Block(n_vertices, type_index, basis) for basis in bases if len(basis)]
+        blocks += [Block(tables, type_index, basis) for basis in bases if len(basis)]
     return tuple(blocks)
 
 
-def propose(problem: KernelProblem, n_vertices: int, step: float = STEPS[0]) -> Proposal | None:
+def propose(problem: KernelProblem, tables: Tables, step: float = STEPS[0]) -> Proposal | None:
     """Solve the program, or return None if the solver fails."""
     import cvxpy
 
     law = problem.law
     with working_precision(BITS):
-        gains = class_coefficients(problem.objective, law, n_vertices)[0].astype(float)
-        excesses = [constraint_coefficients(each, law, n_vertices).astype(float) for each in problem.constraints]
+        gains = class_coefficients(problem.objective, law, tables)[0].astype(float)
+        excesses = [constraint_coefficients(each, law, tables).astype(float) for each in problem.constraints]
     scale = max(np.abs(gains).max(), problem.entropy) or 1.0
-    probabilities = cvxpy.Variable(n_graphs(n_vertices), nonneg=True)
+    probabilities = cvxpy.Variable(tables.n_classes, nonneg=True)
     objective = (gains / scale) @ probabilities
-    squares = [block.moments(probabilities) >> 0 for block in symmetric_blocks(n_vertices)]
+    squares = [block.moments(probabilities) >> 0 for block in symmetric_blocks(tables)]
     conditions = [cvxpy.sum(probabilities) == 1, *squares]
 
     fine = cvxpy.Variable(nonneg=True)
@@ -111,8 +119,9 @@ def propose(problem: KernelProblem, n_vertices: int, step: float = STEPS[0]) -> 
         conditions += sides[-1].values()
 
     if problem.entropy:
-        entropy, link, others = _entropy(law, probabilities, n_vertices)
-        objective += (entropy + math.log(law.total_mass) / 2) / scale
+        pairs = [counts @ probabilities for counts in tables.contexts()]
+        entropy, link, others = (_entropy if tables.n_draws == 1 else _entropy_at_two_draws)(law, pairs)
+        objective += entropy / (2 * tables.n_pairs * scale)
         conditions += [link, *others]
     program = cvxpy.Problem(cvxpy.Maximize(objective), conditions)
     if not solve(program, step=step):
@@ -121,13 +130,10 @@ def propose(problem: KernelProblem, n_vertices: int, step: float = STEPS[0]) -> 
         scale / unit * sum(sign * side.dual_value for sign, side in both.items())
         for both, unit in zip(sides, units, strict=True)
     ]
-    tilts = np.zeros(0)
-    if problem.entropy:
-        # The link's multiplier is the slope of -h / 2 in the share of high weights, for each of the pairs.
-        low, high = map(float, law.support)
-        tilts = -2 * math.comb(n_vertices, 2) * scale * link.dual_value / (high - low)
+    # The link's multipliers are the slopes of the entropy in the numbers of pairs of each kind.
+    heights = 2 * tables.n_pairs * scale * link.dual_value if problem.entropy else np.zeros((0, 2))
     matrices = [scale * square.dual_value for square in squares]
-    return Proposal(scale * program.solution.opt_val, matrices, multipliers, tilts, float(miss.value))
+    return Proposal(scale * program.solution.opt_val, matrices, multipliers, heights, float(miss.value))
 
 
 def solve(program: cvxpy.Problem, *, step: float = STEPS[0], tolerance: float = 1e-8) -> bool:
@@ -148,37 +154,34 @@ def solve(program: cvxpy.Problem, *, step: float = STEPS[0], tolerance: float = 
     return is_finite and all(dual is not None and np.isfinite(dual).all() for dual in duals)
 
 
-def _entropy(
-    law: Measure, probabilities: cvxpy.Variable, n_vertices: int
-) -> tuple[cvxpy.Expression, cvxpy.Constraint, list[cvxpy.Constraint]]:
-    """Return the mean of -h(u) / 2, where u is a pair's mean weight given its context, and the conditions it needs.
-
-    The first condition links the law to the expected number of pairs in each context that have the high weight.
-    """
+def _entropy(law: Measure, pairs: list[cvxpy.Expression]) -> _Entropy:
+    """Return the sum over the pairs of -h(u), where u is a pair's mean weight given its context."""
     import cvxpy
 
-    low_counts, high_counts = contexts(n_vertices)
-    n_all = (low_counts + high_counts) @ probabilities
-    n_high = cvxpy.Variable(high_counts.shape[0])
-    link = n_high == high_counts @ probabilities
-    n_low = n_all - n_high
-    n_cells = 2 * math.comb(n_vertices, 2)
-    if compare(sum(law.end_masses), 1) == 0:
+    numbers = cvxpy.Variable((pairs[0].size, 2))
+    link = numbers == cvxpy.vstack(pairs).T
+    if compare(sum(law.end_masses), 1) == 0:  # a base with two atoms, whose h is a relative entropy
+        n_all = cvxpy.sum(numbers, axis=1)
         total = 0
-        for number, mass in zip((n_low, n_high), law.end_masses, strict=True):
-            total += cvxpy.sum(number * math.log(mass) - cvxpy.rel_entr(number, n_all))
-        return total / n_cells, link, []
-    gains = cvxpy.Variable(high_counts.shape[0])
-    below_tangents = gains[:, None] <= cvxpy.vstack([n_low, n_high]).T @ _tangents(law)
-    return cvxpy.sum(gains) / n_cells, link, [below_tangents]
+        for column, mass in enumerate(law.end_masses):
+            log_mass = float(to_ball(mass * law.total_mass).log())
+            total += cvxpy.sum(numbers[:, column] * log_mass - cvxpy.rel_entr(numbers[:, column], n_all))
+        return total, link, []
+    with working_precision(BITS):
+        lines = above_entropy(law, cell_tilts(law, _N_TANGENTS)).astype(float)
+    gains = cvxpy.Variable(pairs[0].size)
+    return cvxpy.sum(gains), link, [gains[:, None] <= numbers @ lines.T]
 
 
-def _tangents(law: Measure) -> Floats:
-    """Return the heights [end of the support, tangent] of tangents to -h, which crowd where h curves most."""
-    ends = np.array([float(end) for end in law.support])
-    shares = np.sin(np.pi / 2 * (np.arange(_N_TANGENTS) + 0.5) / _N_TANGENTS) ** 2
-    tilts = np.append(law.rate(ends[0] + shares * (ends[1] - ends[0]), derivative=1), 0.0)
-    return law.cgf(tilts) - ends[:, None] * tilts
+def _entropy_at_two_draws(law: Measure, pairs: list[cvxpy.Expression]) -> _Entropy:
+    """Return the most that -h can add up to, over the laws of the kernel's value that fit each context's draws."""
+    import cvxpy
+
+    with working_precision(BITS):
+        corners = polygon_above_entropy(law, cell_tilts(law, N_CELLS)).astype(float)
+    masses = cvxpy.Variable((pairs[0].size, len(corners)), nonneg=True)
+    link = masses @ draw_probabilities(cell_ends(N_CELLS).astype(float)).T == cvxpy.vstack(pairs).T
+    return cvxpy.sum(masses @ corners), link, []
 
 
 def _commuting_swaps(symmetries: Indices) -> Sequence[Indices]:

@@ -1,13 +1,12 @@
 """The bound that a proof by flags gives, in exact and ball arithmetic. This is all that a certificate trusts.
 
 To the objective we add terms whose means are never negative: squares of flags, multiples of the constraints, and known
-cases of Sidorenko's inequality. The entropy is replaced by a tangent that lies above it. The sum is linear in the law
+cases of Sidorenko's inequality. The entropy is replaced by a polynomial above it. The sum is linear in the law
 of the graph that a kernel draws, so it is at most its largest coefficient. docs/proofs.md has the whole argument.
 """
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -19,10 +18,12 @@ from scipy import sparse
 
 from ergmlab._base.arrays import ExactValues
 from ergmlab._base.precision import working_precision
-from ergmlab._numerics.balls import exact_value, to_ball
+from ergmlab._numerics.balls import exact_value
 from ergmlab.errors import InputError
 from ergmlab.graphs.motifs import EDGE, Motif
 from ergmlab.graphs.shapes import beats_edge_power
+from ergmlab.limits.flags.double_draws import DOUBLE_DRAW_VERTICES, DoubleDraws
+from ergmlab.limits.flags.entropy import above_entropy, above_entropy_at_two_draws
 from ergmlab.limits.flags.polynomials import (
     Product,
     class_coefficients,
@@ -32,12 +33,13 @@ from ergmlab.limits.flags.polynomials import (
     to_rational,
     vertices_needed,
 )
-from ergmlab.limits.flags.tables import contexts, flag_products
+from ergmlab.limits.flags.tables import SingleDraws, Tables
 from ergmlab.limits.kernels.problem import DensityPolynomial, KernelProblem
 from ergmlab.measures.base import Measure
 from ergmlab.measures.parameters import sign_of
 
 MAX_FLAG_VERTICES = 7
+_MAX_CELLS = 10_000
 BITS = 96
 """The precision of every ball. It is fixed, so that checking a certificate repeats the sums that made it."""
 
@@ -66,15 +68,27 @@ class SidorenkoTerm:
 class FlagProof:
     """The rational numbers that make up a proof on graphs of `n_vertices` vertices, in the orders of `tables`.
 
-    `squares` has a positive semidefinite matrix for each type, `multipliers` a row for each constraint, and `tilts` the
-    slope of a tangent to the rate function for each context, or nothing if the problem has no entropy.
+    `squares` has a positive semidefinite matrix for each type, and `multipliers` a row for each constraint. `tilts`, and
+    `parabolas` if each pair is drawn twice, bound the entropy as the module `entropy` describes.
     """
 
     n_vertices: int
     squares: tuple[Rows, ...]
     multipliers: Rows = ()
     tilts: tuple[Fraction, ...] = ()
+    parabolas: Rows = ()
+    n_draws: int = 1
     sidorenko: tuple[SidorenkoTerm, ...] = ()
+
+
+def tables_for(n_vertices: int, n_draws: int) -> Tables:
+    """Return the tables for graphs of this size, in which each pair is drawn once or twice."""
+    _require(2 <= n_vertices <= MAX_FLAG_VERTICES, f"it must use graphs of 2 to {MAX_FLAG_VERTICES} vertices")
+    if n_draws == 1:
+        return SingleDraws(n_vertices)
+    is_known = (n_vertices, n_draws) == (DOUBLE_DRAW_VERTICES, 2)
+    _require(is_known, f"each pair must be drawn once, or twice on {DOUBLE_DRAW_VERTICES} vertices")
+    return DoubleDraws(n_vertices)
 
 
 def flags_apply(problem: KernelProblem, n_vertices: int) -> bool:
@@ -93,7 +107,7 @@ def proved_bound(problem: KernelProblem, proof: FlagProof) -> Fraction:
     """Return the upper bound that a proof gives on the problem's supremum, or raise `InvalidProof`."""
     size = proof.n_vertices
     law = problem.law
-    _require(2 <= size <= MAX_FLAG_VERTICES, f"it must use graphs of 2 to {MAX_FLAG_VERTICES} vertices")
+    tables = tables_for(size, proof.n_draws)
     for lemma in proof.sidorenko:
         is_known = beats_edge_power(lemma.motif, signed=False) and sign_of(law.support[0]) in (0, 1)
         _require(is_known and lemma.weight >= 0, f"Sidorenko's inequality does not give its term in {lemma.motif}")
@@ -101,9 +115,10 @@ def proved_bound(problem: KernelProblem, proof: FlagProof) -> Fraction:
     enlarged = KernelProblem(objective, law, problem.entropy, problem.constraints)
     _require(flags_apply(enlarged, size), f"flags on {size} vertices do not apply to its densities and its base")
     with working_precision(BITS):
-        total = class_coefficients(objective, law, size)[0] + _squares(proof) + _constraints(problem, proof)
+        total = class_coefficients(objective, law, tables)[0] + _squares(proof, tables)
+        total += _constraints(problem, proof, tables)
         if problem.entropy:
-            total += _entropy_tangent(law, proof)
+            total += _entropy(law, proof, tables)
         return max(map(_upper_end, total))
 
 
@@ -113,40 +128,42 @@ def is_positive_semidefinite(rows: Rows) -> bool:
     return matrix == matrix.transpose() and all(coefficient >= 0 for coefficient in (-matrix).charpoly().coeffs())
 
 
-def _squares(proof: FlagProof) -> ExactValues | int:
-    types = flag_products(proof.n_vertices)
+def _squares(proof: FlagProof, tables: Tables) -> ExactValues | int:
+    types = tables.flag_products()
     _require(len(proof.squares) == len(types), f"it needs {len(types)} matrices")
     total: ExactValues | int = 0
     for rows, products in zip(proof.squares, types, strict=True):
-        _require({len(rows), *map(len, rows)} == {products.n_flags}, "a matrix has the wrong size")
+        _require({len(rows), *map(len, rows)} == {len(products.flags)}, "a matrix has the wrong size")
         _require(is_positive_semidefinite(rows), "a matrix is not positive semidefinite")
-        entries = [to_flint(entry) / math.factorial(proof.n_vertices) for row in rows for entry in row]
+        entries = [to_flint(entry) / tables.n_labellings for row in rows for entry in row]
         total = total + _times(products.counts, entries)
     return total
 
 
-def _constraints(problem: KernelProblem, proof: FlagProof) -> ExactValues | int:
+def _constraints(problem: KernelProblem, proof: FlagProof, tables: Tables) -> ExactValues | int:
     _require(len(proof.multipliers) == len(problem.constraints), "it needs multipliers for each constraint")
     total: ExactValues | int = 0
     for constraint, multipliers in zip(problem.constraints, proof.multipliers, strict=True):
-        rows = constraint_coefficients(constraint, problem.law, proof.n_vertices)
+        rows = constraint_coefficients(constraint, problem.law, tables)
         _require(len(multipliers) == len(rows), f"a constraint needs {len(rows)} multipliers")
         _require(constraint.relation == "==" or min(multipliers) >= 0, "an inequality has a negative multiplier")
         total = total + np.array([to_flint(multiplier) for multiplier in multipliers]) @ rows
     return total
 
 
-def _entropy_tangent(law: Measure, proof: FlagProof) -> ExactValues:
-    """Bound -I by half the mean of cgf(theta) - theta Y, for a pair of weight Y whose context has the tilt theta."""
-    by_weight = contexts(proof.n_vertices)
-    _require(len(proof.tilts) == by_weight[0].shape[0], f"it needs {by_weight[0].shape[0]} tilts")
-    tilts = np.array([to_ball(tilt) for tilt in proof.tilts])
-    cgfs = np.array([law.cgf_balls(tilt, 0)[0] for tilt in tilts]) + arb(law.total_mass).log()
-    low, high = (
-        _times(counts.T.tocoo(), cgfs - tilts * to_flint(weight))
-        for counts, weight in zip(by_weight, law.support, strict=True)
-    )
-    return (low + high) / (2 * math.comb(proof.n_vertices, 2))
+def _entropy(law: Measure, proof: FlagProof, tables: Tables) -> ExactValues:
+    """Bound -I by half the mean, over the pairs, of a height that depends on a pair's context and its own draws."""
+    contexts = tables.contexts()
+    n_contexts = contexts[0].shape[0]
+    if proof.n_draws == 1:
+        _require(len(proof.tilts) == n_contexts, f"it needs {n_contexts} tilts")
+        heights = above_entropy(law, proof.tilts)
+    else:
+        _require([*map(len, proof.parabolas)] == [3] * n_contexts, f"it needs {n_contexts} parabolas")
+        _require(0 < len(proof.tilts) <= _MAX_CELLS, f"it needs from 1 to {_MAX_CELLS:,} tilts")
+        heights = above_entropy_at_two_draws(law, proof.tilts, proof.parabolas)
+    total = sum(_times(counts.T.tocoo(), column) for counts, column in zip(contexts, heights.T, strict=True))
+    return np.asarray(total) / (2 * tables.n_pairs)
 
 
 def _times(counts: sparse.coo_array, vector: Sequence[fmpq | arb] | ExactValues) -> ExactValues:

@@ -22,7 +22,7 @@ from ergmlab.limits.flags.bounds import joined_blocks
 from ergmlab.limits.flags.polynomials import class_coefficients
 from ergmlab.limits.flags.program import Block, solve, symmetric_blocks
 from ergmlab.limits.flags.proof import FlagProof, InvalidProof, proved_bound
-from ergmlab.limits.flags.tables import flag_products
+from ergmlab.limits.flags.tables import SingleDraws
 from ergmlab.limits.kernels.problem import KernelProblem
 
 _FEW_EDGES = (1, 2)
@@ -59,29 +59,31 @@ class _Solution:
 
 def exact_proof(problem: KernelProblem, n_vertices: int) -> FlagProof | None:
     """Return a checked proof that the objective is at most 0, or None. Its coefficients are rational, not all 0."""
-    gains = class_coefficients(problem.objective, problem.law, n_vertices)[0]
+    tables = SingleDraws(n_vertices)
+    gains = class_coefficients(problem.objective, problem.law, tables)[0]
     for clearance in _CLEARANCES:
-        for blocks in _starting_blocks(n_vertices):
+        for blocks in _starting_blocks(tables):
             face = _Face(blocks, np.zeros(len(gains), dtype=bool))
             if proof := _by_facial_reduction(problem, gains, face, clearance):
                 return proof
     return None
 
 
-def _starting_blocks(n_vertices: int) -> Iterator[tuple[Block, ...]]:
+def _starting_blocks(tables: SingleDraws) -> Iterator[tuple[Block, ...]]:
     """Yield the densities of subgraphs with few edges, which make the null spaces plainer, and last all flags."""
     for most_edges in _FEW_EDGES:
         blocks = []
-        for block in symmetric_blocks(n_vertices):
-            flags = flag_products(n_vertices)[block.type_index]
-            basis = block.basis[~block.basis[:, flags.n_edges > most_edges].any(axis=1)] @ flags.containments
+        for block in symmetric_blocks(tables):
+            products = tables.flag_products()[block.type_index]
+            n_edges = np.bitwise_count(products.flags >> math.comb(products.n_shared, 2))  # without the type's
+            basis = block.basis[~block.basis[:, n_edges > most_edges].any(axis=1)] @ tables.subgraph_counts(products)
             blocks += [replace(block, basis=basis)] if len(basis) else []
         yield tuple(blocks)
-    yield symmetric_blocks(n_vertices)
+    yield symmetric_blocks(tables)
 
 
 def _by_facial_reduction(problem: KernelProblem, gains: ExactValues, face: _Face, clearance: float) -> FlagProof | None:
-    n_vertices = face.blocks[0].n_vertices
+    tables = face.blocks[0].tables
     unit = max(abs(gains))
     for _ in range(_MAX_REDUCTIONS):
         solution = _widest_margin((gains / unit).astype(float), face)
@@ -90,7 +92,7 @@ def _by_facial_reduction(problem: KernelProblem, gains: ExactValues, face: _Face
         if solution.margin > _NO_MARGIN:
             for grid in _GRIDS:
                 matrices = [unit * matrix for matrix in _rounded(solution, face, gains / unit, grid)]
-                proof = FlagProof(n_vertices, joined_blocks(face.blocks, matrices, n_vertices))
+                proof = FlagProof(tables.n_vertices, joined_blocks(face.blocks, matrices, tables))
                 if _proves(proof, problem):
                     return proof
         smaller = _reduced(face, solution, clearance)
@@ -183,7 +185,7 @@ def _rounded(solution: _Solution, face: _Face, gains: ExactValues, grid: int) ->
     scaled = equations * np.array(weights)
     if len(moved := _independent_columns(scaled)):
         rows = _independent_columns(scaled[:, moved].T)
-        wanted = -gains[face.is_tight][rows] * math.factorial(face.blocks[0].n_vertices)
+        wanted = -gains[face.is_tight][rows] * face.blocks[0].tables.n_labellings
         misses = fmpq_mat(wanted[:, None].tolist()) - fmpq_mat(equations[rows].tolist()) * fmpq_mat(len(values), 1, entries)
         values[moved] += fmpq_mat(equations[np.ix_(rows, moved)].tolist()).solve(misses).entries()
     matrices = []

@@ -38,9 +38,11 @@ def to_data(problem: KernelProblem, bound: Fraction, proof: FlagProof) -> dict[s
         ],
         "bound": _text(bound),
         "n_vertices": proof.n_vertices,
+        "n_draws": proof.n_draws,
         "squares": _text(proof.squares),
         "multipliers": _text(proof.multipliers),
         "tilts": _text(proof.tilts),
+        "parabolas": _text(proof.parabolas),
         "sidorenko": [
             {"motif": lemma.motif.name, "factors": _names(lemma.factors), "weight": _text(lemma.weight)}
             for lemma in proof.sidorenko
@@ -53,8 +55,8 @@ def from_data(data: Any) -> tuple[KernelProblem, Fraction, FlagProof]:
     if not isinstance(data, dict) or data.get("format") != _FORMAT:
         raise InputError(f'this is not a certificate: its "format" must be "{_FORMAT}"')
     try:
-        if type(data["entropy"]) is not bool or type(data["n_vertices"]) is not int:
-            raise TypeError('"entropy" must be true or false, and "n_vertices" a whole number')
+        if [type(data[key]) for key in ("entropy", "n_vertices", "n_draws")] != [bool, int, int]:
+            raise TypeError('"entropy" must be true or false, and "n_vertices" and "n_draws" whole numbers')
         constraints = tuple(map(_constraint, data["constraints"]))
         problem = KernelProblem(_polynomial(data["objective"]), _law(data["base"]), data["entropy"], constraints)
         proof = FlagProof(
@@ -62,6 +64,8 @@ def from_data(data: Any) -> tuple[KernelProblem, Fraction, FlagProof]:
             squares=tuple(tuple(map(_numbers, rows)) for rows in data["squares"]),
             multipliers=tuple(map(_numbers, data["multipliers"])),
             tilts=_numbers(data["tilts"]),
+            parabolas=tuple(map(_numbers, data["parabolas"])),
+            n_draws=data["n_draws"],
             sidorenko=tuple(
                 SidorenkoTerm(as_motif(lemma["motif"]), _product(lemma["factors"]), _number(lemma["weight"]))
                 for lemma in data["sidorenko"]
