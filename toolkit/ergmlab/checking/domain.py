@@ -15,6 +15,7 @@ from sympy.core.assumptions import check_assumptions
 from ergmlab._base.arguments import Number, to_exact, to_sympy
 from ergmlab.checking.symbolic.rewriting import Range
 from ergmlab.errors import InputError, LimitError
+from ergmlab.limits.flags.symbols import refuse_densities
 
 Point = dict[sympy.Symbol, sympy.Expr]
 Where: TypeAlias = "Mapping[sympy.Symbol | str, tuple[Number, Number] | sympy.Set | Iterable[Number] | Number] | None"
@@ -134,6 +135,7 @@ def to_domain(where: Where, formulas: Iterable[sympy.Expr]) -> Domain:
         if not isinstance(symbol, sympy.Symbol):
             raise InputError(f"the keys of where must be SymPy symbols or their names, got {key!r}")
         axes[symbol] = _axis(symbol, given, bool(symbol.is_integer) or symbol in counters)
+    refuse_densities(together, *axes, *(symbol for axis in axes.values() for symbol in axis.needs))
     unbound = together.free_symbols.union(*(axis.needs for axis in axes.values())) - set(axes)
     if unbound:
         names = sorted(map(str, unbound))

@@ -43,6 +43,7 @@ from ergmlab.checking.search import to_seconds
 from ergmlab.checking.sides import Formula, is_function
 from ergmlab.checking.symbolic.rewriting import with_empty_ranges
 from ergmlab.errors import ConvergenceError, InputError
+from ergmlab.limits.flags.symbols import refuse_densities
 from ergmlab.measures.atomic import DiscreteMeasure
 from ergmlab.measures.base import Measure
 from ergmlab.measures.discrete import Discrete
@@ -116,6 +117,7 @@ def expectation(
         raise InputError(f"law must be a base measure such as Poisson(2), got {type(law).__name__}")
     if is_function(expr):
         raise InputError("expr must be a SymPy expression in x, not a function")
+    refuse_densities(expr, x)
     wanted = to_digits(digits)
     limit = 0.0 if seconds == 0 else to_seconds(seconds)
     variable = sympy.Dummy(x.name, real=True, integer=True if _is_count(law) else None)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from functools import cache, partial
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 import sympy
@@ -29,6 +30,10 @@ from ergmlab.checking.scan import Scan
 from ergmlab.checking.search import Effort, Search
 from ergmlab.checking.sides import SideLike, to_sides
 from ergmlab.errors import InputError
+from ergmlab.limits.flags.symbols import has_densities
+
+if TYPE_CHECKING:
+    from ergmlab.limits.flags.report import DensityReport
 
 _DESCENTS = 3
 _MINIMA = 4
@@ -52,8 +57,11 @@ def check_inequality(
     points: int | None = None,
     prove: bool = True,
     seconds: float = 10,
-) -> FormulaReport:
+    flag_vertices: int = 6,
+) -> FormulaReport | DensityReport:
     """Check that ``smaller <= larger`` on a domain: search for a counterexample, then try a symbolic proof.
+
+    Sides that are polynomials in the densities of `t` take no `where`: they are compared in all kernels at once.
 
     Parameters
     ----------
@@ -71,11 +79,15 @@ def check_inequality(
         False skips the symbolic proof.
     seconds : float
         The time limit of the search. The proof gets 0.3 times as much again.
+    flag_vertices : int
+        For densities, the size of the largest graphs in a proof by flag algebras, up to 7.
 
     Returns
     -------
     FormulaReport
         Its `status` is "proved", "agrees", "refuted" or "undecided".
+    DensityReport
+        For densities. It is "proved" with a `certificate`, "refuted" with a `kernel`, or "undecided".
 
     Raises
     ------
@@ -84,7 +96,7 @@ def check_inequality(
 
     See Also
     --------
-    check_formula, check_rate
+    check_formula, check_rate, t
 
     Examples
     --------
@@ -99,6 +111,12 @@ def check_inequality(
         smaller, larger, is_strict = _split(smaller)
         strict = strict or is_strict
     effort = Effort.of(digits, points, seconds)
+    if has_densities(smaller, larger) and not where:
+        from ergmlab.limits.flags.inequalities import check_density_inequality
+
+        return check_density_inequality(
+            smaller, larger, strict=strict, prove=prove, seconds=effort.seconds, flag_vertices=flag_vertices
+        )
     (left, right), domain = to_sides({"smaller": smaller, "larger": larger}, where)
     comparison = Comparison(left, right, domain, effort.digits, partial(_violates, strict=strict))
     search = Search(comparison, "<" if strict else "<=", effort)

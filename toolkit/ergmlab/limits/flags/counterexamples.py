@@ -96,7 +96,9 @@ def _rounded(candidate: Candidate, most: int) -> tuple[ExactValues, list[Fractio
     return values, list(sizes[kept] / sizes.sum())
 
 
-def _exact_densities(motifs: tuple[Motif, ...], values: ExactValues, sizes: Sequence[Fraction]) -> dict[Motif, Fraction]:
+def _exact_densities(
+    motifs: tuple[Motif, ...], values: ExactValues, sizes: Sequence[Fraction]
+) -> dict[Motif, Fraction]:
     if not motifs:
         return {}
     polynomials, counts = expanded_densities(motifs, len(sizes))

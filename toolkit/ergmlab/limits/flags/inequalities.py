@@ -99,7 +99,9 @@ def check_density_inequality(
         elif certificate := _best_certificate(choice, size):
             if certificate.bound < 0 or (certificate.bound == 0 and not strict):
                 divided = f", after dividing by {polynomial_text({choice.divisor: 1})}" if choice.divisor else ""
-                return report(status="proved", method="flags", reason=certificate.reason + divided, certificate=certificate)
+                return report(
+                    status="proved", method="flags", reason=certificate.reason + divided, certificate=certificate
+                )
             constants.append(certificate.bound)  # a divisor is at most 1, so this bounds the excess too
     needed = min(choice.n_vertices for choice in choices)
     return report(
@@ -111,7 +113,9 @@ def check_density_inequality(
     )
 
 
-def _refutation(trial: Trial, parts: dict[sympy.Symbol, Product], left: sympy.Expr, right: sympy.Expr) -> dict[str, Any]:
+def _refutation(
+    trial: Trial, parts: dict[sympy.Symbol, Product], left: sympy.Expr, right: sympy.Expr
+) -> dict[str, Any]:
     """Return the fields of a report. `parts` holds the connected motifs of each symbol."""
     point = {
         symbol: sympy.Mul(*(to_sympy(trial.densities[motif]) for motif in product)) for symbol, product in parts.items()

@@ -1,9 +1,9 @@
 """An inequality between densities, read from text by recursive descent. Nothing is evaluated as code.
 
-    inequality = sum ("<=" | ">=" | "<" | ">") sum
-    sum        = ["+" | "-"] product {("+" | "-") product}
-    product    = power {["*" | "/"] power}
-    power      = (number | "t(" motif ")" | "(" sum ")") [("^" | "**") whole number]
+inequality = sum ("<=" | ">=" | "<" | ">") sum
+sum        = ["+" | "-"] product {("+" | "-") product}
+product    = power {["*" | "/"] power}
+power      = (number | "t(" motif ")" | "(" sum ")") [("^" | "**") whole number]
 """
 
 from __future__ import annotations
@@ -25,7 +25,16 @@ _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3}(?![0-9]))?"
 _TOKEN = re.compile(rf"t\s*\([^()]*\)|{_NUMBER}|\*\*|[<>]=?|\S")
 # Text that was copied from a paper has these signs.
 _TYPESET = str.maketrans(
-    {"≤": "<=", "≥": ">=", "\N{MINUS SIGN}": "-", "·": "*", "\N{MULTIPLICATION SIGN}": "*", "²": "^2", "³": "^3", "⁴": "^4"}
+    {
+        "≤": "<=",
+        "≥": ">=",
+        "\N{MINUS SIGN}": "-",
+        "·": "*",
+        "\N{MULTIPLICATION SIGN}": "*",
+        "²": "^2",
+        "³": "^3",
+        "⁴": "^4",
+    }
 )
 
 

@@ -89,8 +89,9 @@ def symmetric_blocks(tables: Tables) -> tuple[Block, ...]:
     for type_index, products in enumerate(tables.flag_products()):
         bases = [np.eye(len(products.flags), dtype=np.int64)]
         for swap in _commuting_swaps(products.symmetries):
-            bases = [_distinct_rows(basis + sign * basis[:, swap]) for basis in bases for sign in (1, -1)]
-        blocks += [Block(tables, type_index, basis) for basis in bases if len(basis)]
+            halves = (basis + sign * basis[:, swap] for basis in bases for sign in (1, -1))
+            bases = [_distinct_rows(half) for half in halves if half.any()]
+        blocks += [Block(tables, type_index, basis) for basis in bases]
     return tuple(blocks)
 
 

@@ -68,8 +68,8 @@ class SidorenkoTerm:
 class FlagProof:
     """The rational numbers that make up a proof on graphs of `n_vertices` vertices, in the orders of `tables`.
 
-    `squares` has a positive semidefinite matrix for each type, and `multipliers` a row for each constraint. `tilts`, and
-    `parabolas` if each pair is drawn twice, bound the entropy as the module `entropy` describes.
+    `squares` has a positive semidefinite matrix for each type, and `multipliers` a row for each constraint. `tilts`,
+    and `parabolas` if each pair is drawn twice, bound the entropy as the module `entropy` describes.
     """
 
     n_vertices: int

@@ -186,7 +186,9 @@ def _rounded(solution: _Solution, face: _Face, gains: ExactValues, grid: int) ->
     if len(moved := _independent_columns(scaled)):
         rows = _independent_columns(scaled[:, moved].T)
         wanted = -gains[face.is_tight][rows] * face.blocks[0].tables.n_labellings
-        misses = fmpq_mat(wanted[:, None].tolist()) - fmpq_mat(equations[rows].tolist()) * fmpq_mat(len(values), 1, entries)
+        misses = fmpq_mat(wanted[:, None].tolist()) - fmpq_mat(equations[rows].tolist()) * fmpq_mat(
+            len(values), 1, entries
+        )
         values[moved] += fmpq_mat(equations[np.ix_(rows, moved)].tolist()).solve(misses).entries()
     matrices = []
     for block in face.blocks:

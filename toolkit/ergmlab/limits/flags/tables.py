@@ -181,7 +181,9 @@ def induced(codes: Integers | int, vertices: Iterable[int]) -> Integers:
     return result
 
 
-def count_products(graph: Indices, first: Integers, second: Integers, flags: Integers, n_classes: int) -> sparse.coo_array:
+def count_products(
+    graph: Indices, first: Integers, second: Integers, flags: Integers, n_classes: int
+) -> sparse.coo_array:
     """Return `FlagProducts.counts`, given each labelling's class and its two flags."""
     columns = np.searchsorted(flags, first) * len(flags) + np.searchsorted(flags, second)
     counts = sparse.coo_array((np.ones(len(graph), np.int64), (graph, columns)), shape=(n_classes, len(flags) ** 2))
@@ -195,7 +197,9 @@ def count_contexts(context_codes: Integers, n_edges: Integers) -> tuple[sparse.c
     graph = np.indices(context_codes.shape)[0]
     shape = len(kinds), len(context_codes)
     choices = (n_edges == number for number in range(n_edges.max() + 1))
-    return tuple(sparse.csr_array((np.ones(is_in.sum(), np.int64), (context[is_in], graph[is_in])), shape) for is_in in choices)
+    return tuple(
+        sparse.csr_array((np.ones(is_in.sum(), np.int64), (context[is_in], graph[is_in])), shape) for is_in in choices
+    )
 
 
 @cache
