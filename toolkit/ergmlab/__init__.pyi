@@ -95,6 +95,9 @@ from .limits.dense_multiplier import DenseMultiplier as DenseMultiplier
 from .limits.dense_multiplier import DenseObjective as DenseObjective
 from .limits.dense_multiplier import dense_multiplier_limit as dense_multiplier_limit
 from .limits.dense_multiplier import dense_multiplier_objective as dense_multiplier_objective
+from .limits.flags.certificate import Certificate as Certificate
+from .limits.flags.report import DensityReport as DensityReport
+from .limits.flags.symbols import t as t
 from .limits.fluctuations import Fluctuations as Fluctuations
 from .limits.fluctuations import fluctuations as fluctuations
 from .limits.free_energy import FreeEnergy as FreeEnergy
