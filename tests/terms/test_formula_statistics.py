@@ -54,8 +54,8 @@ def test_weights_are_used_only_if_the_formula_or_the_user_asks():
 
 
 def test_a_count_past_the_floats_stays_exact():
-    found = el.statistics(nx.star_graph(20_000), "kstar(5) + gwesp(1, fixed=TRUE) + degree(1)")
-    assert found.values.tolist() == [[comb(20_000, 5), 0, 20_000]]
+    found = el.statistics(nx.star_graph(20_000), "kstar(5) + kstar(30) + gwesp(1, fixed=TRUE) + degree(1)")
+    assert found.values.tolist() == [[comb(20_000, 5), comb(20_000, 30), 0, 20_000]]
     assert pickle.loads(pickle.dumps(found)).names == found.names
 
 

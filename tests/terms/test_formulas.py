@@ -83,7 +83,8 @@ def test_levels_are_picked_as_in_statnet(arguments, levels):
     "in_order",
     [
         [-1, 2, 2.5, 10],
-        ["10", "2", "a", "A", "a b", "a_b", "a.b", "a1", "ab", "b", "B", "e", "é", "f", "Zoe"],
+        ["10", "2", "a", "A", "a b", "a_b", "a.b", "a1", "ab", "b", "B", "e", "é", "f", "Łódź", "Lyon", "ø", "Oz"],
+        ["(blank)", "<18", ">65", "18-24", "65+", "N/A", "Non Hispanic", "non-White", "none"],
         [False, True],
     ],
 )
@@ -210,6 +211,24 @@ def test_coefficients_vary_with_the_covariates_of_graphs():
     assert [len(own) for own in bind_formula("N(~edges, ~log(n))", [SCHOOL, school(9, 0.2, 0)]).groups.values()] == [2]
 
 
+@pytest.mark.parametrize(
+    ("model", "columns"),
+    [
+        ("a * b", "1 ay az bTRUE ay:bTRUE az:bTRUE"),
+        ("0 + a:u", "ax:u ay:u az:u"),
+        ("u + a:u", "1 u u:ay u:az"),
+        ("b:a + a - 1", "ax ay az bTRUE:ax bTRUE:ay bTRUE:az"),
+        ("(a + b) * u", "1 ay az bTRUE u ay:u az:u bTRUE:u"),
+        ("-1 + u + b + a", "u bFALSE bTRUE ay az"),
+        ("a * b - a", "1 bTRUE ay:bFALSE az:bFALSE ay:bTRUE az:bTRUE"),
+        ("factor(n) + I(n^2)", "1 factor(n)4 factor(n)5 I(n^2)"),
+    ],
+)
+def test_a_linear_model_has_the_columns_of_model_matrix_in_r(model, columns):
+    formula = el.Formula(f"N(~edges, ~{model})", a=list("xyzx"), b=[True, False, True, True], u=[0.1, 0.4, 2, 3])
+    assert names(formula, [nx.path_graph(n) for n in (3, 4, 5, 4)]) == [f"N({own})~edges" for own in columns.split()]
+
+
 def test_offsets_take_their_coefficients_in_three_ways():
     expected = el.ERGM.from_formula("triangle + edges", [0.5, -2], 6).to_statnet()
     for formula, coefficients in (
@@ -262,6 +281,9 @@ def test_a_users_term_in_a_formula_or_beside_one():
     ):
         model = el.ERGM.from_formula(formula, [0.3, -1], like)
         assert el.log_partition(model) == pytest.approx(el.log_partition(expected))
+    heavy = nx.Graph(like)
+    nx.set_edge_attributes(heavy, 5, "weight")  # a model of simple graphs must not let a term see these
+    assert el.statistics(heavy, formula).values.tolist() == el.statistics(like, formula).values.tolist()
     with pytest.raises(el.InputError, match="statnet has a term of this name"):
         el.statistics(like, el.Formula("nodecov('Grade')", nodecov=EndsAbove))
 

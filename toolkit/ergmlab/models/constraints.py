@@ -15,7 +15,9 @@ from ergmlab.terms.formulas.arguments import Arguments, Scope
 from ergmlab.terms.formulas.formula import BoundFormula
 from ergmlab.terms.formulas.levels import levels_of, positions_in
 from ergmlab.terms.formulas.syntax import Call, Name, parse, right_side, summands
+from ergmlab.terms.networks import without_covariates
 from ergmlab.terms.pair_classes import joint_kinds, pair_classes
+from ergmlab.terms.pairs import NodeMix
 from ergmlab.terms.term import Term, joint_change
 from ergmlab.terms.vertices import Vertices
 
@@ -43,6 +45,8 @@ def space_of(
     space = SampleSpace.around(graph)
     for call in calls:
         space = _constrained(space, call, scope)
+    if any(call.function == "bipartite" for call in calls):
+        _refuse_mixing(formula, Vertices.of(graph))
     for term, fixed in bars:
         space = space.closing(*_unbarred(term, fixed, Vertices.of(graph)))
     low, high = space.fixed_edges
@@ -82,6 +86,15 @@ def _constrained(space: SampleSpace, call: Call, scope: Scope) -> SampleSpace:
         raise InputError(f"a two-mode graph needs an attribute with two values, but {attribute} has {len(levels):,}")
     is_same = np.eye(len(levels), dtype=bool)
     return space.closing(positions_in(levels, values), ~is_same if call.function == "bipartite" else is_same)
+
+
+def _refuse_mixing(formula: BoundFormula, vertices: Vertices) -> None:
+    terms, _ = without_covariates([part.term for part in formula.parts], vertices)
+    if any(isinstance(term, NodeMix) for term in terms):
+        raise InputError(
+            "on a two-mode graph statnet's nodemix tells the two ends apart, which makes other statistics than "
+            "ergmlab's; give each pair of levels that you want as an edgecov"
+        )
 
 
 def _unbarred(term: Term, coefficients: tuple[float, ...], vertices: Vertices) -> tuple[Indices, Mask]:

@@ -357,10 +357,10 @@ class ERGM:
 
     def to_statnet(self) -> dict[str, float | sympy.Expr]:
         """Return the coefficients of the raw counts under statnet's names: floats, or expressions in symbols."""
-        if not any(isinstance(key, Motif) for key, _ in self.terms) and self.terms:  # the terms are counts already
-            return {name: _as_float(beta) for name, beta in zip(self.names, self.beta, strict=True)}
         if not self.measure.is_counting:
             raise InputError("statnet's coefficients describe a model on simple graphs; build it with base=None")
+        if not self.has_only_densities and not any(isinstance(key, Motif) for key, _ in self.terms):
+            return {name: _as_float(beta) for name, beta in zip(self.names, self.beta, strict=True)}  # a formula's own
         return {statnet_name(motif): _as_float(theta) for motif, theta in self.count_coefficients().items()}
 
     def __repr__(self) -> str:

@@ -78,7 +78,7 @@ def change_in_counts(factors: Mapping[Motif, float], n: int) -> ChangeTables:
             continue
         if is_star(motif) and motif.is_connected:
             # A vertex of degree d is the centre of C(d, k) stars with k leaves, and one more edge adds C(d, k - 1).
-            by_degree += factor * _binomials(n, motif.n_edges - 1)
+            by_degree += factor * binomials(n, motif.n_edges - 1)
         else:
             for search, share in copy_searches(motif).items():
                 by_search[search] += factor * share
@@ -109,7 +109,7 @@ def counts_as_densities(multiples: Mapping[Motif, int], n: int) -> dict[Motif, F
     return coefficients
 
 
-def _binomials(n: int, k: int) -> Floats:
+def binomials(n: int, k: int) -> Floats:
     """Return C(d, k) for d = 0 to n - 1."""
     values = np.ones(n)
     for taken in range(k):

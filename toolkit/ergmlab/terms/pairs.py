@@ -13,11 +13,12 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 
-from ergmlab._base.arrays import Floats, Indices, offsets_of, positions_within
+from ergmlab._base.arrays import Floats, Indices, positions_within
 from ergmlab._base.resources import require_memory
 from ergmlab.graphs.edge_table import EdgeTable
 from ergmlab.terms.attributes import Attribute
 from ergmlab.terms.change import ChangeTables, WeightTables
+from ergmlab.terms.degrees import ends_in_sample
 from ergmlab.terms.formulas.expressions import Vector
 from ergmlab.terms.formulas.levels import Levels, positions_in
 from ergmlab.terms.formulas.syntax import as_text
@@ -89,8 +90,8 @@ class EndsTerm(PairTerm):
     def values(self, graphs: GraphSample) -> Floats:
         edges = graphs.edges
         codes = self.codes(graphs.vertex_data, edges.n_vertices)
-        first = np.repeat(offsets_of(edges.n_vertices)[:-1], np.diff(edges.offsets))
-        return self._totals(edges, self.entries(codes[first + edges.low], codes[first + edges.high]))
+        low, high = ends_in_sample(edges)
+        return self._totals(edges, self.entries(codes[low], codes[high]))
 
     def drawn_values(self, drawn: Drawn) -> Floats:
         edges = drawn.graphs.edges

@@ -39,23 +39,10 @@ class Geometric:
 
 
 @dataclass(frozen=True)
-class Subsets:
-    """The ways to choose `size` things among a number of them, as the leaves of a star among a vertex's neighbours."""
-
-    name: str
-    size: int
-
-    def up_to(self, size: int) -> Floats:
-        from scipy.special import binom
-
-        return np.asarray(binom(np.arange(size), self.size))
-
-
-@dataclass(frozen=True)
 class ScoredTerm(StructuralTerm):
     """A term with one statistic for each of some scores."""
 
-    scores: tuple[Between | Geometric | Subsets, ...]
+    scores: tuple[Between | Geometric, ...]
 
     @property
     def names(self) -> tuple[str, ...]:

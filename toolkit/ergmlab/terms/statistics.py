@@ -54,6 +54,8 @@ class Statistics(Result):
     def __getitem__(self, name: str) -> ExactValues:
         if name not in self.names:
             raise InputError(f"there is no statistic {name!r}; there are {some(self.names, 10)}")
+        if self.names.count(name) > 1:
+            raise InputError(f"several statistics are named {name!r}; take a column of .values by its position")
         return self.values[:, self.names.index(name)]
 
     def to_frame(self) -> pandas.DataFrame:

@@ -18,11 +18,12 @@ from numpy.typing import NDArray
 
 from ergmlab._base.arrays import Indices, Integers, blocks, rows_of
 from ergmlab._base.caching import cached_property
+from ergmlab.exact.enumeration.census import MAX_ENUMERATED_VERTICES
 from ergmlab.exact.enumeration.graph_classes import graph_classes, n_classes
 from ergmlab.models.spaces import SampleSpace
 
 _MOST_FREE_PAIRS = 36  # each half then has 2^18 colourings, which are matched in a fraction of a second
-_MOST_CLASS_VERTICES = 9  # the classes on 10 vertices take 1.2 GB
+_MOST_CLASSES = 1 << 22  # all are held at once; simple graphs pass this at 10 vertices
 _CELLS_IN_A_BATCH = 1 << 20  # small enough for the processor's cache
 
 
@@ -46,7 +47,8 @@ class Listing:
     def size(self) -> float:
         """How many graphs will be listed. It is +inf if they are too many even to count."""
         if self.by_class:
-            return n_classes(self.n, self.n_colours) if self.n <= _MOST_CLASS_VERTICES else math.inf
+            size = n_classes(self.n, self.n_colours) if self.n <= MAX_ENUMERATED_VERTICES else math.inf
+            return size if size <= _MOST_CLASSES else math.inf
         n_free = math.comb(self.n, 2) if self.space is None else self.space.n_free_pairs
         if n_free > _MOST_FREE_PAIRS:
             return math.inf

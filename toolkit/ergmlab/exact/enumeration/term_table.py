@@ -13,7 +13,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -104,7 +104,9 @@ def _listing(terms: tuple[Term, ...], vertices: Vertices, measure: Measure, spac
     by_class = all(term.is_exchangeable for term in terms) and (space is None or space.is_exchangeable)
     if by_class:  # as in the samplers, a table by pair overrules a term that calls itself exchangeable
         by_class = not (joint_change if is_simple(measure) else joint_weighted_change)(terms, vertices).has_pair_table
-    return Listing(vertices.n, len(atoms_of(measure)[0]), space, by_class)
+    listing = Listing(vertices.n, len(atoms_of(measure)[0]), space, by_class)
+    # A sparse space on many vertices can have fewer graphs than there are classes.
+    return listing if math.isfinite(listing.size) else replace(listing, by_class=False)
 
 
 def _has_tables(term: Term, vertices: Vertices, measure: Measure) -> bool:

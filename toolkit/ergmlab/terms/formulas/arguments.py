@@ -11,7 +11,7 @@ import numpy as np
 
 from ergmlab._base.arguments import to_choice
 from ergmlab._base.wording import some
-from ergmlab.errors import InputError
+from ergmlab.errors import InputError, LimitError
 from ergmlab.terms.attributes import Attribute, without_gaps
 from ergmlab.terms.formulas.expressions import Vector, as_numbers, value_of
 from ergmlab.terms.formulas.levels import Levels, indexed, level_text, levels_of, positions_in
@@ -19,6 +19,8 @@ from ergmlab.terms.formulas.syntax import Call, Constant, Name, Node, is_call, n
 
 if TYPE_CHECKING:
     from ergmlab.graphs.sample import GraphSample
+
+MAX_NUMBERS = 2000
 
 
 @dataclass
@@ -94,6 +96,8 @@ class Arguments:
         numbers = as_numbers(self.vector(parameter), f"{parameter}=").tolist()
         if not numbers or not all(number.is_integer() and number >= least for number in numbers):
             raise InputError(f"{parameter}= must hold whole numbers that are {least} or more")
+        if len(numbers) > MAX_NUMBERS:
+            raise LimitError(f"{parameter}= holds {len(numbers):,} numbers, past the limit of {MAX_NUMBERS:,}")
         return list(map(int, numbers))
 
     def flag(self, parameter: str) -> bool:

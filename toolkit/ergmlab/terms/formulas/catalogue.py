@@ -8,20 +8,22 @@ from dataclasses import replace
 from functools import partial
 from typing import Literal, NamedTuple, TypeAlias
 
-from ergmlab.errors import InputError
+from ergmlab.errors import InputError, LimitError
 from ergmlab.graphs.motif_names import MAX_MOTIF_VERTICES
 from ergmlab.graphs.motifs import as_motif
 from ergmlab.terms.attributes import Attribute
-from ergmlab.terms.degrees import DegreeTerm
+from ergmlab.terms.degrees import DegreeTerm, LargeStars
 from ergmlab.terms.formulas.arguments import Arguments
 from ergmlab.terms.formulas.covariates import edge_covariate
 from ergmlab.terms.formulas.syntax import as_text
 from ergmlab.terms.pairs import AbsDiff, Form, NodeCov, NodeFactor, NodeMatch, NodeMix, Sociality
 from ergmlab.terms.partners import PartnerTerm
-from ergmlab.terms.scores import Between, Geometric, Subsets
+from ergmlab.terms.scores import Between, Geometric
 from ergmlab.terms.statnet import statnet_term
 from ergmlab.terms.term import Term
 from ergmlab.terms.weights import PowerSum, TransitiveWeights
+
+MAX_MIXED_LEVELS = 200
 
 _Builder: TypeAlias = Callable[..., Sequence[Term]]
 _Decorator: TypeAlias = Callable[[_Builder], _Builder]
@@ -72,10 +74,8 @@ def _count(arguments: Arguments, name: str) -> list[Term]:
 @_simple("kstar", "k attr levels")
 def _kstar(arguments: Arguments) -> list[Term]:
     arguments.refuse("attr", "levels")
-    return [
-        statnet_term(f"kstar{k}") if k < MAX_MOTIF_VERTICES else DegreeTerm((Subsets(f"kstar{k}", k),))
-        for k in arguments.whole_numbers("k", 1)
-    ]
+    leaves = arguments.whole_numbers("k", 1)
+    return [statnet_term(f"kstar{k}") if k < MAX_MOTIF_VERTICES else LargeStars(k) for k in leaves]
 
 
 @_simple("cycle", "k semi")
@@ -192,8 +192,12 @@ def _nodemix(arguments: Arguments) -> list[Term]:
     arguments.refuse("b1levels", "b2levels")
     attribute = arguments.attribute()
     levels = arguments.levels(attribute)
+    if len(levels) > MAX_MIXED_LEVELS:
+        raise LimitError(f"{attribute} has {len(levels):,} levels, past the limit of {MAX_MIXED_LEVELS}; pick some")
     # statnet goes down each column of the table of levels, as far as the diagonal.
     cells = {f"{levels[a]}.{levels[b]}": (a, b) for b in range(len(levels)) for a in range(b + 1)}
+    if len(cells) < math.comb(len(levels) + 1, 2):
+        raise InputError(f"two pairs of levels of {attribute} would have one name; take the dots out of its values")
     picked = arguments.pick("levels2", tuple(cells), omit_first=True)
     return [NodeMix(attribute, levels, tuple(cells[name] for name in picked), form=_form(arguments))]
 

@@ -18,6 +18,8 @@ Levels: TypeAlias = tuple[str, ...]
 """Each level as R prints it. So the integer 7 in one graph and the float 7.0 in another are one level."""
 
 _PUNCTUATION = "\t\n _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"  # in the order of Unicode's collation
+# Letters that Unicode does not take apart, and where it sorts them.
+_LIGATURES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe"})
 
 
 def levels_of(values: Vector) -> Levels:
@@ -59,6 +61,6 @@ def indexed(index: Vector, levels: Sequence[str], source: str) -> list[int]:
 def _collation_key(text: str) -> tuple[list[tuple[int, int]], str, str]:
     """Order by letters first, then by accents, and last by case, with a small letter before its capital."""
     spelled_out = unicodedata.normalize("NFKD", text)
-    letters = [letter for letter in spelled_out.casefold() if not unicodedata.combining(letter)]
+    letters = [letter for letter in spelled_out.casefold().translate(_LIGATURES) if not unicodedata.combining(letter)]
     ranks = [(0, _PUNCTUATION.index(letter)) if letter in _PUNCTUATION else (1, ord(letter)) for letter in letters]
     return ranks, spelled_out.casefold(), text.swapcase()
