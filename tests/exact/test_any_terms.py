@@ -10,7 +10,7 @@ from scipy import integrate, stats
 from scipy.special import logsumexp, softmax
 
 import ergmlab as el
-from ergmlab.exact.any_terms import float_moments
+from ergmlab.exact.any_terms import float_moments, moments_with_any_terms
 from ergmlab.exact.enumeration.term_table import term_table, term_table_seconds
 from ergmlab.graphs.edge_table import EdgeTable
 from ergmlab.models.spaces import SampleSpace
@@ -89,6 +89,20 @@ def test_only_the_unobserved_pairs_of_a_large_graph_vary(formula):
     graphs = el.GraphSample([club(30, [*known, *chosen]) for chosen in subsets])
     model = el.ERGM(free.terms, vertices=free.vertices, space=space)
     assert el.log_partition(model) == pytest.approx(logsumexp(exponents(model, graphs)), rel=1e-12)
+
+
+def test_moments_of_motifs_and_of_a_formula():
+    like = club(5)
+    graphs, _ = all_graphs(like)
+    model = random_model("edges + nodematch('side') + triangle", like)
+    chances = softmax(exponents(model, graphs))
+    densities = el.density("C4", graphs)
+    found = moments_with_any_terms(["C4"], model, "density", None)
+    assert (*found.mean, *found.covariance[0]) == pytest.approx(
+        (chances @ densities, np.cov(densities, aweights=chances, ddof=0))
+    )
+    found = moments_with_any_terms("isolates + nodecov('age')", model, "count", None)
+    assert found.mean == pytest.approx(chances @ el.statistics(graphs, "isolates + nodecov('age')").values)
 
 
 def test_an_offset_of_minus_infinity_forbids_pairs():

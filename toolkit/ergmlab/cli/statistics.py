@@ -38,7 +38,9 @@ def statistics(
     output.print_notes([*graphs.notes, *found.notes])
     names = _made_distinct(found.names)
     if len(graphs) == 1 and not (as_csv or as_json):
-        output.print_table([{"statistic": name, "value": _short(value)} for name, value in zip(names, found.values[0], strict=True)])
+        output.print_table(
+            [{"statistic": name, "value": _short(value)} for name, value in zip(names, found.values[0], strict=True)]
+        )
         return
     rows = [
         {"name": name, "vertices": n, **dict(zip(names, map(_short, values), strict=True))}

@@ -11,9 +11,11 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from ergmlab.errors import InputError, LimitError
 from ergmlab.graphs.motifs import EDGE, TRIANGLE, TWO_STAR, Motif, MotifLike, as_motif
 from ergmlab.graphs.quotients import homomorphism_expansion
 from ergmlab.terms.count import CountSum
+from ergmlab.terms.term import Term
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,20 @@ def statnet_terms(keys: Sequence[MotifLike]) -> tuple[StatnetCount, ...] | None:
     if are_all_statnet or any(map(is_statnet_only, keys)):
         return tuple(map(statnet_term, keys))
     return None
+
+
+def is_formula(given: object) -> bool:
+    """Tell a formula, or a list that holds terms, from motifs. A text that names a motif is not a formula."""
+    if isinstance(given, list | tuple):
+        return any(map(is_formula, given))
+    if isinstance(given, str):
+        try:
+            as_motif(given)
+        except LimitError:
+            return False
+        except InputError:
+            return True
+    return isinstance(given, Term) or hasattr(given, "offset_coef")  # importing Formula would load the readers
 
 
 def is_statnet_only(key: MotifLike) -> bool:
