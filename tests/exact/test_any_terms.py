@@ -10,7 +10,7 @@ from scipy import integrate, stats
 from scipy.special import logsumexp, softmax
 
 import ergmlab as el
-from ergmlab.exact.any_terms import float_moments, moments_with_any_terms
+from ergmlab.exact.any_terms import float_moments
 from ergmlab.exact.enumeration.term_table import term_table, term_table_seconds
 from ergmlab.graphs.edge_table import EdgeTable
 from ergmlab.models.spaces import SampleSpace
@@ -97,11 +97,11 @@ def test_moments_of_motifs_and_of_a_formula():
     model = random_model("edges + nodematch('side') + triangle", like)
     chances = softmax(exponents(model, graphs))
     densities = el.density("C4", graphs)
-    found = moments_with_any_terms(["C4"], model, "density", None)
+    found = el.model_moments(["C4"], model, "density")
     assert (*found.mean, *found.covariance[0]) == pytest.approx(
-        (chances @ densities, np.cov(densities, aweights=chances, ddof=0))
+        (chances @ densities, chances @ densities**2 - (chances @ densities) ** 2)
     )
-    found = moments_with_any_terms("isolates + nodecov('age')", model, "count", None)
+    found = el.model_moments("isolates + nodecov('age')", model)
     assert found.mean == pytest.approx(chances @ el.statistics(graphs, "isolates + nodecov('age')").values)
 
 

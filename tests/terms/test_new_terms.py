@@ -184,7 +184,6 @@ def test_an_unbounded_base_needs_every_pair_to_have_a_law():
         el.free_energy,
         el.ERGM.to_statnet,
         lambda model: el.count_law("triangle", model),
-        lambda model: el.model_moments(["edge"], model),
         lambda model: el.population_multiplier("edge", model, 3),
     ],
 )

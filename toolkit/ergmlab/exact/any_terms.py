@@ -5,8 +5,8 @@ If the pairs are independent, log Z is a sum over them, at any size. Other model
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple, cast
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from scipy.special import logsumexp, softmax
@@ -17,13 +17,13 @@ from ergmlab.errors import InputError, LimitError
 from ergmlab.exact.enumeration.census import MAX_SECONDS
 from ergmlab.exact.enumeration.term_table import MAX_LISTED_GRAPHS, term_table, term_table_seconds
 from ergmlab.exact.independent_pairs import sum_over_pairs
-from ergmlab.graphs.motifs import MotifLike, as_motifs
+from ergmlab.graphs.motifs import as_motifs
 from ergmlab.models.ergm import ERGM, graph_without_edges, is_simple
 from ergmlab.terms.count import Count
 from ergmlab.terms.density import Density
-from ergmlab.terms.formulas.formula import FormulaLike, bind_formula
+from ergmlab.terms.formulas.formula import bind_formula
 from ergmlab.terms.statnet import is_formula
-from ergmlab.terms.term import Term, names_of
+from ergmlab.terms.term import Term
 from ergmlab.terms.vertices import Vertices
 
 FLOAT_DIGITS = 10
@@ -68,34 +68,14 @@ def float_moments(model: ERGM, terms: Sequence[Term]) -> tuple[Floats, Floats]:
     return likeliest + shift, (centred.T * probabilities) @ centred
 
 
-class NamedMoments(NamedTuple):
-    names: tuple[str, ...]
-    mean: tuple[float, ...]
-    covariance: tuple[tuple[float, ...], ...]
-
-
-def moments_with_any_terms(
-    asked: Iterable[MotifLike] | FormulaLike, model: ERGM, statistic: str, digits: int | None
-) -> NamedMoments:
-    """Return the moments of a formula's statistics, or of each motif's "count" or "density"."""
-    require_float_digits(digits)
-    vertices = _checked_vertices(model)
-    terms: list[Term]
-    if is_formula(asked):
-        if statistic != "count":
-            raise InputError(f"a formula says what its statistics are; leave out statistic={statistic!r}")
-        bound = bind_formula(
-            cast(FormulaLike, asked), graph_without_edges(vertices), weighted=not is_simple(model.measure)
-        )
-        terms = [part.term for part in bound.parts]
-    else:
-        terms = [
-            (Count if statistic == "count" else Density)(motif) for motif in as_motifs(cast(Iterable[MotifLike], asked))
-        ]
-    mean, covariance = float_moments(model, terms)
-    scale = 1 if statistic == "count" else vertices.n**2  # the term is n^2 times the density
-    rows = (covariance / scale**2).tolist()
-    return NamedMoments(names_of(terms), tuple((mean / scale).tolist()), tuple(map(tuple, rows)))
+def terms_asked_of(model: ERGM, asked: Any, statistic: str) -> list[Term]:
+    """Return the terms of a formula on a model's vertices, or else each motif's `Count` or `Density`."""
+    if not is_formula(asked):
+        return [(Count if statistic == "count" else Density)(motif) for motif in as_motifs(asked)]
+    if statistic != "count":
+        raise InputError(f"a formula says what its statistics are; leave out statistic={statistic!r}")
+    empty = graph_without_edges(_checked_vertices(model))
+    return [part.term for part in bind_formula(asked, empty, weighted=not is_simple(model.measure)).parts]
 
 
 def require_float_digits(digits: int | None) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import combinations_with_replacement
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 from ergmlab._base.arguments import has_symbols, is_sympy, to_choice, to_digits, to_exact
 from ergmlab._base.precision import holds_precision
@@ -21,7 +21,12 @@ from ergmlab.exact.model_parts import ModelParts, model_parts
 from ergmlab.exact.values import Evaluated
 from ergmlab.graphs.motifs import EDGE, Motif, MotifLike, as_motifs
 from ergmlab.models.erdos_renyi import ErdosRenyi
-from ergmlab.models.ergm import Model
+from ergmlab.models.ergm import Model, as_ergm
+from ergmlab.terms.statnet import is_formula
+from ergmlab.terms.term import names_of
+
+if TYPE_CHECKING:
+    from ergmlab.terms.formulas.formula import FormulaLike
 
 _ENUMERATION = "enumeration of all graphs"
 
@@ -33,6 +38,7 @@ class ModelMoments(Result):
     Attributes
     ----------
     motifs : tuple of str
+        Their names, or those of a formula's statistics.
     statistic : {"count", "density"}
     mean : tuple
         In the order of `motifs`.
@@ -56,15 +62,20 @@ class ModelMoments(Result):
 
 @holds_precision
 def model_moments(
-    motifs: Iterable[MotifLike], model: Model, statistic: StatisticName = "count", digits: int | None = None
+    motifs: Iterable[MotifLike] | FormulaLike,
+    model: Model,
+    statistic: StatisticName = "count",
+    digits: int | None = None,
 ) -> ModelMoments:
     """Return the means and covariances of motifs' counts or homomorphism densities, exactly.
 
     Parameters
     ----------
-    motifs : list of motifs
+    motifs : list of motifs, or a formula
     model : ErdosRenyi or ERGM
-        Of any size and on any base if its edges are independent. Otherwise, any that `count_law` takes.
+        Of any size and on any base if its edges are independent. Otherwise, any that `count_law` takes. A model with
+        other terms or a constraint, or a formula in place of the motifs, is enumerated in floats: on up to 7 vertices
+        with attributes, and 9 without.
     statistic : {"count", "density"}
         Numbers of copies, where a nonzero weight is an edge, or homomorphism densities.
     digits : int, optional
@@ -91,9 +102,11 @@ def model_moments(
     >>> moments.mean[1], moments.covariance[0][1], moments.covariance[1][1]
     (Fraction(5, 2), Fraction(15, 4), Fraction(5, 1))
     """
-    shapes = as_motifs(motifs)
     digits = to_digits(digits)
     statistic = to_choice(statistic, "statistic", get_args(StatisticName))
+    if is_formula(motifs) or not (isinstance(model, ErdosRenyi) or as_ergm(model).has_only_densities):
+        return _with_any_terms(motifs, model, statistic, digits)
+    shapes = as_motifs(motifs)  # type: ignore[arg-type]
     pairs = list(combinations_with_replacement(range(len(shapes)), 2))
     parts = model_parts(model)
     values = None
@@ -112,6 +125,23 @@ def model_moments(
         mean=tuple(values[: len(shapes)]),
         covariance=tuple(tuple(covariance[min(i, j), max(i, j)] for j in rows) for i in rows),
         method=method,
+    )
+
+
+def _with_any_terms(asked: object, model: Model, statistic: StatisticName, digits: int | None) -> ModelMoments:
+    from ergmlab.exact.any_terms import float_moments, require_float_digits, terms_asked_of  # loads the formulas
+
+    require_float_digits(digits)
+    ergm = as_ergm(model)
+    terms = terms_asked_of(ergm, asked, statistic)
+    mean, covariance = float_moments(ergm, terms)
+    scale = 1 if statistic == "count" else ergm.require_vertices("a density") ** 2  # the term is n^2 times the density
+    return ModelMoments(
+        motifs=names_of(terms),
+        statistic=statistic,
+        mean=tuple((mean / scale).tolist()),
+        covariance=tuple(map(tuple, (covariance / scale**2).tolist())),
+        method=f"{_ENUMERATION}, in floats",
     )
 
 

@@ -81,7 +81,8 @@ class Arguments:
     def refuse(self, *parameters: str) -> None:
         """Raise if an argument is given that statnet honours and ergmlab does not."""
         for parameter in parameters:
-            if parameter in self and self._nodes[parameter] != Constant(False):
+            is_switched_off = parameter in ("diff", "homophily") and not self.flag(parameter)
+            if parameter in self and not is_switched_off:
                 raise InputError(f"ergmlab does not have this term with {parameter}=, which makes another statistic")
 
     def number(self, parameter: str, default: float | None = None) -> float:

@@ -10,6 +10,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 from ergmlab.errors import InputError, LimitError
@@ -89,6 +90,7 @@ class _Token(NamedTuple):
     start: int
 
 
+@lru_cache(maxsize=64)
 def parse(text: str) -> Node:
     """Return the tree of one R expression. Line breaks and comments count as spaces."""
     if len(text) > MAX_CHARACTERS:
