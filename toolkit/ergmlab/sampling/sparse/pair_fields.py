@@ -43,7 +43,6 @@ class PairLayout:
         The keys i * n + j of the listed pairs, in rising order.
     are_all_free_listed : bool
         Whether the pairs that are not listed are all barred.
-    is_listed_term : list of bool
     """
 
     def __init__(
@@ -76,11 +75,10 @@ class PairLayout:
             else:
                 by_list.append(position)
 
-        self.is_listed_term = [position in by_list for position in range(len(terms))]
         if space is not None and self.are_all_free_listed:
             self.listed = _free_pairs(space)
         else:
-            lists = [_possibly_nonzero(tables[position], kinds[position]) for position in by_list]
+            lists = [possibly_nonzero(tables[position], kinds[position]) for position in by_list]
             self.listed = np.unique(np.concatenate([np.empty(0, np.int64), *lists]))
         _require_room(len(self.listed), change.n_columns)
         self._listed_changes = self._evaluate(by_list, *np.divmod(self.listed, n))
@@ -210,10 +208,11 @@ def _has_vertex_form(table: PairTable) -> bool:
     return isinstance(table, SumOfEnds) or (isinstance(table, ByDistance) and table.power > 0)
 
 
-def _possibly_nonzero(table: PairTable, kinds: Indices) -> Integers:
+def possibly_nonzero(table: PairTable, kinds: Indices) -> Integers:
     """Return the pairs outside which a table is 0: all of them, unless its form shows fewer."""
     if isinstance(table, ByMatrix):
         rows, columns = table.matrix.nonzero()
+        _require_room(len(rows) // 2)
         return to_keys(rows, columns, len(kinds))[rows < columns]
     labels = kinds if isinstance(table, WithinKinds) else np.zeros_like(kinds)
     same = np.arange(labels.max() + 1)
