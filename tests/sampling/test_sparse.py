@@ -78,7 +78,7 @@ def exact_law(formula, beta, like, space):
 
 
 def assert_follows(graphs, rows, chances):
-    """Check that the graphs lie among the rows, each pair's frequency, and the whole law with its rare graphs pooled."""
+    """Check that the graphs are among the rows, each pair's frequency, and the whole law with rare graphs pooled."""
     drawn = graphs.to_numpy()[:, LOW, HIGH].astype(int)
     codes = 1 << np.arange(len(LOW))
     assert np.isin(drawn @ codes, rows @ codes).all()
