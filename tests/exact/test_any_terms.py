@@ -205,7 +205,7 @@ def test_what_is_out_of_reach_is_refused_at_once():
     assert term_table_seconds(model.statistics, model.vertices) == math.inf
     with pytest.raises(el.LimitError, match="estimate_log_partition"):
         el.log_partition(model)
-    with pytest.raises(el.LimitError, match="floats"):
+    with pytest.raises(el.InputError, match="floats"):
         el.log_partition(random_model(INDEPENDENT, club(4)), digits=30)
     with pytest.raises(el.InputError, match="all graphs"):
         el.free_energy(el.ERGM.from_formula("triangle", [1], club(5, PATH), constraint="edges"))

@@ -26,8 +26,7 @@ from ergmlab.terms.statnet import is_formula
 from ergmlab.terms.term import Term
 from ergmlab.terms.vertices import Vertices
 
-FLOAT_DIGITS = 10
-"""The digits that may be asked of a value that is computed in floats."""
+_LARGEST_COEFFICIENT = 1e100  # times any statistic, it is still a float
 _JOB = "an exact value at finite n"
 
 
@@ -78,12 +77,12 @@ def terms_asked_of(model: ERGM, asked: Any, statistic: str) -> list[Term]:
     return [part.term for part in bind_formula(asked, empty, weighted=not is_simple(model.measure)).parts]
 
 
-def require_float_digits(digits: int | None) -> None:
-    """Refuse more digits than floats can promise."""
-    if digits is not None and digits > FLOAT_DIGITS:
-        raise LimitError(
-            f"a model with a sample space, or with terms that are not counts of motifs, is computed in floats, so "
-            f"digits={digits} is past the limit of {FLOAT_DIGITS}"
+def refuse_digits(digits: int | None) -> None:
+    """Refuse a promise of correct digits, which floats cannot keep where a sum cancels."""
+    if digits is not None:
+        raise InputError(
+            "a model with a constraint, or with terms that are not counts of motifs, is computed in floats; "
+            "leave out digits="
         )
 
 
@@ -91,4 +90,6 @@ def _checked_vertices(model: ERGM) -> Vertices:
     n = model.require_vertices(_JOB)
     if has_symbols(*model.beta) or model.measure.is_symbolic:
         raise InputError(f"{_JOB} can hold symbols only for a model of motifs on all graphs; substitute numbers")
+    if abs(model.float_beta).max(initial=0) > _LARGEST_COEFFICIENT:
+        raise LimitError(f"a coefficient is past the limit of {_LARGEST_COEFFICIENT:g} for a model with these terms")
     return model.vertices or Vertices(n)

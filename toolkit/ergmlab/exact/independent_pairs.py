@@ -73,7 +73,8 @@ def _simple(model: ERGM, vertices: Vertices) -> float | None:
 def _weighted(model: ERGM, vertices: Vertices) -> float | None:
     status = finiteness(model).status
     change = joint_weighted_change(model.statistics, vertices)
-    if status != "finite" or not change.is_sum_over_pairs:
+    has_roots_of_negatives = model.measure.support[0] < 0 and any(power % 1 for power in change.powers)
+    if status != "finite" or not change.is_sum_over_pairs or has_roots_of_negatives:
         return math.inf if status == "infinite" else None
     beta = model.float_beta
     powers = powers_in(change, beta)

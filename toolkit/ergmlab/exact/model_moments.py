@@ -129,9 +129,9 @@ def model_moments(
 
 
 def _with_any_terms(asked: object, model: Model, statistic: StatisticName, digits: int | None) -> ModelMoments:
-    from ergmlab.exact.any_terms import float_moments, require_float_digits, terms_asked_of  # loads the formulas
+    from ergmlab.exact.any_terms import float_moments, refuse_digits, terms_asked_of  # loads the formulas
 
-    require_float_digits(digits)
+    refuse_digits(digits)
     ergm = as_ergm(model)
     terms = terms_asked_of(ergm, asked, statistic)
     mean, covariance = float_moments(ergm, terms)

@@ -99,11 +99,10 @@ def log_partition(model: Model, digits: int | None = None) -> Evaluated:
 
 
 def _of_any_terms(model: ERGM, digits: int | None) -> Evaluated:
-    from ergmlab.exact.any_terms import float_log_partition, require_float_digits  # models of motifs need not load it
+    from ergmlab.exact.any_terms import float_log_partition, refuse_digits  # models of motifs need not load it
 
-    require_float_digits(digits)
-    value = float_log_partition(model)
-    return value if digits is None else with_digits(mpmath.mpf(value), digits)
+    refuse_digits(digits)
+    return float_log_partition(model)
 
 
 def _feasible_table(model: ERGM) -> TiltedTable:

@@ -14,7 +14,7 @@ from ergmlab.models.spaces import SampleSpace
 from ergmlab.terms.formulas.arguments import Arguments, Scope
 from ergmlab.terms.formulas.formula import BoundFormula
 from ergmlab.terms.formulas.levels import levels_of, positions_in
-from ergmlab.terms.formulas.syntax import Call, Name, parse, right_side, summands
+from ergmlab.terms.formulas.syntax import Call, Name, parse, summands
 from ergmlab.terms.networks import without_covariates
 from ergmlab.terms.pair_classes import joint_kinds, pair_classes
 from ergmlab.terms.pairs import NodeMix
@@ -61,7 +61,7 @@ def _calls(constraint: str | None) -> list[Call]:
         return []
     if not isinstance(constraint, str):
         raise InputError(f'constraint must be a text such as "edges" or "degrees", got {constraint!r:.60}')
-    nodes = [node for node in summands(right_side(parse(constraint))) if node != Name(".")]  # statnet's "no constraint"
+    nodes = [node for node in summands(parse(constraint)) if node != Name(".")]  # statnet's "no constraint"
     return [node if isinstance(node, Call) else Call(str(node)) for node in nodes]
 
 

@@ -34,6 +34,9 @@ class Attribute:
     def of(self, vertex_data: Sequence[Mapping[str, Vector]]) -> Vector:
         """Return the values for the vertices of some graphs, end to end."""
         columns = [value_of(part, lambda name: _column(vertex_data, name)) for part in self.parts]
+        n_vertices = sum(len(data[min(self.variables)]) for data in vertex_data)
+        if any(len(column) != n_vertices for column in columns):
+            raise InputError(f'{self} must give one value for each vertex; to join attributes, write c("a", "b")')
         if len(columns) > 1:
             rows = zip(*(column.tolist() for column in columns), strict=True)
             return np.array([".".join(map(level_text, row)) for row in rows], object)

@@ -11,7 +11,7 @@ import numpy as np
 from ergmlab._base.arrays import ExactValues
 from ergmlab._base.result import Result
 from ergmlab._base.wording import option, some
-from ergmlab.errors import InputError
+from ergmlab.errors import InputError, LimitError
 from ergmlab.graphs.sample import GraphSample, GraphsLike
 from ergmlab.terms.formulas.formula import FormulaLike, bind_formula
 from ergmlab.terms.term import Term
@@ -119,9 +119,12 @@ def statistics(graphs: GraphsLike, formula: FormulaLike, *, weighted: bool | Non
 
 def values_of(terms: Sequence[Term], graphs: GraphSample) -> ExactValues:
     """Return the statistics of several terms, [graphs, names]: in floats, unless that would round a count."""
-    columns = [np.asarray(term.values(graphs)) for term in terms]
+    with np.errstate(over="ignore"):  # refused below
+        columns = [np.asarray(term.values(graphs)) for term in terms]
     for term, own in zip(terms, columns, strict=True):
         if own.shape != (len(graphs), len(term.names)):
             raise InputError(f"the values of the term {term} must be an array [graphs, names], got shape {own.shape}")
+        if own.dtype.kind == "f" and not np.isfinite(own).all():
+            raise LimitError(f"the term {term} has a value that is not a finite float; rescale what it reads")
     fit_floats = all(own.dtype.kind == "f" or abs(own).max(initial=0) <= _LARGEST_EXACT_FLOAT for own in columns)
     return np.hstack([own.astype(float if fit_floats else object) for own in columns])

@@ -12,6 +12,7 @@ import numpy as np
 from ergmlab._base.arguments import to_choice
 from ergmlab._base.wording import some
 from ergmlab.errors import InputError, LimitError
+from ergmlab.graphs.edge_table import MAX_VERTICES
 from ergmlab.terms.attributes import Attribute, without_gaps
 from ergmlab.terms.formulas.expressions import Vector, as_numbers, value_of
 from ergmlab.terms.formulas.levels import Levels, indexed, level_text, levels_of, positions_in
@@ -95,8 +96,8 @@ class Arguments:
 
     def whole_numbers(self, parameter: str, least: int) -> list[int]:
         numbers = as_numbers(self.vector(parameter), f"{parameter}=").tolist()
-        if not numbers or not all(number.is_integer() and number >= least for number in numbers):
-            raise InputError(f"{parameter}= must hold whole numbers that are {least} or more")
+        if not numbers or not all(number.is_integer() and least <= number <= MAX_VERTICES for number in numbers):
+            raise InputError(f"{parameter}= must hold whole numbers from {least} to {MAX_VERTICES:,}")
         if len(numbers) > MAX_NUMBERS:
             raise LimitError(f"{parameter}= holds {len(numbers):,} numbers, past the limit of {MAX_NUMBERS:,}")
         return list(map(int, numbers))

@@ -226,7 +226,7 @@ def in_order(coefficients: Sequence[Number] | Mapping[str, Number], names: Seque
         return [by_name[name] for name in names]
     listed = np.ravel(np.array(coefficients, object)).tolist()
     if len(listed) != len(names):
-        raise InputError(f"the formula takes {len(names):,} coefficients, for {some(names, 20)}; got {len(listed):,}")
+        raise InputError(f"give a coefficient for each of {some(names, 20)}: {len(names):,}, not {len(listed):,}")
     return listed
 
 

@@ -79,7 +79,7 @@ _TOKEN = re.compile(
       | (?P<number>([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?L?)
       | (?P<name>(?:[^\W\d]|\.)[\w.]*|`[^`]+`)
       | (?P<text>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\u201c[^\u201d]*\u201d|\u2018[^\u2019]*\u2019)
-      | (?P<symbol><-|[<>=!]=|%in%|%/?%|\*\*|[-+*/^:~!&|<>=(),$\u2212\u223c\u02dc])""",
+      | (?P<symbol><-|[<>=!]=|%[^%\s]*%|\*\*|[-+*/^:~!&|<>=(),$@\[\]\u2212\u223c\u02dc])""",
     re.VERBOSE,
 )
 
@@ -92,7 +92,7 @@ class _Token(NamedTuple):
 
 @lru_cache(maxsize=64)
 def parse(text: str) -> Node:
-    """Return the tree of one R expression. Line breaks and comments count as spaces."""
+    """Return the tree of a formula's right side. Line breaks and comments count as spaces."""
     if len(text) > MAX_CHARACTERS:
         raise LimitError(f"this formula has {len(text):,} characters, past the limit of {MAX_CHARACTERS:,}")
     return _Parser(text).whole()
@@ -145,12 +145,22 @@ class _Parser:
         self._position = 0
 
     def whole(self) -> Node:
-        node = self._expression(0, 0)
-        if self._next.text in ("<-", "=", ","):
+        self._skip_left_side()
+        node = self._expression(_INFIX["~"] + 1, 0)
+        if self._next.text in ("<-", "=", ",", "~"):
             raise self._error("only the formula itself, such as net ~ edges + triangle", self._next.start)
         if self._next.kind != "end":
             raise self._error("a + between terms", self._next.start)
         return node
+
+    def _skip_left_side(self) -> None:
+        """Pass what stands before ``~``. It names the graph, in any way that R allows, and holds no sum of terms."""
+        depth = 0
+        for position, token in enumerate(self._tokens):
+            depth += (token.text in ("(", "[")) - (token.text in (")", "]"))
+            if depth == 0 and token.text in ("~", "+"):
+                self._position = position + 1 if token.text == "~" else 0
+                return
 
     def _scan(self) -> Iterator[_Token]:
         start = 0
