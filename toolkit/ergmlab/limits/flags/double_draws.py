@@ -46,7 +46,9 @@ class DoubleDraws(Tables):
 
     @cache  # noqa: B019
     def flag_products(self) -> tuple[FlagProducts, ...]:
-        return tuple(self._products(n_shared, split) for n_shared, split in types(self.n_vertices, self.n_vertices))
+        # The last type, with every pair split, would triple the solver's time. It adds nothing for edges and triangles.
+        kept = types(self.n_vertices, self.n_vertices)[:-1]
+        return tuple(self._products(n_shared, split) for n_shared, split in kept)
 
     @cache  # noqa: B019
     def contexts(self) -> tuple[sparse.csr_array, ...]:

@@ -17,9 +17,10 @@ from functools import cache
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
+from flint import arb
 from scipy import sparse
 
-from ergmlab._base.arrays import Floats, Indices, Integers
+from ergmlab._base.arrays import ExactValues, Floats, Indices, Integers
 from ergmlab._base.caching import cached_property
 from ergmlab._base.precision import precision_released, working_precision
 from ergmlab._numerics.balls import to_ball
@@ -41,6 +42,7 @@ STEPS = (0.9, 0.7)
 """How far the solver may step towards the edge of a cone. The shorter step is slower, and stalls less often."""
 _PENALTY = 1e4
 """The price of missing a constraint. It caps the multipliers, so that the program has an answer even if no law fits."""
+_HUGE = 1e250  # leaves the multipliers room to stay finite
 N_CELLS = 256
 """With two draws, -h is replaced by a polygon with this many sides. That costs about 1e-5."""
 _N_TANGENTS = 48
@@ -101,8 +103,10 @@ def propose(problem: KernelProblem, tables: Tables, step: float = STEPS[0]) -> P
 
     law = problem.law
     with working_precision(BITS):
-        gains = class_coefficients(problem.objective, law, tables)[0].astype(float)
-        excesses = [constraint_coefficients(each, law, tables).astype(float) for each in problem.constraints]
+        gains = _in_floats(class_coefficients(problem.objective, law, tables)[0])
+        excesses = [_in_floats(constraint_coefficients(each, law, tables)) for each in problem.constraints]
+    if not all(np.abs(numbers).max() < _HUGE for numbers in (gains, *excesses)):
+        return None
     scale = max(np.abs(gains).max(), problem.entropy) or 1.0
     probabilities = cvxpy.Variable(tables.n_classes, nonneg=True)
     objective = (gains / scale) @ probabilities
@@ -153,6 +157,11 @@ def solve(program: cvxpy.Problem, *, step: float = STEPS[0], tolerance: float = 
     # `program.value` would evaluate the entropy anew, which is -inf if a probability is a hair below 0.
     is_finite = math.isfinite(program.solution.opt_val)
     return is_finite and all(dual is not None and np.isfinite(dual).all() for dual in duals)
+
+
+def _in_floats(numbers: ExactValues) -> Floats:
+    """Round flint's numbers. As balls, those that are too large become infinite and raise nothing."""
+    return (numbers * arb(1)).astype(float)
 
 
 def _entropy(law: Measure, pairs: list[cvxpy.Expression]) -> _Entropy:
