@@ -17,6 +17,7 @@ import ergmlab as el
 from ergmlab.cli.simulating import sample as sample_command
 from ergmlab.cli.statistics import statistics as statistics_command
 from ergmlab.terms.change import ChangeTables
+from ergmlab.terms.density import Density
 from ergmlab.terms.formulas.formula import bind_formula
 from ergmlab.terms.term import Term
 from terms.definitions import school
@@ -248,6 +249,11 @@ def test_offsets_take_their_coefficients_in_three_ways():
         el.ERGM.from_formula("edges + offset(triangle)", [0, -math.inf], 6)
     with pytest.raises(el.InputError, match="forbids the edge"):
         el.ERGM.from_formula("triangle", [0], SCHOOL, constraint="edges + bipartite('Sex')")
+
+
+def test_a_density_can_stand_beside_a_formula():
+    model = el.ERGM.from_formula(["edges", Density(el.Motif(3, [(0, 1), (1, 2), (0, 2)]))], [-2, 1], 30)
+    assert model.to_statnet() == {"edges": -2, "triangle": 0.2}
 
 
 def test_a_model_can_be_pickled_and_sampled():

@@ -73,7 +73,7 @@ class FormulaOptions:
         if self.graph_data is not None:
             wanted = [name for name in graph_covariates(text) if name not in graphs.graph_data[0]]
             values |= {name: _column(self.graph_data, name, graphs) for name in wanted}
-        fixed = None if self.offset_coef is None else _numbers(self.offset_coef)
+        fixed = None if self.offset_coef is None else split_numbers(self.offset_coef)
         return Formula(text, offset_coef=fixed, **values)
 
 
@@ -105,7 +105,10 @@ def build_model(
             raise InputError("give the model either by --term, by --statnet, or by --formula with --coef and --like")
         return _formula_model(base=base, n_vertices=n_vertices, **of_formula)
     if bool(terms) == bool(statnet):
-        raise InputError("give the model either as --term edge=-1 --term triangle=1, or as --statnet edges=-2 ...")
+        raise InputError(
+            "give the model either as --term edge=-1 --term triangle=1, or as --statnet edges=-2 ..."
+            + (", or as --formula with --coef" if of_formula else "")
+        )
     if terms:
         return ERGM(_pairs(terms, "--term"), n_vertices, parse_base(base))
     if base is not None:
@@ -154,10 +157,10 @@ def _formula_model(
         graphs = graph_without_edges(Vertices(n_vertices))
     terms = FormulaOptions(formula, matrices, graph_data, offset_coef).on(graphs)
     law = parse_base(base)
-    return ERGM.from_formula(terms, _numbers(coef), graphs, base=law, constraint=constraint, position=position)
+    return ERGM.from_formula(terms, split_numbers(coef), graphs, base=law, constraint=constraint, position=position)
 
 
-def _numbers(text: str) -> list[str]:
+def split_numbers(text: str) -> list[str]:
     """Split numbers at commas or spaces. R's c(...) may stand around them."""
     return re.sub(r"^\s*c\((.*)\)\s*$", r"\1", text, flags=re.DOTALL).replace(",", " ").split()
 

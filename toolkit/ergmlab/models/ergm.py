@@ -440,7 +440,7 @@ def _checked_terms(terms: Coefficients) -> tuple[tuple[Motif | Term, Exact | tup
             kind = "motif" if isinstance(key, Motif) else "term"
             raise InputError(f"the {kind} {key} is given twice; add its coefficients into one")
         n_statistics = 1 if isinstance(key, Motif) else len(key.names)
-        values = list(value) if isinstance(key, Term) and isinstance(value, list | tuple | np.ndarray) else [value]
+        values = list(value) if isinstance(given, Term) and isinstance(value, list | tuple | np.ndarray) else [value]
         if len(values) != n_statistics:
             raise InputError(f"the term {key} takes {n_statistics} coefficients, got {len(values)}")
         exact = tuple(to_exact(number, f"the coefficient of {key}") for number in values)
