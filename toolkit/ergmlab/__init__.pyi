@@ -83,6 +83,8 @@ from .inference.testing.outcome import GoodnessOfFit as GoodnessOfFit
 from .inference.testing.outcome import Outcome as Outcome
 from .inference.testing.outcome import TwoSample as TwoSample
 from .inference.testing.outcome import VectorOutcome as VectorOutcome
+from .inference.testing.profile import MotifProfile as MotifProfile
+from .inference.testing.profile import motif_profile as motif_profile
 from .inference.testing.two_sample import two_sample_test as two_sample_test
 from .io.counts import read_counts as read_counts
 from .io.groups import read_groups as read_groups
@@ -144,6 +146,7 @@ from .plots.fits import plot_fit as plot_fit
 from .plots.kernels import plot_kernel as plot_kernel
 from .plots.objective import plot_objective as plot_objective
 from .plots.phases import plot_phase_diagram as plot_phase_diagram
+from .plots.profiles import plot_profile as plot_profile
 from .plots.studies import plot_convergence as plot_convergence
 from .plots.studies import plot_multipliers as plot_multipliers
 from .plots.studies import plot_power as plot_power

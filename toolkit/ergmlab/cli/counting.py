@@ -10,13 +10,16 @@ from ergmlab.cli import options, output
 @click.command()
 @click.argument("paths", nargs=-1, required=True)
 @options.motifs("Repeat it for a column each.")
+@click.option("--induced", is_flag=True, help="Count only the copies that have no further edge among their vertices.")
 @options.reads_graphs
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 @options.as_json
-def count(paths: tuple[str, ...], motifs: tuple[str, ...], read: options.Reader, as_csv: bool, as_json: bool) -> None:
+def count(
+    paths: tuple[str, ...], motifs: tuple[str, ...], induced: bool, read: options.Reader, as_csv: bool, as_json: bool
+) -> None:
     """Count a motif's copies in each graph.
 
-    PATHS are files, folders, archives or globs; - is standard input. Copies are unlabelled and need not be induced.
+    PATHS are files, folders, archives or globs; - is standard input. Copies are unlabelled.
 
     \b
     ergmlab count graphs/ --motif triangle --motif C4
@@ -29,7 +32,7 @@ def count(paths: tuple[str, ...], motifs: tuple[str, ...], read: options.Reader,
     graphs = read(paths)
     columns = {"name": graphs.names, "vertices": graphs.n_vertices.tolist()}
     for shape in shapes:
-        columns["count" if len(shapes) == 1 else shape.name] = counts.count(shape, graphs).tolist()
+        columns["count" if len(shapes) == 1 else shape.name] = counts.count(shape, graphs, induced=induced).tolist()
     rows = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
     output.print_notes(counting_notes(graphs))
     if as_json:

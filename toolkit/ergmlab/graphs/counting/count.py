@@ -5,11 +5,16 @@ from __future__ import annotations
 import numpy as np
 
 from ergmlab._base.arrays import ExactValues
-from ergmlab.graphs.motifs import EDGE, MotifLike, as_motif
+from ergmlab.graphs.edge_table import EdgeTable
+from ergmlab.graphs.motifs import EDGE, Motif, MotifLike, as_motif
 from ergmlab.graphs.sample import GraphsLike, as_sample
 
+# Where a search for induced copies would be slow, counting the copies of up to 156 supergraphs is the better bet.
+_QUICK_SEARCH_SECONDS = 20
+_MOST_EXPANDED_VERTICES = 6
 
-def count(motif: MotifLike, graphs: GraphsLike) -> ExactValues:
+
+def count(motif: MotifLike, graphs: GraphsLike, *, induced: bool = False) -> ExactValues:
     """Count the copies of a motif in each graph, exactly.
 
     A copy is a subgraph isomorphic to the motif, unlabelled and not necessarily induced: the injective homomorphisms
@@ -21,6 +26,8 @@ def count(motif: MotifLike, graphs: GraphsLike) -> ExactValues:
         Any graph on at most 8 vertices, such as ``"triangle"``, ``"star3"``, ``"C4"`` or ``[(0, 1), (2, 3)]``.
     graphs : GraphSample, graph, matrix, or a list of these
         Anything that `GraphSample` takes.
+    induced : bool, default False
+        Count only the copies that have no further edge among their vertices.
 
     Returns
     -------
@@ -42,11 +49,32 @@ def count(motif: MotifLike, graphs: GraphsLike) -> ExactValues:
     >>> import networkx as nx
     >>> el.count("C5", [nx.petersen_graph(), nx.wheel_graph(6)])
     array([12,  6])
+    >>> el.count("star2", nx.complete_graph(4)), el.count("star2", nx.complete_graph(4), induced=True)
+    (array([12]), array([0]))
     >>> el.count("star5", nx.star_graph(20_000))
     array([26653335666500004000], dtype=object)
     """
     motif = as_motif(motif)
     table = as_sample(graphs).edges
+    return _induced_copies(motif, table) if induced else _copies(motif, table)
+
+
+def _induced_copies(motif: Motif, table: EdgeTable) -> ExactValues:
+    from ergmlab.graphs.counting.induced import has_few_supergraphs, induced_expansion
+
+    if not has_few_supergraphs(motif):
+        from ergmlab.graphs.counting.induced_search import InducedSearch
+
+        search = InducedSearch(motif, table)
+        can_be_expanded = motif.n_vertices <= _MOST_EXPANDED_VERTICES
+        if search.seconds <= _QUICK_SEARCH_SECONDS or not can_be_expanded:
+            return search.counts()
+    expansion = induced_expansion(motif).items()
+    total = np.sum([times * _copies(larger, table).astype(object) for larger, times in expansion], axis=0)
+    return total.astype(np.int64) if total.max(initial=0) < 1 << 63 else total
+
+
+def _copies(motif: Motif, table: EdgeTable) -> ExactValues:
     n = table.n_vertices
     m = np.diff(table.offsets)
     if motif == EDGE:  # answered before the slow import of numba

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -40,12 +40,15 @@ from ergmlab.inference.testing.intervals import (
 from ergmlab.inference.testing.marginals import Source
 from ergmlab.inference.testing.mean_only import calibrate_by_means
 from ergmlab.inference.testing.nulls import Null
-from ergmlab.inference.testing.observations import DataLike, Observations, Tested, as_data, chosen_terms, observe
+from ergmlab.inference.testing.observations import DataLike, Observations, Tested, data_and_terms, observe
 from ergmlab.inference.testing.options import DRAWN_METHODS, MEAN_ONLY_METHODS, checked_options
 from ergmlab.inference.testing.outcome import GoodnessOfFit, VectorOutcome, verdict_fields
 from ergmlab.inference.testing.reweighting import notes_on_relations, root_and_weights, root_if_any, tilt_of
 from ergmlab.inference.testing.sizes import Sizes
 from ergmlab.terms.term import Term, names_of
+
+if TYPE_CHECKING:
+    from ergmlab.terms.formulas.formula import FormulaLike
 
 NullLike: TypeAlias = "Null | Source | Number | Sequence[Number]"
 """A conditional null, a model, a law of the count, or only the mean of each count."""
@@ -64,6 +67,7 @@ def gof_test(
     sizes: Sizes = "equal",
     motifs: Iterable[Tested] | None = None,
     weighted: bool = False,
+    formula: FormulaLike | None = None,
 ) -> GoodnessOfFit | VectorOutcome:
     """Test whether the motif counts of a sample of graphs fit a null.
 
@@ -97,6 +101,9 @@ def gof_test(
         not a model is a mean for each motif.
     weighted : bool, default False
         Measure each motif by its `density`, which multiplies the weights on its edges, in place of its count.
+    formula : str or Formula, optional
+        Test the `statistics` of a formula in statnet's syntax, in place of motifs. With `weighted`, its terms are those
+        for weighted graphs.
 
     Returns
     -------
@@ -133,8 +140,7 @@ def gof_test(
     >>> result.method, round(result.statistic, 6), round(result.pvalue, 3)
     ('exact', 0.348713, 0.114)
     """
-    terms = chosen_terms(motif, motifs, weighted=weighted)
-    sample = as_data(data, "data", terms, is_table=motifs is not None)
+    sample, terms = data_and_terms(data, motif, motifs, weighted=weighted, formula=formula)
     return fit_to_null(sample, null, terms, alternative, statistic, method, rng, n_resamples, sizes)
 
 

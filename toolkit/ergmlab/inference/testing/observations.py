@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TypeAlias, get_args
+from typing import TYPE_CHECKING, TypeAlias, get_args
 
 import numpy as np
 
@@ -21,6 +21,9 @@ from ergmlab.inference.testing.sizes import Sizes, notes_on_sizes, require_one_s
 from ergmlab.inference.testing.tested_terms import WeightedDensity
 from ergmlab.terms.count import Count, CountSum
 from ergmlab.terms.term import Term, names_of
+
+if TYPE_CHECKING:
+    from ergmlab.terms.formulas.formula import FormulaLike
 
 DataLike: TypeAlias = "GraphsLike | Values"
 """Graphs, or the values of the statistics that were measured on them."""
@@ -84,18 +87,33 @@ class Observations:
         return np.column_stack([column.values for column in self.columns])
 
 
-def chosen_terms(
+def data_and_terms(
+    data: DataLike,
     motif: Tested | None,
     motifs: Iterable[Tested] | None,
     *,
     weighted: bool = False,
-    formula: str | None = None,
-    like: GraphSample | None = None,
-) -> tuple[Term, ...]:
-    """Return what a test measures: `motif`, `motifs`, the terms of a formula, or by default triangles.
+    formula: FormulaLike | None = None,
+) -> tuple[GraphSample | ExactValues, tuple[Term, ...]]:
+    """Return a sample as `as_data` does, and the terms to measure on it: `chosen_terms`, or those of a formula."""
+    if formula is None:
+        terms = chosen_terms(motif, motifs, weighted=weighted)
+        return as_data(data, "data", terms, is_table=motifs is not None), terms
+    if motif is not None or motifs is not None:
+        raise InputError(
+            "give either a formula or motifs, not both; a formula can hold triangle, kstar(k) and cycle(k)"
+        )
+    data = listed(data)
+    if _is_flat(data):
+        raise InputError("a formula is measured on graphs, but the data are numbers")
+    from ergmlab.terms.formulas.formula import bind_formula
 
-    A motif is measured by its count or, if `weighted`, its density. A formula reads its levels from the graphs `like`.
-    """
+    bound = bind_formula(formula, data, weighted=weighted or None)
+    return bound.graphs, tuple(part.term for part in bound.parts)
+
+
+def chosen_terms(motif: Tested | None, motifs: Iterable[Tested] | None, *, weighted: bool = False) -> tuple[Term, ...]:
+    """Return the terms for `motif`, `motifs`, or by default triangles: their counts or, if `weighted`, densities."""
     if motif is not None and motifs is not None:
         raise InputError(f"give either motif= or motifs=, not both; to test {motif!r:.40} too, add it to motifs")
     if motifs is None:

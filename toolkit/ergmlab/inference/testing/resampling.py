@@ -7,8 +7,7 @@ Under the null the data and B replicates are exchangeable, so the rank of the da
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -64,6 +63,17 @@ def replicates_in_a_batch(values_each: int, work_each: float = 0.0, n_resamples:
     return max(1, size)
 
 
+def in_batches(draw: Callable[[int], ExactValues], n_resamples: int, batch_size: int) -> Iterator[ExactValues]:
+    """Yield all the replicates, a batch at a time, and show the progress."""
+    if n_resamples <= batch_size:  # its bar would stay at 0% above that of the sampler
+        yield draw(n_resamples)
+        return
+    with progress.task("Resampling", n_resamples) as advance:
+        for size in shares(n_resamples, batch_size):
+            yield draw(size)
+            advance(size)
+
+
 def monte_carlo(
     rankings: Sequence[Ranking],
     observed: ExactValues,
@@ -83,18 +93,13 @@ def monte_carlo(
     counts = np.zeros((len(rankings), 2, 1), dtype=np.int64)
     kept: list[list[Floats]] = [[] for _ in rankings]
     n_drawn = 0
-    # A single batch has no progress of its own to show: its bar would stay at 0% above that of the sampler.
-    task = progress.task("Resampling", n_resamples) if n_resamples > batch_size else nullcontext(lambda _size: None)
-    with task as advance:
-        for size in shares(n_resamples, batch_size):
-            replicates = draw(size)
-            for place, ranking in enumerate(rankings):
-                scores = ranking(replicates)
-                counts[place] += tail_counts(scores, observed_scores[place])
-                if n_drawn < MOST_FOR_AN_INTERVAL:
-                    kept[place].append(scores.values)
-            n_drawn += size
-            advance(size)
+    for replicates in in_batches(draw, n_resamples, batch_size):
+        for place, ranking in enumerate(rankings):
+            scores = ranking(replicates)
+            counts[place] += tail_counts(scores, observed_scores[place])
+            if n_drawn < MOST_FOR_AN_INTERVAL:
+                kept[place].append(scores.values)
+        n_drawn += batch_size
     return [
         Calibration(
             pvalue=float(monte_carlo_pvalues(tails, n_resamples, alternative)[0]),

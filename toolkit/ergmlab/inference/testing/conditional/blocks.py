@@ -28,18 +28,20 @@ from ergmlab.inference.testing.enumerated import Outcomes
 from ergmlab.sampling.batches import Batch, EdgeBatch
 from ergmlab.sampling.jobs import Job
 from ergmlab.terms.count import Count
+from ergmlab.terms.pairs import PairTerm
 from ergmlab.terms.term import Term
 
 _MOST_COLOURINGS = 20_000  # ways to give the overlays' vertices their classes; more take longer than a simulation
 _MOST_LISTED_VERTICES = 40  # a list holds every pair of each graph
+_MOST_PAIR_AMOUNTS = 5_000_000
 _CENSUS_SECONDS = 1
 
 
 class BlockLaw(GraphLaw):
     """`classes` numbers the class of each vertex from 0, and leaves no number out."""
 
-    def __init__(self, graph: GraphSample, classes: Integers) -> None:
-        super().__init__(graph)
+    def __init__(self, graph: GraphSample, classes: Integers, *, with_weights: bool) -> None:
+        super().__init__(graph, with_weights=with_weights)
         self._classes = classes
         self._sizes = np.bincount(classes, minlength=1)
         self._n_classes = len(self._sizes)
@@ -55,17 +57,16 @@ class BlockLaw(GraphLaw):
         return np.minimum(first, second) * self._n_classes + np.maximum(first, second)
 
     @cached_property
-    def _weights(self) -> dict[int, Floats]:
+    def _block_weights(self) -> dict[int, Floats]:
         """The sorted weights of each block that has edges."""
-        weights = np.ones(self.n_edges) if self.graph.edges.weights is None else self.graph.edges.weights
         blocks = np.flatnonzero(self._n_edges)
-        in_order = weights[np.argsort(self._edge_blocks, kind="stable")]
+        in_order = self.weights[np.argsort(self._edge_blocks, kind="stable")]
         parts = np.split(in_order, np.cumsum(self._n_edges.flat[blocks]))[:-1]
         return dict(zip(blocks.tolist(), map(np.sort, parts), strict=True))
 
     @property
     def seconds(self) -> float:
-        return min(super().seconds, 2e-9 * self.n**2 + 1e-7) + 2e-8 * self.n_edges * self.graph.is_weighted
+        return min(super().seconds, 2e-9 * self.n**2 + 1e-7) + 2e-8 * self.n_edges * self.is_weighted
 
     def stream(self) -> Stream:
         return self._draw
@@ -74,19 +75,32 @@ class BlockLaw(GraphLaw):
         from ergmlab.sampling.rewiring import draw_in_blocks
 
         table = draw_in_blocks(self._classes, self._n_pairs, self._n_edges, size, job)
-        if self.graph.is_weighted:
+        if self.is_weighted:
             table = replace(table, weights=self._dealt_weights(table, job.rng).ravel())
         return EdgeBatch(table, self.vertices)
 
     def _dealt_weights(self, table: EdgeTable, rng: np.random.Generator) -> Floats:
         size = len(table.n_vertices)
-        by_block = np.hstack([rng.permuted(np.tile(own, (size, 1)), axis=1) for own in self._weights.values()])
+        by_block = np.hstack([rng.permuted(np.tile(own, (size, 1)), axis=1) for own in self._block_weights.values()])
         if self._n_classes == 1:
             return by_block
         places = np.argsort(self._blocks_of(table.low, table.high).reshape(size, -1), axis=1, kind="stable")
         weights = np.empty_like(by_block)
         np.put_along_axis(weights, places, by_block, axis=1)
         return weights
+
+    def means(self, term: Term) -> list[Fraction | None]:
+        """A sum over the edges of fixed amounts has the mean that each pair's mean value gives."""
+        if not isinstance(term, PairTerm) or math.comb(self.n, 2) * len(term.names) > _MOST_PAIR_AMOUNTS:
+            return super().means(term)
+        values = self.weights if term.form == "sum" else None
+        totals = np.bincount(self._edge_blocks, values, self._n_pairs.size)
+        low, high = np.triu_indices(self.n, 1)
+        blocks = self._blocks_of(low, high)
+        amounts = np.reshape(term.pair_table(self.vertices)(low, high), (len(low), len(term.names)))
+        # NumPy adds along a contiguous axis in pairs, which keeps the rounding error near that of one term.
+        parts = np.ascontiguousarray(amounts.T) * (totals[blocks] / self._n_pairs.flat[blocks])
+        return list(map(Fraction, parts.sum(axis=1).tolist()))
 
     def mean_of_sum(self, over_maps: Sum) -> Fraction | None:
         motifs, is_count = over_maps.motifs, over_maps.is_count
@@ -113,16 +127,14 @@ class BlockLaw(GraphLaw):
 
     def _urn(self, block: tuple[int, int]) -> Urn:
         if block not in self._urns:
-            weights = self._weights.get(block[0] * self._n_classes + block[1]) if self.graph.is_weighted else None
+            weights = self._block_weights.get(block[0] * self._n_classes + block[1]) if self.is_weighted else None
             self._urns[block] = Urn(int(self._n_pairs[block]), int(self._n_edges[block]), weights)
         return self._urns[block]
 
     def outcomes(self, terms: Sequence[Term], most_graphs: int) -> Outcomes | None:
         if self.n > _MOST_LISTED_VERTICES:
             return None
-        weights = self._weights
-        if all(map(Outcomes.ignores_weights, terms)):
-            weights = {block: np.ones(len(own)) for block, own in weights.items()}
+        weights = self._block_weights
         n_pairs = self._n_pairs.ravel().tolist()
         n_graphs = math.prod(listing.n_arrangements(n_pairs[block], own, most_graphs) for block, own in weights.items())
         if n_graphs > most_graphs:

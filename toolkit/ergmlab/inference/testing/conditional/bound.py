@@ -97,7 +97,8 @@ class PerGraph(BoundNull):
         edges = self._graphs.edges
         if edges.weights is not None and edges.weights.min() < 0:  # the terms of a sum can then be far larger than it
             unsigned = replace(edges, weights=abs(edges.weights))
-            sizes = values_in(GraphSample.from_edges(unsigned, vertex_data=self._graphs.vertex_data), self._terms)
+            attributes = {"vertex_data": self._graphs.vertex_data, "graph_data": self._graphs.graph_data}
+            sizes = values_in(GraphSample.from_edges(unsigned, **attributes), self._terms)
         is_exact = [Outcomes.ignores_weights(term) for term in self._terms for _ in term.names]
         return table, np.where(is_exact, 0.0, _ROUNDING * abs(sizes).astype(float))
 
@@ -146,7 +147,10 @@ class PerGraph(BoundNull):
         """Return the mean of a power of each statistic in each graph, with None where it must be estimated."""
         moments = np.full((len(self._laws), len(self._names)), None)
         for graph, law in enumerate(self._laws):
-            moments[graph] = [law.moment(term, power) for term in self._terms for _ in term.names]
+            if power == 1:
+                moments[graph] = [mean for term in self._terms for mean in law.means(term)]
+            else:
+                moments[graph] = [law.moment(term, power) for term in self._terms for _ in term.names]
             missing = np.flatnonzero(np.equal(moments[graph], None))
             if len(missing) and (listed := self._outcomes_of(graph)):
                 for column in missing:

@@ -19,7 +19,7 @@ from ergmlab.graphs.shapes import is_star
 from ergmlab.inference.testing.conditional import listing
 from ergmlab.inference.testing.conditional.graph_law import GraphLaw, Stream
 from ergmlab.inference.testing.conditional.overlays import Sum
-from ergmlab.inference.testing.conditional.weights import WeightLaw, sorted_weights, with_dealt_weights
+from ergmlab.inference.testing.conditional.weights import WeightLaw, with_dealt_weights
 from ergmlab.inference.testing.enumerated import Outcomes
 from ergmlab.sampling.batches import Batch, EdgeBatch
 from ergmlab.sampling.jobs import Job, run_stoppably
@@ -33,7 +33,7 @@ _MOVES_BETWEEN_DRAWS = 1.5
 _MOST_SWEEPS = 64  # where the degrees hold most edges in place, no spacing would move them all
 _TRIAL_SWEEPS = 8
 _TRIAL_SEED = 0x73776170
-_BURN_IN_DRAWS = 12  # the share of edges that have never moved is then exp(-18)
+_BURN_IN_DRAWS = 20  # each edge moves 30 times on average, which leaves room for those that move far less
 _MOST_LISTED_VERTICES = 10
 
 
@@ -42,16 +42,16 @@ class DegreeLaw(GraphLaw):
 
     is_chain = True
 
-    def __init__(self, graph: GraphSample, n_sweeps: int | None) -> None:
-        super().__init__(graph)
+    def __init__(self, graph: GraphSample, n_sweeps: int | None, *, with_weights: bool) -> None:
+        super().__init__(graph, with_weights=with_weights)
         self._ends = np.column_stack([graph.edges.low, graph.edges.high])
         self._degrees = np.bincount(self._ends.ravel(), minlength=self.n)
-        self._weights = sorted_weights(graph)
+        self._sorted_weights = np.sort(self.weights)
         self._chosen_sweeps = n_sweeps
 
     @property
     def seconds(self) -> float:
-        return (6e-9 * self._n_sweeps + 2e-8 * self.graph.is_weighted) * (self.n_edges + self.n) + 1e-7
+        return (6e-9 * self._n_sweeps + 2e-8 * self.is_weighted) * (self.n_edges + self.n) + 1e-7
 
     def stream(self) -> Stream:
         return self._stream_of(self._chain_from(self._ends), self._n_sweeps)
@@ -64,9 +64,9 @@ class DegreeLaw(GraphLaw):
     def _stream_of(self, chain: DegreeChain, n_sweeps: int) -> Stream:
         def draw(size: int, job: Job) -> Batch:
             batch = chain.advance(size, n_sweeps, job)
-            if not self.graph.is_weighted:
+            if not self.is_weighted:
                 return batch
-            return EdgeBatch(with_dealt_weights(batch.table(), self._weights, job.rng), self.vertices)
+            return EdgeBatch(with_dealt_weights(batch.table(), self._sorted_weights, job.rng), self.vertices)
 
         return draw
 
@@ -109,13 +109,13 @@ class DegreeLaw(GraphLaw):
         """The degrees fix the stars of every graph, so only the deal of the weights can change them."""
         if not all(is_star(motif) and motif.is_connected for motif in over_maps.motifs):
             return None
-        if self.graph.is_weighted and not over_maps.is_count and len(over_maps.motifs) > 1:
+        if self.is_weighted and not over_maps.is_count and len(over_maps.motifs) > 1:
             return None  # two stars can overlap in a path, whose count the degrees do not fix
         return WeightLaw(self.graph).mean_of_sum(over_maps)
 
     def outcomes(self, terms: Sequence[Term], most_graphs: int) -> Outcomes | None:
         touched = np.flatnonzero(self._degrees)
-        weights = np.ones(self.n_edges) if all(map(Outcomes.ignores_weights, terms)) else self._weights
+        weights = self._sorted_weights
         n_deals = listing.n_arrangements(self.n_edges, weights, most_graphs)
         if len(touched) > _MOST_LISTED_VERTICES or n_deals > most_graphs:
             return None

@@ -32,10 +32,10 @@ class GeneratedLaw(GraphLaw):
 
     def _draw(self, size: int, job: Job) -> GraphSample:
         drawn = GraphSample([self._one_graph(job.rng) for _ in range(size)])
-        if not self.vertices.data:
+        if not self.vertices.has_attributes:
             return drawn
-        pairs = zip(drawn.labels, drawn.vertex_data, strict=True)
-        return GraphSample.from_edges(drawn.edges, vertex_data=[self._inherited(labels) | own for labels, own in pairs])
+        data = [{**self._inherited(labels), **own} for labels, own in zip(drawn.labels, drawn.vertex_data, strict=True)]
+        return GraphSample.from_edges(drawn.edges, vertex_data=data, graph_data=self.graph.graph_data * size)
 
     def _one_graph(self, rng: np.random.Generator) -> GraphSample:
         """Convert each draw at once, as the function may go on to change the object that it returned."""

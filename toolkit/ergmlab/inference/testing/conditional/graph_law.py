@@ -7,6 +7,9 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import TypeAlias
 
+import numpy as np
+
+from ergmlab._base.arrays import Floats
 from ergmlab._base.caching import cached_property
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.inference.testing.conditional.overlays import Sum, as_sums
@@ -31,6 +34,8 @@ class GraphLaw(ABC):
     graph : GraphSample
         A sample of one.
     n, n_edges : int
+    is_weighted : bool
+        Whether the graph has weights, and the draws must have them too.
     is_chain : bool
         Whether `stream` is a reversible Markov chain that starts from the graph. Otherwise its draws are independent.
     calls_user : bool
@@ -40,8 +45,9 @@ class GraphLaw(ABC):
     is_chain = False
     calls_user = False
 
-    def __init__(self, graph: GraphSample) -> None:
+    def __init__(self, graph: GraphSample, *, with_weights: bool = True) -> None:
         self.graph = graph
+        self.is_weighted = with_weights and graph.is_weighted
         self.n = int(graph.n_vertices[0])
         self.n_edges = len(graph.edges.low)
 
@@ -61,6 +67,16 @@ class GraphLaw(ABC):
     def separate_stream(self, job: Job) -> Stream:
         """Start a run that knows only what the null keeps."""
         return self.stream()
+
+    @cached_property
+    def weights(self) -> Floats:
+        """The weight of each edge, which is 1 unless `is_weighted`."""
+        own = self.graph.edges.weights
+        return own if self.is_weighted and own is not None else np.ones(self.n_edges)
+
+    def means(self, term: Term) -> list[Fraction | None]:
+        """Return the exact mean of each of a term's statistics, or None where there is no formula for it."""
+        return [self.moment(term, 1)] * len(term.names)
 
     def mean_of_sum(self, over_maps: Sum) -> Fraction | None:
         """Return the exact mean of a sum over maps, without its factor, if a formula gives it quickly."""

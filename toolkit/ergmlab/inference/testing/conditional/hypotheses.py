@@ -30,11 +30,12 @@ class ConditionalNull(Null):
     """A null that makes each graph a random one among those that share some of its features."""
 
     @abstractmethod
-    def law_of(self, graph: GraphSample) -> GraphLaw:
-        """Return the law of a sample of one graph."""
+    def law_of(self, graph: GraphSample, *, with_weights: bool = True) -> GraphLaw:
+        """Return the law of a sample of one graph. Unless `with_weights`, its draws may leave the weights out."""
 
     def given(self, graphs: GraphSample, terms: Sequence[Term]) -> BoundNull:
-        return PerGraph(str(self), graphs, [self.law_of(graph) for graph in graphs], terms)
+        with_weights = not all(map(Outcomes.ignores_weights, terms))
+        return PerGraph(str(self), graphs, [self.law_of(graph, with_weights=with_weights) for graph in graphs], terms)
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,8 @@ class SameEdges(ConditionalNull):
     (45.0, 15.553, 0.0002)
     """
 
-    def law_of(self, graph: GraphSample) -> GraphLaw:
-        return BlockLaw(graph, np.zeros(graph.n_vertices[0], np.int64))
+    def law_of(self, graph: GraphSample, *, with_weights: bool = True) -> GraphLaw:
+        return BlockLaw(graph, np.zeros(graph.n_vertices[0], np.int64), with_weights=with_weights)
 
 
 @dataclass(frozen=True)
@@ -103,8 +104,8 @@ class SameDegrees(ConditionalNull):
     def __repr__(self) -> str:
         return "SameDegrees()" if self.n_sweeps is None else f"SameDegrees(n_sweeps={self.n_sweeps})"
 
-    def law_of(self, graph: GraphSample) -> GraphLaw:
-        return DegreeLaw(graph, self.n_sweeps)
+    def law_of(self, graph: GraphSample, *, with_weights: bool = True) -> GraphLaw:
+        return DegreeLaw(graph, self.n_sweeps, with_weights=with_weights)
 
 
 @dataclass(frozen=True)
@@ -142,8 +143,8 @@ class SameBlocks(ConditionalNull):
     def __repr__(self) -> str:
         return f"SameBlocks({self.attribute!r})"
 
-    def law_of(self, graph: GraphSample) -> GraphLaw:
-        return BlockLaw(graph, self._classes(graph))
+    def law_of(self, graph: GraphSample, *, with_weights: bool = True) -> GraphLaw:
+        return BlockLaw(graph, self._classes(graph), with_weights=with_weights)
 
     def _classes(self, graph: GraphSample) -> Integers:
         (data,), (name,) = graph.vertex_data, graph.names
@@ -199,7 +200,7 @@ class ShuffledWeights(ConditionalNull):
             )
         return super().given(graphs, terms)
 
-    def law_of(self, graph: GraphSample) -> GraphLaw:
+    def law_of(self, graph: GraphSample, *, with_weights: bool = True) -> GraphLaw:
         return WeightLaw(graph)
 
 
@@ -240,5 +241,5 @@ class Simulated(ConditionalNull):
     def __repr__(self) -> str:
         return f"Simulated({getattr(self.draw, '__name__', type(self.draw).__name__)})"
 
-    def law_of(self, graph: GraphSample) -> GraphLaw:
+    def law_of(self, graph: GraphSample, *, with_weights: bool = True) -> GraphLaw:
         return GeneratedLaw(graph, self.draw)

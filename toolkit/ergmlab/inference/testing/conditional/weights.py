@@ -29,8 +29,8 @@ _MOST_LISTED_EDGES = 100
 class WeightLaw(GraphLaw):
     def __init__(self, graph: GraphSample) -> None:
         super().__init__(graph)
-        self._weights = sorted_weights(graph)
-        self._urn = Urn(self.n_edges, self.n_edges, self._weights)
+        self._sorted_weights = np.sort(self.weights)  # in an order that says nothing of where they were
+        self._urn = Urn(self.n_edges, self.n_edges, self._sorted_weights)
         self._counts: dict[Motif, int] = {}
 
     def stream(self) -> Stream:
@@ -40,7 +40,7 @@ class WeightLaw(GraphLaw):
         edges = self.graph.edges
         offsets = self.n_edges * np.arange(size + 1)
         copies = EdgeTable(np.full(size, self.n), offsets, np.tile(edges.low, size), np.tile(edges.high, size))
-        return EdgeBatch(with_dealt_weights(copies, self._weights, job.rng), self.vertices)
+        return EdgeBatch(with_dealt_weights(copies, self._sorted_weights, job.rng), self.vertices)
 
     def mean_of_sum(self, over_maps: Sum) -> Fraction | None:
         motifs = over_maps.motifs
@@ -73,16 +73,11 @@ class WeightLaw(GraphLaw):
 
     def outcomes(self, terms: Sequence[Term], most_graphs: int) -> Outcomes | None:
         m = self.n_edges
-        if m > _MOST_LISTED_EDGES or listing.n_arrangements(m, self._weights, most_graphs) > most_graphs:
+        if m > _MOST_LISTED_EDGES or listing.n_arrangements(m, self._sorted_weights, most_graphs) > most_graphs:
             return None
         edges = self.graph.edges
-        table = listing.table_of_pairs(self.n, edges.low, edges.high, listing.arrangements(m, self._weights))
+        table = listing.table_of_pairs(self.n, edges.low, edges.high, listing.arrangements(m, self._sorted_weights))
         return Outcomes.of_graphs(EdgeBatch(table, self.vertices), terms)
-
-
-def sorted_weights(graph: GraphSample) -> Floats:
-    """Return the weights in an order that says nothing of where they were."""
-    return np.ones(len(graph.edges.low)) if graph.edges.weights is None else np.sort(graph.edges.weights)
 
 
 def with_dealt_weights(table: EdgeTable, weights: Floats, rng: np.random.Generator) -> EdgeTable:
