@@ -58,8 +58,9 @@ class InducedSearch:
         """Run the search. Each job takes an even share of the first step's places."""
         if self.seconds > _MOST_DAYS * 86_400:
             raise LimitError(
-                f"counting induced {self._motif} exactly in these graphs would take roughly {self.seconds / 86_400:,.0f} "
-                f"days, past the limit of {_MOST_DAYS}; use a smaller motif, or sparser graphs"
+                f"counting induced {self._motif} exactly in these graphs would take roughly "
+                f"{self.seconds / 86_400:,.0f} days, past the limit of {_MOST_DAYS}; "
+                "use a smaller motif, or sparser graphs"
             )
         n_jobs = min(1 + int(self.seconds / _JOB_SECONDS), _MOST_JOBS)
 

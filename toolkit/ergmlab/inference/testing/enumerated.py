@@ -17,6 +17,7 @@ from ergmlab._base.arrays import ExactValues
 from ergmlab.inference.testing.calibration import LEVEL, Alternative, Calibration, pvalue_from_tails, sides_of
 from ergmlab.inference.testing.extremes import Scores, tail_counts
 from ergmlab.inference.testing.tested_terms import values_in
+from ergmlab.measures.discrete import Discrete
 from ergmlab.sampling.batches import Batch
 from ergmlab.terms.count import CountSum
 from ergmlab.terms.term import Term
@@ -43,6 +44,13 @@ class Outcomes:
         values = values[np.lexsort(values.T)]
         starts = np.flatnonzero(np.r_[True, (values[1:] != values[:-1]).any(axis=1)])
         return cls(values[starts], np.diff(starts, append=len(values)).astype(object))
+
+    @classmethod
+    def of_law(cls, law: Discrete) -> Outcomes:
+        """Return a law on the whole numbers whose probabilities are fractions."""
+        denominator = math.lcm(*(probability.denominator for probability in law.probabilities))
+        ways = [int(probability * denominator) for probability in law.probabilities]
+        return cls(np.array([[int(value)] for value in law.values]), np.array(ways, object))
 
     @staticmethod
     def ignores_weights(term: Term) -> bool:
@@ -92,7 +100,7 @@ def exact_calibration(reference: Scores, ways: ExactValues, observed: Scores, al
         pvalue=pvalue,
         bounds=(math.nextafter(pvalue, 0), pvalue),
         method="exact",
-        basis="a count of all the graphs that the null allows",
+        basis="a sum over all the graphs that the null allows",
         accepted_scores=partial(_accepted_scores, reference, ways, alternative),
     )
 

@@ -1,7 +1,12 @@
-"""Nulls under which the graphs are independent draws from one model, or their counts from one law."""
+"""Nulls that are a model of the graphs, or a law of their counts.
+
+A model in densities with a number of vertices is for graphs of that size. A model with other terms, or with no size, is
+moved to each graph's own vertices with the same coefficients, as when `fit` is given several graphs.
+"""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -11,6 +16,14 @@ import numpy as np
 
 from ergmlab._base.arrays import ExactValues, Floats
 from ergmlab._base.caching import cached_property
+from ergmlab._base.wording import some
+from ergmlab.inference.testing.independent import IndependentDraws
+from ergmlab.inference.testing.joined import Joined
+from ergmlab.inference.testing.rankings import PILOT_SEED
+from ergmlab.inference.testing.tested_terms import OnVertices
+from ergmlab.models.erdos_renyi import ErdosRenyi
+from ergmlab.models.spaces import SampleSpace
+from ergmlab.terms.vertices import Vertices
 from ergmlab.errors import InputError
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.inference.testing.marginals import Marginal, Source, marginals_of
@@ -18,8 +31,8 @@ from ergmlab.inference.testing.nulls import BoundNull, Null
 from ergmlab.inference.testing.observations import Observations
 from ergmlab.inference.testing.sizes import Sizes, advice_on_sizes, describe_sizes
 from ergmlab.measures.base import Measure
-from ergmlab.measures.discrete import DiscreteMeasure
-from ergmlab.models.ergm import Model
+from ergmlab.measures.discrete import Discrete, DiscreteMeasure
+from ergmlab.models.ergm import ERGM, Model, is_simple
 from ergmlab.sampling.choice import sampler_for
 from ergmlab.sampling.draws import graph_size, sample_statistics
 from ergmlab.terms.term import Term, names_of
@@ -34,10 +47,26 @@ class FixedNull(Null):
     def __str__(self) -> str:
         return str(self.source)
 
-    def given(self, graphs: GraphSample, terms: Sequence[Term]) -> IndependentDraws:
-        if not isinstance(self.source, Measure):
-            _require_model_size(graphs, self.source)
-        return self.without_graphs(len(graphs), terms)
+    def given(self, graphs: GraphSample, terms: Sequence[Term]) -> BoundNull:
+        source = self.source
+        if isinstance(source, Measure):
+            return self.without_graphs(len(graphs), terms)
+        if not _can_be_moved(source):
+            _require_model_size(graphs, source)
+        reads_attributes = any(term.attributes != frozenset() for term in terms)
+        if not reads_attributes and not _can_be_moved(source):
+            return _bound(source, graphs, terms)
+
+        groups: dict[tuple[Model, tuple[Term, ...]], list[int]] = {}
+        for position, graph in enumerate(graphs):
+            model = _moved(source, graph) if isinstance(source, ERGM) and _can_be_moved(source) else source
+            groups.setdefault((model, _on_vertices_of(graph, terms)), []).append(position)
+        parts = [_bound(model, graphs[own], own_terms) for (model, own_terms), own in groups.items()]
+        sizes_differ = (graphs.n_vertices != source.n_vertices).any()
+        if len(parts) == 1 and not sizes_differ:
+            return parts[0]
+        note = f"The model's coefficients are applied to each graph's own vertices ({describe_sizes(graphs)})."
+        return Joined(note, parts, list(map(np.array, groups.values())))
 
     def without_graphs(self, n_graphs: int, terms: Sequence[Term]) -> IndependentDraws:
         if isinstance(self.source, Measure) and len(names_of(terms)) > 1:
@@ -49,85 +78,8 @@ class FixedNull(Null):
     def rule_for_sizes(self, sizes: Sizes) -> Sizes:
         if sizes != "equal" and not isinstance(self.source, Measure):
             raise InputError(f"sizes={sizes!r} does not go with a null model, which fixes the number of vertices")
-        return sizes
-
-
-@dataclass(frozen=True)
-class IndependentDraws(BoundNull):
-    """The statistics of `n_graphs` independent graphs from one source."""
-
-    source: Source
-    terms: tuple[Term, ...]
-    n_graphs: int
-
-    @property
-    def marginals(self) -> list[Marginal]:
-        return marginals_of(self.source, self.terms)
-
-    @property
-    def n_vertices(self) -> int | None:
-        return None if isinstance(self.source, Measure) else self.source.n_vertices
-
-    @property
-    def means(self) -> ExactValues:
-        return np.broadcast_to(np.array(self.h0), (self.n_graphs, len(self.h0)))
-
-    @cached_property
-    def h0(self) -> list[Fraction]:
-        return [marginal.mean for marginal in self.marginals]
-
-    @cached_property
-    def shifts(self) -> None:
-        return None
-
-    def draw(self, size: int, rng: np.random.Generator) -> ExactValues:
-        if isinstance(self.source, Measure):
-            values = self.source.sample(size * self.n_graphs, rng)
-        else:
-            values = sample_statistics(self.source, size * self.n_graphs, self.terms, rng)
-        return values.reshape(size, self.n_graphs, -1)
-
-    def exact_law(self, *, required: bool = False) -> DiscreteMeasure | None:
-        first, *others = self.marginals
-        return first.exact_law() if not others and (required or first.exact_is_cheap) else None
-
-    def pilot(self) -> ExactValues:
-        return _shared_pilot(self)
-
-    def checked(self, data: Observations) -> Observations:
-        pairs = zip(self.marginals, data.columns, strict=True)
-        return replace(data, columns=tuple(marginal.checked(column) for marginal, column in pairs))
-
-    @property
-    def work(self) -> float:
-        return self.n_graphs * (1 if isinstance(self.source, Measure) else graph_size(self.source))
-
-    @property
-    def exact_h0(self) -> list[Fraction | None]:
-        return [None if marginal.is_estimated else marginal.mean for marginal in self.marginals]
-
-    @property
-    def mean_stderr(self) -> Floats:
-        return np.array([marginal.mean_stderr for marginal in self.marginals])
-
-    @property
-    def basis(self) -> str:
-        if isinstance(self.source, Measure) or sampler_for(self.source).method != "gibbs":
-            return f"independent samples drawn from {self.source}; the level is exact"
-        return f"thinned Markov chains for {self.source}; the level is right as far as they mix"
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        estimates = tuple(note for marginal in self.marginals for note in marginal.notes)
-        return (*self.sampling_notes, *estimates) if estimates else ()
-
-    @property
-    def sampling_notes(self) -> tuple[str, ...]:
-        return () if isinstance(self.source, Measure) else sampler_for(self.source).notes
-
-
-_shared_pilot = lru_cache(maxsize=8)(BoundNull.pilot)
-"""The pilot does not depend on the data, so test after test against one null draws it once."""
+        is_movable = not isinstance(self.source, Measure) and _can_be_moved(self.source)
+        return "ignore" if is_movable else sizes
 
 
 def _require_model_size(graphs: GraphSample, model: Model) -> None:
@@ -143,3 +95,93 @@ def _require_model_size(graphs: GraphSample, model: Model) -> None:
     raise InputError(
         f"the null {model} is for graphs of {n} vertices, but these have {describe_sizes(graphs)}; {way_out}"
     )
+
+
+def _can_be_moved(model: Model) -> bool:
+    if isinstance(model, ErdosRenyi):
+        return False
+    return model.n_vertices is None or model.space is not None or any(isinstance(key, Term) for key, _ in model.terms)
+
+
+def _moved(model: ERGM, graph: GraphSample) -> ERGM:
+    """Return the model on the vertices of one graph. A graph without the attributes that it reads must have its size."""
+    wanted = _attributes_of(model.statistics)
+    vertices = Vertices.of(graph, only=wanted)
+    if lacking := _lacking_attributes(model, graph):
+        if vertices.n != model.n_vertices:
+            raise InputError(
+                f"the null is for {model.n_vertices} vertices; to move it to graph {graph.names[0]}, which has "
+                f"{vertices.n}, give that graph the attributes {some(sorted(lacking))}"
+            )
+        return model
+    return ERGM(model.terms, base=model.base, vertices=vertices, space=model.space and _moved_space(model.space, graph))
+
+
+def _lacking_attributes(model: Model, graph: GraphSample) -> set[str]:
+    if isinstance(model, ErdosRenyi) or model.vertices is None:
+        return set()
+    held = {*model.vertices.data, *model.vertices.graph_data}
+    wanted = _attributes_of(model.statistics)
+    return (held if wanted is None else held & wanted) - {*graph.vertex_data[0], *graph.graph_data[0]}
+
+
+def _attributes_of(terms: Sequence[Term]) -> frozenset[str] | None:
+    """Return the attributes that the terms read, or None if they may read any."""
+    read = [term.attributes for term in terms]
+    return None if None in read else frozenset().union(*filter(None, read))
+
+
+def _moved_space(space: SampleSpace, graph: GraphSample) -> SampleSpace:
+    """Return the space that keeps of this graph what the model's keeps of its own.
+
+    Its start is built from what it keeps, so that the estimate of a mean cannot favour the data.
+    """
+    own = SampleSpace.around(graph)
+    if own.n == space.n and replace(space, start=own.start).signature == space.signature:
+        return space
+    if not space.has_all_pairs_free:
+        raise InputError(
+            f"graph {graph.names[0]} is not among those that the null's constraint allows; if each graph has its own "
+            "modes or blocks, test each against a model that is built with like= that graph"
+        )
+    if space.keeps == "degrees":
+        from ergmlab.sampling.rewiring import graph_with_degrees
+
+        low, high = np.sort(graph_with_degrees(own.degrees).astype(np.int64), axis=1).T
+    else:
+        # Number the pairs (0, 1), (0, 2), (1, 2), (0, 3) and so on, and take some at random.
+        pairs = np.random.default_rng(PILOT_SEED).choice(math.comb(own.n, 2), len(own.start), replace=False)
+        firsts = np.cumsum(np.arange(own.n))
+        high = np.searchsorted(firsts, pairs, side="right")
+        low = pairs - firsts[high - 1]
+    return replace(own, start=np.sort(low * own.n + high), keeps=space.keeps)
+
+
+def _on_vertices_of(graph: GraphSample, terms: Sequence[Term]) -> tuple[Term, ...]:
+    """Give the tested terms the graph's attributes, which the model's draws need not carry."""
+    return tuple(
+        term if term.attributes == frozenset() else OnVertices(term, Vertices.of(graph, only=term.attributes))
+        for term in terms
+    )
+
+
+def _bound(model: Model, graphs: GraphSample, terms: Sequence[Term]) -> IndependentDraws:
+    """Let chains start from the graphs, unless these lack the attributes or the weights that the model's graphs have."""
+    if isinstance(model, ErdosRenyi) or _lacking_attributes(model, graphs) or not _has_weights_of(model.measure, graphs):
+        return IndependentDraws(model, tuple(terms), len(graphs))
+    from ergmlab.inference.testing.model_chains import ERGM, Model, is_simpleOnGraphs
+
+    return ModelOnGraphs(model, tuple(terms), len(graphs), graphs)
+
+
+def _has_weights_of(measure: Measure, graphs: GraphSample) -> bool:
+    """Tell whether a base can give the graphs' weights. Graphs without any may be only the edges of weighted ones."""
+    if is_simple(measure) or graphs.edges.weights is None:
+        return is_simple(measure)
+    has_gaps = len(graphs.edges.weights) < (graphs.n_vertices * (graphs.n_vertices - 1) // 2).sum()
+    values = np.unique(np.append(graphs.edges.weights, [0.0] * int(has_gaps)))
+    if isinstance(measure, Discrete):
+        return bool(np.isin(values, np.array(measure.values, float)).all())
+    lowest, highest = map(float, measure.support)
+    suits_kind = (values % 1 == 0).all() if isinstance(measure, DiscreteMeasure) else not has_gaps
+    return bool(suits_kind and lowest <= values[0] and values[-1] <= highest)

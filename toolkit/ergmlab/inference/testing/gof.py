@@ -181,7 +181,7 @@ def fit_to_null(
     if isinstance(hypothesis, Null):
         rule = hypothesis.rule_for_sizes(sizes)
         if isinstance(sample, GraphSample):
-            bound = hypothesis.given(sample, terms)
+            bound = hypothesis.given(sample, terms).for_one_test(generator)
         else:
             bound = hypothesis.without_graphs(len(sample), terms)
         measured = bound.checked(observe([sample], terms, rule)[0])

@@ -69,6 +69,10 @@ class BoundNull(ABC):
     def draw(self, size: int, rng: np.random.Generator) -> ExactValues:
         """Return tables that are exchangeable with the data's, as an array [size, graphs, statistics]."""
 
+    def for_one_test(self, rng: np.random.Generator) -> BoundNull:
+        """Return the law that one test draws from. It may be conditional on something random that is drawn here."""
+        return self
+
     def chain(self, rng: np.random.Generator, *, backward: bool) -> Draw:
         """Start a run from the data, in either direction of time. Independent draws are the simplest such run."""
         return partial(self.draw, rng=rng)

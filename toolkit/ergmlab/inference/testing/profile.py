@@ -14,7 +14,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from ergmlab._base.arguments import Seed, to_choice, to_integer
+from ergmlab._base.arguments import Seed, to_integer
 from ergmlab._base.arrays import ExactValues, Floats, Integers
 from ergmlab._base.resources import require_memory
 from ergmlab._base.result import Result
@@ -188,8 +188,9 @@ def motif_profile(
     >>> [motif for motif, z, p in zip(profile.motifs, profile.z_scores, profile.pvalues) if z > 0 and p <= 0.05]
     ['paw', 'K4']
     """
-    motifs = connected_motifs(to_choice(to_integer(size, "size"), "size", PROFILE_SIZES))
-    induced = bool(to_choice(induced, "induced", (False, True)))
+    if to_integer(size, "size") not in PROFILE_SIZES:
+        raise InputError(f"size must be 3, 4 or 5 vertices, got {size}; test larger motifs with gof_test")
+    motifs = connected_motifs(to_integer(size, "size"))
     if induced and weighted:
         raise InputError("a weighted density has no induced form; leave out one of the two")
     if not isinstance(null, Null | Model):
@@ -204,7 +205,7 @@ def motif_profile(
     terms = chosen_terms(None, motifs, weighted=weighted)
     hypothesis = as_null(null, terms)
     assert isinstance(hypothesis, Null)
-    bound = hypothesis.given(sample, terms)
+    bound = hypothesis.given(sample, terms).for_one_test(generator)
     n_resamples = resample_count(n_resamples, bound.work)
     data = bound.checked(observe([sample], terms, "ignore")[0])
     conversion = _induced_from_copies(motifs) if induced else np.eye(len(motifs), dtype=np.int64)
@@ -240,7 +241,7 @@ def motif_profile(
         unadjusted_pvalues=unadjusted,
         pvalue=float(pvalues.min()),
         null=str(hypothesis),
-        induced=induced,
+        induced=bool(induced),
         weighted=bool(weighted),
         n_samples=len(sample),
         n_resamples=n_resamples,

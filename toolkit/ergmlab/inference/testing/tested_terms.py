@@ -1,4 +1,4 @@
-"""The weighted density as a term that a test can measure, and the values of any terms in a null's draws."""
+"""The terms that only tests measure, and the values of any terms in a null's draws."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from ergmlab.graphs.densities.density import density
 from ergmlab.graphs.motifs import Motif
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.sampling.batches import Batch
+from ergmlab.terms.change import ChangeTables
 from ergmlab.terms.count import Count, CountSum
 from ergmlab.terms.density import Density
 from ergmlab.terms.term import Drawn, Term
@@ -38,6 +39,29 @@ class WeightedDensity(Density):
 
     def _scale(self, vertices: Vertices) -> float:
         return float(vertices.n) ** -self.motif.n_vertices
+
+
+@dataclass(frozen=True)
+class OnVertices(Term):
+    """A term that reads its attributes from `vertices`, whatever the graphs carry."""
+
+    term: Term
+    vertices: Vertices
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.term.names
+
+    @property
+    def is_exchangeable(self) -> bool:
+        return self.term.is_exchangeable
+
+    def values(self, graphs: GraphSample) -> ExactValues:
+        vertex_data, graph_data = ([data] * len(graphs) for data in (self.vertices.data, self.vertices.graph_data))
+        return self.term.values(GraphSample.from_edges(graphs.edges, vertex_data=vertex_data, graph_data=graph_data))
+
+    def change(self, vertices: Vertices) -> ChangeTables:
+        return self.term.change(self.vertices)
 
 
 def values_in(graphs: Batch | GraphSample, terms: Sequence[Term]) -> ExactValues:

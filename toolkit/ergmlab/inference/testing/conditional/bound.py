@@ -54,6 +54,9 @@ class PerGraph(BoundNull):
         self._names = names_of(terms)
         self._listed: dict[tuple[int, bool], Outcomes | None] = {}
 
+    def for_one_test(self, rng: np.random.Generator) -> PerGraph:
+        return PerGraph(self._name, self._graphs, [law.for_one_test(rng) for law in self._laws], self._terms)
+
     def draw(self, size: int, rng: np.random.Generator) -> ExactValues:
         return self.replicates(size, rng)(size)
 
@@ -207,11 +210,7 @@ class PerGraph(BoundNull):
 
     @property
     def basis(self) -> str:
-        if self.is_chain:
-            return "reversible Markov chains run out from each graph; the level is exact however well they mix"
-        if self._laws[0].calls_user:
-            return "independent draws from your function; the level is exact if the null makes each graph such a draw"
-        return "independent draws for each graph; the level is exact"
+        return self._laws[0].basis
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -41,6 +41,7 @@ class DegreeLaw(GraphLaw):
     """`n_sweeps` is the spacing of the draws, if the user has set it."""
 
     is_chain = True
+    basis = "reversible Markov chains run out from each graph; the level is exact however well they mix"
 
     def __init__(self, graph: GraphSample, n_sweeps: int | None, *, with_weights: bool) -> None:
         super().__init__(graph, with_weights=with_weights)

@@ -18,6 +18,7 @@ Generate: TypeAlias = Callable[[GraphSample, np.random.Generator], GraphsLike]
 
 class GeneratedLaw(GraphLaw):
     calls_user = True
+    basis = "independent draws from your function; the level is exact if the null makes each graph such a draw"
 
     def __init__(self, graph: GraphSample, generate: Generate) -> None:
         super().__init__(graph)
@@ -31,11 +32,13 @@ class GeneratedLaw(GraphLaw):
         return self._draw
 
     def _draw(self, size: int, job: Job) -> GraphSample:
-        drawn = GraphSample([self._one_graph(job.rng) for _ in range(size)])
+        return self._with_attributes(GraphSample([self._one_graph(job.rng) for _ in range(size)]))
+
+    def _with_attributes(self, drawn: GraphSample) -> GraphSample:
         if not self.vertices.has_attributes:
             return drawn
         data = [{**self._inherited(labels), **own} for labels, own in zip(drawn.labels, drawn.vertex_data, strict=True)]
-        return GraphSample.from_edges(drawn.edges, vertex_data=data, graph_data=self.graph.graph_data * size)
+        return GraphSample.from_edges(drawn.edges, vertex_data=data, graph_data=self.graph.graph_data * len(drawn))
 
     def _one_graph(self, rng: np.random.Generator) -> GraphSample:
         """Convert each draw at once, as the function may go on to change the object that it returned."""
@@ -58,3 +61,16 @@ class GeneratedLaw(GraphLaw):
         else:
             return {}
         return {name: values[order] for name, values in self.vertices.data.items()}
+
+
+class GeneratedChainLaw(GeneratedLaw):
+    """The function takes some steps of a reversible chain.
+
+    A test takes those steps once from the data, to a hub, and makes every replicate from the hub. The data are then one
+    more such replicate (Besag and Clifford's parallel test).
+    """
+
+    basis = "your Markov chain, run out from each graph; if it is reversible, the level is exact however well it mixes"
+
+    def for_one_test(self, rng: np.random.Generator) -> GraphLaw:
+        return GeneratedChainLaw(self._with_attributes(self._one_graph(rng)), self._generate)

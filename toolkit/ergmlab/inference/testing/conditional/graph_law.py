@@ -40,10 +40,13 @@ class GraphLaw(ABC):
         Whether `stream` is a reversible Markov chain that starts from the graph. Otherwise its draws are independent.
     calls_user : bool
         Whether `stream` runs the user's code, which must then stay on the user's thread.
+    basis : str
+        What a Monte Carlo p-value rests on.
     """
 
     is_chain = False
     calls_user = False
+    basis = "independent draws for each graph; the level is exact"
 
     def __init__(self, graph: GraphSample, *, with_weights: bool = True) -> None:
         self.graph = graph
@@ -63,6 +66,10 @@ class GraphLaw(ABC):
     @abstractmethod
     def stream(self) -> Stream:
         """Start a new run of draws."""
+
+    def for_one_test(self, rng: np.random.Generator) -> GraphLaw:
+        """See `BoundNull.for_one_test`."""
+        return self
 
     def separate_stream(self, job: Job) -> Stream:
         """Start a run that knows only what the null keeps."""

@@ -16,7 +16,7 @@ from ergmlab.graphs.sample import GraphSample
 from ergmlab.inference.testing.conditional.blocks import BlockLaw
 from ergmlab.inference.testing.conditional.bound import PerGraph
 from ergmlab.inference.testing.conditional.degrees import DegreeLaw
-from ergmlab.inference.testing.conditional.generated import Generate, GeneratedLaw
+from ergmlab.inference.testing.conditional.generated import Generate, GeneratedChainLaw, GeneratedLaw
 from ergmlab.inference.testing.conditional.graph_law import GraphLaw
 from ergmlab.inference.testing.conditional.weights import WeightLaw
 from ergmlab.inference.testing.enumerated import Outcomes
@@ -218,6 +218,10 @@ class Simulated(ConditionalNull):
         ``draw(graph, rng)`` returns one graph, with or without weights, in any form that `GraphSample` takes. `graph`
         is a `GraphSample` of one observed graph, and `rng` is a `numpy.random.Generator`, from which all the randomness
         should come. A draw on the observed vertices inherits their attributes.
+    is_chain : bool, default False
+        Set this if `draw` takes steps of a reversible Markov chain from the graph, as when it swaps edges. The test
+        then calls it once on the data, and makes every replicate from that result, which keeps the level exact however
+        little the chain moves. The null mean is then that of those replicates.
 
     See Also
     --------
@@ -233,6 +237,8 @@ class Simulated(ConditionalNull):
     """
 
     draw: Generate
+    _: KW_ONLY
+    is_chain: bool = False
 
     def __post_init__(self) -> None:
         if not callable(self.draw):
@@ -242,4 +248,4 @@ class Simulated(ConditionalNull):
         return f"Simulated({getattr(self.draw, '__name__', type(self.draw).__name__)})"
 
     def law_of(self, graph: GraphSample, *, with_weights: bool = True) -> GraphLaw:
-        return GeneratedLaw(graph, self.draw)
+        return (GeneratedChainLaw if self.is_chain else GeneratedLaw)(graph, self.draw)
