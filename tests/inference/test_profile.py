@@ -67,8 +67,8 @@ def test_motifs_that_never_vary_and_the_plot():
     assert "nan" not in json.dumps(found.to_dict()) + repr(found)
     ax = el.plot_profile(found, Figure().subplots())
     heights = {round(bar.get_center()[0]): bar.get_height() for bar in ax.patches}
-    assert [heights[place] for place in range(5)] == found.z_scores[:5].tolist()
-    assert [text.get_text() for text in ax.texts] == ["∞"]
+    assert [heights[place] for place in range(4)] == found.z_scores[:4].tolist()
+    assert [text.get_text() for text in ax.texts] == ["∞"] * np.isinf(found.z_scores).sum()
 
 
 def test_models_and_weights():

@@ -9,33 +9,26 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from fractions import Fraction
-from functools import lru_cache
 
 import numpy as np
 
-from ergmlab._base.arrays import ExactValues, Floats
-from ergmlab._base.caching import cached_property
 from ergmlab._base.wording import some
-from ergmlab.inference.testing.independent import IndependentDraws
-from ergmlab.inference.testing.joined import Joined
-from ergmlab.inference.testing.rankings import PILOT_SEED
-from ergmlab.inference.testing.tested_terms import OnVertices
-from ergmlab.models.erdos_renyi import ErdosRenyi
-from ergmlab.models.spaces import SampleSpace
-from ergmlab.terms.vertices import Vertices
 from ergmlab.errors import InputError
 from ergmlab.graphs.sample import GraphSample
-from ergmlab.inference.testing.marginals import Marginal, Source, marginals_of
+from ergmlab.inference.testing.independent import IndependentDraws
+from ergmlab.inference.testing.joined import Joined
+from ergmlab.inference.testing.marginals import Source
 from ergmlab.inference.testing.nulls import BoundNull, Null
-from ergmlab.inference.testing.observations import Observations
+from ergmlab.inference.testing.rankings import PILOT_SEED
 from ergmlab.inference.testing.sizes import Sizes, advice_on_sizes, describe_sizes
+from ergmlab.inference.testing.tested_terms import OnVertices
 from ergmlab.measures.base import Measure
 from ergmlab.measures.discrete import Discrete, DiscreteMeasure
+from ergmlab.models.erdos_renyi import ErdosRenyi
 from ergmlab.models.ergm import ERGM, Model, is_simple
-from ergmlab.sampling.choice import sampler_for
-from ergmlab.sampling.draws import graph_size, sample_statistics
+from ergmlab.models.spaces import SampleSpace
 from ergmlab.terms.term import Term, names_of
+from ergmlab.terms.vertices import Vertices
 
 
 @dataclass(frozen=True)
@@ -104,7 +97,7 @@ def _can_be_moved(model: Model) -> bool:
 
 
 def _moved(model: ERGM, graph: GraphSample) -> ERGM:
-    """Return the model on the vertices of one graph. A graph without the attributes that it reads must have its size."""
+    """Return the model on the vertices of one graph. A graph that lacks its attributes must have its size."""
     wanted = _attributes_of(model.statistics)
     vertices = Vertices.of(graph, only=wanted)
     if lacking := _lacking_attributes(model, graph):
@@ -166,10 +159,14 @@ def _on_vertices_of(graph: GraphSample, terms: Sequence[Term]) -> tuple[Term, ..
 
 
 def _bound(model: Model, graphs: GraphSample, terms: Sequence[Term]) -> IndependentDraws:
-    """Let chains start from the graphs, unless these lack the attributes or the weights that the model's graphs have."""
-    if isinstance(model, ErdosRenyi) or _lacking_attributes(model, graphs) or not _has_weights_of(model.measure, graphs):
+    """Let chains start from the graphs, unless these lack the attributes or the weights of the model's graphs."""
+    if (
+        isinstance(model, ErdosRenyi)
+        or _lacking_attributes(model, graphs)
+        or not _has_weights_of(model.measure, graphs)
+    ):
         return IndependentDraws(model, tuple(terms), len(graphs))
-    from ergmlab.inference.testing.model_chains import ERGM, Model, is_simpleOnGraphs
+    from ergmlab.inference.testing.model_chains import ModelOnGraphs
 
     return ModelOnGraphs(model, tuple(terms), len(graphs), graphs)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
@@ -11,18 +10,14 @@ import numpy as np
 
 from ergmlab._base.arrays import ExactValues, Floats
 from ergmlab._base.caching import cached_property
-from ergmlab.errors import InputError
-from ergmlab.graphs.sample import GraphSample
 from ergmlab.inference.testing.marginals import Marginal, Source, marginals_of
-from ergmlab.inference.testing.nulls import BoundNull, Null
+from ergmlab.inference.testing.nulls import BoundNull
 from ergmlab.inference.testing.observations import Observations
-from ergmlab.inference.testing.sizes import Sizes, advice_on_sizes, describe_sizes
 from ergmlab.measures.base import Measure
 from ergmlab.measures.discrete import DiscreteMeasure
-from ergmlab.models.ergm import Model
 from ergmlab.sampling.choice import sampler_for
 from ergmlab.sampling.draws import graph_size, sample_statistics
-from ergmlab.terms.term import Term, names_of
+from ergmlab.terms.term import Term
 
 
 @dataclass(frozen=True)
@@ -101,5 +96,3 @@ class IndependentDraws(BoundNull):
 
 _shared_pilot = lru_cache(maxsize=8)(BoundNull.pilot)
 """The pilot does not depend on the data, so test after test against one null draws it once."""
-
-

@@ -92,7 +92,10 @@ class Joined(BoundNull):
         if not self.mean_stderr.any():
             return (self.note,)
         errors = ", ".join(f"{error:.2g}" for error in self.mean_stderr)
-        return (*self.sampling_notes, f"The null means are simulated, with standard errors {errors}, which do not affect the level.")
+        return (
+            *self.sampling_notes,
+            f"The null means are simulated, with standard errors {errors}, which do not affect the level.",
+        )
 
     @property
     def sampling_notes(self) -> tuple[str, ...]:

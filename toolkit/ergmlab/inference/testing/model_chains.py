@@ -171,9 +171,9 @@ class AroundHubs(BoundNull):
     @property
     def sampling_notes(self) -> tuple[str, ...]:
         return (
-            f"Chains for {self._model.source} do not mix, so its own means are unknown. The null means here are those of "
-            "graphs that short chains reach from the data. A small p-value still speaks against the model; a large one "
-            "says only that the data fit the part of it that is near them.",
+            f"Chains for {self._model.source} do not mix, so its own means are unknown. The null means here are "
+            "those of graphs that short chains reach from the data. A small p-value still speaks against the model; "
+            "a large one says only that the data fit the part of it that is near them.",
         )
 
 

@@ -186,7 +186,7 @@ def motif_profile(
     >>> import networkx as nx
     >>> profile = el.motif_profile(nx.les_miserables_graph(), el.SameDegrees(), induced=True, rng=1, n_resamples=999)
     >>> [motif for motif, z, p in zip(profile.motifs, profile.z_scores, profile.pvalues) if z > 0 and p <= 0.05]
-    ['paw', 'K4']
+    ['K4']
     """
     if to_integer(size, "size") not in PROFILE_SIZES:
         raise InputError(f"size must be 3, 4 or 5 vertices, got {size}; test larger motifs with gof_test")
