@@ -8,13 +8,12 @@ number of trials at which its autocorrelation equals that of ergmlab's default. 
 triangle counts are printed as a check. Times are processor times, and ergmlab's include the tuning of its chain.
 """
 
+import timing  # noqa: F401  # isort: skip
+
 import math
-import os
 import random
 import sys
 import time
-
-os.environ["ERGMLAB_THREADS"] = "1"
 
 import igraph
 import networkx as nx
@@ -114,7 +113,7 @@ def main(seconds):
             bound = el.SameDegrees().given(sample, chosen_terms("triangle", None))
             triangles[:] = bound.draw(size, np.random.default_rng(1)).ravel()
 
-        ours = own_time(draw, min(max(10 * len(transitivities), 99), 9999))
+        ours = own_time(draw, min(max(20 * len(transitivities), 199), 9999))
         checks = f"{lag_one(transitivities):.2f}, {lag_one(triangles):.2f}"
         print(f"{name:24}{correlation:8.2f}{1e6 * theirs:10.1f}{1e6 * ours:10.1f}{theirs / ours:7.1f}   {checks}")
 

@@ -3,7 +3,7 @@
 With the edges in each block fixed, draws are exact and independent. With the degrees fixed they come from a Markov
 chain whose moves are as likely as their opposites, so that it is reversible and all the graphs are equally likely.
 
-- A sparse graph swaps edges: a-b and c-d become c-b and a-d, unless that would make a loop or a double edge.
+- A sparse graph swaps edges: a-b and c-d become a-d and c-b, unless that would make a loop or a double edge.
 - A dense graph, in which most swaps would fail, trades neighbours (the curveball algorithm). A round pairs off the
   vertices at random, and each pair deals out anew the neighbours that just one of them has. A round is reversible
   because its trades are, and their order is as likely as the opposite one.
@@ -46,8 +46,10 @@ def draw_in_blocks(classes: Integers, n_pairs: Integers, n_edges: Integers, size
         blocks = np.column_stack([starts[a], sizes[a], starts[b], sizes[b], n_edges[a, b]])
         members = np.argsort(classes, kind="stable").astype(np.int32)
         ends = np.empty(2 * m, np.int32)
-        kernels.scatter_edges(members, blocks, ends, _edge_set(m), counter, *_room_to_sort(n, m), low, high)
-    return table_of_rows(n, low, high)
+        edge_set = np.empty(1 << (4 * m).bit_length(), np.uint64)  # at most a quarter full, so that few keys collide
+        room_to_sort = np.empty(m, np.uint64), np.empty((2, n), np.int32)
+        kernels.scatter_edges(members, blocks, ends, edge_set, counter, *room_to_sort, low, high)
+    return _table(n, low, high)
 
 
 class DegreeChain(ABC):
@@ -77,19 +79,25 @@ class Swaps(DegreeChain):
 
     def __init__(self, vertices: Vertices, ends: Ends) -> None:
         self._vertices = vertices
-        self._ends = ends.astype(np.int32).ravel()
-        self._edge_set = _edge_set(len(ends))
-        kernels.fill_edge_set(self._ends, self._edge_set)
+        halves = ends.ravel()  # the places 2k and 2k + 1 hold edge k
+        order = np.argsort(halves, kind="stable")
+        stub_at = np.empty(len(order), np.uint32)
+        stub_at[order] = np.arange(len(order))
+        self._stubs = kernels.Stubs(
+            starts=offsets_of(np.bincount(halves, minlength=vertices.n)).astype(np.uint32),
+            owners=halves[order].astype(np.uint32),
+            neighbours=np.pad(halves[order ^ 1].astype(np.uint32), (0, kernels.SCAN_WIDTH)),
+            mates=stub_at[order ^ 1],
+        )
 
     def advance(self, n_records: int, n_sweeps: int, job: Job) -> Batch:
-        n, m = self._vertices.n, len(self._ends) // 2
-        low, high = np.empty((2, n_records, m), np.int32)
+        n, m = self._vertices.n, len(self._stubs.owners) // 2
+        low, high = np.empty((2, n_records * m + 1), np.int32)
         n_swaps = n_sweeps * math.ceil(m / 4)
-        self.n_moved += kernels.swap_edges(
-            self._ends, self._edge_set, n_swaps, job.keys(1)[0], *_room_to_sort(n, m), low, high, job.stop
-        )
+        cursors = np.empty(n + 1, np.uint32)
+        self.n_moved += kernels.swap_edges(self._stubs, n_records, n_swaps, job.keys(1)[0], cursors, low, high, job.stop)
         job.require_running()
-        return EdgeBatch(table_of_rows(n, low, high), self._vertices)
+        return EdgeBatch(_table(n, low[:-1].reshape(n_records, m), high[:-1].reshape(n_records, m)), self._vertices)
 
 
 class Trades(DegreeChain):
@@ -116,35 +124,12 @@ def graph_with_degrees(degrees: Integers) -> Ends:
     """
     order = np.argsort(degrees, kind="stable")
     lacking = degrees[order]
-    neighbours = []
-    for place in range(int(np.searchsorted(lacking, 1)), len(order)):
-        if not (wanted := int(lacking[place])):
-            continue
-        rest = lacking[place + 1 :]
-        # Among those that tie at the cut, take the first ones, so that the list stays sorted.
-        tied = rest[-wanted]
-        first_tied, past_tied = rest.searchsorted([tied, tied + 1]).tolist()
-        last_taken = first_tied + wanted - (len(rest) - past_tied)
-        rest[first_tied:last_taken] -= 1
-        rest[past_tied:] -= 1
-        others = order[place + 1 :]
-        neighbours += [others[first_tied:last_taken], others[past_tied:]]
-    # Each vertex still shows what it lacked when its turn came.
-    seconds = np.concatenate([np.empty(0, np.int64), *neighbours])
-    return np.column_stack([np.repeat(order, lacking), seconds]).astype(np.int32)
+    joined = np.empty(lacking.sum() // 2, np.int64)
+    kernels.join_greedily(lacking, joined)
+    return np.column_stack([np.repeat(order, lacking), order[joined]]).astype(np.int32)
 
 
-def _edge_set(n_edges: int) -> NDArray[np.uint64]:
-    """Return an empty hash set. In an emptier one, fewer keys collide; but a small one stays in the cache."""
-    slots_per_edge = 16 if n_edges < 1 << 14 else 4
-    return np.zeros(1 << (slots_per_edge * n_edges).bit_length(), np.uint64)
-
-
-def _room_to_sort(n: int, n_edges: int) -> tuple[NDArray[np.uint64], NDArray[np.int32]]:
-    return np.empty(n_edges, np.uint64), np.empty((2, n), np.int32)
-
-
-def table_of_rows(n: int, low: NDArray[np.int32], high: NDArray[np.int32]) -> EdgeTable:
+def _table(n: int, low: NDArray[np.int32], high: NDArray[np.int32]) -> EdgeTable:
     """Return the graphs on n vertices whose sorted edges are the rows of two arrays [graphs, edges]."""
     size, n_edges = low.shape
     return EdgeTable(np.full(size, n), n_edges * np.arange(size + 1), low.ravel(), high.ravel())

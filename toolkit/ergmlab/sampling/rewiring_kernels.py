@@ -1,16 +1,18 @@
 """The compiled loops of `rewiring`. They share one file, since numba's cache misses edits to a function in another.
 
-A sparse graph is held as `ends`, in which the entries 2k and 2k + 1 are the ends of edge k, beside a hash set of its
-edges with linear probing. A dense graph is held as rows of bits. Every kernel takes the `counter` of its random stream.
+A sparse graph is held as `Stubs`, and a dense one as rows of bits. A `counter` is the state of the random stream.
 Unsigned indices spare numba's test for a negative one.
 """
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba import int64, njit, uint64
+from llvmlite import ir
+from numba import int64, njit, types, uint32, uint64
+from numba.extending import intrinsic
+from numpy.typing import NDArray
 
 from ergmlab._base.jit import kernel
 from ergmlab.graphs.counting.bits import is_raised, lowest_bit, popcount
@@ -25,6 +27,23 @@ _WITHIN_WORD = np.uint64(63)
 _VERTEX_BITS = np.uint64(20)  # a graph has fewer than 2^20 vertices
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio, which spreads consecutive keys evenly
 _HALF_WORD = np.uint64(32)
+
+SCAN_WIDTH = 16
+"""The entries of a neighbour list that are compared at once."""
+_WIDTH = np.uint64(SCAN_WIDTH)
+
+
+class Stubs(NamedTuple):
+    """The half-edges of a graph. Vertex v owns the stubs ``starts[v]:starts[v + 1]``.
+
+    A stub and its mate make an edge, and its neighbour is the owner of its mate. `neighbours` has `SCAN_WIDTH` spare
+    entries, so that a scan can run past its end.
+    """
+
+    starts: NDArray[np.uint32]
+    owners: NDArray[np.uint32]
+    neighbours: NDArray[np.uint32]
+    mates: NDArray[np.uint32]
 
 
 @_inline
@@ -46,43 +65,17 @@ def _key(u: Any, v: Any) -> Any:
 
 
 @_inline
-def _home(key: Any, mask: Any) -> Any:
-    return ((key * _GOLDEN) >> _HALF_WORD) & mask
-
-
-@_inline
 def _slot(edge_set: Any, key: Any, mask: Any) -> Any:
-    """Return the slot that holds a key, or else the free one where it belongs."""
-    slot = _home(key, mask)
-    while min(edge_set[slot], edge_set[slot] ^ key) != 0:
+    """Return the slot of a hash set that holds a key, or else the free one where it belongs."""
+    slot = ((key * _GOLDEN) >> _HALF_WORD) & mask
+    while edge_set[slot] != 0 and edge_set[slot] != key:
         slot = (slot + _ONE) & mask
     return slot
 
 
-@_inline
-def _discard(edge_set: Any, key: Any, mask: Any) -> None:
-    """Remove a key, and move back the later ones that the gap would cut off from their home slots."""
-    gap = _slot(edge_set, key, mask)
-    slot = (gap + _ONE) & mask
-    while edge_set[slot] != 0:
-        if (slot - _home(edge_set[slot], mask)) & mask >= (slot - gap) & mask:
-            edge_set[gap] = edge_set[slot]
-            gap = slot
-        slot = (slot + _ONE) & mask
-    edge_set[gap] = 0
-
-
-@_kernel
-def fill_edge_set(ends: Any, edge_set: Any) -> None:
-    mask = uint64(len(edge_set) - 1)
-    for edge in range(len(ends) // 2):
-        key = _key(ends[2 * edge], ends[2 * edge + 1])
-        edge_set[_slot(edge_set, key, mask)] = key
-
-
 @_kernel
 def _sort_edges(ends: Any, scratch: Any, cursors: Any, low: Any, high: Any) -> None:
-    """Write the edges in the order of an `EdgeTable`, by a counting sort on the higher end and then on the lower."""
+    """Sort the edges (ends[2k], ends[2k + 1]) as an `EdgeTable` wants, by counting sorts on each end in turn."""
     by_low, by_high = cursors[0], cursors[1]
     for vertex in range(len(by_low)):
         by_low[vertex] = by_high[vertex] = 0
@@ -105,35 +98,86 @@ def _sort_edges(ends: Any, scratch: Any, cursors: Any, low: Any, high: Any) -> N
         by_low[lower] += 1
 
 
+@intrinsic
+def _matches(_typing: Any, array: Any, start: Any, value: Any) -> Any:
+    """Return a bit for each of the `SCAN_WIDTH` 32-bit entries from `start` on, which is set if it equals `value`."""
+
+    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(32), SCAN_WIDTH)
+        first = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
+        entries = builder.load(builder.bitcast(first, vector.as_pointer()), align=4)
+        alone = builder.insert_element(vector(None), args[2], ir.IntType(32)(0))
+        are_equal = builder.icmp_unsigned("==", entries, builder.shuffle_vector(alone, alone, vector(None)))
+        return builder.zext(builder.bitcast(are_equal, ir.IntType(SCAN_WIDTH)), ir.IntType(64))
+
+    return types.uint64(array, types.uint64, types.uint32), emit
+
+
+@_inline
+def _are_adjacent(starts: Any, neighbours: Any, u: Any, v: Any) -> Any:
+    """Look in the shorter of the two lists. A branch to choose it would be a coin toss."""
+    exchange = (u ^ v) * uint64(starts[v + _ONE] - starts[v] < starts[u + _ONE] - starts[u])
+    owner, sought = u ^ exchange, uint32(v ^ exchange)
+    start, left = uint64(starts[owner]), uint64(starts[owner + _ONE] - starts[owner])
+    found = uint64(0)
+    while left > _WIDTH:
+        found |= _matches(neighbours, start, sought)
+        start += _WIDTH
+        left -= _WIDTH
+    return (found | (_matches(neighbours, start, sought) & ((_ONE << left) - _ONE))) != 0
+
+
+@_kernel
+def _list_edges(stubs: Any, cursors: Any, low: Any, high: Any) -> None:
+    """Write the edges in the order of an `EdgeTable`.
+
+    The stubs come in the order of their owners, so each, entered under its lower neighbour, arrives in order. To avoid
+    a branch, a stub that leads upward is written to a spare last place.
+    """
+    owners, neighbours = stubs.owners, stubs.neighbours
+    for vertex in range(len(cursors)):
+        cursors[vertex] = 0
+    for stub in range(len(owners)):
+        cursors[neighbours[stub] + _ONE] += neighbours[stub] < owners[stub]
+    for vertex in range(1, len(cursors)):
+        cursors[vertex] += cursors[vertex - 1]
+    spare = uint64(len(owners) // 2)
+    for stub in range(len(owners)):
+        owner, neighbour = owners[stub], neighbours[stub]
+        leads_down = uint64(neighbour < owner)
+        place = spare + (cursors[neighbour] - spare) * leads_down
+        low[place] = neighbour
+        high[place] = owner
+        cursors[neighbour] += leads_down
+
+
 @_kernel
 def swap_edges(
-    ends: Any, edge_set: Any, n_swaps: int, counter: Any, scratch: Any, cursors: Any, low: Any, high: Any, stop: Any
+    stubs: Any, n_records: int, n_swaps: int, counter: Any, cursors: Any, low: Any, high: Any, stop: Any
 ) -> int:
-    """Fill each row of `low` and `high` with the graph after `n_swaps` more tries. Return the number of edges moved."""
-    mask = uint64(len(edge_set) - 1)
+    """List the edges after every `n_swaps` tries, end to end with one spare place. Return the number of edges moved."""
+    starts, owners, neighbours, mates = stubs
     moved = 0
-    for record in range(len(low)):
+    for record in range(n_records):
         for _ in range(n_swaps):
             if is_raised(stop):
                 return moved
-            first = _below(counter + STEP, len(ends))
+            first = _below(counter + STEP, len(owners))
             counter += STEP + STEP
-            second = _below(counter, len(ends))
-            # The edges a-b and c-d would become c-b and a-d.
-            a, b, c, d = ends[first], ends[first ^ _ONE], ends[second], ends[second ^ _ONE]
-            if c == b or a == d:
+            second = _below(counter, len(owners))
+            # The edges a-b and c-d would become a-d and c-b.
+            a, b = uint64(owners[first]), uint64(neighbours[first])
+            c, d = uint64(owners[second]), uint64(neighbours[second])
+            if a == d or c == b or _are_adjacent(starts, neighbours, a, d) or _are_adjacent(starts, neighbours, c, b):
                 continue
-            slot = _slot(edge_set, _key(c, b), mask)
-            if edge_set[slot] != 0 or edge_set[_slot(edge_set, _key(a, d), mask)] != 0:
-                continue
-            edge_set[slot] = _key(c, b)
-            edge_set[_slot(edge_set, _key(a, d), mask)] = _key(a, d)
-            _discard(edge_set, _key(a, b), mask)
-            _discard(edge_set, _key(c, d), mask)
-            ends[first] = c
-            ends[second] = a
+            at_b, at_d = mates[first], mates[second]
+            neighbours[first], mates[first] = d, at_d
+            neighbours[at_d], mates[at_d] = a, first
+            neighbours[second], mates[second] = b, at_b
+            neighbours[at_b], mates[at_b] = c, second
             moved += 2
-        _sort_edges(ends, scratch, cursors, low[record], high[record])
+        filled = record * (len(owners) // 2)
+        _list_edges(stubs, cursors, low[filled:], high[filled:])
     return moved
 
 
@@ -247,3 +291,26 @@ def scatter_edges(
                     ends[filled + 1] = v
                     filled += 2
         _sort_edges(ends, scratch, cursors, low[record], high[record])
+
+
+@kernel()
+def join_greedily(lacking: Any, joined: Any) -> None:
+    """Join each vertex in turn to the later ones that lack the most edges, and list those in `joined`.
+
+    `lacking` starts as the sorted degrees. It ends as the number of later vertices that each was joined to.
+    """
+    filled = 0
+    for vertex in range(len(lacking)):
+        wanted = lacking[vertex]
+        if wanted == 0:
+            continue
+        rest = lacking[vertex + 1 :]
+        # Among those that tie at the cut, take the first ones, so that the list stays sorted.
+        tied = rest[len(rest) - wanted]
+        first_tied, past_tied = np.searchsorted(rest, tied), np.searchsorted(rest, tied + 1)
+        n_higher = len(rest) - past_tied
+        for taken in range(wanted):
+            other = past_tied + taken if taken < n_higher else first_tied + taken - n_higher
+            rest[other] -= 1
+            joined[filled + taken] = vertex + 1 + other
+        filled += wanted

@@ -51,7 +51,7 @@ class Steps:
     def states_of(self, graphs: GraphSample) -> States:
         dynamics = self.target.dynamics
         require_memory(4 * len(graphs) * dynamics.state_bytes, "a chain for each graph", "test fewer graphs at once")
-        return np.concatenate([dynamics.states(graph.to_numpy()) for graph in graphs])
+        return dynamics.states_of(graphs)
 
     def advance(self, states: States, n_records: int, job: Job, *, backward: bool) -> States:
         """Move the states on in place, and return copies [states, n_records] taken after each run."""

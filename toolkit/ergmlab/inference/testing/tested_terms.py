@@ -10,7 +10,7 @@ import numpy as np
 
 from ergmlab._base.arrays import ExactValues, Floats
 from ergmlab.graphs.densities.density import density
-from ergmlab.graphs.motifs import Motif
+from ergmlab.graphs.motifs import Motif, as_motif
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.sampling.batches import Batch
 from ergmlab.terms.change import ChangeTables
@@ -18,6 +18,9 @@ from ergmlab.terms.count import Count, CountSum
 from ergmlab.terms.density import Density
 from ergmlab.terms.term import Drawn, Term
 from ergmlab.terms.vertices import Vertices
+
+_FROM_TRIANGLES = tuple(Count(as_motif(name)) for name in ("P4", "paw", "diamond"))
+_SPARSE_DEGREE = 20  # at a higher mean degree, searches on bitsets are quicker than a list of the triangles
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,20 @@ class OnVertices(Term):
 
 def values_in(graphs: Batch | GraphSample, terms: Sequence[Term]) -> ExactValues:
     """Return the statistics [graphs, names] of some graphs. Counts stay exact."""
-    return np.column_stack([_values_of(term, graphs) for term in terms])
+    known = _counted_together(graphs, terms)
+    return np.column_stack([known[term] if term in known else _values_of(term, graphs) for term in terms])
+
+
+def _counted_together(graphs: Batch | GraphSample, terms: Sequence[Term]) -> dict[Term, ExactValues]:
+    """Return the counts of paths, paws and diamonds if some are wanted, and one pass over the triangles is quick."""
+    if not any(term in _FROM_TRIANGLES for term in terms):
+        return {}
+    table = (graphs if isinstance(graphs, GraphSample) else graphs.graphs).edges
+    if 2 * len(table.low) > _SPARSE_DEGREE * table.n_vertices.sum():
+        return {}
+    from ergmlab.graphs.counting.four_vertices import paths_paws_and_diamonds
+
+    return dict(zip(_FROM_TRIANGLES, paths_paws_and_diamonds(table).T, strict=True))
 
 
 def _values_of(term: Term, batch: Batch | GraphSample) -> ExactValues:
