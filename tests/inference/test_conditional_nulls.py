@@ -140,18 +140,21 @@ def test_each_chain_visits_all_graphs_equally(kind, spread):
     assert_same_law(codes.sum(axis=1), all_like(el.SameDegrees(), PLAIN)[:, LOW, HIGH] @ 2.0 ** (6 * LOW + HIGH))
 
 
-@pytest.mark.parametrize("density", [0.01, 0.1, 0.9])
+@pytest.mark.parametrize("density", [0.005, 0.025, 0.1, 0.9])
 def test_large_draws_keep_what_they_should(density):
     graph = nx.gnp_random_graph(150, density, seed=4)
+    graph.add_edges_from((hub, v) for hub, degree in ((148, 80), (149, 20)) for v in range(degree))
     nx.set_node_attributes(graph, {v: "abc"[v % 3] for v in graph}, "class")
     sample = el.GraphSample(graph)
     (original,), indicator = sample.to_numpy(), np.eye(3)[np.arange(150) % 3]
     job = Job(0, np.random.default_rng(5), np.zeros(1, np.uint8))
     by_degrees, by_blocks = el.SameDegrees().law_of(sample), el.SameBlocks("class").law_of(sample)
     for stream in (by_degrees.stream(), by_degrees.separate_stream(job)):
-        drawn = stream(20, job).graphs.to_numpy()
+        batch = stream(20, job)
+        drawn = batch.graphs.to_numpy()
+        assert (batch.count(el.as_motif("triangle")) == traces(drawn, 3) / 6).all()
         assert (drawn.sum(axis=1) == original.sum(axis=0)).all()
-        assert (drawn[-1] * original).sum() / original.sum() < density + 0.1
+        assert (drawn[-1] * original).sum() / original.sum() < density + 0.4
     drawn = by_blocks.stream()(300, job).graphs
     assert (indicator.T @ drawn[:20].to_numpy() @ indicator == indicator.T @ original @ indicator).all()
     stars = el.count("star2", drawn)

@@ -17,16 +17,19 @@ from abc import ABC, abstractmethod
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab._base.arrays import Integers, offsets_of
+from ergmlab._base.arrays import ExactValues, Integers, offsets_of
 from ergmlab.graphs.edge_table import EdgeTable
+from ergmlab.graphs.motifs import TRIANGLE, Motif
 from ergmlab.sampling import rewiring_kernels as kernels
-from ergmlab.sampling.batches import Batch, BitBatch, EdgeBatch
+from ergmlab.sampling.batches import Batch, BitBatch
 from ergmlab.sampling.jobs import Job
 from ergmlab.terms.vertices import Vertices
 
 Ends = NDArray[np.int32]
 """The edges of one graph, as an array [edges, 2]."""
+_Numbers = NDArray[np.uint32]
 
+_SHORT_LISTS = 16  # up to this mean degree, triangles are counted faster on the stubs than in a table of edges
 _SCANNED_DENSITY = 1 / 6  # above it, a look at every pair is quicker than hashing and sorting the edges
 _TRADED_DENSITY = 1 / 24  # above it, trades move edges faster than swaps do
 
@@ -83,21 +86,46 @@ class Swaps(DegreeChain):
         order = np.argsort(halves, kind="stable")
         stub_at = np.empty(len(order), np.uint32)
         stub_at[order] = np.arange(len(order))
+        degrees = np.bincount(halves, minlength=vertices.n)
+        self._ranks = np.argsort(np.argsort(degrees)).astype(np.uint32)
         self._stubs = kernels.Stubs(
-            starts=offsets_of(np.bincount(halves, minlength=vertices.n)).astype(np.uint32),
+            starts=offsets_of(degrees).astype(np.uint32),
             owners=halves[order].astype(np.uint32),
             neighbours=np.pad(halves[order ^ 1].astype(np.uint32), (0, kernels.SCAN_WIDTH)),
             mates=stub_at[order ^ 1],
         )
 
     def advance(self, n_records: int, n_sweeps: int, job: Job) -> Batch:
-        n, m = self._vertices.n, len(self._stubs.owners) // 2
-        low, high = np.empty((2, n_records * m + 1), np.int32)
-        n_swaps = n_sweeps * math.ceil(m / 4)
-        cursors = np.empty(n + 1, np.uint32)
-        self.n_moved += kernels.swap_edges(self._stubs, n_records, n_swaps, job.keys(1)[0], cursors, low, high, job.stop)
+        kept = np.empty((n_records, len(self._stubs.owners)), np.uint32)
+        n_swaps = n_sweeps * math.ceil(kept.shape[1] / 8)
+        self.n_moved += kernels.swap_edges(self._stubs, n_swaps, job.keys(1)[0], kept, job.stop)
         job.require_running()
-        return EdgeBatch(_table(n, low[:-1].reshape(n_records, m), high[:-1].reshape(n_records, m)), self._vertices)
+        return _StubBatch(self._stubs.owners, self._ranks, kept, self._vertices)
+
+
+class _StubBatch(Batch):
+    """Graphs with the same degrees, as the neighbours of their stubs. `ranks` orders the vertices by degree."""
+
+    def __init__(self, owners: _Numbers, ranks: _Numbers, neighbours: _Numbers, vertices: Vertices) -> None:
+        super().__init__(vertices, len(neighbours))
+        self._owners = owners
+        self._ranks = ranks
+        self._neighbours = neighbours
+
+    def table(self, relabel: np.random.Generator | None = None) -> EdgeTable:
+        n, shape = self.vertices.n, (self.n_graphs, len(self._owners) // 2)
+        low, high = np.empty((2, math.prod(shape) + 1), np.int32)
+        kernels.list_stub_edges(self._owners, self._neighbours, np.empty(n + 1, np.uint64), low, high)
+        return _table(n, low[:-1].reshape(shape), high[:-1].reshape(shape))
+
+    def count(self, motif: Motif) -> ExactValues:
+        if motif != TRIANGLE or len(self._owners) > _SHORT_LISTS * self.vertices.n:
+            return super().count(motif)
+        starts = np.empty(self.vertices.n + 1, np.uint32)
+        upward = np.zeros(len(self._owners) // 2 + kernels.SCAN_WIDTH, np.uint32)
+        counts = np.empty(self.n_graphs, np.int64)
+        kernels.count_stub_triangles(self._owners, self._ranks, self._neighbours, starts, upward, counts)
+        return counts
 
 
 class Trades(DegreeChain):

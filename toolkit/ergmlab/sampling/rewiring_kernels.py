@@ -31,6 +31,7 @@ _HALF_WORD = np.uint64(32)
 SCAN_WIDTH = 16
 """The entries of a neighbour list that are compared at once."""
 _WIDTH = np.uint64(SCAN_WIDTH)
+_LONG_LIST = np.uint64(4 * SCAN_WIDTH)
 
 
 class Stubs(NamedTuple):
@@ -114,51 +115,31 @@ def _matches(_typing: Any, array: Any, start: Any, value: Any) -> Any:
 
 
 @_inline
-def _are_adjacent(starts: Any, neighbours: Any, u: Any, v: Any) -> Any:
-    """Look in the shorter of the two lists. A branch to choose it would be a coin toss."""
-    exchange = (u ^ v) * uint64(starts[v + _ONE] - starts[v] < starts[u + _ONE] - starts[u])
-    owner, sought = u ^ exchange, uint32(v ^ exchange)
+def _is_listed(starts: Any, lists: Any, owner: Any, sought: Any) -> Any:
     start, left = uint64(starts[owner]), uint64(starts[owner + _ONE] - starts[owner])
     found = uint64(0)
     while left > _WIDTH:
-        found |= _matches(neighbours, start, sought)
+        found |= _matches(lists, start, uint32(sought))
         start += _WIDTH
         left -= _WIDTH
-    return (found | (_matches(neighbours, start, sought) & ((_ONE << left) - _ONE))) != 0
+    return (found | (_matches(lists, start, uint32(sought)) & ((_ONE << left) - _ONE))) != 0
+
+
+@_inline
+def _are_adjacent(starts: Any, neighbours: Any, u: Any, v: Any) -> Any:
+    """Look in the list of u, which is at hand, unless it is long and that of v is shorter."""
+    degree = starts[u + _ONE] - starts[u]
+    if degree > _LONG_LIST and starts[v + _ONE] - starts[v] < degree:
+        u, v = v, u
+    return _is_listed(starts, neighbours, u, v)
 
 
 @_kernel
-def _list_edges(stubs: Any, cursors: Any, low: Any, high: Any) -> None:
-    """Write the edges in the order of an `EdgeTable`.
-
-    The stubs come in the order of their owners, so each, entered under its lower neighbour, arrives in order. To avoid
-    a branch, a stub that leads upward is written to a spare last place.
-    """
-    owners, neighbours = stubs.owners, stubs.neighbours
-    for vertex in range(len(cursors)):
-        cursors[vertex] = 0
-    for stub in range(len(owners)):
-        cursors[neighbours[stub] + _ONE] += neighbours[stub] < owners[stub]
-    for vertex in range(1, len(cursors)):
-        cursors[vertex] += cursors[vertex - 1]
-    spare = uint64(len(owners) // 2)
-    for stub in range(len(owners)):
-        owner, neighbour = owners[stub], neighbours[stub]
-        leads_down = uint64(neighbour < owner)
-        place = spare + (cursors[neighbour] - spare) * leads_down
-        low[place] = neighbour
-        high[place] = owner
-        cursors[neighbour] += leads_down
-
-
-@_kernel
-def swap_edges(
-    stubs: Any, n_records: int, n_swaps: int, counter: Any, cursors: Any, low: Any, high: Any, stop: Any
-) -> int:
-    """List the edges after every `n_swaps` tries, end to end with one spare place. Return the number of edges moved."""
+def swap_edges(stubs: Any, n_swaps: int, counter: Any, kept: Any, stop: Any) -> int:
+    """Fill each row of `kept` with the stubs' neighbours after `n_swaps` more tries. Return the edges moved."""
     starts, owners, neighbours, mates = stubs
     moved = 0
-    for record in range(n_records):
+    for record in kept:
         for _ in range(n_swaps):
             if is_raised(stop):
                 return moved
@@ -176,9 +157,62 @@ def swap_edges(
             neighbours[second], mates[second] = b, at_b
             neighbours[at_b], mates[at_b] = c, second
             moved += 2
-        filled = record * (len(owners) // 2)
-        _list_edges(stubs, cursors, low[filled:], high[filled:])
+        for stub in range(len(owners)):
+            record[stub] = neighbours[stub]
     return moved
+
+
+@_kernel
+def list_stub_edges(owners: Any, kept: Any, cursors: Any, low: Any, high: Any) -> None:
+    """Write the edges of the `kept` graphs end to end, in the order of an `EdgeTable`.
+
+    The stubs come in the order of their owners, so each, entered under its lower neighbour, arrives in order. To avoid
+    a branch, a stub that leads upward is written to a spare last place.
+    """
+    spare = uint64(len(low) - 1)
+    for graph in range(len(kept)):
+        neighbours = kept[graph]
+        for vertex in range(len(cursors)):
+            cursors[vertex] = 0
+        cursors[0] = graph * (len(owners) // 2)
+        for stub in range(len(owners)):
+            cursors[neighbours[stub] + _ONE] += uint64(neighbours[stub] < owners[stub])
+        for vertex in range(1, len(cursors)):
+            cursors[vertex] += cursors[vertex - 1]
+        for stub in range(len(owners)):
+            owner, neighbour = owners[stub], neighbours[stub]
+            leads_down = uint64(neighbour < owner)
+            place = spare + (cursors[neighbour] - spare) * leads_down
+            low[place] = neighbour
+            high[place] = owner
+            cursors[neighbour] += leads_down
+
+
+@_kernel
+def count_stub_triangles(owners: Any, ranks: Any, kept: Any, starts: Any, upward: Any, counts: Any) -> None:
+    """Count each triangle at its vertex of lowest rank, in lists of the neighbours that outrank each vertex.
+
+    Ranked by degree, those lists are short, so that one scan usually covers a whole one.
+    """
+    for graph in range(len(kept)):
+        neighbours = kept[graph]
+        for vertex in range(len(starts)):
+            starts[vertex] = 0
+        filled = uint64(0)
+        for stub in range(len(owners)):
+            upward[filled] = neighbours[stub]
+            filled += uint64(ranks[neighbours[stub]] > ranks[owners[stub]])
+            starts[owners[stub] + _ONE] = filled
+        for vertex in range(1, len(starts)):  # an isolated vertex has no stub to set its end
+            starts[vertex] = max(starts[vertex], starts[vertex - 1])
+        total = 0
+        for u in range(len(starts) - 1):
+            start, end = uint64(starts[u]), uint64(starts[u + 1])
+            for first in range(start, end):
+                v = uint64(upward[first])
+                for second in range(start, end):
+                    total += _is_listed(starts, upward, v, upward[second])
+        counts[graph] = total
 
 
 @_inline

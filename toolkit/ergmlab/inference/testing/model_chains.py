@@ -25,6 +25,7 @@ from ergmlab.graphs.sample import GraphSample
 from ergmlab.inference.testing.independent import IndependentDraws
 from ergmlab.inference.testing.nulls import BoundNull, Draw
 from ergmlab.inference.testing.observations import Observations
+from ergmlab.inference.testing.rankings import PILOT_SEED, pilot_size
 from ergmlab.inference.testing.resampling import WORK_IN_A_SECOND
 from ergmlab.inference.testing.tested_terms import values_in
 from ergmlab.models.ergm import ERGM
@@ -139,7 +140,7 @@ class AroundHubs(BoundNull):
 
     @cached_property
     def _separate_run(self) -> ExactValues:
-        return super().pilot()
+        return self.draw(pilot_size(len(self._hubs)), np.random.default_rng(PILOT_SEED))
 
     def pilot(self) -> ExactValues:
         return self._separate_run
