@@ -8,20 +8,19 @@ give the p-value at every s, and each end of the interval is found by bisection 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
-from ergmlab._base.arrays import ExactValues, Floats, Integers
-from ergmlab.inference.testing.calibration import LEVEL, Alternative, Calibration, Side, pvalue_from_tails, sides_of
+from ergmlab._base.arrays import Floats, Integers
+from ergmlab.inference.testing.calibration import Alternative, Calibration, Side, pvalue_from_tails, sides_of
 from ergmlab.inference.testing.extremes import Scores, tail_counts
 from ergmlab.inference.testing.intervals import Interval, difference_margins, with_verdict_on_zero
 from ergmlab.inference.testing.observations import Column
-from ergmlab.inference.testing.permutation import Splits
-from ergmlab.inference.testing.resampling import MOST_FOR_AN_INTERVAL, replicates_in_a_batch
+from ergmlab.inference.testing.permutation import Batches, Splits
 from ergmlab.inference.testing.split_rankings import bounded_welch, needs_studentising
-from ergmlab.sampling.jobs import shares
 
 # Shifts are in units of the farthest that a value lies from its own sample's mean.
 _FAR_SHIFT = 1000.0
@@ -30,21 +29,72 @@ _RESOLUTION = 1e-7
 """Finer shifts are blurred by the tolerance for ties."""
 
 
+class ShiftedTest(ABC):
+    """A permutation test on data whose estimated effect has been taken off, ready for any shift to be put back.
+
+    `summarise` turns a batch of relabellings into an array [relabellings, numbers], from which `_scores` works.
+    A shift of 1 stands for `unit` on the scale of the data.
+    """
+
+    def __init__(
+        self, summarise: Callable[[Integers], Floats], observed: Integers, batches: Batches, unit: float
+    ) -> None:
+        self.unit = unit
+        self._observed = summarise(observed[None]).T
+        summaries, ways = zip(*((summarise(batch), ways) for batch, ways in batches), strict=True)
+        self._summaries = np.ascontiguousarray(np.concatenate(summaries).T)
+        self._ways = np.concatenate(ways)
+        self._total = int(self._ways.sum())
+
+    @abstractmethod
+    def _scores(self, summaries: Floats, shift: float) -> Scores:
+        """Score the relabellings whose numbers are the columns of `summaries`."""
+
+    def interval(self, effect: float, alternative: Alternative, level: float) -> Interval:
+        """Return the effects that the test does not reject at this level."""
+        tail = level / len(sides_of(alternative))
+        low = -math.inf if alternative == "less" else effect - self._margin("greater", tail)
+        high = math.inf if alternative == "greater" else effect + self._margin("less", tail)
+        low, high = (0.0 if abs(end) < 2 * _RESOLUTION * self.unit else end for end in (low, high))
+        return low, high
+
+    def _margin(self, side: Side, tail: float) -> float:
+        """Return the largest shift that one side's test accepts."""
+        accepts = partial(self._accepts, side=side, tail=tail)
+        if accepts(_FAR_SHIFT):
+            return math.inf
+        accepted, rejected = 0.0, _FAR_SHIFT
+        while rejected - accepted > _RESOLUTION:
+            middle = (accepted + rejected) / 2
+            if accepts(middle):
+                accepted = middle
+            else:
+                rejected = middle
+        return accepted * self.unit
+
+    def _accepts(self, distance: float, side: Side, tail: float) -> bool:
+        shift = distance if side == "greater" else -distance
+        tails = tail_counts(self._scores(self._summaries, shift), self._scores(self._observed, shift), self._ways)
+        return bool(pvalue_from_tails(tails, self._total, side)[0] > tail)
+
+
 def shift_interval(
-    first: Column, second: Column, test: Calibration, alternative: Alternative, method: str, rng: np.random.Generator
+    first: Column,
+    second: Column,
+    test: Calibration,
+    alternative: Alternative,
+    method: str,
+    rng: np.random.Generator,
+    level: float,
 ) -> Interval:
     """Return the interval for the first mean less the second. `test` is the test by the mean, run with `method`."""
     effect = float(first.mean - second.mean)
-    shifted = _ShiftedSamples(first, second, method, test.n_resamples, rng)
-    level = LEVEL / len(sides_of(alternative))
-    low = -math.inf if alternative == "less" else effect - shifted.margin("greater", level)
-    high = math.inf if alternative == "greater" else effect + shifted.margin("less", level)
-    low, high = (0.0 if abs(end) < 2 * _RESOLUTION * shifted.unit else end for end in (low, high))
+    low, high = _ShiftedSamples(first, second, method, test.n_resamples, rng).interval(effect, alternative, level)
 
     if first.is_constant or second.is_constant:
         # Any shift breaks the ties with a constant sample, so an end can stick at 0 or at the estimate. But such a
         # sample does not show that its law is constant. Allow for the values that it may have missed.
-        below, above = difference_margins(first, second, level)
+        below, above = difference_margins(first, second, level / len(sides_of(alternative)))
         both = first.is_constant and second.is_constant
         if both or low == 0:
             low = min(low, effect - below)
@@ -53,16 +103,16 @@ def shift_interval(
     return with_verdict_on_zero((low, high), effect, test, alternative)
 
 
-class _ShiftedSamples:
-    """Both samples less their own means, and splits of them, ready for the first to be moved by any amount."""
+class _ShiftedSamples(ShiftedTest):
+    """Two samples less their own means. A shift moves the first."""
 
     def __init__(
         self, first: Column, second: Column, method: str, n_resamples: int | None, rng: np.random.Generator
     ) -> None:
         self.n_first, self.n_second = len(first), len(second)
         offsets = np.concatenate([column.tally.centred(column.mean) for column in (first, second)])
-        self.unit = float(np.abs(offsets).max())
-        offsets /= self.unit or 1.0
+        unit = float(np.abs(offsets).max())
+        offsets /= unit or 1.0
         # A value that both samples hold is two different values once the first is moved. In the order of the pooled
         # sample, the splits are those of the test itself if there is no such value.
         distinct = [*first.tally.distinct, *second.tally.distinct]
@@ -75,51 +125,15 @@ class _ShiftedSamples:
         # What each value adds to a group: to its sum, its sum of squares, its number of moved values, and their sum.
         summands = np.column_stack([offsets, offsets**2, in_first, offsets * in_first])
         self._pooled = (copies @ summands)[:, None]
-        self._observed = (splits.observed @ summands)[:, None]
-        batches = [(taken @ summands, ways) for taken, ways in _weighted_splits(splits, method, n_resamples, rng)]
-        self._groups = np.ascontiguousarray(np.concatenate([sums for sums, _ in batches]).T)
-        self._ways = np.concatenate([ways for _, ways in batches])
-        self._total = int(self._ways.sum())
+        batches = splits.for_an_interval(method, n_resamples, rng)
+        super().__init__(lambda taken: taken @ summands, splits.observed, batches, unit)
 
-    def margin(self, side: Side, level: float) -> float:
-        """Return how far the first sample can be moved from the second's mean before that side's test rejects."""
-        accepts = partial(self._accepts, side=side, level=level)
-        if accepts(_FAR_SHIFT):
-            return math.inf
-        accepted, rejected = 0.0, _FAR_SHIFT
-        while rejected - accepted > _RESOLUTION:
-            middle = (accepted + rejected) / 2
-            if accepts(middle):
-                accepted = middle
-            else:
-                rejected = middle
-        return accepted * self.unit
-
-    def _accepts(self, distance: float, side: Side, level: float) -> bool:
-        shift = distance if side == "greater" else -distance
-        tails = tail_counts(self._scores(self._groups, shift), self._scores(self._observed, shift), self._ways)
-        return bool(pvalue_from_tails(tails, self._total, side)[0] > level)
-
-    def _scores(self, first_groups: Floats, shift: float) -> Scores:
+    def _scores(self, summaries: Floats, shift: float) -> Scores:
         def moments(groups: Floats) -> tuple[Floats, Floats]:
             sums, squares, n_moved, moved_sums = groups
             return sums + shift * n_moved, squares + 2 * shift * moved_sums + shift**2 * n_moved
 
         if not needs_studentising(self.n_first, self.n_second):
-            return Scores(first_groups[0] + shift * first_groups[2], scale=1.0)
-        first, second = moments(first_groups), moments(self._pooled - first_groups)
+            return Scores(summaries[0] + shift * summaries[2], scale=1.0)
+        first, second = moments(summaries), moments(self._pooled - summaries)
         return Scores(bounded_welch(first, second, self.n_first, self.n_second), scale=1.0)
-
-
-def _weighted_splits(
-    splits: Splits, method: str, n_resamples: int | None, rng: np.random.Generator
-) -> Iterator[tuple[Integers, ExactValues]]:
-    """Yield batches of splits with how often each counts: all of them, or the observed one and random ones."""
-    listing = splits.listed(method if n_resamples is None else "monte-carlo")
-    if listing is not None:
-        yield from splits.in_batches(listing)
-        return
-    yield splits.observed[None], np.ones(1, dtype=np.int64)
-    total = min(splits.resample_count(n_resamples), MOST_FOR_AN_INTERVAL)
-    for size in shares(total, replicates_in_a_batch(splits.work)):
-        yield splits.draw(size, rng), np.ones(size, dtype=np.int64)

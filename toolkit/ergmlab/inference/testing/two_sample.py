@@ -39,6 +39,7 @@ from ergmlab.inference.testing.intervals import (
 from ergmlab.inference.testing.observations import Column, DataLike, Observations, as_data, chosen_terms, observe
 from ergmlab.inference.testing.options import DRAWN_METHODS, checked_options
 from ergmlab.inference.testing.outcome import TwoSample, VectorOutcome, verdict_fields
+from ergmlab.inference.testing.permutation import Splits
 from ergmlab.inference.testing.rankings import notes_on_infinities
 from ergmlab.inference.testing.reweighting import notes_on_relations, root_and_weights, root_if_any, tilt_of
 from ergmlab.inference.testing.shift_interval import shift_interval
@@ -195,6 +196,10 @@ class SamplePair:
     def joint(self) -> JointSplits:
         return JointSplits.of(self.pooled.unit_offsets(), len(self.first), len(self.columns))
 
+    @property
+    def permutations(self) -> Splits:
+        return (self.single if self.first.has_one_statistic else self.joint).splits
+
     def calibrate(
         self,
         statistics: Sequence[Statistic],
@@ -209,7 +214,7 @@ class SamplePair:
         ranked = self.single if self.first.has_one_statistic else self.joint
         rankings: list[Ranking] = [ranked.by_mean if name == "mean" else ranked.by_multiplier for name in statistics]
         tail: Alternative = alternative if self.first.has_one_statistic else "greater"
-        return ranked.splits.calibrate(rankings, tail, method, n_resamples, rng)
+        return self.permutations.calibrate(rankings, tail, method, n_resamples, rng)
 
     def quadratic_form(self, statistic: Statistic) -> float:
         observed = self.joint.splits.observed[None]
@@ -226,10 +231,13 @@ class SamplePair:
         ]
         return [*obstacles, *notes_on_relations(self.pooled, names)]
 
-    def interval(self, by_mean: Calibration, alternative: Alternative, method: str, rng: Seed) -> Interval:
+    def interval(
+        self, by_mean: Calibration, alternative: Alternative, method: str, rng: Seed, level: float = LEVEL
+    ) -> Interval:
         if method == "chi-square":
             return with_verdict_on_zero(self._joint_intervals(by_mean)[0], self.effects[0], by_mean, alternative)
-        return shift_interval(*self.columns[0], by_mean, alternative, method, np.random.default_rng(copy.deepcopy(rng)))
+        generator = np.random.default_rng(copy.deepcopy(rng))
+        return shift_interval(*self.columns[0], by_mean, alternative, method, generator, level)
 
     def of_one(self, verdict: dict[str, Any], find_interval: Callable[[], Interval]) -> TwoSample:
         ((first, second),), (effect,), (stderr,) = self.columns, self.effects, self.stderrs
