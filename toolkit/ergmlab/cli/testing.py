@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
+import math
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ergmlab.cli import options, output
 from ergmlab.cli.specs import parse_null
+
+if TYPE_CHECKING:
+    from ergmlab.graphs.sample import GraphSample
 
 _test_options = options.together(
     options.motifs("Repeat it to test several at once."),
@@ -30,6 +34,7 @@ _test_options = options.together(
         help="For graphs of several sizes: refuse; divide counts by the most possible (dense graphs) or by the "
         "vertices (sparse ones); or keep raw counts.",
     ),
+    click.option("--weighted", is_flag=True, help="Measure each motif's weighted density, in place of its count."),
     click.option("--counts", "are_counts", is_flag=True, help="The files hold counts, one a line, in place of graphs."),
     options.as_json,
     options.reads_graphs,
@@ -72,46 +77,98 @@ def test(
 
 @click.command()
 @click.argument("paths", nargs=-1, required=True)
-@click.option("--groups", "table", help="A table that gives each graph's group, joined by the graph's name.")
-@click.option("--column", help="The table's column of groups, if there is a choice.")
-@click.option("--between", nargs=2, metavar="A B", help="The two groups to compare, if there are more.")
+@click.option("--groups", "table", help="A table with a row for each graph, joined by the graph's name.")
+@click.option(
+    "--column", "columns", multiple=True, help="The table's column of groups. Repeat it for their combinations."
+)
+@click.option("--between", nargs=2, metavar="A B", help="Compare only these two groups.")
+@click.option("--strata", multiple=True, metavar="COLUMN", help="Compare only within these strata. It can be repeated.")
+@click.option("--subjects", metavar="COLUMN", help="Whom each graph was measured on, for repeated measures.")
+@click.option("--adjust", multiple=True, metavar="COLUMN", help="Allow for this covariate. It can be repeated.")
+@click.option("--relative-to", metavar="NULL", help="Standardise each graph by its own null first, such as SameEdges.")
 @_test_options
 def compare(
     paths: tuple[str, ...],
     table: str | None,
-    column: str | None,
+    columns: tuple[str, ...],
     between: tuple[str, ...] | None,
+    strata: tuple[str, ...],
+    subjects: str | None,
+    adjust: tuple[str, ...],
+    relative_to: str | None,
     motifs: tuple[str, ...],
     read: options.Reader,
     are_counts: bool,
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Test whether two samples of graphs differ in their counts.
+    """Test whether groups of graphs differ in a motif, and which pairs do.
 
-    Give two paths, or one path and a table of groups.
+    Give a path for each group, or one path and a table of groups.
 
     \b
     ergmlab compare before/ after/
     ergmlab compare mice/ --groups participants.csv --between B6 BTBR
+    ergmlab compare mice/ --groups participants.csv --column genotype --strata sex --relative-to SameEdges
     """
     from dataclasses import replace
 
+    from ergmlab.graphs.sample import as_sample
     from ergmlab.inference.testing.two_sample import two_sample_test
-    from ergmlab.io.groups import read_groups
 
-    labels: tuple[str, ...]
+    design: dict[str, Any] = {"relative_to": parse_null(relative_to, motifs[:1])} if relative_to else {}
     if table is None:
-        if len(paths) != 2 or column or between:
-            raise click.UsageError("give two paths (quote a glob), or one path with --groups TABLE")
-        labels, samples = paths, [_load((path,), read, are_counts, motifs) for path in paths]
+        if len(paths) < 2 or columns or between or strata or subjects or adjust:
+            raise click.UsageError("give two paths or more (quote a glob), or one path with --groups TABLE")
+        samples = [_load((path,), read, are_counts, motifs) for path in paths]
+        labels = [path if paths.count(path) == 1 else f"{path} ({k})" for k, path in enumerate(paths, start=1)]
     elif are_counts:
         raise click.UsageError("--groups is joined to graphs by name, so it cannot go with --counts; give two files")
     else:
-        groups = read_groups(read(paths), table, column, having=between or ())
-        labels = between or tuple(groups)
-        if len(set(labels)) != 2 or not set(labels) <= set(groups):
-            raise click.UsageError(f"choose two of the groups {', '.join(groups)} with --between A B")
-        samples = [groups[label] for label in labels]
-    result = two_sample_test(samples[0], samples[1], motifs=motifs, **settings)
-    output.print_result(replace(result, groups=(labels[0], labels[1])), as_json=as_json)
+        groups = _chosen_groups(read(paths), table, columns, between)
+        labels, samples = list(groups), list(groups.values())
+        design |= _read_design([name for own in samples for name in own.names], table, strata, subjects, adjust)
+
+    if len(samples) == 2 and not design:
+        result = two_sample_test(samples[0], samples[1], motifs=motifs, **settings)
+        output.print_result(replace(result, groups=(labels[0], labels[1])), as_json=as_json)
+        return
+    if len(motifs) > 1:
+        raise click.UsageError("several motifs go with two plain groups only; give one --motif at a time")
+    from ergmlab.inference.testing.groups.compare import compare as compare_groups
+
+    data = [value for own in samples for value in own] if are_counts else as_sample(samples)
+    of_each = [label for label, own in zip(labels, samples, strict=True) for _ in range(len(own))]
+    output.print_result(compare_groups(data, of_each, motifs[0], **design, **settings), as_json=as_json)
+
+
+def _chosen_groups(
+    graphs: GraphSample, table: str, columns: tuple[str, ...], between: tuple[str, ...] | None
+) -> dict[str, GraphSample]:
+    from ergmlab.io.groups import read_groups
+
+    groups = read_groups(graphs, table, columns or None, having=between or ())
+    if between is None:
+        return groups
+    if len(set(between)) != 2 or not set(between) <= set(groups):
+        raise click.UsageError(f"choose two of the groups {', '.join(groups)} with --between A B")
+    return {label: groups[label] for label in between}
+
+
+def _read_design(
+    names: list[str], table: str, strata: tuple[str, ...], subjects: str | None, adjust: tuple[str, ...]
+) -> dict[str, Any]:
+    """Return the arguments of `compare` that the table's other columns give."""
+    from ergmlab.io.groups import read_labels, read_numbers
+
+    design: dict[str, Any] = {}
+    if strata:
+        design["strata"] = read_labels(names, table, strata)
+    if subjects:
+        design["subjects"] = read_labels(names, table, subjects)
+    for column in adjust:
+        numbers = read_numbers(names, table, column)
+        if not all(map(math.isfinite, numbers)):
+            raise click.UsageError(f"--adjust takes numbers, but {column!r} holds words; for categories use --strata")
+        design.setdefault("adjust", {})[column] = numbers
+    return design

@@ -211,7 +211,8 @@ class TestOnEach(LibraryTest):
         terms = self.truth.terms
         first = _unrounded(self.truth, tables[0])
         if self.two_samples and self.null:
-            pair = SamplePair(*observe([first, _unrounded(self.null, tables[1])], terms))
+            one, other = observe([first, _unrounded(self.null, tables[1])], terms)
+            pair = SamplePair(one, other)
             return pair.calibrate([self.statistic], self.alternative, self.calibration, self.n_resamples, rng)[0].pvalue
         null = self.null.source if self.null else self.h0
         options = self.alternative, self.statistic, self.calibration, rng, self.n_resamples

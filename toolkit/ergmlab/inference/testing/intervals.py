@@ -27,6 +27,8 @@ Margins: TypeAlias = tuple[float, float]
 
 JUST_ABOVE_ZERO = math.ulp(0.0)
 """The end of an interval that comes up to 0 but leaves it out."""
+_SMALLEST_TAIL = 1e-12
+"""Below this, 1 - tail keeps too few digits."""
 
 
 def one_sample_interval(
@@ -109,6 +111,22 @@ def difference_margins(first: Column, second: Column, tail: float) -> Margins:
     first_below, first_above = sample_margins(first, tail)
     second_below, second_above = sample_margins(second, tail)
     return math.hypot(first_below, second_above), math.hypot(first_above, second_below)
+
+
+def difference_pvalue(first: Column, second: Column, alternative: Alternative) -> float:
+    """Return the least level at which the `difference_margins` leave out a difference of 0."""
+    effect = float(first.mean - second.mean)
+    if alternative == ("less" if effect > 0 else "greater"):
+        return 0.5
+    accepted, rejected = math.log(_SMALLEST_TAIL), math.log(0.5)
+    while rejected - accepted > 1e-5:
+        middle = (accepted + rejected) / 2
+        below, above = difference_margins(first, second, math.exp(middle))
+        if -above <= effect <= below:
+            accepted = middle
+        else:
+            rejected = middle
+    return min(1.0, len(sides_of(alternative)) * math.exp(rejected))
 
 
 def standard_error(column: Column) -> float:

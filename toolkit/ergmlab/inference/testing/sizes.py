@@ -24,8 +24,15 @@ def require_one_size(samples: Sequence[GraphSample]) -> None:
     if len({n for sample in samples for n in np.unique(sample.n_vertices).tolist()}) > 1:
         raise InputError(
             f"the graphs differ in size ({'; against '.join(map(describe_sizes, samples))}), and counts grow with "
-            f"size. If isolated vertices were lost, read them with {option('n_vertices')}. {advice_on_sizes(samples)}"
+            f"size. If isolated vertices were lost, read them with {option('n_vertices')}. Otherwise it is best to "
+            "measure each graph against its own null: compare(..., relative_to=SameEdges()) for groups (--relative-to "
+            f"SameEdges), or SameEdges() as the null of one sample. {advice_on_sizes(samples)}"
         )
+
+
+def are_apart(first: tuple[int, int], second: tuple[int, int]) -> bool:
+    """Tell whether two ranges of sizes have none in common."""
+    return first[1] < second[0] or second[1] < first[0]
 
 
 def describe_sizes(graphs: GraphSample) -> str:

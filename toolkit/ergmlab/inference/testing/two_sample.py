@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
 from typing import Any
@@ -13,9 +13,8 @@ from typing import Any
 import numpy as np
 
 from ergmlab._base.arguments import Seed
-from ergmlab._base.arrays import ExactValues
+from ergmlab._base.arrays import ExactValues, Floats
 from ergmlab._base.caching import cached_property
-from ergmlab.graphs.motifs import MotifLike
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.inference.maxent.values import Tally, as_values
 from ergmlab.inference.maxent.vector_multiplier import Tilt
@@ -26,24 +25,34 @@ from ergmlab.inference.testing.calibration import (
     Statistic,
     chi_square,
     seeded,
+    sides_of,
     statistics_to_calibrate,
 )
 from ergmlab.inference.testing.extremes import Ranking
 from ergmlab.inference.testing.intervals import (
     Interval,
     difference_margins,
+    difference_pvalue,
     joint_intervals,
     standard_error,
     with_verdict_on_zero,
 )
-from ergmlab.inference.testing.observations import Column, DataLike, Observations, as_data, chosen_terms, observe
+from ergmlab.inference.testing.observations import (
+    Column,
+    DataLike,
+    Observations,
+    Tested,
+    as_data,
+    chosen_terms,
+    observe,
+)
 from ergmlab.inference.testing.options import DRAWN_METHODS, checked_options
 from ergmlab.inference.testing.outcome import TwoSample, VectorOutcome, verdict_fields
 from ergmlab.inference.testing.permutation import Splits
 from ergmlab.inference.testing.rankings import notes_on_infinities
 from ergmlab.inference.testing.reweighting import notes_on_relations, root_and_weights, root_if_any, tilt_of
 from ergmlab.inference.testing.shift_interval import shift_interval
-from ergmlab.inference.testing.sizes import Sizes
+from ergmlab.inference.testing.sizes import Sizes, are_apart
 from ergmlab.inference.testing.split_rankings import JointSplits, SingleSplits
 from ergmlab.terms.term import Term
 
@@ -51,7 +60,7 @@ from ergmlab.terms.term import Term
 def two_sample_test(
     a: DataLike,
     b: DataLike,
-    motif: MotifLike | None = None,
+    motif: Tested | None = None,
     alternative: Alternative = "two-sided",
     statistic: Statistic = "mean",
     method: str = "auto",
@@ -59,7 +68,8 @@ def two_sample_test(
     *,
     n_resamples: int | None = None,
     sizes: Sizes = "equal",
-    motifs: Iterable[MotifLike] | None = None,
+    motifs: Iterable[Tested] | None = None,
+    weighted: bool = False,
 ) -> TwoSample | VectorOutcome:
     """Test whether two samples of graphs differ in their mean count of a motif, by permuting the counts.
 
@@ -87,6 +97,8 @@ def two_sample_test(
         it by the number of vertices, which suits sparse ones; or compare the raw counts.
     motifs : list of motifs, optional
         In place of `motif`, ask whether any of several differs. Counts are then arrays [graphs, motifs].
+    weighted : bool
+        Measure each motif's weighted density, in place of its count.
 
     Returns
     -------
@@ -102,6 +114,7 @@ def two_sample_test(
 
     See Also
     --------
+    compare : Any number of groups, with strata, subjects, covariates or a null for each graph.
     gof_test : Test one sample against a model.
     read_groups : Split a sample by a table of groups.
 
@@ -119,7 +132,7 @@ def two_sample_test(
     >>> [round(end, 3) for end in result.confidence_interval]
     [2.0, 9.5]
     """
-    terms = chosen_terms(motif, motifs)
+    terms = chosen_terms(motif, motifs, weighted=weighted)
     first, second = (as_data(data, name, terms, is_table=motifs is not None) for data, name in ((a, "a"), (b, "b")))
     return compare_two(first, second, terms, alternative, statistic, method, rng, n_resamples, sizes)
 
@@ -138,7 +151,10 @@ def compare_two(
     """Do the work of `two_sample_test`, for any terms."""
     statistic, alternative, method = checked_options(terms, statistic, alternative, method, DRAWN_METHODS)
     generator, seed = seeded(rng)
-    pair = SamplePair(*observe([first, second], terms, sizes))
+    one, other = observe([first, second], terms, sizes)
+    graphs = [sample for sample in (first, second) if isinstance(sample, GraphSample)]
+    ranges = [(int(sample.n_vertices.min()), int(sample.n_vertices.max())) for sample in graphs]
+    pair = SamplePair(one, other, laws_differ=sizes in ("normalize", "per-vertex") and are_apart(*ranges))
     replay = copy.deepcopy(generator) if seed is None else seed  # the interval is worked out later, on the same splits
     calibrations = pair.calibrate(statistics_to_calibrate(statistic), alternative, method, n_resamples, generator)
 
@@ -153,12 +169,32 @@ def compare_two(
     return pair.of_several(verdict_fields(calibrations, statistic, alternative, seed, notes, n_resamples), by_mean)
 
 
+def _with_skew_allowed_for(permuted: Calibration, by_skew: float) -> Calibration:
+    if permuted.pvalue is None or by_skew <= permuted.pvalue:
+        return permuted
+    return replace(
+        permuted,
+        pvalue=by_skew,
+        bounds=None,
+        method="skew-corrected",
+        basis="Student's and Hall's tests on each sample's own spread and skew, as the samples differ in their graphs' "
+        f"size; approximate, and more cautious than the permutations, which give p = {permuted.pvalue:.3g}",
+        stderr=None,
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class SamplePair:
-    """Two samples side by side: their p-values, and the reports on them."""
+    """Two samples side by side: their p-values, and the reports on them.
+
+    If `laws_differ`, as for shares in graphs of different sizes, permutations are not exact even under the null. The
+    small graphs' shares are skewed and spread far wider, which makes a small sample reject too often. A difference is
+    then significant only if a test that allows for each sample's own skew agrees.
+    """
 
     first: Observations
     second: Observations
+    laws_differ: bool = False
 
     @property
     def columns(self) -> list[tuple[Column, Column]]:
@@ -214,7 +250,23 @@ class SamplePair:
         ranked = self.single if self.first.has_one_statistic else self.joint
         rankings: list[Ranking] = [ranked.by_mean if name == "mean" else ranked.by_multiplier for name in statistics]
         tail: Alternative = alternative if self.first.has_one_statistic else "greater"
-        return self.permutations.calibrate(rankings, tail, method, n_resamples, rng)
+        found = self.permutations.calibrate(rankings, tail, method, n_resamples, rng)
+        if self._allows_for_skew and statistics[-1] == "mean":
+            found[-1] = _with_skew_allowed_for(found[-1], difference_pvalue(*self.columns[0], alternative))
+        return found
+
+    @property
+    def _allows_for_skew(self) -> bool:
+        return self.laws_differ and self.first.has_one_statistic and not any(x.is_constant for x in self.columns[0])
+
+    @cached_property
+    def reweightings(self) -> list[tuple[float, Floats | None]]:
+        """For one statistic, each sample's multiplier and weights at the pooled mean."""
+        return [root_and_weights(column, self.pooled_means[0]) for column in self.columns[0]]
+
+    def statistic(self, name: Statistic) -> float:
+        """Return the difference of the means, or of the multipliers, of one statistic."""
+        return self.effects[0] if name == "mean" else self.reweightings[0][0] - self.reweightings[1][0]
 
     def quadratic_form(self, statistic: Statistic) -> float:
         observed = self.joint.splits.observed[None]
@@ -237,15 +289,19 @@ class SamplePair:
         if method == "chi-square":
             return with_verdict_on_zero(self._joint_intervals(by_mean)[0], self.effects[0], by_mean, alternative)
         generator = np.random.default_rng(copy.deepcopy(rng))
-        return shift_interval(*self.columns[0], by_mean, alternative, method, generator, level)
+        low, high = shift_interval(*self.columns[0], by_mean, alternative, method, generator, level)
+        if not self._allows_for_skew:
+            return low, high
+        (effect,) = self.effects
+        below, above = difference_margins(*self.columns[0], level / len(sides_of(alternative)))
+        return with_verdict_on_zero((min(low, effect - below), max(high, effect + above)), effect, by_mean, alternative)
 
     def of_one(self, verdict: dict[str, Any], find_interval: Callable[[], Interval]) -> TwoSample:
         ((first, second),), (effect,), (stderr,) = self.columns, self.effects, self.stderrs
-        first_root, first_weights = root_and_weights(first, self.pooled_means[0])
-        second_root, second_weights = root_and_weights(second, self.pooled_means[0])
+        (first_root, first_weights), (second_root, second_weights) = self.reweightings
         return TwoSample(
             **verdict,
-            statistic=effect if verdict["statistic_name"] == "mean" else first_root - second_root,
+            statistic=self.statistic(verdict["statistic_name"]),
             quantity=first.quantity,
             effect_size=effect,
             _find_interval=find_interval,

@@ -137,7 +137,9 @@ class AdjustedTest:
         errors = _without_rounding(self.regression.residuals(self.adjusted))
         interval = -math.inf, math.inf  # values that fit perfectly do not show how widely they could spread
         if errors.any():
-            shifted = _ShiftedDesign(self.regression, errors, method, by_mean.n_resamples, copy.deepcopy(rng), self.unit)
+            shifted = _ShiftedDesign(
+                self.regression, errors, method, by_mean.n_resamples, copy.deepcopy(rng), self.unit
+            )
             interval = shifted.interval(self.effects[0], alternative, level)
         return with_verdict_on_zero(interval, self.effects[0], by_mean, alternative)
 

@@ -89,7 +89,7 @@ class Roster:
             raise InputError(
                 f"{argument} must have an entry for each graph, got {given!r:.40}; read_groups takes them from a table"
             )
-        if np.ma.is_masked(given):
+        if isinstance(given, np.ma.MaskedArray) and np.ma.is_masked(given):
             raise InputError(f"{argument} holds masked entries; leave those graphs out")
         entries = given.to_numpy().tolist() if hasattr(given, "columns") else list(given)  # type: ignore[attr-defined]
         if len(entries) != self.n_graphs:
@@ -128,4 +128,4 @@ def _is_missing(label: Any) -> bool:
     if isinstance(label, tuple):
         return any(map(_is_missing, label))
     # NaN is not equal to itself, and pandas' NA does not say whether it is.
-    return label is None or (label == label) is not True  # noqa: PLR0124
+    return label is None or (label == label) is not True
