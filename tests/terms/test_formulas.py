@@ -160,6 +160,15 @@ def test_refusals_name_their_cause(formula, message):
         el.statistics(SCHOOL, formula)
 
 
+def test_a_term_on_other_graphs_never_misreads_a_new_level():
+    match, factor, some = bind_formula("nodematch('x') + nodefactor('x') + match('x', levels=1)", path_with(x="aab")).terms
+    assert some.values(el.GraphSample(path_with(x="aabb"))).tolist() == [[1]]
+    other = el.GraphSample(path_with(x="aacc"))
+    assert match.values(other).tolist() == [[2]]
+    with pytest.raises(el.InputError, match="the level 'c'"):
+        factor.values(other)
+
+
 def test_a_missing_value_is_no_level():
     for values in (["a", None, "b"], [1, math.nan, 2]):
         with pytest.raises(el.InputError, match="missing in 1 of 3"):

@@ -15,12 +15,13 @@ import numpy as np
 
 from ergmlab._base.arrays import Floats, Indices, positions_within
 from ergmlab._base.resources import require_memory
+from ergmlab.errors import InputError
 from ergmlab.graphs.edge_table import EdgeTable
 from ergmlab.terms.attributes import Attribute
 from ergmlab.terms.change import ChangeTables, WeightTables
 from ergmlab.terms.degrees import ends_in_sample
 from ergmlab.terms.formulas.expressions import Vector
-from ergmlab.terms.formulas.levels import Levels, positions_in
+from ergmlab.terms.formulas.levels import Levels, levels_of, positions_in
 from ergmlab.terms.formulas.syntax import as_text
 from ergmlab.terms.pair_tables import ByDistance, PairTable, SumOfEnds, WithinKinds
 from ergmlab.terms.term import Drawn, Term
@@ -138,15 +139,25 @@ class _OfNumbers(EndsTerm):
 
 @dataclass(frozen=True)
 class _OfLevels(EndsTerm):
+    """A vertex's code is its position among the `levels`, or -1 for one of the levels that are left out."""
+
     attribute: Attribute
     levels: Levels
+    left_out: Levels
 
     @property
     def attributes(self) -> frozenset[str]:
         return self.attribute.variables
 
     def codes(self, vertex_data: _VertexData, sizes: Indices) -> Vector:
-        return positions_in(self.levels, self.attribute.of(vertex_data))
+        values = self.attribute.of(vertex_data)
+        positions = positions_in(self.levels + self.left_out, values)
+        if (positions < 0).any():  # it would pass for the reference level
+            raise InputError(
+                f"{self.attribute} has the level {levels_of(values[positions < 0])[0]!r}, which the graphs that the "
+                "formula was read with lack; build the model with like= a sample that has every level"
+            )
+        return np.where(positions < len(self.levels), positions, -1)
 
 
 @dataclass(frozen=True)
@@ -192,9 +203,18 @@ class NodeFactor(_OfLevels, _SumOfEnds):
 
 @dataclass(frozen=True)
 class NodeMatch(_OfLevels):
-    """The edges whose ends have the same one of the levels: in all, or for each level."""
+    """The edges whose ends have the same one of the levels: in all, or for each level.
+
+    With no `levels`, a match on any value counts.
+    """
 
     is_by_level: bool = False
+
+    def codes(self, vertex_data: _VertexData, sizes: Indices) -> Vector:
+        if self.levels:
+            return super().codes(vertex_data, sizes)
+        values = self.attribute.of(vertex_data)
+        return positions_in(levels_of(values), values)
 
     @property
     def names(self) -> tuple[str, ...]:

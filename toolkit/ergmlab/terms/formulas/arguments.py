@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -131,12 +132,13 @@ class Arguments:
             raise InputError(f'{parameter}= must name an attribute of the vertices, as in "Grade" or ~log(Grade)')
         return Attribute(tuple(map(Name, names)))
 
-    def levels(self, attribute: Attribute, *, omit_first: bool = False) -> Levels:
-        """Return the levels that ``levels=`` picks, among all that the sample has."""
+    def levels(self, attribute: Attribute, *, omit_first: bool = False) -> tuple[Levels, Levels]:
+        """Return the levels that ``levels=`` picks among all that the sample has, and those that it leaves out."""
         values = attribute.of(self.scope.graphs.vertex_data)
         levels = levels_of(values)
         sizes = np.bincount(positions_in(levels, values))
-        return self.pick("levels", levels, omit_first=omit_first, sizes=sizes)
+        picked = self.pick("levels", levels, omit_first=omit_first, sizes=sizes)
+        return picked, tuple(filterfalse(set(picked).__contains__, levels))
 
     def pick(self, parameter: str, levels: Levels, *, omit_first: bool, sizes: Vector | None = None) -> Levels:
         """Return the levels that an argument picks, by value or by position. `sizes` holds each level's vertices.

@@ -178,20 +178,22 @@ def _absdiff(arguments: Arguments) -> list[Term]:
 @_of_pairs("nodefactor", "attr base levels")
 def _nodefactor(arguments: Arguments) -> list[Term]:
     attribute = arguments.attribute()
-    return [NodeFactor(attribute, arguments.levels(attribute, omit_first=True), form=_form(arguments))]
+    return [NodeFactor(attribute, *arguments.levels(attribute, omit_first=True), form=_form(arguments))]
 
 
 @_of_pairs("nodematch match", "attr diff keep levels")
 def _nodematch(arguments: Arguments) -> list[Term]:
     attribute = arguments.attribute()
-    return [NodeMatch(attribute, arguments.levels(attribute), arguments.flag("diff"), form=_form(arguments))]
+    levels, left_out = arguments.levels(attribute)
+    is_by_level = arguments.flag("diff")
+    return [NodeMatch(attribute, levels if is_by_level or left_out else (), left_out, is_by_level, form=_form(arguments))]
 
 
 @_of_pairs("nodemix", "attr base b1levels b2levels levels levels2")
 def _nodemix(arguments: Arguments) -> list[Term]:
     arguments.refuse("b1levels", "b2levels")
     attribute = arguments.attribute()
-    levels = arguments.levels(attribute)
+    levels, left_out = arguments.levels(attribute)
     if len(levels) > MAX_MIXED_LEVELS:
         raise LimitError(f"{attribute} has {len(levels):,} levels, past the limit of {MAX_MIXED_LEVELS}; pick some")
     # statnet goes down each column of the table of levels, as far as the diagonal.
@@ -199,7 +201,7 @@ def _nodemix(arguments: Arguments) -> list[Term]:
     if len(cells) < math.comb(len(levels) + 1, 2):
         raise InputError(f"two pairs of levels of {attribute} would have one name; take the dots out of its values")
     picked = arguments.pick("levels2", tuple(cells), omit_first=True)
-    return [NodeMix(attribute, levels, tuple(cells[name] for name in picked), form=_form(arguments))]
+    return [NodeMix(attribute, levels, left_out, tuple(cells[name] for name in picked), form=_form(arguments))]
 
 
 @_of_pairs("sociality", "attr base levels nodes")
