@@ -161,7 +161,9 @@ def test_refusals_name_their_cause(formula, message):
 
 
 def test_a_term_on_other_graphs_never_misreads_a_new_level():
-    match, factor, some = bind_formula("nodematch('x') + nodefactor('x') + match('x', levels=1)", path_with(x="aab")).terms
+    match, factor, some = bind_formula(
+        "nodematch('x') + nodefactor('x') + match('x', levels=1)", path_with(x="aab")
+    ).terms
     assert some.values(el.GraphSample(path_with(x="aabb"))).tolist() == [[1]]
     other = el.GraphSample(path_with(x="aacc"))
     assert match.values(other).tolist() == [[2]]

@@ -186,7 +186,9 @@ def _nodematch(arguments: Arguments) -> list[Term]:
     attribute = arguments.attribute()
     levels, left_out = arguments.levels(attribute)
     is_by_level = arguments.flag("diff")
-    return [NodeMatch(attribute, levels if is_by_level or left_out else (), left_out, is_by_level, form=_form(arguments))]
+    return [
+        NodeMatch(attribute, levels if is_by_level or left_out else (), left_out, is_by_level, form=_form(arguments))
+    ]
 
 
 @_of_pairs("nodemix", "attr base b1levels b2levels levels levels2")
