@@ -60,7 +60,7 @@ def test_check_passes_and_its_control_turns_it_red(check):
 def test_ids_are_unique_and_well_formed():
     ids = [claim.id for claim in CLAIMS]
     assert len(set(ids)) == len(ids)
-    assert all(re.fullmatch(r"(maxent|weighted):[a-z]+-[\w.-]+", claim_id) for claim_id in ids)
+    assert all(re.fullmatch(r"(maxent|weighted|derived):[a-z]+-[\w.-]+", claim_id) for claim_id in ids)
 
 
 def test_every_numbered_result_has_an_entry():

@@ -158,10 +158,24 @@ FAULTS = {
         "maxent:test-3.1 maxent:test-3.2 maxent:test-3.3 maxent:test-3.5",
     ),
     "cut norm": Fault("cut_norm", field("bounds", times(1.001)), "weighted:theorem-2.1"),
+    "cumulants": Fault("count_cumulant", result(times(2)), "derived:formula-triangle-cumulants"),
+    "series": Fault("free_energy_series", result(times(2)), "derived:formula-free-energy-series"),
+    "covariances": Fault("fluctuations", field("covariance", times(1.001)), "derived:formula-fluctuations"),
+    "no shift": Fault("fluctuations", field("mean_shift", times(0)), "derived:formula-fluctuations"),
+    "Poisson bound": Fault("poisson_distance", field("bound", times(0.9)), "derived:formula-stein-chen"),
+    "Edgeworth": Fault("critical_value", field("value", times(0.99)), "derived:formula-edgeworth"),
+    "maximisers": Fault("free_energy", field("maximizers", times(1.001)), "derived:formula-fixed-point"),
+    "convex program": Fault("concave_scalar_value", field("value", times(1.001)), "derived:formula-fixed-point"),
+    "primal": Fault("maxent_primal", field("multiplier", times(-1)), "derived:formula-two-point-multiplier"),
+    "spinodals": Fault(
+        "phase_curves",
+        field("spinodals", lambda curves: [field("beta2", times(1.001))(always(curve))(None) for curve in curves]),
+        "derived:formula-spinodal",
+    ),
     "cut distance": Fault("cut_distance", field("bounds", times(0.1)), "weighted:theorem-4.4"),
 }
 CLAIMS = {claim.id: claim for claim in catalogue.all_claims()}
-PAPER_MODULES = re.compile(r"ergmlab_derivations\.ledger\.(maxent|weighted)(\.|$)")
+PAPER_MODULES = re.compile(r"ergmlab_derivations\.ledger\.\w+(?<!catalogue)(?<!evidence)(\.|$)")
 
 
 @pytest.fixture
@@ -175,9 +189,9 @@ def fresh_claims():
     yield {claim.id: claim for claim in catalogue.all_claims()}
     forget()
     sys.modules.update(kept)
-    for paper in catalogue.PAPERS:
-        package = f"ergmlab_derivations.ledger.{paper}"
-        setattr(importlib.import_module("ergmlab_derivations.ledger"), paper, kept[package])
+    for name, module in kept.items():
+        package, _, source = name.rpartition(".")
+        setattr(importlib.import_module(package), source, module)
 
 
 @pytest.mark.parametrize("fault", FAULTS.values(), ids=FAULTS)

@@ -7,11 +7,9 @@ Its stationary points are the fixed points of the mean-field map.
 from __future__ import annotations
 
 import itertools
-from functools import cache
 from typing import TypeVar
 
 import numpy as np
-import sympy
 from scipy.optimize import brentq
 from scipy.special import entr
 
@@ -74,21 +72,3 @@ def jump(beta1: float, bracket: tuple[float, float]) -> tuple[float, float, floa
 
     beta2 = brentq(gap, *bracket, xtol=1e-14)
     return beta2, *maximisers(beta2)
-
-
-@cache
-def critical_point_steps() -> dict[str, sympy.Expr]:
-    """Derive the end of the line of jumps, where the first three derivatives of L vanish."""
-    u = sympy.Symbol("u", positive=True)
-    beta1, beta2 = sympy.symbols("beta_1 beta_2", real=True)
-    height = beta1 * u + beta2 * u**3 - (u * sympy.log(u) + (1 - u) * sympy.log(1 - u)) / 2
-    (flat,) = sympy.solve(height.diff(u, 2), beta2)
-    (critical_u,) = sympy.solve(height.diff(u, 3).subs(beta2, flat), u)
-    critical_beta2 = flat.subs(u, critical_u)
-    (critical_beta1,) = sympy.solve(height.diff(u).subs({u: critical_u, beta2: critical_beta2}), beta1)
-    return {
-        "with counting measure, the objective on constants is": height,
-        "its second and third derivatives vanish together at u =": critical_u,
-        "where beta_2 =": critical_beta2,
-        "and the first vanishes too at beta_1 =": critical_beta1,
-    }

@@ -12,7 +12,18 @@ import click
 from ergmlab._base import progress
 from ergmlab._base.displays import command_display
 from ergmlab._base.machine import free_memory
-from ergmlab.cli import counting, critical, fitting, limits, simulating, statistics, studying, testing, verifying
+from ergmlab.cli import (
+    counting,
+    critical,
+    fitting,
+    inequalities,
+    limits,
+    simulating,
+    statistics,
+    studying,
+    testing,
+    verifying,
+)
 from ergmlab.cli.output import printable
 from ergmlab.cli.stopping import Signals, stopped_by_signals
 from ergmlab.errors import ErgmlabError, InputError
@@ -37,6 +48,8 @@ _NEARLY_FULL = 1 << 29  # loading one more library, with its threads, takes up t
         simulating.sample,
         studying.study,
         fitting.fit,
+        inequalities.inequality,
+        inequalities.certificate,
         verifying.verify,
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110, "show_default": True},

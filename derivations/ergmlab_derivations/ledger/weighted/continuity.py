@@ -12,7 +12,8 @@ from scipy.special import logsumexp
 
 import ergmlab as el
 from ergmlab.claims.claim import Check, Claim, Finding
-from ergmlab_derivations.derive.mean_field import critical_point_steps, jump
+from ergmlab_derivations.derive.kernel_calculus import critical_point_steps
+from ergmlab_derivations.derive.mean_field import jump
 from ergmlab_derivations.ledger.evidence import agree, agreement_check, tends_to
 from ergmlab_derivations.ledger.weighted.shared import COIN
 

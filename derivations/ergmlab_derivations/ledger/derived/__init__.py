@@ -1,0 +1,1 @@
+"""Formulas that neither paper states, which ergmlab derives itself."""
