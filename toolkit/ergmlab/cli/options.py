@@ -23,7 +23,8 @@ resamples = click.option("--resamples", "n_resamples", type=int, help="Monte Car
 null = click.option(
     "--null",
     required=True,
-    help='A model, "G(22,1/10)" or "ERGM(edge=-1,triangle=1/2,n=22)"; a law of the count, "Poisson(4/3)"; or its mean.',
+    help='SameEdges, SameDegrees, "SameBlocks(Grade)" or ShuffledWeights; a model, "G(22,1/10)" or '
+    '"ERGM(edge=-1,triangle=1/2,n=22)"; a law of the count, "Poisson(4/3)"; or its mean.',
 )
 
 
