@@ -15,7 +15,8 @@ from ergmlab.measures.base import Measure
 from ergmlab.sampling.batches import Batch, EdgeBatch, WeightBatch, pair_blocks, to_matrices
 from ergmlab.sampling.jobs import Job
 from ergmlab.sampling.sampler import IndependentSampler, Sampler, Target
-from ergmlab.sampling.steps import require_dense_size
+from ergmlab.sampling.sparse.independent import IndependentEdges
+from ergmlab.sampling.steps import MAX_DENSE_VERTICES, require_dense_size
 from ergmlab.sampling.tilts import draws_by_pair, log_odds, to_chances
 from ergmlab.terms.change import JointChange
 from ergmlab.terms.vertices import Vertices
@@ -46,6 +47,24 @@ class EdgeSampler(IndependentSampler):
         table = draw_erdos_renyi(self.vertices.n, self._p, size, job.rng, job.stop)
         job.require_running()
         return EdgeBatch(table, self.vertices)
+
+
+class _ThinningSampler(IndependentSampler):
+    """Independent edges whose chances differ from pair to pair, in time near the number of edges."""
+
+    method = "direct"
+    description = "exact independent draws, with independent edges"
+
+    def __init__(self, law: IndependentEdges, vertices: Vertices) -> None:
+        self.vertices = vertices
+        self._law = law
+        self.seconds = 1e-7 * (1 + law.work)
+        self.stored_bytes = 16 + 8 * law.n_edges
+        self.working_bytes = 64 * law.work
+        self.batch_size = math.ceil(_DENSE_BATCH / (4 + 4 * law.work))
+
+    def _batch(self, size: int, job: Job) -> Batch:
+        return EdgeBatch(self._law.draw(size, job), self.vertices)
 
 
 class _DenseSampler(IndependentSampler):
@@ -138,6 +157,10 @@ def direct_sampler(target: Target) -> Sampler | None:
     if not isinstance(change, JointChange):
         return _TiltSampler(target, 2 * float(change.by_strength_power[1] @ target.beta))
     tilt = float(change.by_edge @ target.beta)
-    if change.has_pair_table:
+    if change.has_pair_table or target.space is not None:
+        law = IndependentEdges(target.pair_fields)
+        # A point costs about as much as four coins, of which the other sampler tosses one for every pair.
+        if target.space is not None or target.n > MAX_DENSE_VERTICES or 4 * law.work < math.comb(target.n, 2):
+            return _ThinningSampler(law, target.vertices)
         return _TiltSampler(target, tilt)
     return EdgeSampler(target.n, float(to_chances(tilt + log_odds(target.measure))), target.vertices)

@@ -16,10 +16,13 @@ from ergmlab.errors import InputError, LimitError
 from ergmlab.graphs.motifs import Motif
 from ergmlab.measures.base import Measure
 from ergmlab.models.ergm import ERGM, Model, as_ergm, can_occur, is_simple
+from ergmlab.models.spaces import SampleSpace
 from ergmlab.sampling.batches import Batch
 from ergmlab.sampling.dynamics import Dynamics
 from ergmlab.sampling.jobs import Job, run_jobs, shares
+from ergmlab.sampling.sparse.pair_fields import PairFields, PairLayout
 from ergmlab.sampling.steps import dynamics_for, is_gaussian
+from ergmlab.sampling.tilts import log_odds
 from ergmlab.terms.change import JointChange, JointWeightChange
 from ergmlab.terms.term import Term, joint_change, joint_weighted_change
 from ergmlab.terms.vertices import Vertices
@@ -34,10 +37,14 @@ _BRIEF_SECONDS = 0.06
 
 @dataclass(frozen=True)
 class Target:
-    """A model with a size, numbers for parameters and a finite Z_n, without the terms that vanish."""
+    """A model with a size, numbers for parameters and a finite Z_n, without the terms that vanish.
+
+    `n_edges` is about how many edges its graphs have, where sparse chains are to be used.
+    """
 
     model: ERGM
     n: int
+    n_edges: int | None = None
 
     @classmethod
     def of(cls, model: Model) -> Target:
@@ -47,7 +54,8 @@ class Target:
         measure = ergm.measure
         if measure.is_symbolic:
             raise InputError(f"sampling needs numbers, but {measure} holds symbols; substitute values for them")
-        acting = ERGM([term for term in ergm.terms if _acts(*term, n)], n, measure, vertices=ergm.vertices)
+        terms = [term for term in ergm.terms if _acts(*term, n)]
+        acting = ERGM(terms, n, measure, vertices=ergm.vertices, space=ergm.space)
         for name, beta in zip(acting.names, acting.beta, strict=True):
             if abs(to_fraction(beta, f"the coefficient of {name}")) > _LARGEST_COEFFICIENT:
                 raise LimitError(f"the coefficient of {name} is past a sampler's limit of {_LARGEST_COEFFICIENT:g}")
@@ -67,6 +75,10 @@ class Target:
     def measure(self) -> Measure:
         return self.model.measure
 
+    @property
+    def space(self) -> SampleSpace | None:
+        return self.model.space
+
     @cached_property
     def vertices(self) -> Vertices:
         return self.model.vertices or Vertices(self.n)
@@ -83,6 +95,13 @@ class Target:
             return joint_change(self.terms, self.vertices)
         return joint_weighted_change(self.terms, self.vertices)
 
+    @cached_property
+    def pair_fields(self) -> PairFields:
+        """The part of an edge's log odds that depends on the pair alone, on simple graphs."""
+        assert isinstance(self.change, JointChange)
+        constant = float(self.change.by_edge @ self.beta) + log_odds(self.measure)
+        return PairLayout(self.terms, self.vertices, self.change, self.space).fields(self.beta, constant)
+
     @property
     def is_exchangeable(self) -> bool:
         """Whether the terms say that they ignore which vertex is which, and no table by pair says otherwise."""
@@ -91,7 +110,7 @@ class Target:
     @property
     def has_independent_pairs(self) -> bool:
         """Whether the pairs are independent. They have one law only if the model `is_exchangeable` too."""
-        return self.change.has_independent_pairs
+        return self.change.has_independent_pairs and not (self.space and self.space.keeps)
 
     @property
     def is_gaussian(self) -> bool:
@@ -100,11 +119,12 @@ class Target:
     @cached_property
     def is_attractive(self) -> bool:
         """Whether more weight on one pair never lowers another's, so that the two extremes bound every chain."""
-        return bool(self.measure.support[0] >= 0) and self.change.is_attractive(self.beta)
+        has_extremes = self.space is None and self.n_edges is None  # sparse chains never start from the complete graph
+        return has_extremes and bool(self.measure.support[0] >= 0) and self.change.is_attractive(self.beta)
 
     @property
     def dynamics(self) -> Dynamics:
-        return dynamics_for(self.terms, self.vertices, self.measure)
+        return dynamics_for(self.terms, self.vertices, self.measure, self.space, self.n_edges)
 
     def exponent(self, batch: Batch) -> Floats:
         """Return the log of each graph's weight against the base."""

@@ -94,6 +94,10 @@ class SparseDynamics(Dynamics):
     def states_of(self, graphs: GraphSample) -> States:
         return _as_states([self._inside(edges) for edges in _split(graphs.edges)])
 
+    def states_with(self, first: Indices, second: Indices) -> States:
+        """Return the state of one graph, from the ends of its edges in any order."""
+        return _as_states([self._inside(self._from_keys(np.unique(to_keys(first, second, self.n))))])
+
     def batch(self, states: States) -> EdgeBatch:
         graphs = states.ravel().tolist()
         low, high = np.concatenate([np.empty((2, 0), np.int32), *graphs], axis=1)
@@ -163,8 +167,9 @@ class SparseDynamics(Dynamics):
         run = kernels.runner(_MOVES[self._keeps])
         records: list[Edges] = []
         step = n_moves = 0
+        most_edges = max(self.most_edges, 2 * edges.shape[1])
         while len(records) < n_records:
-            capacity = self._capacity(edges.shape[1])
+            capacity = self._capacity(edges.shape[1], most_edges)
             graph = tables.loaded_graph(self._fixed_first(edges), classes, capacity, len(self._fixed))
             n_left = n_records - len(records)
             written = np.empty((2, n_left * capacity), np.int32)
@@ -181,16 +186,16 @@ class SparseDynamics(Dynamics):
             n_moves += moved
         return records, n_moves
 
-    def _capacity(self, n_edges: int) -> int:
+    def _capacity(self, n_edges: int, most_edges: float) -> int:
         """Return the number of edges at which a chain that now has `n_edges` must stop to be loaded again."""
         if self._keeps:
             return n_edges + 1
-        if n_edges > self.most_edges:
+        if n_edges > most_edges:
             raise RunawayError(
                 f"a chain ran away from graphs of about {self.n_edges:,} edges, and was stopped at {n_edges:,}: "
                 "at these coefficients the model favours far denser graphs"
             )
-        return int(min(n_edges * 3 // 2 + 64, self.most_edges + 1))
+        return int(min(n_edges * 3 // 2 + 64, most_edges + 1))
 
     def _make_tables(self, coefficients: tuple[float, ...]) -> _Tables:
         beta = np.array(coefficients)
