@@ -41,7 +41,7 @@ class ChainSampler(Sampler):
         self.vertices = target.vertices
         self.may_relabel = target.is_exchangeable
         self.seconds = schedule.thin * walk.seconds
-        self.stored_bytes = 16 * target.dynamics.n_pairs
+        self.stored_bytes = target.dynamics.state_bytes if target.dynamics.is_sparse else 16 * target.dynamics.n_pairs
         self.working_bytes = walk.working_bytes
         # Chains of an attractive model lie between those from the two extremes, so the edges alone tell them apart.
         self._watched = (Density(EDGE),) if target.is_attractive else walk.watched
@@ -91,7 +91,7 @@ class ChainSampler(Sampler):
                 watched.append(compared.values(self._watched).reshape(len(chosen), walk.width, -1))
             n_moves += moved
             n_records += len(records)
-        return kept, watched, n_moves / (n_records * walk.width * thin * dynamics.n_pairs)
+        return kept, watched, n_moves / (n_records * walk.width * thin * dynamics.n_updates)
 
 
 def chain_sampler(target: Target) -> ChainSampler:

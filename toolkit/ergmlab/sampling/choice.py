@@ -40,6 +40,11 @@ def _choose(model: Model, method: str) -> Sampler:
     # With independent pairs, one Gibbs sweep is an exact draw.
     if (method != "gibbs" or target.has_independent_pairs) and (direct := direct_sampler(target)):
         return direct
+    if method != "perfect":
+        from ergmlab.sampling.sparse.sampler import sparse_sampler
+
+        if sparse := sparse_sampler(target):
+            return sparse
     require_memory(8 * target.dynamics.state_bytes, f"sampling {model}", "use fewer vertices")
     if method != "gibbs":
         try:

@@ -89,7 +89,7 @@ def _run(walk: Walk, groups: dict[int, States], n_steps: int, rng: np.random.Gen
 
     n_sweeps = len(walk.starts) * n_steps
     traces, moves = zip(*run_jobs(run_group, N_GROUPS, rng, n_sweeps * walk.seconds, "Tuning"), strict=True)
-    return _Round(np.concatenate(traces), stride, sum(moves) / (n_sweeps * dynamics.n_pairs))
+    return _Round(np.concatenate(traces), stride, sum(moves) / (n_sweeps * dynamics.n_updates))
 
 
 def _worst(trace: Floats) -> tuple[float, float]:

@@ -86,7 +86,7 @@ def _mean_local_field(change: JointChange, beta: Floats, n: int, densities: Floa
 
 
 def _binomial_means(table: Floats, n_trials: int, chances: Floats) -> Floats:
-    """Return the mean of a table at a binomial count, for each chance, from 49 counts over eight deviations each way."""
+    """Return the mean of a table at a binomial count, for each chance, from 49 counts within eight deviations."""
     means = n_trials * chances
     strides = np.ceil(np.sqrt(means * (1 - chances)) / 3).clip(min=1)
     counts = (means.round()[:, None] + strides[:, None] * np.arange(-24, 25)).astype(np.intp)
