@@ -1,4 +1,8 @@
-"""Markov chains on the graphs of one size, kept to the phase that the data are in."""
+"""Markov chains on the graphs of one group, kept to the phase that the data are in.
+
+A model of motifs has a landscape, which says where that phase ends. For other terms the landscape is a poor guide, so
+every draw counts, and chains have left the phase only if they stay far denser than the data.
+"""
 
 from __future__ import annotations
 
@@ -15,30 +19,32 @@ from ergmlab._base.resources import require_memory
 from ergmlab.errors import ConvergenceError
 from ergmlab.graphs.motifs import EDGE
 from ergmlab.graphs.sample import GraphSample
+from ergmlab.inference.fitting.conditionals import OutOfTimeError
 from ergmlab.inference.fitting.data import Data
-from ergmlab.inference.fitting.degeneracy import Basin, basin_of, landscape_of
+from ergmlab.inference.fitting.degeneracy import EVERYWHERE, Basin, basin_of, landscape_of
+from ergmlab.inference.fitting.groups import Group
+from ergmlab.inference.fitting.independent import IndependentFit, independent_fit
 from ergmlab.inference.fitting.newton import Cumulants, FiniteFamily
 from ergmlab.sampling.diagnostics import effective_sample_size
-from ergmlab.sampling.dynamics import States
+from ergmlab.sampling.dynamics import RunawayError, States
 from ergmlab.sampling.jobs import run_jobs, shares
 from ergmlab.sampling.steps import Trace, dynamics_for, run_chains
 from ergmlab.sampling.tilts import tilt_for_mean
 from ergmlab.terms.density import Density
-from ergmlab.terms.vertices import Vertices
 
 _BURN_IN = 8
-"""In autocorrelation times, for chains that continue. New chains get three times as much."""
+_SHORT_BURN_IN = 3
+"""In autocorrelation times, for chains that continue: where that time is only guessed, and where it is measured in
+every round. New chains get three times the first."""
 _SECONDS_BETWEEN_CHECKS = 0.5
 _MOST_LOST = 1000
-
-
-class OutOfTimeError(ConvergenceError):
-    """The time limit has passed, or surely would."""
+_FAR_DENSER = 4
+_MOST_VERTICES_WITHOUT_TRAPS = 12
 
 
 @dataclass(frozen=True, eq=False)
 class PhaseDraws:
-    """Statistics [chains, draws, names] at `beta`, with the edge's last if it is not among the terms.
+    """Statistics [chains, draws, names] at `beta`. Those of offsets follow, and then the edge's if it is no term.
 
     `inside` tells which draws lie in the `basin` of the data. The others are left out of every mean.
     """
@@ -49,6 +55,18 @@ class PhaseDraws:
     basin: Basin
     mean_weight: float
     acceptance_rate: float
+    thin: int
+
+    @cached_property
+    def effective_size(self) -> float:
+        """The least effective sample size of the statistics that vary."""
+        varying = np.ptp(self.values, axis=(0, 1)) > 0
+        return float(effective_sample_size(self.values[..., varying]).min(initial=self.inside.size))
+
+    @property
+    def autocorrelation_time(self) -> float:
+        """In sweeps."""
+        return self.thin * self.inside.size / self.effective_size
 
     @cached_property
     def _centre(self) -> Floats:
@@ -88,60 +106,100 @@ class Chains:
         The coefficients of the recorded terms that tilt every weight by 1.
     """
 
-    def __init__(self, data: Data, n: int, rng: np.random.Generator, deadline: float) -> None:
+    def __init__(
+        self, data: Data, group: Group, independent: IndependentFit, rng: np.random.Generator, deadline: float
+    ) -> None:
         self.data = data
-        self.n = n
+        self.group = group
+        self.independent = independent
+        self.n = n = group.n
         self._rng = rng
         self._deadline = deadline
-        has_edge = EDGE in data.motifs
-        recorded = data.terms if has_edge else (*data.terms, Density(EDGE))
-        self.per_tilt = data.per_tilt if has_edge else np.append(data.per_tilt, 1 / 2)
-        self.dynamics = dynamics_for(recorded, Vertices(n), data.measure)
-        self.mean_weight = data.mean_weight
+        has_edge = bool(data.per_tilt.any())
+        recorded = data.all_terms if has_edge else (*data.all_terms, Density(EDGE))
+        self.per_tilt = np.concatenate([data.per_tilt, 0 * data.fixed, [] if has_edge else [1 / 2]])
+        if has_edge:  # the edges may be among the terms twice
+            self.per_tilt[np.flatnonzero(self.per_tilt)[1:]] = 0
+        self.mean_weight = independent.mean_weights[group]
+        observed = np.diff(data.sample.edges.offsets)[group.positions].max() * (data.targets is None)
+        self._usual_edges = max(float(observed), self.mean_weight * group.n_free_pairs)
+        n_edges = math.ceil(self._usual_edges)
+        self.dynamics = dynamics_for(recorded, group.vertices, data.measure, space=group.space, n_edges=n_edges)
         self.autocorrelation_time = 1.0
+        self._burn_in = _BURN_IN if data.is_of_motifs else _SHORT_BURN_IN
         self._require_time(100)
-        require_memory(48 * n * n + 64 * self.dynamics.state_bytes, f"a fit on {n:,} vertices", "use smaller graphs")
-        self.landscape = landscape_of(data, n)
-        n_chains = 4 if n > 12 else 16  # on small graphs, more chains share the overhead of a call
-        own = data.sample[np.resize(np.flatnonzero(data.of_size(n)), n_chains // 2)]
-        from_data = [self.dynamics.states(graph.to_numpy()) for graph in own]
-        self._states = np.concatenate([*from_data, self._independent(n_chains // 2)])
+        matrix_bytes = 0 if self.dynamics.is_sparse else 48 * n * n
+        require_memory(matrix_bytes + 16 * self.dynamics.state_bytes, f"a fit on {n:,} vertices", "use smaller graphs")
+        self.landscape = landscape_of(data, n) if data.is_of_motifs else None
+        self._n_chains = 4 if n > 12 else 16  # on small graphs, more chains share the overhead of a call
+        self._states = self._first_states()
 
     def basin(self, beta: Floats, proposal: Floats | None = None) -> Basin:
-        return basin_of(self.landscape, beta, self.mean_weight, proposal)
+        return EVERYWHERE if self.landscape is None else basin_of(self.landscape, beta, self.mean_weight, proposal)
 
     def draw(self, coefficients: Floats, n_sweeps: float) -> PhaseDraws | None:
         """Run about `n_sweeps` sweeps in all after a burn-in. Return None if the chains have left the phase.
 
-        The coefficients may end with one for an edge term that the model lacks.
+        The coefficients are those of the terms, or of all that is recorded.
         """
-        beta, tilt = np.split(coefficients, [len(self.data.terms)])
+        beta, others = np.split(coefficients, [len(self.data.names)])
         basin = self.basin(beta)
         thin = math.ceil(self.autocorrelation_time / 3)
         length = max(16, math.ceil(n_sweeps / thin / len(self._states)))
-        values, rate = self._run(self._states, coefficients, length, thin, _BURN_IN)
+        try:
+            values, rate = self._run(self._states, coefficients, length, thin, self._burn_in)
+        except RunawayError:
+            self.restart()
+            return None
         weights = self._mean_weights(values)
-        inside = basin.holds(weights) | tilt.any()  # the basin knows nothing of an added edge term
+        if self.landscape is None:
+            if self._has_run_away(values):
+                self.restart()
+                return None
+            return PhaseDraws(beta, values, np.ones(weights.shape, bool), basin, float(weights.mean()), rate, thin)
+        inside = basin.holds(weights) | others.any()  # the basin knows nothing of an added edge term
         have_left = ~inside[:, -1]
         if have_left.any():
             self._states[have_left] = self._independent(int(have_left.sum()))
         if inside.mean() < 0.1:
             return None
         self.mean_weight = float(weights[inside].mean())
-        return PhaseDraws(beta, values, inside, basin, self.mean_weight, rate)
+        return PhaseDraws(beta, values, inside, basin, self.mean_weight, rate, thin)
 
     def settle(self, beta: Floats, n_effective: int) -> PhaseDraws | None:
         """Return draws worth about `n_effective` independent ones, and learn the autocorrelation time on the way."""
         while draws := self.draw(beta, n_effective * self.autocorrelation_time):
-            varying = np.ptp(draws.values, axis=(0, 1)) > 0
-            size = effective_sample_size(draws.values)[varying].min(initial=math.inf)
-            if size >= n_effective / 2 or not draws.inside.all():
+            if draws.effective_size >= n_effective / 2 or not draws.inside.all():
                 break
-            self.autocorrelation_time *= min(n_effective / size, 8)
+            self.autocorrelation_time *= min(n_effective / draws.effective_size, 8)
         return draws
 
     def graphs(self, beta: Floats, n_graphs: int) -> Iterator[GraphSample]:
-        """Yield batches of graphs in the phase, each the end of a chain of its own. Call `settle` first."""
+        """Yield batches of graphs in the phase, which can pass for independent. Call `settle` first."""
+        if self.landscape is None or self.dynamics.is_sparse:
+            return self._along_the_chains(beta, n_graphs)
+        return self._from_new_chains(beta, n_graphs)
+
+    def restart(self) -> None:
+        """Put every chain back among graphs like the data."""
+        self.mean_weight = self.independent.mean_weights[self.group]
+        self._states = self._first_states() if self.landscape is None else self._independent(self._n_chains)
+
+    def padded(self, beta: Floats) -> Floats:
+        """Return a coefficient for each recorded term, given those of the terms."""
+        if len(beta) == len(self.per_tilt):
+            return beta
+        known = np.append(beta, self.data.fixed)
+        return np.pad(known, (0, len(self.per_tilt) - len(known)))
+
+    def _along_the_chains(self, beta: Floats, n_graphs: int) -> Iterator[GraphSample]:
+        for size in shares(n_graphs, len(self._states)):
+            values, _ = self._run(self._states, beta, 1, 1, _SHORT_BURN_IN)
+            if self._has_run_away(values) or not self.basin(beta).holds(self._mean_weights(values)).all():
+                raise ConvergenceError("a chain of the fitted model leaves the data's phase; choose other terms")
+            yield self.dynamics.batch(self._states[:size].copy()).graphs
+
+    def _from_new_chains(self, beta: Floats, n_graphs: int) -> Iterator[GraphSample]:
         basin = self.basin(beta)
         n_lost = 0
         while n_graphs > 0:
@@ -156,17 +214,24 @@ class Chains:
             if len(kept):
                 yield self.dynamics.batch(kept).graphs
 
-    def restart(self) -> None:
-        """Put every chain back among independent weights like the data's."""
-        self.mean_weight = self.data.mean_weight
-        self._states = self._independent(len(self._states))
-
-    def padded(self, beta: Floats) -> Floats:
-        """Return a coefficient for each recorded term."""
-        return np.append(beta, np.zeros(len(self.per_tilt) - len(beta)))
+    def _has_run_away(self, values: Floats) -> bool:
+        """Tell whether a chain has spent its second half among graphs far denser than the data."""
+        if not self.data.is_simple or self.group.is_completions or self.n <= _MOST_VERTICES_WITHOUT_TRAPS:
+            return False
+        usual = self._usual_edges
+        most = min(_FAR_DENSER * usual + 2 * self.n, usual + 0.9 * (self.group.n_free_pairs - usual))
+        is_too_dense = values[:, values.shape[1] // 2 :] @ self.per_tilt > most + 1e-6
+        return bool(most - usual > 4 * math.sqrt(usual) and is_too_dense.all(axis=1).any())
 
     def _mean_weights(self, values: Floats) -> Floats:
-        return values @ self.per_tilt / self.dynamics.n_pairs
+        return values @ self.per_tilt / self.group.n_free_pairs
+
+    def _first_states(self) -> States:
+        half = self._n_chains // 2
+        if self.data.targets is not None and not self.group.keeps:
+            return self._independent(self._n_chains)
+        from_data = self.dynamics.states_of(self.data.sample[np.resize(self.group.positions, half)])
+        return np.concatenate([from_data, self._independent(half)])
 
     def _independent(self, n_graphs: int) -> States:
         tilts = np.full(n_graphs, tilt_for_mean(self.data.measure, self.mean_weight))
@@ -192,3 +257,15 @@ class Chains:
     def _require_time(self, n_sweeps: float) -> None:
         if time.monotonic() + n_sweeps * self.dynamics.sweep_seconds / 2 > self._deadline:
             raise OutOfTimeError("no fit: the time limit is too short for these chains; raise time_limit=")
+
+
+def chains_for(data: Data, rng: np.random.Generator, deadline: float = math.inf) -> dict[Group, Chains]:
+    """Return chains for each term of the log-likelihood, with the largest graphs last."""
+    independent = independent_fit(data)
+    return {group: Chains(data, group, independent, rng, deadline) for group in data.copies}
+
+
+def total_moments(draws: dict[Group, PhaseDraws]) -> Cumulants:
+    """Return the mean and the covariance of the total that the likelihood matches to the data."""
+    mean = np.sum([group.copies * own.moments.mean for group, own in draws.items()], axis=0)
+    return Cumulants(0.0, mean, np.sum([group.copies * own.moments.covariance for group, own in draws.items()], axis=0))

@@ -13,51 +13,125 @@ import numpy as np
 
 from ergmlab._base.arrays import ExactValues, Floats, Integers, Mask
 from ergmlab._base.caching import cached_property
-from ergmlab._base.wording import option
-from ergmlab.errors import InputError
 from ergmlab.graphs.counting.count import count
-from ergmlab.graphs.motifs import EDGE, Motif, MotifLike, as_motifs
+from ergmlab.graphs.motifs import EDGE, Motif
 from ergmlab.graphs.quotients import homomorphism_expansion
-from ergmlab.graphs.sample import GraphSample, GraphsLike, as_sample
+from ergmlab.graphs.sample import GraphSample
+from ergmlab.inference.fitting.groups import Group, completions, grouped
 from ergmlab.measures.atomic import DiscreteMeasure
 from ergmlab.measures.base import Measure
 from ergmlab.measures.counting import as_base
 from ergmlab.models.ergm import ERGM, is_simple
+from ergmlab.models.spaces import SampleSpace
+from ergmlab.terms.change import JointChange, JointWeightChange
 from ergmlab.terms.count import CountSum
 from ergmlab.terms.density import Density
-from ergmlab.terms.statnet import same_family_as_densities, statnet_terms
-from ergmlab.terms.term import names_of
+from ergmlab.terms.formulas.formula import BoundFormula, Part
+from ergmlab.terms.statistics import values_of
+from ergmlab.terms.term import Term, joint_change, joint_weighted_change, names_of
+from ergmlab.terms.vertices import Vertices
 
 MotifTerm: TypeAlias = Density | CountSum
-"""The terms that can be fitted. Each has one statistic, which on a simple graph is a sum of counts of motifs."""
+"""A term with one statistic, which on a simple graph is a sum of counts of motifs."""
 
 
 @dataclass(frozen=True, eq=False)
 class Data:
-    """A sample with the terms and the base to be fitted to it. `observe` checks them and builds this."""
+    """A sample with the model to be fitted to it. The module `observing` checks them and builds this.
+
+    Attributes
+    ----------
+    terms : tuple of Term
+        Those whose coefficients are estimated.
+    offsets : tuple of pairs
+        Each other term, with its coefficients.
+    spaces, unobserved : tuple
+        Each graph's sample space and unobserved pairs, or nothing if no graph has any. In `sample` those pairs are 0.
+    targets : array or None
+        Statistics to be matched in place of those of the sample.
+    """
 
     sample: GraphSample
-    terms: tuple[MotifTerm, ...]
+    terms: tuple[Term, ...]
     measure: Measure
+    offsets: tuple[tuple[Term, tuple[float, ...]], ...] = ()
+    spaces: tuple[SampleSpace | None, ...] = ()
+    unobserved: tuple[Integers, ...] = ()
+    targets: Floats | None = None
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         return names_of(self.terms)
 
     @cached_property
+    def all_terms(self) -> tuple[Term, ...]:
+        """The terms, and then those of the offsets."""
+        return (*self.terms, *(term for term, _ in self.offsets))
+
+    @cached_property
+    def fixed(self) -> Floats:
+        """The offsets' coefficients. One of -inf acts through the spaces, and is 0 here."""
+        return np.array([0.0 if math.isinf(beta) else beta for _, own in self.offsets for beta in own])
+
+    @cached_property
+    def is_of_motifs(self) -> bool:
+        """Whether the model weighs motifs alone on all graphs, so that their exact theory applies."""
+        is_plain = not (self.offsets or self.spaces or self.unobserved) and self.targets is None
+        return is_plain and all(isinstance(term, MotifTerm) for term in self.terms)
+
+    @cached_property
     def motifs(self) -> tuple[Motif, ...]:
-        """The largest motif that each term counts."""
-        return tuple(next(iter(_counts(term, 1))) for term in self.terms)
+        """The largest motif that each term of motifs counts."""
+        return tuple(next(iter(_counts(term, 1))) for term in self.terms if isinstance(term, MotifTerm))
 
     @property
     def has_only_densities(self) -> bool:
-        return all(isinstance(term, Density) for term in self.terms)
+        return self.is_of_motifs and all(isinstance(term, Density) for term in self.terms)
 
     @cached_property
     def per_tilt(self) -> Floats:
         """The coefficients that tilt every weight by 1. They are all 0 if there is no edge term."""
-        pairs = zip(self.terms, self.motifs, strict=True)
-        return np.array([1 / _counts(term, 1)[EDGE] if motif == EDGE else 0 for term, motif in pairs], float)
+        return np.concatenate([_per_tilt(term) for term in self.terms])
+
+    @cached_property
+    def groups(self) -> tuple[Group, ...]:
+        """The graphs that share a law, smallest first."""
+        if not self.is_of_motifs:
+            return grouped(self._formula.groups, self.spaces)
+        return tuple(Group(Vertices(n), None, np.flatnonzero(self.of_size(n))) for n in self.sizes)
+
+    @cached_property
+    def copies(self) -> dict[Group, int]:
+        """The log-likelihood is beta . `total` less the sum of these multiples of each group's log Z."""
+        return {group: group.copies for group in (*completions(self.groups, self.sample, self.unobserved), *self.groups)}
+
+    @cached_property
+    def changes(self) -> dict[Vertices, JointChange | JointWeightChange]:
+        """The change tables of `all_terms` on the vertices of each group."""
+        join = joint_change if self.is_simple else joint_weighted_change
+        return {vertices: join(self.all_terms, vertices) for vertices in {group.vertices for group in self.groups}}
+
+    @cached_property
+    def is_dependent(self) -> Mask:
+        """Which statistics of `all_terms` make one pair depend on another."""
+        if self.is_of_motifs:
+            return np.asarray(self.per_tilt == 0)
+        return np.any([_dependent_parts(change).any(axis=0) for change in self.changes.values()], axis=0)
+
+    @property
+    def depends_on_degrees_alone(self) -> Mask:
+        """Which statistics of the terms, on simple graphs, look at no other pair but through the degrees."""
+        beyond = [_dependent_parts(change)[vertices.n :].any(axis=0) for vertices, change in self.changes.items()]
+        return np.asarray(~np.any(beyond, axis=0)[: len(self.names)])
+
+    @property
+    def keeps(self) -> str | None:
+        """What the constraint holds fixed: "edges", "degrees" or nothing."""
+        return self.groups[0].keeps
+
+    @property
+    def has_independent_pairs(self) -> bool:
+        return not (self.keeps or self.is_dependent.any())
 
     @cached_property
     def sizes(self) -> dict[int, int]:
@@ -71,7 +145,8 @@ class Data:
 
     @cached_property
     def n_pairs(self) -> int:
-        return sum(math.comb(n, 2) * m for n, m in self.sizes.items())
+        """The number of pairs that are free and observed."""
+        return sum(group.n_free_pairs * m for group, m in self.copies.items())
 
     @cached_property
     def is_simple(self) -> bool:
@@ -117,8 +192,8 @@ class Data:
     @cached_property
     def values(self) -> Floats:
         """The statistics of each graph, [graphs, names]."""
-        if not self.is_simple:
-            return np.hstack([term.values(self.sample) for term in self.terms]).astype(float)
+        if not (self.is_simple and self.is_of_motifs):
+            return values_of(self.terms, self.sample).astype(float)
         values = np.zeros((len(self.sample), len(self.terms)))
         for n in self.sizes:
             values[self.of_size(n)] = self.counts[self.of_size(n)].astype(float) @ self.count_map(n).astype(float)
@@ -126,7 +201,26 @@ class Data:
 
     @cached_property
     def total(self) -> Floats:
-        return self.values.sum(axis=0)
+        """The statistics to be matched: the sum over the graphs that are wholly observed."""
+        return self.values[self._is_whole].sum(axis=0) if self.targets is None else self.targets
+
+    @cached_property
+    def all_values(self) -> Floats:
+        """The statistics of `all_terms` in each graph."""
+        offset_terms = self.all_terms[len(self.terms) :]
+        return np.hstack([self.values, values_of(offset_terms, self.sample)]) if offset_terms else self.values
+
+    def loglik(self, beta: Floats, log_z: float) -> float:
+        """Return the log-likelihood, given the sum of the groups' multiples of log Z."""
+        of_offsets = self.all_values[self._is_whole, len(beta) :].sum(axis=0) @ self.fixed
+        return float(beta @ self.total + of_offsets - log_z + self.base_loglik)
+
+    @cached_property
+    def _is_whole(self) -> Mask:
+        is_whole = np.zeros(len(self.sample), bool)
+        for group in (*self.groups, *(group for group in self.copies if group.is_completions)):
+            is_whole[group.positions] = not group.is_completions
+        return is_whole
 
     @cached_property
     def base_loglik(self) -> float:
@@ -138,12 +232,43 @@ class Data:
         return self.sample.n_vertices == n
 
     def model(self, beta: Iterable[float], n: int | None = None) -> ERGM:
-        keys = [term.motif if isinstance(term, Density) else term for term in self.terms]
-        return ERGM(zip(keys, beta, strict=True), n, as_base(self.measure))
+        """Return the model on n vertices without attributes, or on none in particular."""
+        totals: dict[Term, Floats] = {}
+        for term, own in self._formula.paired(list(beta)):  # a term may be an offset too
+            totals[term] = totals.get(term, 0) + np.array(own, float)
+        return ERGM({term: own.tolist() for term, own in totals.items()}, n, as_base(self.measure))
+
+    def model_of(self, beta: Floats, group: Group, vertices: Vertices | None = None) -> ERGM:
+        """Return the model of one group. Its own vertices have only the attributes that the terms read."""
+        base = as_base(self.measure)
+        return ERGM.from_terms(self._formula, beta.tolist(), vertices or group.vertices, base, group.space)
+
+    def with_terms(self, terms: tuple[Term, ...]) -> Data:
+        """Return the same data with further terms."""
+        return replace(self, terms=(*self.terms, *terms))
+
+    @cached_property
+    def _formula(self) -> BoundFormula:
+        parts = (*map(Part, self.terms), *(Part(term, True, fixed) for term, fixed in self.offsets))
+        return BoundFormula(parts, self.sample, not self.is_simple)
 
     def describe(self, beta: Floats) -> str:
         """Return coefficients with their names, for a message."""
         return ", ".join(f"{name} {value:.6g}" for name, value in zip(self.names, beta, strict=True))
+
+
+def _per_tilt(term: Term) -> Floats:
+    if isinstance(term, MotifTerm) and list(counts := _counts(term, 1)) == [EDGE]:
+        return np.array([1 / counts[EDGE]], float)
+    return np.zeros(len(term.names))
+
+
+def _dependent_parts(change: JointChange | JointWeightChange) -> Floats:
+    """Return the rows of all the tables through which one pair acts on another. Those by degree come first."""
+    if isinstance(change, JointWeightChange):
+        return np.vstack([change.products(least=2), change.by_transitive])
+    partners = (change.by_edgewise_partners, change.by_dyadwise_partners)
+    return np.vstack([change.by_degree, change.by_triangle, *partners, change.by_search])
 
 
 def _counts(term: MotifTerm, n: int) -> dict[Motif, Fraction]:
@@ -166,86 +291,32 @@ def _count_map(terms: tuple[MotifTerm, ...], n: int) -> ExactValues:
     return np.array([[column.get(motif, Fraction(0)) for column in columns] for motif in _counted(terms)], object)
 
 
-def observe(graphs: GraphsLike, motifs: Iterable[MotifLike], measure: Measure) -> Data:
-    """Check that the base can give these graphs, and that the motifs make a model."""
-    sample = as_sample(graphs)
-    if measure.is_counting and sample.is_weighted and sample.was_thresholded:
-        notes = [*sample.notes, "Each weight that was kept counts as an edge."]
-        sample = GraphSample.from_edges(replace(sample.edges, weights=None), sample.names, notes)
-    data = Data(sample, _as_terms(motifs, sample, measure), measure)
-    if not data.terms:
-        raise InputError("motifs is empty; give at least one, as in ['edge', 'triangle']")
-    for motif in data.motifs:
-        if data.motifs.count(motif) > 1:
-            raise InputError(f"the motifs are collinear: {motif} is given twice; remove one")
-    require_no_isolated_vertex(data.motifs)
-    if not data.sizes or not sample.n_vertices.all():
-        raise InputError("a fit needs a graph with at least 2 vertices, and none with no vertices")
-    _require_support(data)
-    return data
-
-
-def require_no_isolated_vertex(motifs: Iterable[Motif]) -> None:
-    """Refuse the motifs that no model may have."""
-    ERGM(dict.fromkeys(motifs, 0))
-
-
-def _as_terms(motifs: Iterable[MotifLike], sample: GraphSample, measure: Measure) -> tuple[MotifTerm, ...]:
-    """Return densities, unless the names are statnet's and densities would make another model."""
-    is_list = isinstance(motifs, Iterable) and not isinstance(motifs, str) and not hasattr(motifs, "is_directed")
-    keys = list(motifs) if is_list else [motifs]
-    counts = statnet_terms(keys)  # type: ignore[arg-type]
-    if counts is None:
-        return tuple(map(Density, as_motifs(keys if is_list else motifs)))  # type: ignore[arg-type]
-    if not is_simple(measure):
-        raise InputError(
-            f"{', '.join(names_of(counts))} are statnet's counts on simple graphs; for a model of the weights, use the "
-            "names of motifs, such as edge, star2 and C4"
-        )
-    shapes = [next(iter(term.counts())) for term in counts]
-    # The scale of a density depends on the size, unless it is the edge's.
-    has_one_scale = len(set(sample.n_vertices.tolist())) == 1 or shapes == [EDGE]
-    return tuple(map(Density, shapes)) if has_one_scale and same_family_as_densities(counts) else counts
-
-
-def _require_support(data: Data) -> None:
-    measure = data.measure
-    if measure.is_counting and data.sample.is_weighted:
-        raise InputError(
-            f"the graphs have weights other than 0 and 1, such as {data.weights[data.weights != 1][0]:g}; to fit "
-            f"the weights give {option('base')}, such as Poisson(1) or Normal(); to fit the edges only, read the "
-            f"graphs with {option('threshold')}, where 0 keeps every positive weight"
-        )
-    if measure.is_constant:
-        raise InputError(f"{measure} has a single value, so every coefficient gives the same law; choose another base")
-    values, times = data.distinct_weights
-    outside = measure.log_density(values) == -math.inf
-    if outside.any():
-        value = values[outside][0]
-        raise InputError(
-            f"the weight {value:.10g}{' (a pair with no edge)' * bool(value == 0)} is outside the support of {measure}"
-            f", as are those of {times[outside].sum():,} of the {data.n_pairs:,} pairs in all; choose a base that "
-            "allows them, or rescale the weights"
-        )
-
-
 def remarks(data: Data) -> list[str]:
     """Return what a reader of any fit should know about these data."""
     notes = list(data.sample.notes)
     if data.n_graphs > 1:
         notes.append("The graphs are taken as independent.")
         constant = [name for name, column in zip(data.names, data.values.T, strict=True) if not np.ptp(column)]
-        if constant and data.n_graphs > 2:
+        if constant and data.n_graphs > 2 and data.targets is None:
             notes.append(f"The count of {', '.join(constant)} is constant over the sample, unlike in the model.")
     absent = data.n_pairs - len(data.weights)
     if absent and not isinstance(data.measure, DiscreteMeasure):
         notes.append(f"{absent:,} of {data.n_pairs:,} pairs have no edge, and count as observed weights of exactly 0.")
+    if n_unobserved := sum(group.n_free_pairs for group in data.copies if group.is_completions):
+        notes.append(
+            f"The likelihood sums over the {n_unobserved:,} pairs that were not observed. That is right if being "
+            "unobserved has nothing to do with being an edge, given what was observed."
+        )
+    if data.targets is not None:
+        notes.append("The fit is to target statistics. Its standard errors are those of data with these statistics.")
     return notes
 
 
-def dispersion_notes(data: Data, means: dict[int, Floats], covariance: Floats) -> list[str]:
-    """Say so if the graphs differ far more than the model allows, given its mean statistics on each size."""
-    residuals = np.concatenate([data.values[data.of_size(n)] - mean for n, mean in means.items()])
+def dispersion_notes(data: Data, means: dict[Group, Floats], covariance: Floats) -> list[str]:
+    """Say so if the graphs differ far more than the model allows, given its mean statistics in each group."""
+    if data.unobserved or data.targets is not None:
+        return []
+    residuals = np.concatenate([data.values[group.positions] - mean for group, mean in means.items()])
     sandwich_ratios = ((residuals @ covariance) ** 2).sum(axis=0) / covariance.diagonal()
     # Under the model each ratio is near 1, with a standard deviation of sqrt(2 / graphs) or somewhat more.
     if data.n_graphs < 5 or sandwich_ratios.max() < 1.2 + 8 / math.sqrt(data.n_graphs):

@@ -14,7 +14,7 @@ import numpy as np
 from ergmlab._base.arrays import Floats, Mask
 from ergmlab.errors import DegeneracyError
 from ergmlab.inference.fitting.data import Data
-from ergmlab.inference.fitting.newton import Cumulants, distance
+from ergmlab.inference.fitting.newton import Cumulants, distance, regularised
 from ergmlab.sampling.phases.constants import Landscape, landscape_about
 from ergmlab.sampling.phases.phase import Phase
 from ergmlab.sampling.tilts import tilt_for_mean
@@ -42,6 +42,9 @@ class Basin:
         return (self.low <= mean_weights) & (mean_weights <= self.high)
 
 
+EVERYWHERE = Basin(0, -math.inf, math.inf, [])
+
+
 @dataclass(frozen=True, eq=False)
 class OtherPhase:
     """A phase that the data are not in, with the log of its weight against theirs."""
@@ -51,7 +54,7 @@ class OtherPhase:
 
     def matters(self, own: Cumulants) -> bool:
         """Tell whether it adds 1% to the variance of some statistic. A rare phase does if it is far away."""
-        apart = distance(self.phase.statistics - own.mean, own.covariance)
+        apart = distance(self.phase.statistics - own.mean, regularised(own.covariance))
         return bool(apart > 0 and self.log_odds + 2 * math.log(apart) > math.log(0.01))
 
     @property
@@ -106,7 +109,7 @@ def judge_phases(
     `gap` is the observed total less its mean in the phase nearest to the data, where its `covariance` is taken.
     """
     kind = "density" if data.is_simple else "mean weight"
-    second = other.phase.blocks or f"{kind} {other.phase.mean_weight:.3g}"
+    second = other.phase.blocks or other.phase.description or f"{kind} {other.phase.mean_weight:.3g}"
     phases = (
         f"two phases, one of {kind} {own_weight:.3g} and one of {second}, the second with a probability of about "
         f"{other.probability:.2g}"
@@ -122,7 +125,7 @@ def judge_phases(
     raise DegeneracyError(
         f"no fit: the model is degenerate. At the estimate, {data.describe(beta)}, it has {phases}, "
         f"and the data ({kind} {data.mean_weight:.3g}) lie between them, with too {'many' if gap[worst] > 0 else 'few'}"
-        f" copies of {data.names[worst]} for the first ({apart:.3g} standard deviations away). No graph that it gives "
-        "looks like the data; choose other motifs",
+        f" {'copies of ' * data.is_of_motifs}{data.names[worst]} for the first ({apart:.3g} standard deviations away). No graph that it gives "
+        "looks like the data; choose other terms",
         beta,
     )

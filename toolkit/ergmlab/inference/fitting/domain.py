@@ -18,16 +18,16 @@ _TINY = 1e-40
 
 
 def is_finite(data: Data, beta: Floats) -> bool:
-    """Tell whether Z_n is proved finite on every size in the sample."""
+    """Tell whether Z_n is proved finite on every group in the sample."""
     return all(status == "finite" for status in _statuses(data, beta))
 
 
 def sign_limits(data: Data) -> Box | None:
     """Return the bounds at 0 that hold whatever the other coefficients are, such as beta <= 0 on Poisson two-stars."""
-    if data.measure.is_bounded:
+    if data.measure.is_bounded or not data.is_dependent.any():
         return None
-    box = np.full((2, len(data.terms)), [[-math.inf], [math.inf]])
-    penalties = np.where(data.per_tilt == 0, -1.0, 0.0)
+    box = np.full((2, len(data.names)), [[-math.inf], [math.inf]])
+    penalties = np.where(data.is_dependent[: len(data.names)], -1.0, 0.0)
     for k in np.flatnonzero(penalties):
         alone = np.arange(len(penalties)) == k
         # A sign is barred if the smallest step that way makes Z_n infinite, even with every other motif penalised.
@@ -57,4 +57,4 @@ def _statuses(data: Data, beta: Floats) -> list[str]:
         return []
     from ergmlab.models.finiteness.verdict import finiteness
 
-    return [finiteness(data.model(beta, n)).status for n in data.sizes]
+    return [finiteness(data.model_of(beta, group)).status for group in data.groups]

@@ -1,4 +1,4 @@
-"""The exact law of a fit's statistics on small graphs, from the table of the densities that they are written in."""
+"""The exact law of a fit's statistics on small graphs. Motifs use the table of the densities that they are written in."""
 
 from __future__ import annotations
 
@@ -12,12 +12,17 @@ import numpy as np
 from ergmlab._base.arrays import ExactValues, Floats
 from ergmlab.exact.enumeration.census import MAX_SECONDS
 from ergmlab.exact.enumeration.statistic_table import over_common_denominator, statistic_table, table_seconds
+from ergmlab.exact.enumeration.term_table import term_table, term_table_seconds
 from ergmlab.graphs.motifs import Motif
-from ergmlab.inference.fitting.data import Data, MotifTerm
+from ergmlab.inference.fitting.data import Data
+from ergmlab.inference.fitting.groups import Group
 from ergmlab.inference.fitting.newton import FiniteFamily
 from ergmlab.measures.base import Measure
 from ergmlab.models.ergm import is_simple
 from ergmlab.sampling.phases.expectations import in_densities
+from ergmlab.terms.networks import without_covariates
+from ergmlab.terms.term import Term
+from ergmlab.terms.vertices import Vertices
 
 
 class ExactTable(NamedTuple):
@@ -29,16 +34,40 @@ class ExactTable(NamedTuple):
 
 
 def is_enumerable(data: Data) -> bool:
-    seconds = (table_seconds(_motifs(data.terms, n, data.measure), [], n, data.measure) for n in data.sizes)
-    return sum(seconds) <= MAX_SECONDS
+    if data.is_of_motifs:
+        seconds = (table_seconds(_motifs(data.terms, n, data.measure), [], n, data.measure) for n in data.sizes)
+        return sum(seconds) <= MAX_SECONDS
+    # Groups that differ only in the covariates of N() share one table, so each is counted once.
+    jobs = {(*_inner(data, group), group.space and group.space.signature): group for group in data.copies}
+    total = 0.0
+    for group in reversed(jobs.values()):
+        total += term_table_seconds(data.all_terms, group.vertices, data.measure, group.space)
+        if total > MAX_SECONDS:
+            return False
+    return True
 
 
-def enumerated_family(data: Data, n: int) -> FiniteFamily:
-    return _family(data.terms, n, data.measure)
+def enumerated_families(data: Data) -> dict[Group, FiniteFamily]:
+    return {group: enumerated_family(data, group) for group in data.copies}
+
+
+def enumerated_family(data: Data, group: Group) -> FiniteFamily:
+    if data.is_of_motifs:
+        return _family(data.terms, group.n, data.measure)
+    table = term_table(data.all_terms, group.vertices, data.measure, group.space)
+    free, of_offsets = np.split(np.asarray(table.values, float), [len(data.names)], axis=1)
+    return FiniteFamily(free, table.log_weights + of_offsets @ data.fixed)
+
+
+def _inner(data: Data, group: Group) -> tuple[tuple[Term, ...], Vertices]:
+    """Return the terms inside any N(), and the vertices with only what those read."""
+    inner, _ = without_covariates(data.all_terms, group.vertices)
+    reads_nothing = all(term.attributes == frozenset() for term in inner)
+    return tuple(inner), Vertices(group.n) if reads_nothing else group.vertices
 
 
 @lru_cache(maxsize=32)
-def exact_table(terms: tuple[MotifTerm, ...], n: int, measure: Measure) -> ExactTable:
+def exact_table(terms: tuple[Term, ...], n: int, measure: Measure) -> ExactTable:
     motifs = _motifs(terms, n, measure)
     table = statistic_table(motifs, n, measure)
     columns, units = [], []
@@ -52,11 +81,11 @@ def exact_table(terms: tuple[MotifTerm, ...], n: int, measure: Measure) -> Exact
 
 
 @lru_cache(maxsize=32)
-def _family(terms: tuple[MotifTerm, ...], n: int, measure: Measure) -> FiniteFamily:
+def _family(terms: tuple[Term, ...], n: int, measure: Measure) -> FiniteFamily:
     table = exact_table(terms, n, measure)
     return FiniteFamily(table.multiples.astype(float) * table.units.astype(float), table.log_weights)
 
 
-def _motifs(terms: tuple[MotifTerm, ...], n: int, measure: Measure) -> tuple[Motif, ...]:
+def _motifs(terms: tuple[Term, ...], n: int, measure: Measure) -> tuple[Motif, ...]:
     written = in_densities(terms, n, is_simple(measure)) or ()
     return tuple(dict.fromkeys(motif for shares in written for motif in shares))

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -23,78 +23,90 @@ from ergmlab.inference.fitting.degeneracy import (
     landscape_of,
     other_constants,
 )
-from ergmlab.inference.fitting.enumerated import enumerated_family, is_enumerable
+from ergmlab.inference.fitting.enumerated import enumerated_families, enumerated_family, is_enumerable
 from ergmlab.inference.fitting.existence import require_inside_bounds, require_inside_table
+from ergmlab.inference.fitting.domain import is_finite
+from ergmlab.inference.fitting.groups import Group
+from ergmlab.inference.fitting.identification import checked_maximum, require_identified
+from ergmlab.inference.fitting.independent import independent_families, independent_fit
 from ergmlab.inference.fitting.intervals import Profile
 from ergmlab.inference.fitting.newton import Cumulants, Family, FiniteFamily, combined, inverse, maximize
 from ergmlab.inference.fitting.result import Fit
 from ergmlab.measures.base import Measure
 from ergmlab.models.ergm import ERGM
 from ergmlab.sampling.steps import is_gaussian
-from ergmlab.sampling.tilts import cumulants, tilt_for_mean
+from ergmlab.sampling.tilts import cumulants
 
+_ENUMERATED = "all graphs are enumerated"
 _ERRORS = "standard errors from the Fisher information"
 
 
-class IndependentFit(NamedTuple):
-    """The edge term fitted alone, with 0 for every other term; the total log Z; and the variance of one weight."""
-
-    beta: Floats
-    log_z: float
-    weight_variance: float
-
-
 def has_exact_route(data: Data) -> bool:
+    if not data.is_of_motifs:
+        return data.has_independent_pairs or is_enumerable(data)
     return data.motifs == (EDGE,) or is_gaussian(data.terms, data.measure) or is_enumerable(data)
 
 
 def fit_exact(data: Data) -> Fit:
     if not has_exact_route(data):
         raise LimitError(
-            f"the exact MLE needs the edge term alone, edges and two-stars on a Normal base, or a base with finitely "
-            f"many values on graphs within the limits of enumeration ({MAX_ENUMERATED_VERTICES} vertices and "
-            f"{MAX_SECONDS} s); use method='mcmle'"
+            "the exact MLE needs terms that keep the pairs independent, edges and two-stars on a Normal base, or a "
+            "base with finitely many values on graphs within the limits of enumeration "
+            f"({MAX_ENUMERATED_VERTICES} vertices and {MAX_SECONDS} s); use method='mcmle'"
         )
+    if not data.is_of_motifs:
+        return _fit_any_terms(data)
     if data.motifs == (EDGE,):
-        beta, log_z, variance = independent_fit(data)
-        means = {n: math.comb(n, 2) * data.mean_weight / data.per_tilt for n in data.sizes}
+        alone = independent_fit(data)
+        variance = cumulants(data.measure, float(alone.beta[0] / data.per_tilt[0]))[2]
+        means = {group: group.n_free_pairs * data.mean_weight / data.per_tilt for group in data.groups}
         covariance = np.diag(data.per_tilt**2 / (data.n_pairs * variance))
-        return _result(data, beta, log_z, covariance, means, "the edges are independent")
+        return _result(data, alone.beta, alone.total_log_z, covariance, means, "the edges are independent")
     if is_gaussian(data.terms, data.measure):
         require_inside_bounds(data)
-        families = {n: _gaussian(data.motifs, n, data.measure) for n in data.sizes}
+        families = {group: _gaussian(data.motifs, group.n, data.measure) for group in data.groups}
         return _maximum(data, families, "Z_n has a closed form")
     require_inside_table(data)
-    fitted = _maximum(data, {n: enumerated_family(data, n) for n in data.sizes}, "all graphs are enumerated")
-    return _with_phases_judged(fitted)
+    return _with_phases_judged(_maximum(data, enumerated_families(data), _ENUMERATED))
 
 
-def independent_fit(data: Data) -> IndependentFit:
-    measure = data.measure
-    tilt = tilt_for_mean(measure, data.mean_weight) if EDGE in data.motifs else 0.0
-    if tilt and not float(measure.cgf_domain[0]) < tilt < float(measure.cgf_domain[1]):
-        raise NoEstimateError(
-            f"the MLE does not exist: no tilt of {measure} has the observed mean weight, {data.mean_weight:.10g}; "
-            "choose another base"
-        )
-    log_mass, _, variance = cumulants(measure, tilt)
-    return IndependentFit(tilt * data.per_tilt + 0.0, data.n_pairs * log_mass, variance)
+def _fit_any_terms(data: Data) -> Fit:
+    beta = independent_fit(data).beta
+    if data.has_independent_pairs:
+        if not is_finite(data, beta):
+            raise NoEstimateError(
+                f"the MLE does not exist: the likelihood rises towards {data.describe(beta)}, where Z_n is not proved "
+                "finite; choose a base with lighter tails"
+            )
+        return _at(data, beta, independent_families(data), "the pairs are independent")
+    families = enumerated_families(data)
+    total = combined((families[group], m) for group, m in data.copies.items())
+    # The uniform law makes no possible graph rare, so it shows best which statistics can vary.
+    require_identified(total(0 * beta), data.names)
+    fitted = _at(data, checked_maximum(total, data.total, beta, data.names)[0], families, _ENUMERATED)
+    return _with_profile(fitted, families[data.groups[-1]](fitted.beta))
 
 
-def _maximum(data: Data, families: dict[int, Family], how: str) -> Fit:
-    """Maximise the likelihood, given the family of each size."""
-    total = combined((families[n], m) for n, m in data.sizes.items())
+def _maximum(data: Data, families: Mapping[Group, Family], how: str) -> Fit:
+    """Maximise the likelihood of motifs, which is known to have a maximum, given the family of each group."""
+    total = combined((families[group], m) for group, m in data.copies.items())
     found = maximize(total, data.total, independent_fit(data).beta)
     if found is None:
         raise ConvergenceError(
             "the MLE is past the reach of floats, because the motifs are all but collinear on these data; leave "
             "one out, or rescale the weights to suit the base"
         )
-    beta, (log_z, _, information) = found
-    return _result(data, beta, log_z, inverse(information), {n: own(beta).mean for n, own in families.items()}, how)
+    return _at(data, found[0], families, how)
 
 
-def _result(data: Data, beta: Floats, log_z: float, covariance: Floats, means: dict[int, Floats], how: str) -> Fit:
+def _at(data: Data, beta: Floats, families: Mapping[Group, Family], how: str) -> Fit:
+    found = {group: family(beta) for group, family in families.items()}
+    log_z = sum(m * found[group].log_z for group, m in data.copies.items())
+    information = np.sum([m * found[group].covariance for group, m in data.copies.items()], axis=0)
+    return _result(data, beta, log_z, inverse(information), {group: own.mean for group, own in found.items()}, how)
+
+
+def _result(data: Data, beta: Floats, log_z: float, covariance: Floats, means: dict[Group, Floats], how: str) -> Fit:
     return Fit.of(
         data,
         dispersion_notes(data, means, covariance),
@@ -102,8 +114,15 @@ def _result(data: Data, beta: Floats, log_z: float, covariance: Floats, means: d
         basis=f"{how}; {_ERRORS}",
         beta=beta,
         covariance=covariance,
-        loglik=float(beta @ data.total - log_z + data.base_loglik),
+        loglik=data.loglik(beta, log_z),
     )
+
+
+def _with_profile(fitted: Fit, largest: Cumulants) -> Fit:
+    """Let the intervals stop at a transition, given the cumulants of the last group."""
+    if fitted.covariance is None:
+        return fitted
+    return replace(fitted, _profile=Profile(fitted._data, fitted.beta, fitted.covariance, largest.log_z, largest.mean))
 
 
 @lru_cache(maxsize=256)
@@ -117,12 +136,12 @@ def _gaussian(motifs: tuple[Motif, ...], n: int, base: Measure) -> Family:
     symbols = sympy.symbols(f"b:{len(motifs)}", real=True)
     formula = sympy.piecewise_fold(log_partition(ERGM(zip(motifs, symbols, strict=True), n, base)))
     log_z, condition = formula.args[0]
-    is_finite = sympy.lambdify(symbols, condition, "math")
+    converges = sympy.lambdify(symbols, condition, "math")
     derivatives = [log_z, [log_z.diff(b) for b in symbols], sympy.hessian(log_z, symbols).tolist()]
     evaluate = sympy.lambdify(symbols, derivatives, "math", cse=True)
 
     def family(beta: Floats) -> Cumulants:
-        if not is_finite(*beta):
+        if not converges(*beta):
             return Cumulants(math.inf, beta, np.outer(beta, beta))
         value, mean, covariance = evaluate(*beta)
         return Cumulants(value, np.array(mean, float), np.array(covariance, float))
@@ -134,10 +153,8 @@ def _with_phases_judged(fitted: Fit) -> Fit:
     """Split the exact law on the largest size where the landscape dips, by the statistic with the fewest edges."""
     data, beta = fitted._data, fitted.beta
     n = max(data.sizes)
-    family = enumerated_family(data, n)
-    whole = family(beta)
-    if fitted.covariance is not None:
-        fitted = replace(fitted, _profile=Profile(data, beta, fitted.covariance, whole.log_z, whole.mean))
+    family = enumerated_family(data, data.groups[-1])
+    fitted = _with_profile(fitted, family(beta))
     landscape = landscape_of(data, n)
     basin = basin_of(landscape, beta, data.mean_weight)
     column = min(range(len(beta)), key=lambda k: data.motifs[k].n_edges)

@@ -28,6 +28,8 @@ from ergmlab.inference.fitting.data import Data
 from ergmlab.inference.fitting.enumerated import exact_table
 from ergmlab.measures.atomic import DiscreteMeasure
 from ergmlab.models.ergm import can_occur
+from ergmlab.terms.count import CountSum
+from ergmlab.terms.scores import ScoredTerm
 
 
 class _Hull(NamedTuple):
@@ -40,6 +42,9 @@ class _Hull(NamedTuple):
 
 def require_no_extreme(data: Data) -> None:
     """Refuse data in which one statistic is as small or as large as it can be. These are the common cases."""
+    if not data.is_of_motifs:
+        _require_no_zero_count(data)
+        return
     low, high = map(float, data.measure.support)
     weights = data.distinct_weights[0]
     subject = "the graph" if data.n_graphs == 1 else "every graph"
@@ -63,6 +68,23 @@ def require_no_extreme(data: Data) -> None:
             _extreme(data, motif, f"{subject} is {motif}-free", is_high=False)
 
 
+def _require_no_zero_count(data: Data) -> None:
+    """Refuse a count of motifs, degrees or shared partners that is 0, and the edges where their number is fixed."""
+    if data.keeps and data.per_tilt.any():
+        raise NoEstimateError(
+            f"the constraint fixes the number of edges, so {data.names[int(data.per_tilt.argmax())]} has no "
+            "coefficient; leave it out"
+        )
+    totals = data.values.sum(axis=0) if data.targets is None else data.targets
+    is_count = [isinstance(term, CountSum | ScoredTerm) for term in data.terms for _ in term.names]
+    for name, total, counts in zip(data.names, totals, is_count, strict=True):
+        if counts and total <= 0 and not (data.unobserved and name != "edges"):
+            raise NoEstimateError(
+                f"the MLE does not exist: {name} is {total:g}, and cannot be less than 0, so either it is constant or "
+                f"the likelihood rises for ever as its coefficient goes to -inf; leave {name} out"
+            )
+
+
 def require_inside_table(data: Data) -> None:
     """Decide existence exactly, for graphs small enough to enumerate."""
     hulls = []
@@ -79,6 +101,8 @@ def require_inside_table(data: Data) -> None:
 
 def require_inside_bounds(data: Data) -> None:
     """Refuse the boundary cases that subgraphs or degrees prove, at any size."""
+    if not data.is_of_motifs:
+        return
     if data.is_simple and data.motifs != (EDGE,):
         hulls = [_subgraph_hull(data, n) for n in data.sizes]
         _require_interior(data, hulls, range(len(data.motifs)))

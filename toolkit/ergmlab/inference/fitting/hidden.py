@@ -11,10 +11,10 @@ from ergmlab._base.arrays import Floats
 from ergmlab.errors import DegeneracyError
 from ergmlab.inference.fitting.chains import Chains, PhaseDraws
 from ergmlab.inference.fitting.degeneracy import IMPLAUSIBLE, OtherPhase, other_constants
-from ergmlab.inference.fitting.newton import distance, inverse
+from ergmlab.inference.fitting.newton import distance, inverse, regularised
 from ergmlab.inference.fitting.path import Estimate
 from ergmlab.sampling.phases.phase import Phase
-from ergmlab.sampling.phases.search import Phases, has_only_constant_phases, search_phases
+from ergmlab.sampling.phases.search import Phases
 
 _BETTER = 0.5
 """A known phase is replaced by a form of itself that weighs this much more, in log weight."""
@@ -22,17 +22,25 @@ _BETTER = 0.5
 
 @dataclass
 class HiddenPhases:
-    """The phases with blocks that have been found to matter on graphs of one size.
+    """The phases with blocks that have been found to matter in one group.
 
-    `shortfall` is log Z_n in the data's phase less the height of its peak, as last measured.
+    Attributes
+    ----------
+    shortfall : float
+        For a model of motifs: log Z_n in the data's phase less the height of its peak, as last measured.
+    own : Phase or None
+        For any other model: the data's phase, as last measured. Its bound is the tangent of log Z_n there.
     """
 
     known: list[Phase] = field(default_factory=list)
     shortfall: float = 0.0
+    own: Phase | None = None
 
     def with_constants(self, chains: Chains, beta: Floats, own_peak: int, peaks: list[int]) -> list[OtherPhase]:
         """Weigh the known phases, and some other peaks of the landscape, against the data's phase."""
-        if not peaks and not self.known:
+        if self.own:
+            return [OtherPhase(phase, phase.bound(beta) - self.own.bound(beta)) for phase in self.known]
+        if chains.landscape is None or not (peaks or self.known):
             return []
         own = chains.landscape.phase(own_peak).bound(beta) + self.shortfall
         structured = [OtherPhase(phase, phase.bound(beta) - own) for phase in self.known]
@@ -52,7 +60,7 @@ class HiddenPhases:
                 if other.log_odds > 5 * math.sqrt(log_z.variance) + _BETTER:
                     raise DegeneracyError(
                         f"no fit: the model is degenerate. At the estimate, {chains.data.describe(beta)}, it has two "
-                        f"phases: graphs like the data, and heavier {phase}; choose other motifs",
+                        f"phases: graphs like the data, and heavier {phase}; choose other terms",
                         beta,
                     )
             elif other.matters(draws.moments):
@@ -60,28 +68,24 @@ class HiddenPhases:
                 if all(phase.bound(beta) > known.bound(beta) + _BETTER for known in alike):
                     self.known = [known for known in self.known if known not in alike] + [phase]
                     is_new = True
-        if is_new:
+        if chains.landscape is None:
+            mean = draws.moments.mean
+            self.own = Phase(statistics=mean, entropy=log_z.value - draws.beta @ mean, mean_weight=draws.mean_weight)
+        elif is_new:
             self.shortfall = log_z.value - chains.landscape.phase(draws.basin.peak).bound(draws.beta)
         return is_new
-
-
-def search_at(chains: Chains, beta: Floats) -> Phases:
-    """Search for phases with blocks. A fit has its own landscape, so a theorem leaves nothing to do."""
-    model = (chains.data.terms, chains.n, chains.data.measure, beta)
-    return Phases(beta, (), (), is_exhaustive=True) if has_only_constant_phases(*model) else search_phases(*model)
 
 
 def _is_reached(draws: PhaseDraws, phase: Phase) -> bool:
     """Tell whether some draws go most of the way from their mean to a phase, so that they have counted it already."""
     gap = phase.statistics - draws.moments.mean
-    apart = distance(gap, draws.moments.covariance)
-    if apart <= IMPLAUSIBLE or not math.isfinite(apart):
-        return apart <= IMPLAUSIBLE
-    return bool(np.max(draws.family.values @ inverse(draws.moments.covariance) @ gap) > 0.7 * apart**2)
+    covariance = regularised(draws.moments.covariance)
+    apart = distance(gap, covariance)
+    return apart <= IMPLAUSIBLE or bool(np.max(draws.family.values @ inverse(covariance) @ gap) > 0.7 * apart**2)
 
 
 def _are_alike(draws: PhaseDraws, first: Phase, second: Phase) -> bool:
     """Tell whether two phases differ by little beside their distance from the draws."""
-    covariance = draws.moments.covariance
+    covariance = regularised(draws.moments.covariance)
     apart = distance(first.statistics - second.statistics, covariance)
     return apart < 0.1 * distance(first.statistics - draws.moments.mean, covariance)

@@ -18,14 +18,14 @@ from ergmlab._base.arrays import Floats
 from ergmlab.errors import ErgmlabError
 from ergmlab.inference.fitting.data import Data
 from ergmlab.inference.fitting.domain import is_finite
-from ergmlab.sampling.phases.search import search_phases
+from ergmlab.inference.fitting.searching import heaviest_at
 
 _MOST_CUTS = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """A maximum likelihood fit, with log Z_n and the mean statistics there on the largest graphs."""
+    """A maximum likelihood fit, with log Z_n and the mean statistics there in the last group, which has the largest graphs."""
 
     data: Data
     beta: Floats
@@ -57,17 +57,19 @@ class Profile:
     def _cut(self, change: Floats, allowed: float) -> tuple[Floats, float] | None:
         """If the likelihood surely falls by twice what is allowed, return a half-space normal . change <= level."""
         data = self.data
-        n = max(data.sizes)
+        group = data.groups[-1]
         beta = self.beta + change
         if not is_finite(data, beta):
             return None
         try:
-            heaviest = search_phases(data.terms, n, data.measure, beta, with_limit=False).ranked[0]
+            heaviest = heaviest_at(data, group, beta)
         except ErgmlabError:
             return None
-        # By convexity, the graphs of other sizes can only add to the fall.
-        normal = data.sizes[n] * (heaviest.statistics - self.mean)
-        at_estimate = min(0.0, data.sizes[n] * (heaviest.bound(self.beta) - self.log_z))
+        if heaviest is None:
+            return None
+        # By convexity, the graphs of other groups can only add to the fall.
+        normal = group.copies * (heaviest.statistics - self.mean)
+        at_estimate = min(0.0, group.copies * (heaviest.bound(self.beta) - self.log_z))
         return (normal, allowed - at_estimate) if at_estimate + normal @ change > 2 * allowed else None
 
 

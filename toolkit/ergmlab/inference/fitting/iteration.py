@@ -4,6 +4,10 @@ Draws at the current coefficients give log Z_n nearby as the log of a mean of ex
 the maximum of the likelihood that this implies. Steps are kept short enough for the draws to be trusted. Any other
 phase enters as one more point with its own weight, so the steps stop at a transition that the chains themselves cannot
 see.
+
+Models with other terms than motifs start further away, in standard deviations, since their graphs are often large and
+sparse. While they are far, they take Newton's step for normal statistics within a radius that grows with success, and
+each round measures the chains' autocorrelation time anew.
 """
 
 from __future__ import annotations
@@ -15,13 +19,15 @@ import numpy as np
 
 from ergmlab._base import progress
 from ergmlab._base.arrays import Floats
-from ergmlab.errors import ConvergenceError
-from ergmlab.inference.fitting.chains import Chains, OutOfTimeError, PhaseDraws
+from ergmlab.errors import ConvergenceError, DegeneracyError
+from ergmlab.inference.fitting.chains import PhaseDraws, chains_for, total_moments
+from ergmlab.inference.fitting.conditionals import OutOfTimeError
 from ergmlab.inference.fitting.data import Data
 from ergmlab.inference.fitting.degeneracy import heaviest_that_matters, judge_phases
 from ergmlab.inference.fitting.domain import is_finite, sign_limits
-from ergmlab.inference.fitting.exact import independent_fit
+from ergmlab.inference.fitting.groups import Group
 from ergmlab.inference.fitting.hidden import HiddenPhases
+from ergmlab.inference.fitting.identification import require_identified
 from ergmlab.inference.fitting.newton import (
     Cumulants,
     FiniteFamily,
@@ -38,8 +44,12 @@ _MOST_SETBACKS = 8
 _LONGEST_STEP = 2.0
 _NEAR_STEP = 1.5
 _LAST_STEP = 0.4
+_LAST_STEP_WITH_ANY_TERMS = 0.8
+_FIRST_RADIUS = 4.0
 """Lengths of steps are in standard deviations of one graph's log weight."""
 _PILOT_DRAWS = 128
+_LEAST_DRAWS = 32
+_DRAWS_FOR_EACH_COEFFICIENT = 10
 _FINEST = 0.01
 _COARSEST = 0.1
 _SECONDS = 0.1
@@ -71,15 +81,19 @@ class Iteration:
     """The rounds of sampling and maximising. `draws` holds the last, and `effort` its sweeps for each graph."""
 
     def __init__(
-        self, data: Data, rng: np.random.Generator, deadline: float, hidden: dict[int, HiddenPhases] | None = None
+        self, data: Data, rng: np.random.Generator, deadline: float, hidden: dict[Group, HiddenPhases] | None = None
     ) -> None:
         self.data = data
         self.box = sign_limits(data)
-        self.chains = {n: Chains(data, n, rng, deadline) for n in data.sizes}
-        self.hidden = hidden or {n: HiddenPhases() for n in data.sizes}
-        self.draws: dict[int, PhaseDraws] = {}
+        self.chains = chains_for(data, rng, deadline)
+        self.independent = self.chains[data.groups[-1]].independent
+        self.hidden = hidden or {group: HiddenPhases() for group in data.copies}
+        self.draws: dict[Group, PhaseDraws] = {}
         self.rounds = 0
         self.effort = 0.0
+        self._autocorrelation_time = 1.0
+        self._radius = _FIRST_RADIUS
+        self._n_runaways = 0
 
     def run(self, beta: Floats, precision: float | None) -> Solution:
         """Return the estimate that is reached from `beta`, or raise with a diagnosis."""
@@ -90,52 +104,61 @@ class Iteration:
             raise self._failure("the time limit was reached", "raise time_limit= or mc_precision=") from None
 
     def _iterate(self, beta: Floats, precision: float | None, advance: progress.Advance) -> Solution:
-        seconds = sum(m * self.chains[n].dynamics.sweep_seconds for n, m in self.data.sizes.items())
-        pilot = _PILOT_DRAWS / self.data.n_graphs
-        autocorrelation_time = 1.0
+        data = self.data
+        seconds = sum(abs(m) * self.chains[group].dynamics.sweep_seconds for group, m in data.copies.items())
+        least_draws = _PILOT_DRAWS if data.is_of_motifs else _LEAST_DRAWS
+        pilot = max(least_draws, _DRAWS_FOR_EACH_COEFFICIENT * len(beta)) / data.n_graphs
+        last_step = _LAST_STEP if data.is_of_motifs else _LAST_STEP_WITH_ANY_TERMS
         setbacks = 0
-        previous = beta
+        previous = beta if data.is_of_motifs else self.independent.beta
+        slope = math.inf  # of the log-likelihood along the last step, where that began
         is_near = False
         for _ in range(_MOST_ROUNDS):
             self.rounds += 1
-            wanted = precision or min(max(math.sqrt(autocorrelation_time * seconds / _SECONDS), _FINEST), _COARSEST)
-            self.effort = autocorrelation_time * max(pilot, wanted**-2 / (1 if is_near else 20))
+            affordable = math.sqrt(self._autocorrelation_time * seconds / _SECONDS)
+            wanted = precision or min(max(affordable, _FINEST), _COARSEST)
+            self.effort = self._autocorrelation_time * max(pilot, wanted**-2 / (1 if is_near else 20))
             step = self._step(beta) if self._sample(beta) else None
             advance(1)
             if step is None:  # go half way back, and look harder
                 setbacks += 1
                 if setbacks == _MOST_SETBACKS:
-                    raise self._failure("the chains stopped moving, or left the phase of the data", "use other motifs")
+                    raise self._stuck(beta)
+                pilot *= 2 if data.is_of_motifs else 1.25
+            if step is None or self.gap()[0] @ (beta - previous) < -2 * slope:  # or a long step went far past the peak
                 beta = (beta + previous) / 2
-                pilot *= 2
+                slope /= 2
+                self._radius = max(self._radius / 4, _LONGEST_STEP)
                 is_near = False
                 continue
             previous, beta = beta, beta + step.change
+            slope = self.gap()[0] @ step.change if step.length > _LONGEST_STEP * 1.001 else math.inf
             is_near = step.length < _NEAR_STEP
             if not is_near:
+                self._learn_autocorrelation_time()
                 continue
             mc_covariance = self._mc_covariance(step)
             if self.is_pinned(beta):
-                return Solution(independent_fit(self.data).beta, step, mc_covariance)
-            if step.is_whole and step.length < _LAST_STEP:
-                achieved = math.sqrt((mc_covariance.diagonal() / inverse(step.own.covariance).diagonal()).max())
-                if achieved <= 1.2 * wanted:
-                    return Solution(beta, step, mc_covariance)
-                autocorrelation_time = min(max(1.0, 1.1 * achieved**2 * self.effort), 8 * autocorrelation_time)
-                for chains in self.chains.values():
-                    chains.autocorrelation_time = autocorrelation_time
-        raise self._failure(
-            f"the steps had not settled after {_MOST_ROUNDS} rounds", "use other motifs or another base"
-        )
+                return Solution(self.independent.beta, step, mc_covariance)
+            if not (step.is_whole and step.length < last_step):
+                self._learn_autocorrelation_time()
+                continue
+            achieved = math.sqrt((mc_covariance.diagonal() / inverse(step.own.covariance).diagonal()).max())
+            if achieved <= 1.2 * wanted and self._have_mixed():
+                return Solution(beta, step, mc_covariance)
+            self._set_autocorrelation_time(max(1.1 * achieved**2 * self.effort, self._measured_time()))
+        raise self._failure(f"the steps had not settled after {_MOST_ROUNDS} rounds", "use other terms or another base")
 
     def is_pinned(self, beta: Floats) -> bool:
-        """Tell whether every coefficient but the edge's is held at 0 by the bounds, far beyond Monte Carlo error."""
-        held = self.data.per_tilt == 0
-        if self.box is None or beta[held].any() or any(draws.beta[held].any() for draws in self.draws.values()):
+        """Tell whether the bounds hold every coefficient of dependence at 0, far beyond Monte Carlo error."""
+        held = self.data.is_dependent[: len(beta)]
+        if self.box is None or self.data.is_dependent[len(beta) :].any():
+            return False
+        if beta[held].any() or any(draws.beta[held].any() for draws in self.draws.values()):
             return False
         gap, covariance = self.gap()
-        # The scores of the held terms and their variances, less their regression on the edges.
-        slopes = covariance[:, ~held] / covariance.diagonal()[~held]
+        # The scores of the held terms and their variances, less their regression on the others.
+        slopes = covariance[:, ~held] @ inverse(covariance[np.ix_(~held, ~held)])
         scores = (gap - slopes @ gap[~held])[held]
         variances = (covariance.diagonal() - (slopes * covariance[:, ~held]).sum(axis=1))[held]
         points_outwards = np.where(scores > 0, self.box[1][held], self.box[0][held]) == 0
@@ -143,14 +166,13 @@ class Iteration:
 
     def gap(self) -> tuple[Floats, Floats]:
         """Return the observed total less its mean over the draws, and its covariance."""
-        sizes = self.data.sizes.items()
-        mean = np.sum([m * self.draws[n].moments.mean for n, m in sizes], axis=0)
-        return self.data.total - mean, np.sum([m * self.draws[n].moments.covariance for n, m in sizes], axis=0)
+        _, mean, covariance = total_moments(self.draws)
+        return self.data.total - mean, covariance
 
-    def with_other_phases(self, n: int, peaks: list[int]) -> FiniteFamily:
-        """Return the draws on n vertices, with a point for each hidden phase and each of these other peaks."""
-        draws = self.draws[n]
-        others = self.hidden[n].with_constants(self.chains[n], draws.beta, draws.basin.peak, peaks)
+    def with_other_phases(self, group: Group, peaks: list[int]) -> FiniteFamily:
+        """Return a group's draws, with a point for each hidden phase and each of these other peaks."""
+        draws = self.draws[group]
+        others = self.hidden[group].with_constants(self.chains[group], draws.beta, draws.basin.peak, peaks)
         if not others:
             return draws.family
         return FiniteFamily(
@@ -161,48 +183,76 @@ class Iteration:
     def transition_note(self, solution: Solution) -> str | None:
         """Say so if another phase matters to the estimate, and refuse it if the data are in neither."""
         beta, own = solution.beta, solution.last_step.own
-        for n, draws in reversed(self.draws.items()):
-            basin = self.chains[n].basin(beta)
-            others = self.hidden[n].with_constants(self.chains[n], beta, basin.peak, basin.other_peaks)
+        for group, draws in reversed(self.draws.items()):
+            basin = self.chains[group].basin(beta)
+            others = self.hidden[group].with_constants(self.chains[group], beta, basin.peak, basin.other_peaks)
             if other := heaviest_that_matters(others, draws.moments):
                 return judge_phases(self.data, beta, draws.mean_weight, other, self.gap()[0] - own.mean, own.covariance)
         return None
 
     def _sample(self, beta: Floats) -> bool:
         found = {}
-        for n, m in self.data.sizes.items():
-            draws = self.chains[n].draw(beta, m * self.effort)
+        for group, m in self.data.copies.items():
+            draws = self.chains[group].draw(beta, abs(m) * self.effort)
             if draws is None:
+                self._n_runaways += 1
                 return False
-            found[n] = draws
+            found[group] = draws
         self.draws = found
         return True
 
+    def _measured_time(self) -> float:
+        """Return the last draws' autocorrelation time. Chains of motifs mix in a sweep or so, and go unmeasured."""
+        if self.data.is_of_motifs:
+            return 1.0
+        times = [draws.autocorrelation_time for draws in self.draws.values()]
+        return float(np.average(times, weights=[abs(group.copies) * group.n_free_pairs for group in self.draws]))
+
+    def _have_mixed(self) -> bool:
+        """Tell whether the burn-in was long enough, which it was not if it rested on far too short a time."""
+        return self._measured_time() < 3 * self._autocorrelation_time
+
+    def _learn_autocorrelation_time(self) -> None:
+        if not self.data.is_of_motifs:
+            # Far from the estimate, drift passes for autocorrelation, so the time may only double.
+            self._set_autocorrelation_time(min(self._measured_time(), 2 * self._autocorrelation_time + 2))
+
+    def _set_autocorrelation_time(self, sweeps: float) -> None:
+        self._autocorrelation_time = min(max(1.0, sweeps), 8 * self._autocorrelation_time)
+        for chains in self.chains.values():
+            chains.autocorrelation_time = self._autocorrelation_time
+
     def _step(self, beta: Floats) -> Step | None:
         gap, covariance = self.gap()
+        if self.data.keeps and not beta.any():  # the uniform law shows what the constraint holds fixed
+            self._require_free(covariance)
         if is_singular(covariance):
             return None
-        peaks = {n: draws.basin.other_peaks for n, draws in self.draws.items()}
+        peaks = {group: draws.basin.other_peaks for group, draws in self.draws.items()}
         for _ in range(4):  # a step can raise a phase that was not there, and then it is taken again
             step = self._step_among(beta, peaks, gap, covariance)
             if step is None:
                 return None
             seen = {
-                n: chains.basin(beta, beta + step.change).other_peaks or peaks[n] for n, chains in self.chains.items()
+                group: chains.basin(beta, beta + step.change).other_peaks or peaks[group]
+                for group, chains in self.chains.items()
             }
             if seen == peaks:
                 break
             peaks = seen
         return step
 
-    def _step_among(self, beta: Floats, peaks: dict[int, list[int]], gap: Floats, covariance: Floats) -> Step | None:
+    def _step_among(self, beta: Floats, peaks: dict[Group, list[int]], gap: Floats, covariance: Floats) -> Step | None:
         """Aim at the data, or at a point on the way if they are outside the hull of the draws."""
-        sizes, n_graphs = self.data.sizes, self.data.n_graphs
-        mixed = combined((self.with_other_phases(n, peaks[n]), m) for n, m in sizes.items())
+        copies, n_graphs = self.data.copies, self.data.n_graphs
         room = self.box and (self.box[0] - beta, self.box[1] - beta)
-        reach = min(1.0, _LONGEST_STEP * math.sqrt(n_graphs) / max(distance(gap, covariance), 1e-9))
+        apart = max(distance(gap, covariance), 1e-9) / math.sqrt(n_graphs)
         # A bound or another phase can stop the step short of data that are far away, so they are worth aiming at.
         can_be_stopped = room or any(peaks.values()) or any(hidden.known for hidden in self.hidden.values())
+        if apart > _LONGEST_STEP and not (can_be_stopped or self.data.is_of_motifs):
+            return self._long_step(beta, gap, covariance, apart)
+        mixed = combined((self.with_other_phases(group, peaks[group]), m) for group, m in copies.items())
+        reach = min(1.0, _LONGEST_STEP / apart)
         for share in dict.fromkeys([1.0 if can_be_stopped else reach, *(reach / 2**k for k in range(6))]):
             found = maximize(mixed, share * gap, 0 * beta, room, max_steps=60)
             if found and least_ratio(found[1].covariance, covariance) > 0.02:  # else a few draws hold all the weight
@@ -212,9 +262,26 @@ class Iteration:
         change, at_end = found
         length = math.sqrt(change @ covariance @ change / n_graphs)
         taken = self._share_with_finite_z(beta, change, min(1.0, _LONGEST_STEP / max(length, 1e-9)))
-        own = combined((self.draws[n].family, m) for n, m in sizes.items())(taken * change)
+        own = combined((self.draws[group].family, m) for group, m in copies.items())(taken * change)
         is_whole = share == taken == 1 and least_ratio(own.covariance, covariance) > 0.3
-        return Step(taken * change, taken * length, is_whole, at_end, own)
+        return None if is_singular(own.covariance) else Step(taken * change, taken * length, is_whole, at_end, own)
+
+    def _require_free(self, covariance: Floats) -> None:
+        """Refuse the terms of pairs, and those of degrees, that the constraint makes constant or collinear."""
+        is_checked = ~self.data.is_dependent[: len(covariance)]
+        if self.data.keeps == "degrees":
+            is_checked |= self.data.depends_on_degrees_alone
+        names = [name for name, is_used in zip(self.data.names, is_checked, strict=True) if is_used]
+        mean = total_moments(self.draws).mean[is_checked]
+        require_identified(Cumulants(0.0, mean, covariance[np.ix_(is_checked, is_checked)]), names)
+
+    def _long_step(self, beta: Floats, gap: Floats, covariance: Floats, apart: float) -> Step:
+        """Return Newton's step for normal statistics, which goes beyond the reach of the draws."""
+        change = inverse(covariance) @ gap
+        taken = self._share_with_finite_z(beta, change, min(1.0, self._radius / apart))
+        self._radius = 2 * min(self._radius, apart)
+        here = Cumulants(0.0, 0 * gap, covariance)
+        return Step(taken * change, taken * apart, False, here, here)
 
     def _share_with_finite_z(self, beta: Floats, change: Floats, share: float) -> float:
         while not is_finite(self.data, beta + share * change):
@@ -230,27 +297,39 @@ class Iteration:
         """Sum each draw's influence on the estimate, in whitened coordinates so that no slow direction hides."""
         root = np.linalg.cholesky(inverse(step.own.covariance))
         total = np.zeros_like(root)
-        for n, m in self.data.sizes.items():
-            family = self.draws[n].family
+        for group, m in self.data.copies.items():
+            family = self.draws[group].family
             shares = family.shares(step.change)[1]
             influences = (family.values - shares @ family.values) * (m * len(shares) * shares[:, None])
-            total += self.draws[n].mean_covariance(influences @ root)
+            total += self.draws[group].mean_covariance(influences @ root)
         return root @ total @ root.T
+
+    def _stuck(self, beta: Floats) -> ConvergenceError:
+        """Return the error for rounds that gave no step."""
+        if self.data.is_of_motifs:
+            return self._failure("the chains stopped moving, or left the phase of the data", "use other motifs")
+        if self._n_runaways > _MOST_SETBACKS // 2:
+            return DegeneracyError(
+                f"no fit: the model is degenerate. Before its graphs match the data, near {self.data.describe(beta)}, "
+                "its chains run off to a phase of far denser graphs; choose other terms",
+                beta,
+            )
+        return self._failure("the chains stopped moving", "use other terms")
 
     def _failure(self, why: str, advice: str) -> ConvergenceError:
         if not self.draws:
             return ConvergenceError(f"no fit: {why} before the first round of sampling was done; {advice}")
         gap, covariance = self.gap()
-        last = self.draws[max(self.draws)]
+        last = self.draws[self.data.groups[-1]]
         spread = np.sqrt(covariance.diagonal())
         if is_singular(covariance):
             still = [name for name, size in zip(self.data.names, spread, strict=True) if size < 1e-9]
-            state = f"the {' and '.join(still)} count never varied" if still else "the motifs were collinear"
+            state = f"the {' and '.join(still)} count never varied" if still else "the terms were collinear"
             state += " over the draws, as happens when the data are on the boundary of the convex hull"
         else:
             worst = int(np.abs(gap / spread).argmax())
             state = (
-                f"the observed {self.data.names[worst]} density was {abs(gap[worst]) / spread[worst]:.3g} standard "
+                f"the observed {self.data.names[worst]} statistic was {abs(gap[worst]) / spread[worst]:.3g} standard "
                 f"deviations {'above' if gap[worst] > 0 else 'below'} the model's"
             )
         return ConvergenceError(

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ergmlab._base.arrays import Floats
+from ergmlab._base.arrays import Floats, Mask
 
 _SETTLED = 1e-15
 _QUADRATIC = 1e-5
@@ -62,6 +62,26 @@ def combined(parts: Iterable[tuple[Family, float]]) -> Family:
     return total
 
 
+def holding(family: Family, is_free: Mask, fixed: Floats) -> Family:
+    """Return the family in some of the coefficients, with the others held at the `fixed` values."""
+    if is_free.all():
+        return family
+
+    def part(beta: Floats) -> Cumulants:
+        whole = np.empty(len(is_free))
+        whole[is_free] = beta
+        whole[~is_free] = fixed
+        log_z, mean, covariance = family(whole)
+        return Cumulants(log_z, mean[is_free], covariance[np.ix_(is_free, is_free)])
+
+    return part
+
+
+def with_offsets(family: Family, n_free: int, fixed: Floats) -> Family:
+    """Return the family in the first coefficients, with the last ones fixed."""
+    return holding(family, np.arange(n_free + len(fixed)) < n_free, fixed)
+
+
 def maximize(
     family: Family, observed: Floats, start: Floats, box: Box | None = None, max_steps: int = 200
 ) -> tuple[Floats, Cumulants] | None:
@@ -112,6 +132,16 @@ def least_ratio(covariance: Floats, reference: Floats) -> float:
 def distance(gap: Floats, covariance: Floats) -> float:
     """Return a gap in standard deviations, in the direction in which it is the most."""
     return math.inf if is_singular(covariance) else math.sqrt(abs(float(gap @ inverse(covariance) @ gap)))
+
+
+def regularised(covariance: Floats) -> Floats:
+    """Return a covariance in which `distance` is finite along the flat that the statistics span, and huge off it.
+
+    In one group of graphs some statistics may be constant or collinear, although over the whole sample they are not.
+    """
+    if not is_singular(covariance):
+        return covariance
+    return covariance + np.diag(1e-9 * covariance.diagonal() + 1e-12)
 
 
 def _step(gradient: Floats, covariance: Floats, room: Box | None) -> Floats | None:

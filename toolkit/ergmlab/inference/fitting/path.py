@@ -1,7 +1,7 @@
 """log Z_n within the phase of the data, along a straight path from the fit back to independent weights.
 
-The path ends at the same mean weight, so it runs along the ridge of the likelihood, where the law changes least. The
-slope of log Z_n along it is a mean of statistics, which chains estimate at the nodes of Gauss's rule. The first stretch
+The path ends where the terms that keep pairs independent have the same means, so it runs along the ridge of the
+likelihood, where the law changes least. The slope of log Z_n along it is a mean of statistics, which chains estimate at the nodes of Gauss's rule. The first stretch
 needs no new chains: the fit's own draws are reweighted. That is also where rare, dense graphs matter most, and a short
 run that missed them would understate its own error.
 """
@@ -22,6 +22,8 @@ _SHARP = 10
 _FROZEN = 50
 """How far a variance must rise along the path to spoil the log-likelihood, and to spoil the estimate."""
 _MOST_NODES = 16
+_MOST_NODES_WITHOUT_LANDSCAPE = 6
+"""Fits with other terms than motifs have long paths, but smooth ones. Their error allows for so few nodes."""
 _UNEVEN = 0.5
 """The variance of the importance weights, over their squared mean, up to which draws are reweighted."""
 _ENOUGH_TO_REWEIGHT = 1000
@@ -34,17 +36,27 @@ class Estimate(NamedTuple):
 
 def log_partition_in_phase(chains: Chains, draws: PhaseDraws, n_sweeps: float) -> Estimate:
     """Return log Z_n at `draws.beta`. Its variance is infinite if the path crosses a transition."""
-    tilt = tilt_for_mean(chains.data.measure, draws.mean_weight)
-    at_independence = chains.dynamics.n_pairs * cumulants(chains.data.measure, tilt)[0]
+    start, at_independence = _independent_end(chains, draws)
     end = chains.padded(draws.beta)
-    direction = end - tilt * chains.per_tilt
+    direction = end - start
     slopes = draws.values[draws.inside] @ direction
     share, first = _reweighted_stretch(draws, slopes)
     if share == 1:
         return Estimate(at_independence + first.value, first.variance)
-    n_nodes = min(_MOST_NODES, 2 + math.ceil((1 - share) * slopes.std()))
+    most_nodes = _MOST_NODES_WITHOUT_LANDSCAPE if chains.landscape is None else _MOST_NODES
+    n_nodes = min(most_nodes, 2 + math.ceil((1 - share) * slopes.std()))
     rest = _integrated_stretch(chains, end - share * direction, (1 - share) * direction, n_nodes, n_sweeps, draws.beta)
     return Estimate(at_independence + first.value + rest.value, first.variance + rest.variance)
+
+
+def _independent_end(chains: Chains, draws: PhaseDraws) -> tuple[Floats, float]:
+    """Return the coefficients of all that the chains record at the path's independent end, and log Z_n there."""
+    if chains.landscape is None:
+        beta, fixed, log_z, _ = chains.independent
+        start = np.append(beta, fixed)
+        return np.pad(start, (0, len(chains.per_tilt) - len(start))), log_z[chains.group]
+    tilt = tilt_for_mean(chains.data.measure, draws.mean_weight)
+    return tilt * chains.per_tilt, chains.group.n_free_pairs * cumulants(chains.data.measure, tilt)[0]
 
 
 def _reweighted_stretch(draws: PhaseDraws, slopes: Floats) -> tuple[float, Estimate]:
@@ -66,22 +78,32 @@ def _integrated_stretch(
     nodes, widths = np.polynomial.legendre.leggauss(n_nodes)
     distances, widths = (nodes + 1) / 2, widths / 2
     found = []
+    at_the_fit = chains.autocorrelation_time
     for distance, width in zip(distances, widths, strict=True):
-        along = chains.draw(end - distance * direction, n_sweeps * width)
+        along = chains.draw(end - distance * direction, n_sweeps * width * chains.autocorrelation_time / at_the_fit)
+        if along is None and chains.landscape is None:
+            chains.autocorrelation_time = at_the_fit
+            return Estimate(0.0, math.inf)
         if along is None:
             raise ConvergenceError("the chains left the phase of the data while the log-likelihood was being found")
+        if chains.landscape is None:  # chains mix faster as the pairs grow more independent
+            chains.autocorrelation_time = min(chains.autocorrelation_time, along.autocorrelation_time)
         slopes = along.values[along.inside] @ direction
         found.append((slopes.mean(), slopes.var(), along.mean_variance(slopes)))
+    chains.autocorrelation_time = at_the_fit
     means, variances, errors = np.transpose(found)
     sharpness = _sharpness(distances, means, variances, errors)
     if sharpness > _FROZEN:
         raise DegeneracyError(
             f"no fit: the estimate, {chains.data.describe(beta)}, is past a sharp transition to graphs that "
             "split into blocks, as nearly bipartite data call for. Chains freeze there, so neither it nor its errors "
-            "can be trusted; choose other motifs",
+            "can be trusted; choose other terms",
             beta,
         )
-    return Estimate(float(widths @ means), math.inf if sharpness > _SHARP else float(widths**2 @ errors))
+    variance = float(widths**2 @ errors)
+    if chains.landscape is None:  # the rule's own error is below the last Legendre coefficient over the degree
+        variance += (np.polynomial.legendre.legfit(nodes, means, n_nodes - 1)[-1] / n_nodes) ** 2
+    return Estimate(float(widths @ means), math.inf if sharpness > _SHARP else variance)
 
 
 def _sharpness(distances: Floats, means: Floats, variances: Floats, errors: Floats) -> float:

@@ -8,17 +8,22 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from ergmlab._base.arguments import to_integer
 from ergmlab._base.arrays import Floats
 from ergmlab._base.caching import cached_property
 from ergmlab._base.result import Result, plain
+from ergmlab.errors import InputError
 from ergmlab.inference.fitting.coefficients import Coefficients
 from ergmlab.inference.fitting.data import Data, remarks
 from ergmlab.inference.fitting.domain import ON_A_BOUNDARY, boundary_notes
+from ergmlab.inference.fitting.groups import Group
 from ergmlab.inference.fitting.hidden import HiddenPhases
+from ergmlab.inference.fitting.independent import independent_fit
 from ergmlab.inference.fitting.large_n import LargeN
 from ergmlab.inference.fitting.ridge import Ridge
 from ergmlab.models.ergm import ERGM
 from ergmlab.terms.statnet import statnet_name
+from ergmlab.terms.vertices import Vertices
 
 if TYPE_CHECKING:
     from ergmlab.limits.phases.transition_distance import TransitionDistance
@@ -36,7 +41,7 @@ _TITLES = {
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Fit(Coefficients):
-    """A fitted model. It has all that `Coefficients` has, in the order of the motifs.
+    """A fitted model. It has all that `Coefficients` has, in the order of the terms.
 
     Attributes
     ----------
@@ -47,6 +52,8 @@ class Fit(Coefficients):
         The log of the probability of the labelled graphs (of their density, for a continuous base), and its Monte
         Carlo error. For a plain model this is statnet's. None for the MPLE, or where a note says so. For
         "limit", it uses psi in place of psi_n.
+    null_loglik : float or None
+        The log-likelihood with every coefficient 0. For weights, statnet reports `loglik` less this.
     seed, ess, n_draws, acceptance_rate
         The seed that repeats a simulated fit, the effective and actual sizes of its last sample, and the share of
         updates that changed a weight.
@@ -79,7 +86,7 @@ class Fit(Coefficients):
     notes: tuple[str, ...] = ()
     _data: Data
     _chains: Floats | None = None
-    _hidden: dict[int, HiddenPhases] | None = None
+    _hidden: dict[Group, HiddenPhases] | None = None
     _simulation_notes: tuple[str, ...] = ()
     """The notes that hold for anything simulated from this fit."""
 
@@ -98,9 +105,42 @@ class Fit(Coefficients):
 
     @cached_property
     def model(self) -> ERGM:
-        """The fitted model. It has no `n_vertices` if the graphs differ in size."""
-        sizes = list(self._data.sizes)
-        return self._data.model(self.beta, sizes[0] if len(sizes) == 1 else None)
+        """The fitted model. Where the graphs differ it has no attributes, nor a size if they differ in that.
+
+        `model_of` gives the model of any one graph.
+        """
+        data = self._data
+        if len(data.groups) == 1 and not data.has_only_densities:
+            return self.model_of(int(data.groups[0].positions[0]))
+        if data.spaces:
+            raise InputError("each of these graphs has a sample space of its own; use .model_of(position)")
+        return data.model(self.beta, data.groups[0].n if len(data.sizes) == 1 else None)
+
+    def model_of(self, position: int) -> ERGM:
+        """Return the fitted model of one graph, with its vertices, attributes and sample space.
+
+        Parameters
+        ----------
+        position : int
+            Which graph of the sample, from 0.
+
+        Returns
+        -------
+        ERGM
+        """
+        data = self._data
+        if (index := to_integer(position, "position", minimum=0)) >= len(data.sample):
+            raise InputError(f"position={position} is past the last of {len(data.sample):,} graphs")
+        space = data.spaces[index] if data.spaces else None
+        return data.model_of(self.beta, Group(Vertices.of(data.sample, index), space, np.array([index])))
+
+    @property
+    def null_loglik(self) -> float | None:
+        """The log-likelihood of the base alone, or of the uniform law on the sample space. None if that is unknown."""
+        data = self._data
+        if data.keeps:
+            return -independent_fit(data).total_log_z if data.keeps == "edges" else None
+        return data.base_loglik - data.n_pairs * math.log(data.measure.total_mass)
 
     @cached_property
     def statnet(self) -> Coefficients | None:
@@ -146,9 +186,11 @@ class Fit(Coefficients):
         return self._text()
 
     def to_dict(self) -> dict[str, Any]:
-        derived = {name: getattr(self, name) for name in ("stderr", "mc_error", "aic", "bic", "model")}
+        derived = {name: getattr(self, name) for name in ("stderr", "mc_error", "aic", "bic", "null_loglik")}
+        if len(self._data.groups) == 1 or not self._data.spaces:
+            derived["model"] = self.model
         tables = {"coefficients": self.table(), "statnet": self.statnet and self.statnet.table()}
-        return super().to_dict() | plain(derived | tables | self._large_n.results())
+        return super().to_dict() | plain(derived | tables | (self._large_n.results() if self._data.is_of_motifs else {}))
 
     @cached_property
     def _large_n(self) -> LargeN:
@@ -162,7 +204,8 @@ class Fit(Coefficients):
         if self._data.has_only_densities:
             tables["beta, in the weight exp(n^2 sum beta t(motif))"] = self._own_table()
         if self.statnet:
-            tables["statnet's, in the weight exp(sum theta count(motif))"] = self.statnet
+            statistic = "count(motif)" if self._data.is_of_motifs else "statistic"
+            tables[f"statnet's, in the weight exp(sum theta {statistic})"] = self.statnet
         return tables
 
     def _title(self) -> str:
@@ -172,6 +215,8 @@ class Fit(Coefficients):
         return f"{_TITLES[self.method]}: {graphs}" + ("" if data.measure.is_counting else f", base {data.measure}")
 
     def _rows(self) -> list[tuple[str, object]]:
+        data = self._data
+        offsets = [named for term, fixed in data.offsets for named in zip(term.names, fixed, strict=True)]
         likelihood = chains = None
         if self.loglik is not None:
             error = "" if self.loglik_error is None else f" (Monte Carlo error {self.loglik_error:.2g})"
@@ -182,12 +227,22 @@ class Fit(Coefficients):
             ("no intervals or tests", self.wald_obstacle),
             ("log-likelihood", likelihood),
             ("ridge", self.ridge and self.ridge.description),
-            *self._large_n.rows(),
+            ("statnet's log-likelihood", self._statnet_loglik()),
+            ("offsets", ", ".join(f"{name} {beta:.6g}" for name, beta in offsets) or None),
+            ("sample space", data.groups[0].space if len(data.groups) == 1 else data.keeps and f"fixed {data.keeps}"),
+            *(self._large_n.rows() if data.is_of_motifs else ()),
             ("method", f"{self.method}: {self.basis}"),
             ("chains", chains),
             ("seed", self.seed),
             *(("note", note) for note in self.notes),
         ]
+
+    def _statnet_loglik(self) -> str | None:
+        """Say what statnet would print, where it measures the log-likelihood from that of the null model."""
+        data = self._data
+        if self.loglik is None or self.null_loglik is None or data.is_of_motifs or (data.is_simple and not data.keeps):
+            return None
+        return f"{self.loglik - self.null_loglik:.6f}, which is the above less its value with all coefficients 0"
 
     def _text(self, columns: int | None = None) -> str:
         title, rest = super()._text(columns).split("\n", 1)

@@ -18,7 +18,7 @@ from ergmlab._base.arrays import Floats
 from ergmlab.errors import InputError
 from ergmlab.inference.fitting.conditionals import Conditionals, base_rule
 from ergmlab.inference.fitting.data import Data
-from ergmlab.inference.fitting.newton import inverse, is_singular
+from ergmlab.inference.fitting.newton import holding, inverse, is_singular
 from ergmlab.inference.fitting.result import Fit
 from ergmlab.measures.continuous import Normal
 from ergmlab.sampling.tilts import tilt_for_mean
@@ -32,10 +32,14 @@ _MOST_PAIRS = 100_000
 
 
 class _Misfit(NamedTuple):
-    """The score in standard deviations, and what the misfit adds to each coefficient, in standard errors."""
+    """The score in standard deviations, and what the misfit adds to each coefficient, in standard errors.
+
+    `ratio` is the weights' variance over the model's.
+    """
 
     z: float
     biases: Floats
+    ratio: float
 
 
 def with_spread_checked(fitted: Fit) -> Fit:
@@ -43,16 +47,24 @@ def with_spread_checked(fitted: Fit) -> Fit:
     data = fitted._data
     if getattr(data.measure, "n_atoms", None) == 2:  # the mean settles the spread
         return fitted
-    ratio, marginal_z = _against_independent_weights(data)
-    if abs(marginal_z) < _WORTH_A_LOOK:
-        return fitted
-    # Real structure changes the spread too, so the fitted model has the last word.
-    misfit = _against_the_fit(fitted) or _Misfit(marginal_z, np.zeros(len(fitted.beta)))
+    if data.is_of_motifs:
+        ratio, marginal_z = _against_independent_weights(data)
+        if abs(marginal_z) < _WORTH_A_LOOK:
+            return fitted
+        # Real structure changes the spread too, so the fitted model has the last word.
+        is_independent = fitted.method == "limit" or not fitted.beta[data.is_dependent].any()
+        misfit = None if is_independent else _against_the_fit(fitted)
+        misfit = misfit or _Misfit(marginal_z, np.zeros(len(fitted.beta)), ratio)
+        reference = f"that of {data.measure} tilted to their mean"
+    else:  # covariates spread the weights too, so only their laws under the fit are a guide
+        misfit = _against_the_fit(fitted) or _Misfit(0.0, 0 * fitted.beta, 1.0)
+        ratio = misfit.ratio
+        reference = f"what the fit on {data.measure} allows"
     if abs(misfit.z) < _MISFIT:
         return fitted
     finding = (
-        f"the base does not fit the spread of the weights, whose variance is {ratio:.3g} times that of "
-        f"{data.measure} tilted to their mean ({abs(misfit.z):.3g} standard deviations from the fitted model)"
+        f"the base does not fit the spread of the weights, whose variance is {ratio:.3g} times {reference} "
+        f"({abs(misfit.z):.3g} standard deviations from the fitted model)"
     )
     _require_no_false_structure(fitted, misfit, ratio, finding)
     obstacle = fitted.wald_obstacle or (finding if abs(ratio - 1) > _HARMLESS else None)
@@ -69,7 +81,7 @@ def _require_no_false_structure(fitted: Fit, misfit: _Misfit, ratio: float, find
     looks_real = np.abs(fitted.beta) > 2 * errors
     is_biased = np.abs(misfit.biases) > np.where(looks_real, tolerated, 2)
     # A coefficient that is held at 0 by a bound claims no structure.
-    suspects = np.flatnonzero(is_biased & (fitted.beta != 0) & (data.per_tilt == 0))
+    suspects = np.flatnonzero(is_biased & (fitted.beta != 0) & data.is_dependent[: len(errors)])
     if len(suspects):
         raise InputError(
             f"no fit: {finding}. That alone moves the {data.names[suspects[0]]} coefficient, and would pass for "
@@ -78,6 +90,8 @@ def _require_no_false_structure(fitted: Fit, misfit: _Misfit, ratio: float, find
 
 
 def _advice(data: Data, ratio: float) -> str:
+    if not data.is_of_motifs:
+        return "add sum(pow=2) to the formula, or nonzero or sum(pow=1/2) for counts"
     if isinstance(data.measure, Normal):
         return f"use the base Normal({data.measure.mean}, {math.sqrt(data.weight_variance):.4g})"
     return f"choose a base with {'more' if ratio > 1 else 'less'} spread"
@@ -97,29 +111,31 @@ def _against_independent_weights(data: Data) -> tuple[float, float]:
 
 
 def _against_the_fit(fitted: Fit) -> _Misfit | None:
-    """Return None if the weights are independent, or their conditional laws are out of reach."""
+    """Return None if the weights' conditional laws are out of reach, or the model fits the squares already."""
     data = fitted._data
-    if fitted.method == "limit" or not fitted.beta[data.per_tilt == 0].any():
-        return None
     stride = math.ceil(data.n_pairs / _MOST_PAIRS)
     try:
-        family = Conditionals.of(data, data.sample, base_rule(data), stride).with_squares()
+        laws = Conditionals.of(data, base_rule(data), stride).with_squares()
     except InputError:
         return None
-    _, mean, information = family(np.append(fitted.beta, 0))
+    whole = np.concatenate([fitted.beta, data.fixed, [0]])
+    is_free = np.arange(len(whole)) < len(fitted.beta)
+    is_free[-1] = True
+    _, mean, information = holding(laws, is_free, data.fixed)(whole[is_free])
     if is_singular(information):
         return None
-    scores = family.observed - mean
+    scores = laws.observed[is_free] - mean
     shared = information[:-1, -1]
     own_inverse = inverse(information[:-1, :-1])
     score = scores[-1] - shared @ own_inverse @ scores[:-1]
     variance = information[-1, -1] - shared @ own_inverse @ shared
+    if variance < 1e-10 * information[-1, -1]:
+        return None
+    ratio = max(0.0, float(1 + score / (laws.copies @ laws.variances(whole))))
     # The covariances of the squares with the other terms, given the edges. Leaving the edges to the fit's own
-    # covariance
-    # would take the difference of two large terms, which the conditional laws give only roughly.
-    with_edges = information[:-1, :-1] @ data.per_tilt
-    if data.per_tilt.any():
-        shared = shared - with_edges * (shared @ data.per_tilt) / (with_edges @ data.per_tilt)
+    # covariance would take the difference of two large terms, which the conditional laws give only roughly.
+    given = np.flatnonzero(~data.is_dependent[: len(fitted.beta)])
+    shared = shared - information[:-1, given] @ inverse(information[np.ix_(given, given)]) @ shared[given]
     response = own_inverse if fitted.method == "mple" or fitted.covariance is None else fitted.covariance
     errors = np.sqrt(own_inverse.diagonal()) if fitted.stderr is None else fitted.stderr
-    return _Misfit(float(score / math.sqrt(variance * stride)), response @ shared * score / variance / errors)
+    return _Misfit(float(score / math.sqrt(variance * stride)), response @ shared * score / variance / errors, ratio)

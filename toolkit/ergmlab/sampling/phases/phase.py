@@ -13,7 +13,7 @@ NEGLIGIBLE = 10.0
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Phase:
-    """A constant phase has a `tilt` of the base, and any other has `blocks`.
+    """A constant phase has a `tilt` of the base, and any other has `blocks` or, if it cannot be drawn, a `description`.
 
     Attributes
     ----------
@@ -29,10 +29,12 @@ class Phase:
     mean_weight: float
     tilt: float = 0.0
     blocks: BlockModel | None = None
+    description: str = ""
 
     def bound(self, beta: Floats) -> float:
         """Return Gibbs' lower bound on log Z_n, which holds at any coefficients."""
         return float(self.statistics @ beta) + self.entropy
 
     def __str__(self) -> str:
-        return str(self.blocks or f"graphs with no structure and a mean weight of {self.mean_weight:.3g}")
+        constant = f"graphs with no structure and a mean weight of {self.mean_weight:.3g}"
+        return str(self.blocks or self.description or constant)
