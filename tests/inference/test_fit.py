@@ -15,8 +15,8 @@ from scipy import optimize, special, stats
 import ergmlab as el
 from ergmlab.errors import DegeneracyError, NoEstimateError
 from ergmlab.inference.fitting import monte_carlo
-from ergmlab.inference.fitting.chains import Chains
-from ergmlab.inference.fitting.data import observe
+from ergmlab.inference.fitting.chains import chains_for
+from ergmlab.inference.fitting.observing import observe
 from ergmlab.inference.fitting.path import Estimate
 from ergmlab.measures.counting import COUNTING
 from support import DATA, WEIGHTED, needs_data
@@ -301,10 +301,13 @@ def test_a_threshold_makes_weights_edges():
     assert el.fit(graph, ["edge"]).statnet.beta == pytest.approx(math.log(2))
 
 
-@pytest.mark.parametrize("method", ["auto", "mple"])
-def test_les_miserables_has_two_phases(method):
-    with pytest.raises(DegeneracyError, match="phase"):
-        el.fit(el.GraphSample(nx.les_miserables_graph(), weight=False), TRIANGLE, method=method, rng=0)
+def test_les_miserables_has_two_phases():
+    graph = el.GraphSample(nx.les_miserables_graph(), weight=False)
+    with pytest.raises(DegeneracyError, match=r"phase.*try formula=.edges \+ gwesp"):
+        el.fit(graph, TRIANGLE, rng=0)
+    pseudo = el.fit(graph, TRIANGLE, method="mple", rng=0)
+    assert pseudo.stderr is None
+    assert "degenerate" in pseudo.notes[0]
 
 
 def test_exact_and_simulated_agree_on_two_phases():
@@ -489,7 +492,7 @@ def test_a_threshold_is_remembered_in_a_list_of_samples():
 
 
 def test_chains_that_leave_the_phase_of_the_data_give_no_draws():
-    chains = Chains(observe(FLORENCE, TRIANGLE, COUNTING), 16, np.random.default_rng(0), math.inf)
+    (chains,) = chains_for(observe(FLORENCE, TRIANGLE, COUNTING), np.random.default_rng(0)).values()
     beta = np.array([-0.93, 1.6])  # the sparse phase is a peak, but hardly a barrier
     assert chains.basin(beta).other_peaks
     chains.autocorrelation_time = 100

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Iterable
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -33,7 +34,7 @@ _LANE = 9  # standard deviations, so that the traces of two motifs do not touch
 def plot_fit(fitted: Fit, motifs: Iterable[MotifLike] | None = None, rng: Seed = None, ax: Axes | None = None) -> Axes:
     """Draw the motifs of the data against those of graphs simulated from a fit.
 
-    Each graph is measured in standard deviations from the model's mean at its own size. Simple graphs are measured
+    Each graph is measured in standard deviations from the model's mean for its own vertices. Simple graphs are measured
     by their copies of each motif, and weighted ones by its density.
 
     Parameters
@@ -122,7 +123,7 @@ def plot_chains(fitted: Fit, ax: Axes | None = None) -> Axes:
     data = _data_of(fitted)
     if (traces := fitted._chains) is None:
         raise InputError(f"a fit by method={fitted.method!r} has no chains; only method='mcmle' does")
-    n = max(data.sizes)
+    group = data.groups[-1]
     centre = traces.mean(axis=(0, 1))
     spread = traces.std(axis=(0, 1)) + 1e-300
     lanes = -_LANE * np.arange(len(centre))
@@ -130,11 +131,13 @@ def plot_chains(fitted: Fit, ax: Axes | None = None) -> Axes:
     ax = axes_or_new(ax)
     for index, trace in enumerate(traces[:: max(1, len(traces) // _MOST_CHAINS)]):
         ax.plot(steps, (trace[steps] - centre) / spread + lanes, color=f"C{index}", linewidth=0.5, alpha=0.7)
-    observed = (data.values[data.of_size(n)].mean(axis=0) - centre) / spread + lanes
+    matched = data.values[group.positions].mean(axis=0) if data.targets is None else data.targets / data.n_graphs
+    observed = (matched - centre) / spread + lanes
     ax.hlines(observed, 0, steps[-1], color="black", linestyle="--", zorder=3, label="observed mean")
     ax.set_yticks(lanes, [literal(name) for name in data.names])
-    ax.set(xlabel="draw", ylabel=f"density, in lanes {_LANE} standard deviations apart")
-    ax.set_title(f"Chains of {_name(fitted)} on {n} vertices\n{fitted.n_draws:,} draws in all, worth {fitted.ess:,.0f}")
+    ax.set(xlabel="draw", ylabel=f"{'density' if data.has_only_densities else 'statistic'}, in lanes {_LANE} standard deviations apart")
+    draws = f"{fitted.n_draws:,} draws in all, worth {fitted.ess:,.0f}"
+    ax.set_title(f"Chains of {_name(fitted)} on {group.n} vertices\n{draws}")
     return legend_below(ax)
 
 
@@ -143,19 +146,19 @@ def _standardised(fitted: Fit, motifs: tuple[Motif, ...], rng: np.random.Generat
     data = fitted._data
     terms = reported_terms(data, motifs)
     values = Data(data.sample, terms, data.measure).values
-    wanted = {n: max(50, _SIMULATED * m // data.n_graphs) for n, m in data.sizes.items()}
+    wanted = {group: max(50, _SIMULATED * group.copies // data.n_graphs) for group in data.groups}
     observed, simulated = [], []
     with progress.task("Simulating for the plot", sum(wanted.values())) as advance:
-        for n, n_graphs in wanted.items():
+        for group, n_graphs in wanted.items():
             rows = []
-            graphs = islice(simulated_graphs(fitted, n, n_graphs, rng), n_graphs)
-            while batch := list(islice(graphs, max(1, _PAIRS_AT_ONCE // n**2))):
+            graphs = islice(simulated_graphs(fitted, group, n_graphs, rng), n_graphs)
+            while batch := list(islice(graphs, max(1, _PAIRS_AT_ONCE // group.n**2))):
                 rows.append(Data(GraphSample(batch), terms, data.measure).values)
                 advance(len(batch))
             drawn = np.concatenate(rows)
             centre = drawn.mean(axis=0)
             spread = np.where(np.ptp(drawn, axis=0) > 0, drawn.std(axis=0), 1)
-            observed.append((values[data.of_size(n)] - centre) / spread)
+            observed.append((values[group.positions] - centre) / spread)
             simulated.append((drawn - centre) / spread)
     return np.concatenate(observed), np.concatenate(simulated)
 
@@ -166,4 +169,4 @@ def _data_of(fitted: Fit) -> Data:
 
 
 def _name(fitted: Fit) -> str:
-    return literal(" + ".join(fitted.names))
+    return literal(textwrap.shorten(" + ".join(fitted.names), 60, placeholder=" ..."))

@@ -23,7 +23,7 @@ from ergmlab.inference.fitting.conditionals import OutOfTimeError
 from ergmlab.inference.fitting.data import Data
 from ergmlab.inference.fitting.degeneracy import EVERYWHERE, Basin, basin_of, landscape_of
 from ergmlab.inference.fitting.groups import Group
-from ergmlab.inference.fitting.independent import IndependentFit, independent_fit
+from ergmlab.inference.fitting.independent import independent_fit
 from ergmlab.inference.fitting.newton import Cumulants, FiniteFamily
 from ergmlab.sampling.diagnostics import effective_sample_size
 from ergmlab.sampling.dynamics import RunawayError, States
@@ -107,11 +107,10 @@ class Chains:
     """
 
     def __init__(
-        self, data: Data, group: Group, independent: IndependentFit, rng: np.random.Generator, deadline: float
+        self, data: Data, group: Group, mean_weight: float, rng: np.random.Generator, deadline: float = math.inf
     ) -> None:
         self.data = data
         self.group = group
-        self.independent = independent
         self.n = n = group.n
         self._rng = rng
         self._deadline = deadline
@@ -120,7 +119,7 @@ class Chains:
         self.per_tilt = np.concatenate([data.per_tilt, 0 * data.fixed, [] if has_edge else [1 / 2]])
         if has_edge:  # the edges may be among the terms twice
             self.per_tilt[np.flatnonzero(self.per_tilt)[1:]] = 0
-        self.mean_weight = independent.mean_weights[group]
+        self.mean_weight = self._first_weight = mean_weight
         observed = np.diff(data.sample.edges.offsets)[group.positions].max() * (data.targets is None)
         self._usual_edges = max(float(observed), self.mean_weight * group.n_free_pairs)
         n_edges = math.ceil(self._usual_edges)
@@ -182,7 +181,7 @@ class Chains:
 
     def restart(self) -> None:
         """Put every chain back among graphs like the data."""
-        self.mean_weight = self.independent.mean_weights[self.group]
+        self.mean_weight = self._first_weight
         self._states = self._first_states() if self.landscape is None else self._independent(self._n_chains)
 
     def padded(self, beta: Floats) -> Floats:
@@ -261,8 +260,8 @@ class Chains:
 
 def chains_for(data: Data, rng: np.random.Generator, deadline: float = math.inf) -> dict[Group, Chains]:
     """Return chains for each term of the log-likelihood, with the largest graphs last."""
-    independent = independent_fit(data)
-    return {group: Chains(data, group, independent, rng, deadline) for group in data.copies}
+    mean_weights = independent_fit(data).mean_weights
+    return {group: Chains(data, group, mean_weights[group], rng, deadline) for group in data.copies}
 
 
 def total_moments(draws: dict[Group, PhaseDraws]) -> Cumulants:

@@ -10,8 +10,8 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from ergmlab.inference.fitting.conditionals import Conditionals, Powers, base_ru
 from ergmlab.inference.fitting.data import Data
 from ergmlab.inference.fitting.groups import Group
 from ergmlab.inference.fitting.identification import checked_maximum
-from ergmlab.inference.fitting.newton import Cumulants, Family, combined, distance, holding
+from ergmlab.inference.fitting.newton import Cumulants, Family, combined, distance, holding, with_offsets
 from ergmlab.measures.base import Measure
 from ergmlab.sampling.tilts import cumulants, tilt_for_mean
 from ergmlab.terms.change import JointChange
@@ -44,25 +44,37 @@ class IndependentFit(NamedTuple):
         The coefficients of the terms and of the offsets.
     log_z, mean_weights : dict
         For each group: log Z, and the mean weight of a free pair. With fixed degrees log Z is unknown, and given as 0.
+    fineness : int
+        That of the rule which integrated the law of a weight, if one was needed.
     """
 
     beta: Floats
     fixed: Floats
     log_z: dict[Group, float]
     mean_weights: dict[Group, float]
+    fineness: int = 1
 
     @property
     def total_log_z(self) -> float:
         return sum(group.copies * log_z for group, log_z in self.log_z.items())
 
 
+_FITS: WeakKeyDictionary[Data, IndependentFit] = WeakKeyDictionary()
+
+
 def independent_fit(data: Data) -> IndependentFit:
-    return _edge_fit(data) if data.is_of_motifs else _uniform(data) if data.keeps else _pair_fit(data)[0]
+    if data.is_of_motifs:
+        return _edge_fit(data)
+    if data not in _FITS:
+        _FITS[data] = _uniform(data) if data.keeps else _pair_fit(data)
+    return _FITS[data]
 
 
 def independent_families(data: Data) -> dict[Group, Family]:
-    """Return each group's law as a family in the coefficients of the terms that keep pairs independent."""
-    return _pair_fit(data)[1]
+    """Return each group's law as a family in the terms' coefficients, if all terms keep the pairs independent."""
+    fineness = _FITS[data].fineness if data in _FITS else 4
+    k = len(data.names)
+    return {group: with_offsets(_Pairs(data, group).family(fineness), k, data.fixed) for group in data.copies}
 
 
 def _edge_fit(data: Data) -> IndependentFit:
@@ -89,8 +101,7 @@ def _uniform(data: Data) -> IndependentFit:
     return IndependentFit(np.zeros(len(data.names)), 0 * data.fixed, log_z, densities)
 
 
-@lru_cache(maxsize=4)
-def _pair_fit(data: Data) -> tuple[IndependentFit, dict[Group, Family]]:
+def _pair_fit(data: Data) -> IndependentFit:
     k = len(data.names)
     is_fitted = np.append(~data.is_dependent[:k], np.zeros(len(data.fixed), bool))
     coefficients = np.append(np.zeros(k), np.where(data.is_dependent[k:], 0, data.fixed))
@@ -100,7 +111,7 @@ def _pair_fit(data: Data) -> tuple[IndependentFit, dict[Group, Family]]:
     beta = _start(data, pairs, coefficients)[is_fitted]
     earlier = None
     for fineness in (1, 2, 4, 8):
-        wholes = {group: own.tilts if is_linear else own.integrated(fineness) for group, own in pairs.items()}
+        wholes = {group: own.family(fineness) for group, own in pairs.items()}
         families = {group: holding(whole, is_fitted, coefficients[~is_fitted]) for group, whole in wholes.items()}
         total = combined((families[group], m) for group, m in data.copies.items())
         if not names:
@@ -116,7 +127,7 @@ def _pair_fit(data: Data) -> tuple[IndependentFit, dict[Group, Family]]:
     coefficients[is_fitted] = beta
     log_z = {group: family(beta).log_z for group, family in families.items()}
     means = {group: own.mean_weight(coefficients) if data.is_simple else data.mean_weight for group, own in pairs.items()}
-    return IndependentFit(coefficients[:k], coefficients[k:], log_z, means), families
+    return IndependentFit(coefficients[:k], coefficients[k:], log_z, means, fineness)
 
 
 def _start(data: Data, pairs: dict[Group, _Pairs], coefficients: Floats) -> Floats:
@@ -172,8 +183,10 @@ class _Pairs:
         total = sum(sizes @ _tilted(self._data.measure, rows[:, :, 0] @ beta)[1] for rows, sizes in self.rows())
         return float(total) / self._group.n_free_pairs
 
-    def integrated(self, fineness: int) -> Family:
-        """Return the family for any powers, with each weight's law summed or integrated over a rule."""
+    def family(self, fineness: int) -> Family:
+        """Return the law of the graph. Unless it is linear, each weight's law is summed or integrated over a rule."""
+        if self.powers == [1]:
+            return self.tilts
         n_numbers = self._group.n_free_pairs * self._change.n_columns * len(self.powers)
         require_memory(0 if self._held else 16 * n_numbers, "a table of all pairs", "use fewer vertices")
         rows, sizes = map(np.concatenate, zip(*self.rows(), strict=True))

@@ -28,6 +28,7 @@ from ergmlab.inference.fitting.domain import is_finite, sign_limits
 from ergmlab.inference.fitting.groups import Group
 from ergmlab.inference.fitting.hidden import HiddenPhases
 from ergmlab.inference.fitting.identification import require_identified
+from ergmlab.inference.fitting.independent import independent_fit
 from ergmlab.inference.fitting.newton import (
     Cumulants,
     FiniteFamily,
@@ -86,7 +87,7 @@ class Iteration:
         self.data = data
         self.box = sign_limits(data)
         self.chains = chains_for(data, rng, deadline)
-        self.independent = self.chains[data.groups[-1]].independent
+        self.independent = independent_fit(data)
         self.hidden = hidden or {group: HiddenPhases() for group in data.copies}
         self.draws: dict[Group, PhaseDraws] = {}
         self.rounds = 0

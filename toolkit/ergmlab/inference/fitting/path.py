@@ -16,6 +16,7 @@ import numpy as np
 from ergmlab._base.arrays import Floats
 from ergmlab.errors import ConvergenceError, DegeneracyError
 from ergmlab.inference.fitting.chains import Chains, PhaseDraws
+from ergmlab.inference.fitting.independent import independent_fit
 from ergmlab.sampling.tilts import cumulants, tilt_for_mean
 
 _SHARP = 10
@@ -52,7 +53,7 @@ def log_partition_in_phase(chains: Chains, draws: PhaseDraws, n_sweeps: float) -
 def _independent_end(chains: Chains, draws: PhaseDraws) -> tuple[Floats, float]:
     """Return the coefficients of all that the chains record at the path's independent end, and log Z_n there."""
     if chains.landscape is None:
-        beta, fixed, log_z, _ = chains.independent
+        beta, fixed, log_z, *_ = independent_fit(chains.data)
         start = np.append(beta, fixed)
         return np.pad(start, (0, len(chains.per_tilt) - len(start))), log_z[chains.group]
     tilt = tilt_for_mean(chains.data.measure, draws.mean_weight)

@@ -1,4 +1,4 @@
-"""Tests of a fitted model against the larger one with more motifs."""
+"""Tests of a fitted model against the larger one with more terms."""
 
 from __future__ import annotations
 
@@ -15,21 +15,25 @@ from ergmlab._base.arrays import Floats
 from ergmlab._base.result import Result
 from ergmlab.errors import ConvergenceError, InputError, NoEstimateError
 from ergmlab.graphs.motifs import Motif, MotifLike, as_motifs
-from ergmlab.graphs.sample import GraphSample
-from ergmlab.inference.fitting.chains import Chains
-from ergmlab.inference.fitting.data import Data, MotifTerm, require_no_isolated_vertex
-from ergmlab.inference.fitting.enumerated import enumerated_family, is_enumerable
+from ergmlab.inference.fitting.chains import Chains, total_moments
+from ergmlab.inference.fitting.data import Data, MotifTerm
+from ergmlab.inference.fitting.enumerated import enumerated_families, is_enumerable
 from ergmlab.inference.fitting.exact import fit_exact
 from ergmlab.inference.fitting.existence import require_inside_bounds, require_no_extreme
+from ergmlab.inference.fitting.hidden import HiddenPhases
+from ergmlab.inference.fitting.independent import independent_families, independent_fit
 from ergmlab.inference.fitting.iteration import Iteration
 from ergmlab.inference.fitting.newton import combined, distance, inverse, is_singular
+from ergmlab.inference.fitting.observing import require_no_isolated_vertex
 from ergmlab.inference.fitting.result import Fit
-from ergmlab.inference.fitting.simulation import EFFECTIVE_DRAWS, settled, simulated_graphs
+from ergmlab.inference.fitting.simulation import EFFECTIVE_DRAWS, settled, simulated_samples
 from ergmlab.inference.testing.calibration import seeded
 from ergmlab.inference.testing.extremes import Scores
 from ergmlab.inference.testing.resampling import monte_carlo
 from ergmlab.terms.count import Count
 from ergmlab.terms.density import Density
+from ergmlab.terms.formulas.formula import FormulaLike, bind_formula
+from ergmlab.terms.term import Term
 
 USUAL_MOTIFS = ("edge", "star2", "triangle", "C4")
 _CHI2_DRAWS = 4000
@@ -39,7 +43,7 @@ _REFIT_PRECISION = 0.2
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class ScoreTest(Result):
-    """The score test that the coefficients of further motifs are 0.
+    """The score test that the coefficients of further motifs, or of a formula's further terms, are 0.
 
     Attributes
     ----------
@@ -55,7 +59,7 @@ class ScoreTest(Result):
         Each further motif's total over the graphs, in the data and under the fit. On simple graphs these are numbers of
         copies. On weighted graphs they are n^2 times densities.
     motifs : tuple of str
-        The further motifs.
+        The names of the further statistics.
     null, method, basis : str
         The fitted motifs, the calibration, and how the p-value was obtained.
     notes : tuple of str
@@ -109,11 +113,10 @@ class ScoreTest(Result):
 
 
 class _Score(NamedTuple):
-    """The further terms' score and its variance, less their regression on the fitted terms, and their mean total."""
+    """The further terms' score and its variance, less their regression on the fitted terms."""
 
     value: Floats
     variance: Floats
-    expected: Floats
 
     @property
     def statistic(self) -> float:
@@ -126,6 +129,7 @@ def score_test(
     method: Literal["bootstrap", "chi-square"] = "bootstrap",
     rng: Seed = None,
     *,
+    formula: FormulaLike | None = None,
     n_resamples: int = 199,
 ) -> ScoreTest:
     """Test a fitted model's goodness of fit by the Lagrange multiplier (score) test against further motifs.
@@ -145,6 +149,8 @@ def score_test(
         quick, but right only for many graphs.
     rng : int or numpy.random.Generator, optional
         A seed, or a generator to advance.
+    formula : str, Formula, Term, or a list of these, optional
+        The terms to add, in statnet's syntax, in place of `motifs`. Those already in the model are passed over.
     n_resamples : int
         The number of bootstrap samples.
 
@@ -177,18 +183,23 @@ def score_test(
     if not isinstance(fitted, Fit) or fitted.method not in ("exact", "mcmle"):
         raise InputError("a score test needs a maximum likelihood fit; pass the result of fit() with method='auto'")
     data = fitted._data
-    further = _further_motifs(data, motifs)
-    wider = Data(data.sample, (*data.terms, *reported_terms(data, further)), data.measure)
-    score = _score(wider, fitted.beta, EFFECTIVE_DRAWS if method == "bootstrap" else _CHI2_DRAWS, generator)
+    if data.targets is not None:
+        raise InputError("a fit to target statistics has no data to be tested on")
+    if formula is not None and motifs is not None:
+        raise InputError("give either motifs or formula=, not both")
+    wider = _with_motifs(data, motifs) if formula is None else _with_formula(data, formula)
+    further = wider.names[len(data.names) :]
+    score = _score(wider, data, fitted.beta, EFFECTIVE_DRAWS if method == "bootstrap" else _CHI2_DRAWS, generator)
     if is_singular(score.variance):
         raise InputError(
-            f"under the fitted model {', '.join(map(str, further))} are constant or collinear, given the fitted "
-            "motifs, so they cannot test it; choose other motifs"
+            f"under the fitted model {', '.join(further)} are constant or collinear, given the fitted "
+            "terms, so they cannot test it; choose other terms"
         )
     from scipy.special import chdtrc
 
     tail = max(float(chdtrc(len(further), score.statistic)), 1e-300)
-    moments = "exact moments" if is_enumerable(wider) else "simulated moments"
+    is_exact = _has_exact_moments(wider)
+    moments = "exact moments" if is_exact else "simulated moments"
     result = ScoreTest(
         statistic=score.statistic,
         df=len(further),
@@ -196,19 +207,19 @@ def score_test(
         chi2_pvalue=tail,
         method=method,
         basis=f"the limit law for many independent graphs, with {moments}",
-        motifs=tuple(map(str, further)),
+        motifs=further,
         null=" + ".join(data.names),
         z=score.value / np.sqrt(score.variance.diagonal()),
-        observed=wider.total[len(data.terms) :],
-        expected=score.expected,
-        seed=None if method == "chi-square" and is_enumerable(wider) else seed,
+        observed=wider.values.sum(axis=0)[len(data.names) :],
+        expected=wider.values.sum(axis=0)[len(data.names) :] - score.value,
+        seed=None if method == "chi-square" and is_exact else seed,
         notes=fitted._simulation_notes,
-        _unit="copies" if data.is_simple else "n^2 t",
+        _unit="total" if formula is not None else "copies" if data.is_simple else "n^2 t",
     )
     if method == "chi-square":
         return result
     skipped: list[Exception] = []
-    replicates = _replicates(fitted, wider.terms, n_resamples, generator, skipped)
+    replicates = _replicates(fitted, wider, n_resamples, generator, skipped)
     (found,) = monte_carlo(
         [Scores],
         np.array([score.statistic]),
@@ -230,49 +241,76 @@ def reported_terms(data: Data, motifs: Iterable[Motif]) -> tuple[MotifTerm, ...]
     return tuple(Count(motif) if data.is_simple else Density(motif) for motif in motifs)
 
 
-def _further_motifs(data: Data, motifs: Iterable[MotifLike] | None) -> tuple[Motif, ...]:
-    """Return the motifs that are not in the model already."""
-    usual = [motif for motif in as_motifs(USUAL_MOTIFS) if motif.n_vertices <= max(data.sizes)]
+def _with_motifs(data: Data, motifs: Iterable[MotifLike] | None) -> Data:
+    """Add the motifs that are not in the model already, nor held fixed by its constraint."""
+    fixed = {"edges": ("edge",), "degrees": ("edge", "star2")}.get(data.keeps or "", ())
+    usual = as_motifs([name for name in USUAL_MOTIFS if name not in fixed])
+    usual = tuple(motif for motif in usual if motif.n_vertices <= max(data.sizes))
     given = dict.fromkeys(usual if motifs is None else as_motifs(motifs))
     further = tuple(motif for motif in given if motif not in data.motifs)
     if not further:
         raise InputError("a fit matches its own motifs by construction; give motifs that are not in the model")
     require_no_isolated_vertex(further)
-    return further
+    return data.with_terms(reported_terms(data, further))
 
 
-def _score(wider: Data, beta: Floats, n_draws: int, rng: np.random.Generator) -> _Score:
+def _with_formula(data: Data, formula: FormulaLike) -> Data:
+    bound = bind_formula(formula, data.sample, weighted=not data.is_simple)
+
+    def is_fitted(term: Term) -> bool:
+        is_motif = isinstance(term, MotifTerm) and set(Data(data.sample, (term,), data.measure).motifs) <= {*data.motifs}
+        return is_motif or set(term.names) <= set(data.names)
+
+    further = tuple(term for term in bound.terms if not is_fitted(term))
+    if not further:
+        raise InputError("a fit matches its own terms by construction; give terms that are not in the model")
+    return replace(data.with_terms(further), sample=bound.graphs)
+
+
+def _has_exact_moments(wider: Data) -> bool:
+    return _is_sum_over_pairs(wider) or is_enumerable(wider)
+
+
+def _is_sum_over_pairs(wider: Data) -> bool:
+    return wider.has_independent_pairs and not wider.is_of_motifs
+
+
+def _score(wider: Data, data: Data, beta: Floats, n_draws: int, rng: np.random.Generator) -> _Score:
     """The regression on the fitted terms also removes, to first order, any Monte Carlo error in `beta`."""
     k = len(beta)
-    padded = np.pad(beta, (0, len(wider.terms) - k))
-    if is_enumerable(wider):
-        _, mean, covariance = combined((enumerated_family(wider, n), m) for n, m in wider.sizes.items())(padded)
+    padded = np.pad(beta, (0, len(wider.names) - k))
+    if _has_exact_moments(wider):
+        families = independent_families(wider) if _is_sum_over_pairs(wider) else enumerated_families(wider)
+        _, mean, covariance = combined((families[group], m) for group, m in wider.copies.items())(padded)
     else:
-        mean = np.zeros(len(padded))
-        covariance = np.zeros((len(padded), len(padded)))
-        for n, m in wider.sizes.items():
-            draws = settled(Chains(wider, n, rng, math.inf), padded, n_draws * m // min(wider.n_graphs, 8))
-            mean += m * draws.moments.mean
-            covariance += m * draws.moments.covariance
+        shared = n_draws / min(wider.n_graphs, 8)
+        # The further terms may have no estimate, so the chains take their first densities from the fitted ones.
+        densities = independent_fit(data).mean_weights
+        by_graph = {int(position): densities[group] for group in data.groups for position in group.positions}
+        density_of = {group: by_graph[int(group.positions[0])] for group in wider.copies}
+        draws = {
+            group: settled(Chains(wider, group, density_of[group], rng), padded, math.ceil(shared * abs(m)))
+            for group, m in wider.copies.items()
+        }
+        _, mean, covariance = total_moments(draws)
     if is_singular(covariance):
-        return _Score(padded[k:], 0 * covariance[k:, k:], mean[k:])
+        return _Score(padded[k:], 0 * covariance[k:, k:])
     gap = wider.total - mean
     slopes = covariance[k:, :k] @ inverse(covariance[:k, :k])
-    expected = mean[k:] + slopes @ gap[:k]
-    return _Score(wider.total[k:] - expected, covariance[k:, k:] - slopes @ covariance[:k, k:], expected)
+    return _Score(gap[k:] - slopes @ gap[:k], covariance[k:, k:] - slopes @ covariance[:k, k:])
 
 
 def _replicates(
-    fitted: Fit, terms: tuple[MotifTerm, ...], n_resamples: int, rng: np.random.Generator, skipped: list[Exception]
+    fitted: Fit, wider: Data, n_resamples: int, rng: np.random.Generator, skipped: list[Exception]
 ) -> Iterator[float]:
     """Yield the statistic of refitted samples, and list those that have no fit. A singular one counts as extreme."""
-    data = fitted._data
-    streams = {n: simulated_graphs(fitted, n, m * n_resamples, rng) for n, m in data.sizes.items()}
+    samples = simulated_samples(fitted, n_resamples, rng, like=wider.sample)
     while len(skipped) < 100 + 10 * n_resamples:
-        sample = GraphSample([graph for n, m in data.sizes.items() for graph in islice(streams[n], m)])
+        sample = next(samples)
         try:
-            beta = _refit(Data(sample, data.terms, data.measure), fitted, rng)
-            yield _score(Data(sample, terms, data.measure), beta, EFFECTIVE_DRAWS, rng).statistic
+            data = replace(fitted._data, sample=sample)
+            beta = _refit(data, fitted, rng)
+            yield _score(replace(wider, sample=sample), data, beta, EFFECTIVE_DRAWS, rng).statistic
         except (NoEstimateError, ConvergenceError) as error:
             skipped.append(error)
     raise ConvergenceError(f"too few samples from the fitted model can be refitted; the last gave: {skipped[-1]}")
@@ -284,7 +322,10 @@ def _refit(data: Data, fitted: Fit, rng: np.random.Generator) -> Floats:
     if fitted.method == "exact":
         return fit_exact(data).beta
     require_inside_bounds(data)
-    iteration = Iteration(data, rng, math.inf, fitted._hidden)
+    known = fitted._hidden or {}
+    hidden = {group: HiddenPhases() for group in data.copies}
+    hidden |= {own: known[old] for own, old in zip(data.groups, fitted._data.groups, strict=True)}
+    iteration = Iteration(data, rng, math.inf, hidden)
     solution = iteration.run(fitted.beta, _REFIT_PRECISION)
     iteration.transition_note(solution)  # a sample between two phases has no fit
     return solution.beta

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
 
-from ergmlab._base.arrays import Floats
+from ergmlab._base.arrays import Floats, Integers, offsets_of
 from ergmlab.errors import DegeneracyError
+from ergmlab.graphs.edge_table import EdgeTable
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.inference.fitting.chains import Chains, PhaseDraws
 from ergmlab.inference.fitting.groups import Group
@@ -31,11 +31,35 @@ def simulated_graphs(fitted: Fit, group: Group, at_once: int, rng: np.random.Gen
         needs_sampler = data.has_independent_pairs and data.is_simple
     while needs_sampler:
         yield from sample(data.model_of(fitted.beta, group), at_once, rng=rng)
-    chains = Chains(data, group, independent_fit(data), rng, math.inf)
+    chains = Chains(data, group, independent_fit(data).mean_weights[group], rng)
     settled(chains, fitted.beta, EFFECTIVE_DRAWS if data.is_of_motifs else _DRAWS_TO_SETTLE)
     while True:
         for batch in chains.graphs(fitted.beta, at_once):
             yield from batch
+
+
+def simulated_samples(
+    fitted: Fit, n_samples: int, rng: np.random.Generator, like: GraphSample
+) -> Iterator[GraphSample]:
+    """Yield samples such as the data, with the attributes of `like`, and with no edge where a pair was not observed."""
+    data = fitted._data
+    streams = {group: simulated_graphs(fitted, group, group.copies * n_samples, rng) for group in data.groups}
+    stream_of = {position: streams[group] for group in data.groups for position in group.positions.tolist()}
+    while True:
+        drawn = GraphSample([next(stream_of[k]) if k in stream_of else like[k] for k in range(len(like))])
+        table = _without(drawn.edges, data.unobserved) if data.unobserved else drawn.edges
+        yield GraphSample.from_edges(table, vertex_data=like.vertex_data, graph_data=like.graph_data)
+
+
+def _without(edges: EdgeTable, pairs: tuple[Integers, ...]) -> EdgeTable:
+    """Remove some pairs of each graph from its edges."""
+    is_kept = np.ones(len(edges.low), bool)
+    for position, (n, own) in enumerate(zip(edges.n_vertices, pairs, strict=True)):
+        rows = edges.rows_of_graph(position)
+        is_kept[rows] = ~np.isin(edges.low[rows].astype(np.int64) * n + edges.high[rows], own @ [n, 1])
+    offsets = offsets_of(np.bincount(edges.graph_of_rows()[is_kept], minlength=len(pairs)))
+    weights = None if edges.weights is None else edges.weights[is_kept]
+    return EdgeTable(edges.n_vertices, offsets, edges.low[is_kept], edges.high[is_kept], weights)
 
 
 def settled(chains: Chains, beta: Floats, n_effective: int) -> PhaseDraws:
