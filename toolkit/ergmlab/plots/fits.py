@@ -135,7 +135,10 @@ def plot_chains(fitted: Fit, ax: Axes | None = None) -> Axes:
     observed = (matched - centre) / spread + lanes
     ax.hlines(observed, 0, steps[-1], color="black", linestyle="--", zorder=3, label="observed mean")
     ax.set_yticks(lanes, [literal(name) for name in data.names])
-    ax.set(xlabel="draw", ylabel=f"{'density' if data.has_only_densities else 'statistic'}, in lanes {_LANE} standard deviations apart")
+    ax.set(
+        xlabel="draw",
+        ylabel=f"{'density' if data.has_only_densities else 'statistic'}, in lanes {_LANE} standard deviations apart",
+    )
     draws = f"{fitted.n_draws:,} draws in all, worth {fitted.ess:,.0f}"
     ax.set_title(f"Chains of {_name(fitted)} on {group.n} vertices\n{draws}")
     return legend_below(ax)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ergmlab._base.arrays import Floats
+from ergmlab._base.arrays import Floats, Integers
 from ergmlab._base.resources import require_memory
 from ergmlab._numerics.tanh_sinh import tanh_sinh_rule
 from ergmlab.errors import ConvergenceError, InputError
@@ -20,7 +20,6 @@ from ergmlab.inference.fitting.groups import Group
 from ergmlab.inference.fitting.newton import Cumulants
 from ergmlab.measures.atomic import DiscreteMeasure
 from ergmlab.measures.with_density import ContinuousMeasure
-from ergmlab.models.spaces import SampleSpace
 from ergmlab.sampling.steps import dynamics_for
 from ergmlab.terms.change import JointChange
 
@@ -46,7 +45,7 @@ class Rule(NamedTuple):
 
 @dataclass(frozen=True)
 class Powers:
-    """Some powers of a weight, less their values at a centre. That cancels, and saves digits. The power 0 is [x != 0]."""
+    """Some powers of a weight, less their values at a centre, which saves digits. The power 0 is [x != 0]."""
 
     exponents: tuple[float, ...]
     centre: float = 0.0
@@ -85,20 +84,22 @@ class Conditionals:
     deadline: float = math.inf
 
     @classmethod
-    def of(cls, data: Data, rule: Rule, stride: int = 1) -> Conditionals:
-        """Read the observed pairs of the data: all of them on simple graphs, and else every `stride`-th."""
-        spaces = {int(group.positions[0]): group.space for group in data.copies if group.is_completions}
+    def of(cls, data: Data, rule: Rule, stride: int = 1, rng: np.random.Generator | None = None) -> Conditionals:
+        """Read the observed pairs of the data: all of them on simple graphs, and else every `stride`-th.
+
+        Given a generator, a sample may stand for the distant pairs of a large simple graph.
+        """
+        unobserved = dict(enumerate(data.unobserved))
         parts = []
         for group in data.groups:
             for position in group.positions.tolist():
-                graph = data.sample[position]
-                parts.append(_rows(data, group, graph, rule, stride, spaces.get(position)))
+                parts.append(_rows(data, group, data.sample[position], rule, stride, unobserved.get(position), rng))
         return cls._joined(data, parts, rule)
 
     @classmethod
     def of_graph(cls, data: Data, group: Group, graph: GraphSample, rule: Rule) -> Conditionals:
         """Read every free pair of one graph that was drawn for a group."""
-        return cls._joined(data, [_rows(data, group, graph, rule, 1, None)], rule)
+        return cls._joined(data, [_rows(data, group, graph, rule, 1, None, None)], rule)
 
     @classmethod
     def _joined(cls, data: Data, parts: list[_Rows], rule: Rule) -> Conditionals:
@@ -163,11 +164,21 @@ def _is_polynomial(data: Data) -> bool:
 
 
 def _rows(
-    data: Data, group: Group, graph: GraphSample, rule: Rule, stride: int, completions: SampleSpace | None
+    data: Data,
+    group: Group,
+    graph: GraphSample,
+    rule: Rule,
+    stride: int,
+    unobserved: Integers | None,
+    rng: np.random.Generator | None,
 ) -> _Rows:
-    """Return the rows of one graph, without the pairs that its completions leave free."""
+    """Return the rows of one graph, without its unobserved pairs."""
+    left_out = None if unobserved is None else unobserved @ [group.n, 1]
     if data.is_simple:
-        return _tallied_rows(data, group, graph, completions)
+        from ergmlab.sampling.sparse.tally import tally_changes
+
+        tally = tally_changes(data.all_terms, group.vertices, graph, group.space, unobserved=left_out, rng=rng)
+        return _Rows(tally.changes[:, :, None], tally.is_edge.astype(float), tally.copies)
     matrix = graph.to_numpy()[0]
     dynamics = dynamics_for(data.all_terms, group.vertices, data.measure)
     coefficients = dynamics.conditionals(matrix)
@@ -180,24 +191,8 @@ def _rows(
         powers = rule.nodes ** np.arange(1, coefficients.shape[2] + 1)[:, None]
         coefficients = coefficients @ powers + dynamics.other_changes(matrix, nodes)  # type: ignore[attr-defined]
     low, high = np.triu_indices(group.n, 1)
-    taken = np.arange(len(low)) if completions is None else np.flatnonzero(~completions.is_free(low, high))
-    taken = taken[::stride]
+    taken = np.flatnonzero(~np.isin(low * group.n + high, [] if left_out is None else left_out))[::stride]
     return _Rows(coefficients[taken], matrix[low[taken], high[taken]], np.full(len(taken), float(stride)))
-
-
-def _tallied_rows(data: Data, group: Group, graph: GraphSample, completions: SampleSpace | None) -> _Rows:
-    from ergmlab.sampling.sparse.tally import tally_changes
-
-    tally = tally_changes(data.all_terms, group.vertices, graph, group.space)
-    changes, is_edge, copies = tally.changes, tally.is_edge, tally.copies
-    if completions is not None:  # the unobserved pairs are subtracted, so that no table of all pairs is needed
-        left_out = tally_changes(data.all_terms, group.vertices, graph, completions)
-        both = np.column_stack([np.vstack([changes, left_out.changes]), np.append(is_edge, left_out.is_edge)])
-        _, first, which = np.unique(both.round(9), axis=0, return_index=True, return_inverse=True)
-        copies = np.bincount(which.ravel(), np.append(copies, -left_out.copies))
-        kept = both[first[copies > 0]]
-        changes, is_edge, copies = kept[:, :-1], kept[:, -1], copies[copies > 0]
-    return _Rows(changes[:, :, None], is_edge.astype(float), copies.astype(float))
 
 
 def base_rule(data: Data, fineness: int = 1) -> Rule:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
@@ -103,7 +102,9 @@ class Data:
     @cached_property
     def copies(self) -> dict[Group, int]:
         """The log-likelihood is beta . `total` less the sum of these multiples of each group's log Z."""
-        return {group: group.copies for group in (*completions(self.groups, self.sample, self.unobserved), *self.groups)}
+        return {
+            group: group.copies for group in (*completions(self.groups, self.sample, self.unobserved), *self.groups)
+        }
 
     @cached_property
     def changes(self) -> dict[Vertices, JointChange | JointWeightChange]:
@@ -231,17 +232,19 @@ class Data:
     def of_size(self, n: int) -> Mask:
         return self.sample.n_vertices == n
 
-    def model(self, beta: Iterable[float], n: int | None = None) -> ERGM:
+    def model(self, beta: Floats, n: int | None = None) -> ERGM:
         """Return the model on n vertices without attributes, or on none in particular."""
-        totals: dict[Term, Floats] = {}
-        for term, own in self._formula.paired(list(beta)):  # a term may be an offset too
-            totals[term] = totals.get(term, 0) + np.array(own, float)
-        return ERGM({term: own.tolist() for term, own in totals.items()}, n, as_base(self.measure))
+        return ERGM(self._coefficients(beta), n, as_base(self.measure))
 
-    def model_of(self, beta: Floats, group: Group, vertices: Vertices | None = None) -> ERGM:
-        """Return the model of one group. Its own vertices have only the attributes that the terms read."""
-        base = as_base(self.measure)
-        return ERGM.from_terms(self._formula, beta.tolist(), vertices or group.vertices, base, group.space)
+    def model_of(self, beta: Floats, vertices: Vertices, space: SampleSpace | None) -> ERGM:
+        """Return the model on given vertices."""
+        return ERGM(self._coefficients(beta), base=as_base(self.measure), vertices=vertices, space=space)
+
+    def _coefficients(self, beta: Floats) -> dict[Term, float | list[float]]:
+        totals: dict[Term, Floats] = {}
+        for term, own in self._formula.paired(beta.tolist()):  # a term may be an offset too
+            totals[term] = totals.get(term, 0) + np.array(own, float)
+        return {term: own.tolist() if len(own) > 1 else float(own[0]) for term, own in totals.items()}
 
     def with_terms(self, terms: tuple[Term, ...]) -> Data:
         """Return the same data with further terms."""

@@ -125,7 +125,7 @@ def judge_phases(
     raise DegeneracyError(
         f"no fit: the model is degenerate. At the estimate, {data.describe(beta)}, it has {phases}, "
         f"and the data ({kind} {data.mean_weight:.3g}) lie between them, with too {'many' if gap[worst] > 0 else 'few'}"
-        f" {'copies of ' * data.is_of_motifs}{data.names[worst]} for the first ({apart:.3g} standard deviations away). No graph that it gives "
-        "looks like the data; choose other terms",
+        f" {'copies of ' * data.is_of_motifs}{data.names[worst]} for the first ({apart:.3g} standard deviations away). "
+        "No graph that it gives looks like the data; choose other terms",
         beta,
     )

@@ -57,4 +57,4 @@ def _statuses(data: Data, beta: Floats) -> list[str]:
         return []
     from ergmlab.models.finiteness.verdict import finiteness
 
-    return [finiteness(data.model_of(beta, group)).status for group in data.groups]
+    return [finiteness(data.model_of(beta, group.vertices, group.space)).status for group in data.groups]

@@ -1,4 +1,4 @@
-"""The exact law of a fit's statistics on small graphs. Motifs use the table of the densities that they are written in."""
+"""The exact law of a fit's statistics on small graphs. Motifs use the table of their densities."""
 
 from __future__ import annotations
 

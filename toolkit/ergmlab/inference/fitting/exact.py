@@ -23,9 +23,9 @@ from ergmlab.inference.fitting.degeneracy import (
     landscape_of,
     other_constants,
 )
+from ergmlab.inference.fitting.domain import is_finite
 from ergmlab.inference.fitting.enumerated import enumerated_families, enumerated_family, is_enumerable
 from ergmlab.inference.fitting.existence import require_inside_bounds, require_inside_table
-from ergmlab.inference.fitting.domain import is_finite
 from ergmlab.inference.fitting.groups import Group
 from ergmlab.inference.fitting.identification import checked_maximum, require_identified
 from ergmlab.inference.fitting.independent import independent_families, independent_fit

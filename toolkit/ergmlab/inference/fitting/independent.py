@@ -126,7 +126,9 @@ def _pair_fit(data: Data) -> IndependentFit:
         raise ConvergenceError("the fitted law of a weight is too uneven to integrate; rescale the weights to the base")
     coefficients[is_fitted] = beta
     log_z = {group: family(beta).log_z for group, family in families.items()}
-    means = {group: own.mean_weight(coefficients) if data.is_simple else data.mean_weight for group, own in pairs.items()}
+    means = {
+        group: own.mean_weight(coefficients) if data.is_simple else data.mean_weight for group, own in pairs.items()
+    }
     return IndependentFit(coefficients[:k], coefficients[k:], log_z, means, fineness)
 
 

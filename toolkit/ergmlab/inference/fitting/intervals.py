@@ -25,7 +25,7 @@ _MOST_CUTS = 5
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """A maximum likelihood fit, with log Z_n and the mean statistics there in the last group, which has the largest graphs."""
+    """A maximum likelihood fit, with log Z_n and the mean statistics there in the group of the largest graphs."""
 
     data: Data
     beta: Floats

@@ -35,7 +35,9 @@ def fit_monte_carlo(data: Data, rng: np.random.Generator, deadline: float, preci
     transition = iteration.transition_note(solution)
     covariance = inverse(step.own.covariance)
     ess = float(data.n_graphs * (covariance.diagonal() / mc_covariance.diagonal()).min())
-    means = {group: draws.moments.mean + draws.family(beta - draws.beta).mean for group, draws in iteration.draws.items()}
+    means = {
+        group: draws.moments.mean + draws.family(beta - draws.beta).mean for group, draws in iteration.draws.items()
+    }
     notes = [transition] if transition else []
     largest = data.groups[-1]
     profile = None
@@ -116,7 +118,11 @@ def _solve_among_all_phases(
                 )
             is_final &= not iteration.hidden[group].learn(chains, draws, searches[group], in_phase[group])
         if is_final:
-            return solution, in_phase, tuple(dict.fromkeys(note for own in searches.values() for note in search_notes(data, own)))
+            return (
+                solution,
+                in_phase,
+                tuple(dict.fromkeys(note for own in searches.values() for note in search_notes(data, own))),
+            )
         beta = _short_of_other_phases(iteration, first, solution.beta)
         for chains in iteration.chains.values():
             chains.restart()
@@ -170,11 +176,11 @@ def _doubt_about_other_phases(iteration: Iteration, solution: Solution, in_phase
 
 
 def _from_the_mple(data: Data, independent: Floats, deadline: float) -> Floats:
-    """Return the MPLE, where it is defined, exists and is quick to find; and else the independent fit."""
+    """Return the MPLE, where it is defined and exists; and else the independent fit."""
     if data.keeps or data.targets is not None or not data.is_simple:
         return independent
     try:
-        return pseudo_estimate(data, deadline).beta
+        return pseudo_estimate(data, deadline, np.random.default_rng(0)).beta
     except ErgmlabError:
         return independent
 

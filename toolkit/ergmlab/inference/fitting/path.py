@@ -1,9 +1,9 @@
 """log Z_n within the phase of the data, along a straight path from the fit back to independent weights.
 
-The path ends where the terms that keep pairs independent have the same means, so it runs along the ridge of the
-likelihood, where the law changes least. The slope of log Z_n along it is a mean of statistics, which chains estimate at the nodes of Gauss's rule. The first stretch
-needs no new chains: the fit's own draws are reweighted. That is also where rare, dense graphs matter most, and a short
-run that missed them would understate its own error.
+The path ends where the terms that keep pairs independent have the same means. So it runs along the ridge of the
+likelihood, where the law changes least. The slope of log Z_n along it is a mean of statistics, which chains estimate at
+the nodes of Gauss's rule. The first stretch needs no new chains: the fit's own draws are reweighted. That is also where
+rare, dense graphs matter most, and a short run that missed them would understate its own error.
 """
 
 from __future__ import annotations

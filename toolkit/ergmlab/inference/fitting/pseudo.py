@@ -79,8 +79,11 @@ def fit_pseudo(data: Data, rng: np.random.Generator, deadline: float) -> Fit:
     )
 
 
-def pseudo_estimate(data: Data, deadline: float) -> PseudoEstimate:
-    """Newton's steps can settle far out where there is no maximum, so a suspect estimate is put to a linear program."""
+def pseudo_estimate(data: Data, deadline: float, rng: np.random.Generator | None = None) -> PseudoEstimate:
+    """Return the MPLE or, given a generator, an approximation that is quick on large graphs.
+
+    Newton's steps can settle far out where there is no maximum, so a suspect estimate is put to a linear program.
+    """
     if data.keeps or data.targets is not None:
         raise InputError(
             "the pseudo-likelihood changes one observed pair at a time, which fixed edges, fixed degrees and target "
@@ -90,7 +93,7 @@ def pseudo_estimate(data: Data, deadline: float) -> PseudoEstimate:
         require_memory(100 * data.n_pairs * len(data.names), "the pseudo-likelihood", "use fewer or smaller graphs")
     k = len(data.names)
     box = sign_limits(data)
-    laws = replace(Conditionals.of(data, base_rule(data)), deadline=deadline)
+    laws = replace(Conditionals.of(data, base_rule(data), rng=rng), deadline=deadline)
     found = maximize(with_offsets(laws, k, data.fixed), laws.observed[:k], independent_fit(data).beta, box)
     is_discrete = isinstance(data.measure, DiscreteMeasure)
     is_suspect = found and is_discrete and laws.variances(np.append(found[0], data.fixed)).min() < _ALL_BUT_CERTAIN

@@ -132,7 +132,7 @@ class Fit(Coefficients):
         if (index := to_integer(position, "position", minimum=0)) >= len(data.sample):
             raise InputError(f"position={position} is past the last of {len(data.sample):,} graphs")
         space = data.spaces[index] if data.spaces else None
-        return data.model_of(self.beta, Group(Vertices.of(data.sample, index), space, np.array([index])))
+        return data.model_of(self.beta, Vertices.of(data.sample, index), space)
 
     @property
     def null_loglik(self) -> float | None:
@@ -190,7 +190,9 @@ class Fit(Coefficients):
         if len(self._data.groups) == 1 or not self._data.spaces:
             derived["model"] = self.model
         tables = {"coefficients": self.table(), "statnet": self.statnet and self.statnet.table()}
-        return super().to_dict() | plain(derived | tables | (self._large_n.results() if self._data.is_of_motifs else {}))
+        return super().to_dict() | plain(
+            derived | tables | (self._large_n.results() if self._data.is_of_motifs else {})
+        )
 
     @cached_property
     def _large_n(self) -> LargeN:

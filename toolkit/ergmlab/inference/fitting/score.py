@@ -258,7 +258,9 @@ def _with_formula(data: Data, formula: FormulaLike) -> Data:
     bound = bind_formula(formula, data.sample, weighted=not data.is_simple)
 
     def is_fitted(term: Term) -> bool:
-        is_motif = isinstance(term, MotifTerm) and set(Data(data.sample, (term,), data.measure).motifs) <= {*data.motifs}
+        is_motif = isinstance(term, MotifTerm) and set(Data(data.sample, (term,), data.measure).motifs) <= {
+            *data.motifs
+        }
         return is_motif or set(term.names) <= set(data.names)
 
     further = tuple(term for term in bound.terms if not is_fitted(term))

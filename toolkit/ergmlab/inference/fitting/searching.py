@@ -39,7 +39,9 @@ def search_notes(data: Data, found: Phases) -> tuple[str, ...]:
 def _tabled_phases(data: Data, group: Group, beta: Floats) -> tuple[Phase, ...]:
     if not data.is_simple or group.is_completions:
         return ()
-    found = candidates_for(data.all_terms, group.vertices, data.measure, group.space).phases(np.append(beta, data.fixed))
+    found = candidates_for(data.all_terms, group.vertices, data.measure, group.space).phases(
+        np.append(beta, data.fixed)
+    )
     k = len(beta)  # what the offsets add to a bound is as fixed as the entropy
     return tuple(
         replace(phase, statistics=phase.statistics[:k], entropy=phase.entropy + phase.statistics[k:] @ data.fixed)

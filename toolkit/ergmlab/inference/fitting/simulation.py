@@ -30,7 +30,7 @@ def simulated_graphs(fitted: Fit, group: Group, at_once: int, rng: np.random.Gen
     else:
         needs_sampler = data.has_independent_pairs and data.is_simple
     while needs_sampler:
-        yield from sample(data.model_of(fitted.beta, group), at_once, rng=rng)
+        yield from sample(data.model_of(fitted.beta, group.vertices, group.space), at_once, rng=rng)
     chains = Chains(data, group, independent_fit(data).mean_weights[group], rng)
     settled(chains, fitted.beta, EFFECTIVE_DRAWS if data.is_of_motifs else _DRAWS_TO_SETTLE)
     while True:

@@ -61,7 +61,9 @@ class _Family:
 class Candidates:
     """The candidate phases of some terms, which can be weighed at any coefficients."""
 
-    def __init__(self, terms: tuple[Term, ...], vertices: Vertices, measure: Measure, space: SampleSpace | None) -> None:
+    def __init__(
+        self, terms: tuple[Term, ...], vertices: Vertices, measure: Measure, space: SampleSpace | None
+    ) -> None:
         self._n_pairs = math.comb(vertices.n, 2) if space is None else space.n_free_pairs
         self._log_odds = log_odds(measure)
         self._empty_entropy = self._n_pairs * (cumulants(measure, 0.0)[0] - np.logaddexp(0, self._log_odds))
@@ -198,7 +200,9 @@ def _families(terms: tuple[Term, ...], vertices: Vertices) -> Iterator[_Family]:
         for size in set(sizes) - {1} - by_size.keys():
             by_size[size] = [shapes.independent_edges(size), shapes.cliques(size, are_many=True)]
         for shape in range(2 if max(sizes) > 1 else 0):
-            sets = [_with_pairs(by_size[size][shape], own) for size, own in zip(sizes, amounts, strict=True) if size > 1]
+            sets = [
+                _with_pairs(by_size[size][shape], own) for size, own in zip(sizes, amounts, strict=True) if size > 1
+            ]
             yield _Family(sets, " within the levels of an attribute")
 
 
