@@ -58,7 +58,7 @@ def fit(
         raise InputError("give a model, and what it is tested against, either by motifs or by a formula, not both")
     graphs = read(paths)
     terms = None if formula.text is None else formula.on(graphs)
-    targets = None if target_stats is None else model_options._numbers(target_stats)
+    targets = None if target_stats is None else model_options.split_numbers(target_stats)
     chosen = (motifs or ("edge", "triangle")) if terms is None else None
     fitted = fit_model(graphs, chosen, law, formula=terms, target_stats=targets, **settings)
     if not as_json:
