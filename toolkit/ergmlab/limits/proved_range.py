@@ -1,7 +1,8 @@
 """How far the rules reach as one coefficient of a model moves.
 
-Each rule compares a coefficient with 0, with a threshold set by a tail of the base, or with the bound of rule S5. So
-the verdict can change only at a few cuts, and the models between two cuts are decided by deciding one of them.
+Each rule compares a coefficient with 0, with a threshold set by a tail of the base, or with the bound of rule S5 or
+S6. So the verdict can change only at a few cuts, and the models between two cuts are decided by deciding one of them.
+The computed form of rule S6 has no such cuts. It proves short segments of the line, which are then joined.
 """
 
 from __future__ import annotations
@@ -16,12 +17,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ergmlab._base.arguments import Exact, to_exact
-from ergmlab._base.arrays import Indices, to_finite_floats
+from ergmlab._base.arrays import Floats, Indices, Mask, to_finite_floats
+from ergmlab._numerics.balls import to_ball
 from ergmlab.errors import InputError
-from ergmlab.graphs.motifs import Motif, MotifLike, as_motif
+from ergmlab.graphs.motifs import EDGE, Motif, MotifLike, as_motif
+from ergmlab.graphs.shapes import is_odd_cycle
 from ergmlab.limits.rules import Status, curvature, first_rule
-from ergmlab.limits.scalar.problem import ScalarProblem, with_coefficient
+from ergmlab.limits.scalar.problem import ScalarProblem, motif_coefficients, with_coefficient
 from ergmlab.limits.scalar.tails import tail_polynomial
+from ergmlab.limits.spectral.bound import HARMLESS_LOAD, SpectralFamily, cycle_load
 from ergmlab.measures.base import Measure
 from ergmlab.measures.parameters import compare, is_infinite
 from ergmlab.models.ergm import ERGM
@@ -29,6 +33,9 @@ from ergmlab.models.finiteness.growth import Growth
 
 _NEAR = 1e-13  # a grid point this close to a cut, relatively, is decided on its own
 _JUST_INSIDE = Fraction(1, 2**30)
+_LADDER = np.expm1(np.linspace(0, 16, 97))  # distances up to ten million, each a fifth more than the last
+_PARTS = 8  # of a segment that fails next to a proved one
+_REFINEMENTS = 3
 
 
 @dataclass(frozen=True)
@@ -40,7 +47,7 @@ class StatusRange:
     status: Status
 
     def describe(self, motif: Motif) -> str:
-        """Name the range, as in "triangle below -0.333333"."""
+        """Name the range, as in "triangle below -2.95"."""
         if self.low == -math.inf:
             return f"every coefficient of {motif}" if self.high == math.inf else f"{motif} below {self.high:.6g}"
         if self.high == math.inf:
@@ -48,10 +55,15 @@ class StatusRange:
         return f"{motif} between {self.low:.6g} and {self.high:.6g}"
 
 
-def status_ranges(model: ERGM, motif: Motif) -> list[StatusRange]:
-    """Cut the whole line of one motif's coefficient, the others being fixed, into ranges with one status each."""
+def status_ranges(model: ERGM, motif: Motif, *, compute: bool = False) -> list[StatusRange]:
+    """Cut the whole line of one motif's coefficient, the others being fixed, into ranges with one status each.
+
+    `compute` adds what the computed form of rule S6 proves, which takes a tenth of a second or so.
+    """
     ends = [-math.inf, *sorted({float(cut) + 0.0 for cut in _cuts(model, motif)}), math.inf]
     pieces = [StatusRange(low, high, _status_between(model, motif, low, high)) for low, high in pairwise(ends)]
+    if compute:
+        pieces = [part for piece in pieces for part in _with_spectral_proofs(model, motif, piece)]
     runs = [list(run) for _, run in groupby(pieces, key=lambda piece: piece.status)]
     return [replace(run[0], high=run[-1].high) for run in runs]
 
@@ -59,7 +71,7 @@ def status_ranges(model: ERGM, motif: Motif) -> list[StatusRange]:
 def unproved_caveats(ranges: Sequence[StatusRange], motif: Motif) -> tuple[str, ...]:
     """Say where a search among constant kernels does not speak for the limit."""
     return tuple(
-        f"for {piece.describe(motif)}, constant kernels are not proved to be the limit and only they were compared, "
+        f"for {piece.describe(motif)}, constant kernels are not proved to be the limit throughout, "
         "so other transitions are not ruled out there"
         for piece in ranges
         if piece.status == "lower_bound"
@@ -87,7 +99,42 @@ def scalar_status_grid(
     firsts, rows = _regions(beta1, _cuts(family, as_motif("edge")), "beta1")
     seconds, columns = _regions(beta2, _cuts(family, shape), "beta2")
     table = [[_status(ERGM([("edge", a), (shape, b)], base=base)) for b in seconds] for a in firsts]
-    return np.array(table, dtype="U11").reshape(len(firsts), len(seconds))[:, columns][rows]
+    status = np.array(table, dtype="U11").reshape(len(firsts), len(seconds))[:, columns][rows]
+    if (spectral := SpectralFamily.of(family.measure, [shape])) and (is_open := status == "lower_bound").any():
+        i, j = np.nonzero(is_open)
+        models = np.column_stack([to_finite_floats(beta1, "beta1")[i], to_finite_floats(beta2, "beta2")[j]])
+        status[is_open] = np.where(spectral.proves_constant(models), "proved", "lower_bound")
+    return status
+
+
+def _with_spectral_proofs(model: ERGM, motif: Motif, piece: StatusRange) -> list[StatusRange]:
+    """Cut an unproved range into segments, and mark those that the spectral bound proves."""
+    own = {shape: float(to_ball(beta)) for shape, beta in motif_coefficients(model).items() if beta != 0}
+    terms = {EDGE: 0.0} | own | {motif: 0.0}
+    family = SpectralFamily.of(model.measure, list(terms)[1:])
+    if piece.status != "lower_bound" or family is None:
+        return [piece]
+    is_moved = np.array([shape == motif for shape in terms])
+
+    def are_proved(lows: Floats, highs: Floats) -> Mask:
+        return family.proves_segments(*(np.where(is_moved, end[:, None], [*terms.values()]) for end in (lows, highs)))
+
+    if motif == EDGE:
+        # Beyond this, the best constant is all but empty or all but complete.
+        reach = 10 + sum(abs(beta) * shape.n_edges for shape, beta in terms.items())
+        ends = np.concatenate([-_LADDER[_LADDER < 10], _LADDER[_LADDER < reach]])
+    else:
+        ends = min(piece.high, 0) - _LADDER
+    ends = np.unique(np.append(ends, own.get(motif, 0)).clip(piece.low, piece.high))
+    is_proved = are_proved(ends[:-1], ends[1:])
+    for _ in range(_REFINEMENTS):
+        beside_proof = np.append(is_proved[1:], ends[-1] == piece.high) | np.append(False, is_proved[:-1])
+        for index in np.flatnonzero(beside_proof & ~is_proved)[::-1]:
+            finer = np.linspace(ends[index], ends[index + 1], _PARTS + 1)
+            ends = np.concatenate([ends[:index], finer, ends[index + 2 :]])
+            is_proved = np.concatenate([is_proved[:index], are_proved(finer[:-1], finer[1:]), is_proved[index + 1 :]])
+    segments = zip(pairwise([piece.low, *ends.tolist(), piece.high]), [False, *is_proved, False], strict=True)
+    return [StatusRange(a, b, "proved" if proved else "lower_bound") for (a, b), proved in segments if a < b]
 
 
 def _status(model: ERGM) -> Status:
@@ -109,6 +156,8 @@ def _cuts(model: ERGM, motif: Motif) -> list[Exact]:
     if law.is_bounded and not law.is_constant and compare(curvature(others), 1) == -1:
         reach = (1 - curvature(others)) / curvature(replace(others, terms=((motif, Fraction(1)),)))
         cuts += [-reach, reach]
+    if is_odd_cycle(motif) and not law.is_constant and (load := cycle_load(others)) is not None:
+        cuts.append((load - HARMLESS_LOAD) / (law.support[1] * half) ** motif.n_edges)
     return cuts
 
 

@@ -1,14 +1,16 @@
 """Whether the scalar value sup g is the limit of psi_n = log Z_n / n^2.
 
 The limit is the supremum of T - I over all kernels, T being the model's exponent and I the relative entropy. The scalar
-problem tries only the constant kernels. Each of the rules S2 to S5 is a condition, checked on exact numbers, under
-which no other kernel does better. docs/proofs.md proves them.
+problem tries only the constant kernels. Each of the rules S2 to S6 is a condition under which no other kernel does
+better. All are checked on exact numbers, except the second form of S6, which is a computation in ball arithmetic.
+docs/proofs.md proves them.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import lru_cache
 from itertools import combinations
 from typing import Literal, TypeAlias
 
@@ -19,6 +21,7 @@ from ergmlab.graphs.shapes import is_matching, is_star
 from ergmlab.limits.scalar.problem import ScalarProblem
 from ergmlab.limits.scalar.solver import solve
 from ergmlab.limits.scalar.tails import mean_at_last_tilt, tail_polynomial
+from ergmlab.limits.spectral.bound import HARMLESS_LOAD, as_family, cycle_load
 from ergmlab.measures.continuous import Normal
 from ergmlab.measures.parameters import compare, sign_of
 from ergmlab.models.ergm import Model, as_ergm
@@ -29,6 +32,7 @@ Status: TypeAlias = Literal["proved", "lower_bound", "infinite"]
 """The scalar value is the limit; or it is only known not to exceed the limit; or the limit is +inf."""
 
 _OF_PAPER = 'of "Weighted Exponential Random graph models"'
+_SPECTRUM = "an uneven kernel loses more entropy than it can save on odd cycles"
 _TAME = "the tails of the base outweigh the model's terms"
 
 
@@ -87,12 +91,14 @@ def scalar_rule(model: Model) -> Ruling:
 
     Examples
     --------
-    >>> [el.scalar_rule(el.ERGM({"edge": 1, "triangle": beta})).status for beta in (2, "-33/100", "-1/3")]
+    >>> [el.scalar_rule(el.ERGM({"edge": 1, "triangle": beta})).status for beta in (2, -2.9, -3)]
     ['proved', 'proved', 'lower_bound']
     """
     problem = ScalarProblem.of(model)
     growth = Growth.of(as_ergm(model))
     ruling = first_rule(growth)
+    if ruling.status == "lower_bound" and _spectrum_proves_constant(growth):
+        return _proved(f"rule S6: {_SPECTRUM}, as a search of all means and variances in ball arithmetic shows", growth)
     if ruling.constant_limit and _ignores_vertex_signs(growth):
         means = [point.u for point in solve(problem, None).maximizers]
         if any(first.overlaps(-second) for first, second in combinations(means, 2)):
@@ -122,7 +128,7 @@ def curvature(growth: Growth) -> Exact:
 
 
 def first_rule(growth: Growth) -> Ruling:
-    """Return the verdict of the first rule that applies."""
+    """Return the verdict of the first rule that applies, among those that are checked on exact numbers."""
     law, terms = growth.law, growth.terms
     if law.is_constant:
         return _proved("the base has one value, so there is one graph", growth)
@@ -150,9 +156,17 @@ def first_rule(growth: Growth) -> Ruling:
         return _proved("rule S4: every term but the edge's is negative, and its density is at least t(edge)^e", growth)
     if law.is_bounded and compare(curvature(growth), 1) == -1:
         return _proved("rule S5: the coefficients are so small that T - I is strictly concave (a contraction)", growth)
+    if (load := cycle_load(growth)) is not None and compare(load, HARMLESS_LOAD) == -1:
+        return _proved(f"rule S6: {_SPECTRUM}, whatever the edge coefficient", growth)
     if only_stars and isinstance(law, Normal) and growth.degree == 2:
         return Ruling(status="proved", reason="Theorem 3.15: g is constant, and the closed form tends to its value")
     return Ruling(status="lower_bound", reason=f"sup g is only a lower bound: {'; '.join(_failures(growth))}")
+
+
+@lru_cache(maxsize=256)
+def _spectrum_proves_constant(growth: Growth) -> bool:
+    found = as_family(growth)
+    return found is not None and bool(found[0].proves_constant(found[1][None])[0])
 
 
 def _proved(reason: str, growth: Growth) -> Ruling:
@@ -182,6 +196,8 @@ def _failures(growth: Growth) -> list[str]:
     failures.append(f"the {loose} term is not proved to be negative and at most beta t(edge)^e (rule S4)")
     if law.is_bounded:
         failures.append("the coefficients are too large for the contraction of rule S5")
+        if cycle_load(growth) is not None:
+            failures.append("the spectral bound of rule S6 is not below the best constant")
     elif decide(growth, None).status == "undecided":
         failures.append("Z_n itself is not proved finite")
     return failures

@@ -6,7 +6,7 @@ shrink to nothing. All gradients are exact.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,9 +17,16 @@ from ergmlab.limits.kernels.blocks import BlockProblem, Blocks
 from ergmlab.limits.kernels.expansion import TINY
 from ergmlab.limits.kernels.problem import KernelProblem
 
-_MAX_STEPS = 150
+# Most climbs are over within these steps. The others have as a rule lost their way, and only the highest go on.
+_FIRST_STEPS = 50
+_FIRST_CONSTRAINED_STEPS = 18
+_FINAL_STEPS = 60
+_RESTARTS = 6
 _TOLERANCE = 1e-11  # on the gain of one step
-_FEASIBLE = 1e-8  # the share of its target by which a constraint may be missed in floats
+_FEASIBLE = 1e-11  # the share of its target by which a constraint may be missed in floats
+_NEARLY_FEASIBLE = 1e-3
+_PROJECTION_STEPS = 16
+_LONGEST_STEP = 0.25  # a sixth of the way from an empty cell to a full one
 _ALIKE = 1e-5  # two blocks are merged on trial if that changes the kernel by this share, in mean square
 _WORTH_A_BLOCK = 1e-9  # the relative gain for which more blocks are preferred
 _ROUNDING = 1e-13
@@ -27,11 +34,15 @@ _ROUNDING = 1e-13
 
 @dataclass(frozen=True, eq=False)
 class Candidate(Blocks):
-    """Where a climb ended, in floats. Nothing about it is proved. `multipliers` are the constraints', by Lagrange."""
+    """Where a climb ended, in floats. Nothing about it is proved.
+
+    `multipliers` are the constraints', by Lagrange. `is_converged` is False if the optimiser stopped short.
+    """
 
     values: Floats
     value: float
     multipliers: Floats
+    is_converged: bool
 
     @property
     def kernel(self) -> StepKernel:
@@ -49,6 +60,7 @@ class Climber:
         self.problem = problem
         self._by_blocks: dict[int, BlockProblem] = {}
         constraints = problem.constraints
+        self._first_steps = _FIRST_CONSTRAINED_STEPS if constraints else _FIRST_STEPS
         # The optimiser's tolerance is absolute, so each constraint is measured against its target.
         self._scales = np.array([c.sign / (abs(float(to_ball(c.target))) or 1) for c in constraints])
         self._is_equality = np.array([constraint.relation == "==" for constraint in constraints], dtype=bool)
@@ -59,33 +71,61 @@ class Climber:
         return self._by_blocks[n_blocks]
 
     @np.errstate(all="ignore")
-    def climb(self, start: Blocks) -> Candidate | None:
+    def climb(self, start: Blocks, max_steps: int | None = None) -> Candidate | None:
         """Return the local maximum, or None if the optimiser overflowed or could not meet the constraints."""
         blocks = self.on(len(start))
         landscape = _Landscape(blocks)
         point = np.concatenate([blocks.coordinate.positions(start.tilts[blocks.upper_triangle]), np.sqrt(start.sizes)])
-        point, multipliers = self._optimise(landscape, point)
-        rows = landscape(point)[0]
-        slack = rows[1:] * self._scales
-        if not np.isfinite(rows).all() or (np.where(self._is_equality, np.abs(slack), -slack) > _FEASIBLE).any():
+        if (point := self._projected(landscape, point, _NEARLY_FEASIBLE)) is None:
             return None
+        point, multipliers, is_converged = self._optimise(landscape, point, max_steps or self._first_steps)
+        if (point := self._projected(landscape, point, _FEASIBLE)) is None:
+            return None
+        rows = landscape(point)[0]
         cells = blocks.coordinate.at(point[: blocks.n_cells])
         sizes = point[blocks.n_cells :] ** 2 + TINY
-        # To first order, this is the value once the constraints are met exactly.
-        value = float(rows[0] + multipliers @ rows[1:])
         tilts, values = cells.tilts[blocks.cells], cells.values[blocks.cells]
-        return Candidate(tilts, sizes / sizes.sum(), values, value, multipliers)
+        return Candidate(tilts, sizes / sizes.sum(), values, float(rows[0]), multipliers, is_converged)
+
+    def finished(self, candidate: Candidate, leader: Candidate | None = None) -> Candidate:
+        """Go on with a climb that stopped short, but not for long if it stays behind `leader`.
+
+        Each new beginning rids the optimiser of a worn estimate of the Hessian.
+        """
+        for _ in range(_RESTARTS):
+            higher = None if candidate.is_converged else self.climb(candidate, _FINAL_STEPS)
+            if higher is None or candidate.beats(higher):
+                break
+            has_stalled = not higher.beats(candidate)
+            candidate = higher
+            if has_stalled or (leader is not None and not candidate.beats(leader)):
+                break
+        return replace(candidate, is_converged=True)
 
     def simplified(self, candidate: Candidate) -> Candidate:
         """Merge blocks that are alike, and drop those that are empty, as long as that costs nothing."""
         while (start := _with_one_block_fewer(candidate)) is not None:
             simpler = self.climb(start)
-            if simpler is None or candidate.beats(simpler):
+            if simpler is None or candidate.beats(simpler := self.finished(simpler)):
                 break
             candidate = simpler
         return candidate
 
-    def _optimise(self, landscape: _Landscape, point: Floats) -> tuple[Floats, Floats]:
+    def _projected(self, landscape: _Landscape, point: Floats, tolerance: float) -> Floats | None:
+        """Meet the constraints by Newton's shortest steps. SLSQP is slow to do so, and slower still to give up."""
+        for _ in range(_PROJECTION_STEPS):
+            rows, gradients = landscape(point)
+            if not np.isfinite(rows.sum() + gradients.sum()):
+                break
+            slack = rows[1:] * self._scales
+            is_missed = self._is_equality | (slack < 0)
+            if (np.abs(slack[is_missed]) <= tolerance).all():
+                return point
+            step = np.linalg.lstsq((gradients[1:] * self._scales[:, None])[is_missed], slack[is_missed])[0]
+            point = point - step * min(1, _LONGEST_STEP / np.abs(step).max())
+        return None
+
+    def _optimise(self, landscape: _Landscape, point: Floats, max_steps: int) -> tuple[Floats, Floats, bool]:
         from scipy.optimize import minimize
 
         blocks = landscape.blocks
@@ -93,9 +133,9 @@ class Climber:
         bounds = None if reach is None else [(-reach, reach)] * blocks.n_cells + [(None, None)] * blocks.n_blocks
         multipliers = np.zeros(len(self._scales))
         if not self.problem.constraints:
-            options = {"maxiter": _MAX_STEPS, "ftol": _TOLERANCE / 100, "gtol": _TOLERANCE * 100, "maxcor": 20}
+            options = {"maxiter": max_steps, "ftol": _TOLERANCE / 100, "gtol": _TOLERANCE * 100, "maxcor": 20}
             found = minimize(landscape.depth, point, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
-            return found.x, multipliers
+            return found.x, multipliers, found.nit < max_steps
         kinds = {"eq": np.flatnonzero(self._is_equality), "ineq": np.flatnonzero(~self._is_equality)}
         constraints = [
             {
@@ -113,10 +153,10 @@ class Climber:
             method="SLSQP",
             bounds=bounds,
             constraints=constraints,
-            options={"maxiter": _MAX_STEPS, "ftol": _TOLERANCE},
+            options={"maxiter": max_steps, "ftol": _TOLERANCE},
         )
         multipliers[np.concatenate(list(kinds.values()))] = found.multipliers[: len(multipliers)]
-        return found.x, multipliers * self._scales
+        return found.x, multipliers * self._scales, found.success
 
 
 class _Landscape:
@@ -136,7 +176,12 @@ class _Landscape:
     def depth(self, point: Floats) -> tuple[float, Floats]:
         """Return minus the objective and its gradient, since SciPy minimises."""
         rows, gradients = self(point)
-        return -rows[0], -gradients[0]
+        roots = point[self.blocks.n_cells :]
+        # Only the ratios of the roots matter. This term fixes their scale, or the optimiser's Hessian turns singular.
+        excess = roots @ roots - 1
+        slope = -gradients[0]
+        slope[self.blocks.n_cells :] += excess * roots
+        return excess * excess / 4 - rows[0], slope
 
     def _evaluate(self, point: Floats) -> tuple[Floats, Floats]:
         blocks = self.blocks

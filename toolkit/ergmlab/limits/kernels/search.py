@@ -31,6 +31,7 @@ _USUAL_CAP = 12
 _USUAL_EXPANSION = 2_000_000  # entries in the table of exponents, at which an evaluation takes about a millisecond
 _MAX_EXPANSION = 30_000_000  # 240 MB
 _RANDOM_STARTS = 3  # for each number of blocks
+_MOST_FINISHED = 2  # of the climbs that stopped short, for each number of blocks
 _MOST_ENCLOSED = 4
 
 
@@ -98,10 +99,9 @@ def search_kernels(
             if count <= cap and count not in tried:
                 tried.add(count)
                 smaller = shapes.constants()[0] if count == 2 else found.best_with(count - 1)
-                n_random = _RANDOM_STARTS * (1 if found.candidates else 3)
-                found.climb_from(shapes.symmetric(count))
-                found.climb_from(shapes.grown(smaller) if smaller else ())
-                found.climb_from(shapes.random(count) for _ in range(n_random))
+                n_random = _RANDOM_STARTS * (3 if count > 2 and not found.candidates else 1)
+                random = [shapes.random(count) for _ in range(n_random)]
+                found.climb_from([*shapes.symmetric(count), *(shapes.grown(smaller) if smaller else ()), *random])
                 advance(1)
 
         add_blocks(2)
@@ -171,13 +171,18 @@ class _Maxima:
         return next((candidate for candidate in self.candidates if len(candidate) == n_blocks), None)
 
     def climb_from(self, starts: Iterable[Blocks]) -> None:
-        for start in starts:
-            candidate = self._climber.climb(start)
-            if candidate is not None and self._is_new(candidate):
-                candidate = self._climber.simplified(candidate)
-                if self._is_new(candidate):
-                    others = [known for known in self.candidates if not _are_level(known, candidate)]
-                    self.candidates = sorted([*others, candidate], key=lambda known: -known.value)
+        climbs = sorted(filter(None, map(self._climber.climb, starts)), key=lambda climb: -climb.value)
+        converged = [climb for climb in climbs if climb.is_converged]
+        unfinished = [climb for climb in climbs if not climb.is_converged]
+        for candidate in converged:
+            self._add(candidate)
+        for candidate in unfinished[:_MOST_FINISHED]:
+            self._add(self._climber.finished(candidate, self.best))
+
+    def _add(self, candidate: Candidate) -> None:
+        if self._is_new(candidate) and self._is_new(candidate := self._climber.simplified(candidate)):
+            others = [known for known in self.candidates if not _are_level(known, candidate)]
+            self.candidates = sorted([*others, candidate], key=lambda known: -known.value)
 
     def _is_new(self, candidate: Candidate) -> bool:
         return not any(_are_level(known, candidate) and len(known) <= len(candidate) for known in self.candidates)

@@ -1,4 +1,7 @@
-"""Upper bounds on the limit of psi_n, from models that dominate the given one. docs/proofs.md proves U1 to U4."""
+"""Upper bounds on the limit of psi_n, from models that dominate the given one, and from the spectrum.
+
+docs/proofs.md proves U1 to U5. The bound by flag algebras is in `limits.flags`.
+"""
 
 from __future__ import annotations
 
@@ -19,6 +22,7 @@ from ergmlab.limits.rules import curvature, scalar_rule
 from ergmlab.limits.scalar.polynomials import recentred
 from ergmlab.limits.scalar.solver import ScalarProblem, ScalarSolution, solve
 from ergmlab.limits.scalar.tails import tail_polynomial
+from ergmlab.limits.spectral.bound import as_family
 from ergmlab.measures.continuous import Normal, Quartic
 from ergmlab.measures.parameters import compare, sign_of, symbolic
 from ergmlab.models.ergm import ERGM, DensityTerm, Model, as_ergm
@@ -34,7 +38,7 @@ def upper_bound(model: Model, digits: int | None = None) -> tuple[arb, str]:
     --------
     >>> bound, reason = upper_bound(el.ERGM({"edge": 1, "triangle": -10}))
     >>> round(float(bound), 4), reason[:7]
-    (0.8921, 'rule U2')
+    (0.55, 'rule U5')
     """
     ergm = as_ergm(model)
     ruling = scalar_rule(ergm)
@@ -44,7 +48,7 @@ def upper_bound(model: Model, digits: int | None = None) -> tuple[arb, str]:
         return solve(ScalarProblem.of(ergm), digits).supremum, ruling.reason
     best = arb.pos_inf(), "no upper bound is known: no model with a proved limit dominates this one"
     with working_precision(bits_for(digits) + 40):
-        for rule in (_without_penalties, _with_weaker_penalties, _by_holder, _by_independent_edges):
+        for rule in (_without_penalties, _with_weaker_penalties, _by_holder, _by_independent_edges, _by_spectrum):
             with suppress(ConvergenceError):  # a bound that cannot be certified is not offered
                 for bound, reason in rule(ergm, digits):
                     if bound.is_finite() and bound.upper() < best[0].upper():
@@ -134,6 +138,14 @@ def _by_independent_edges(model: ERGM, _digits: int | None) -> Iterator[tuple[ar
         total += _half_line_integral([to_ball(exponent.get(power, 0)) for power in range(max(exponent) + 1)])
     bound = (total * to_ball(growth.law.density_formula(symbolic(0)))).upper().log() / 2
     yield bound, "rule U4: Hölder's inequality on each term that can be positive leaves independent edges"
+
+
+def _by_spectrum(model: ERGM, digits: int | None) -> Iterator[tuple[arb, str]]:
+    if found := as_family(Growth.of(model)):
+        family, coefficients = found
+        constants = solve(ScalarProblem.of(model), digits).supremum
+        bound = max(constants.upper(), arb(family.maximum(coefficients)))
+        yield bound, "rule U5: the spectral bound, from a kernel's mean and variance"
 
 
 def _half_line_integral(exponent: list[arb]) -> arb:

@@ -1,0 +1,192 @@
+"""The spectral bound on the free energy (rule U5), and its use to prove that a constant is the limit (rule S6).
+
+The bound is a maximum over a kernel's mean e and standard deviation s, which is found by cutting `boxes` into quarters.
+A box is *harmless* if on it a kernel gains less from s than it pays for it in entropy, so that it is no better than the
+constant e. If every other box can be cut up until its bound is below the best constant, that constant is the limit.
+Many models are decided together, since they share their boxes.
+"""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import count
+
+import numpy as np
+from flint import arb
+
+from ergmlab._base.arguments import Exact
+from ergmlab._base.arrays import Floats, Indices, Mask
+from ergmlab._base.precision import working_precision
+from ergmlab._numerics.balls import to_ball
+from ergmlab.graphs.motifs import Motif
+from ergmlab.graphs.shapes import beats_edge_power, is_odd_cycle
+from ergmlab.limits.spectral.boxes import ALLOWANCE, BITS, Box, Corners, whole_box
+from ergmlab.measures.base import Measure
+from ergmlab.models.finiteness.growth import Growth
+
+HARMLESS_LOAD = Fraction(1, 3)
+"""While `cycle_load` is below this, every kernel is harmless, whatever the edge coefficient."""
+
+_MAX_DEPTH = 30
+_MAX_OPEN_BOXES = 200  # for one model at one depth; a proof that will succeed has some tens
+_NARROWEST = 2.0**-17  # the bound is then within about 1e-9 of the maximum, for coefficients near 1
+_MAX_CUTS = 600
+_LARGEST_COEFFICIENT = 1e12
+_BISECTIONS = 36
+_FEWEST_FOR_A_TABLE = 5  # a shorter array of tilts is evaluated in balls, one by one
+
+
+def cycle_load(growth: Growth) -> Exact | None:
+    """Return the sum of |beta| (B/2)^k over the odd cycles, for weights in [0, B]. None if the bound does not apply."""
+    if growth.weight_sign != 1 or not growth.law.is_bounded:
+        return None
+    cycles = [term for term in growth.terms if not growth.is_concave(term)]
+    if not all(is_odd_cycle(term[0]) and growth.is_penalty(term) for term in cycles):
+        return None
+    half_top = growth.law.support[1] * Fraction(1, 2)
+    return sum((-beta * half_top**motif.n_edges for motif, beta in cycles), Fraction(0))
+
+
+@dataclass(frozen=True)
+class SpectralFamily:
+    """The models with the edge and these motifs, none of which has a positive coefficient.
+
+    A model is a row of floats: the edge's coefficient, and then the motifs'.
+    """
+
+    law: Measure
+    motifs: tuple[Motif, ...]
+
+    @classmethod
+    def of(cls, law: Measure, motifs: Iterable[Motif]) -> SpectralFamily | None:
+        """Return None unless the bound applies."""
+        motifs = tuple(motifs)
+        low, high = law.support
+        has_rational_ends = isinstance(low, Fraction | int) and isinstance(high, Fraction | int)
+        if not (has_rational_ends and 0 <= low < high and law.is_rigorous and any(map(is_odd_cycle, motifs))):
+            return None
+        is_covered = all(is_odd_cycle(motif) or beats_edge_power(motif, signed=False) for motif in motifs)
+        return cls(law, motifs) if is_covered else None
+
+    def proves_constant(self, models: Floats) -> Mask:
+        """Mark the models whose limit is proved to be their best constant, and no other kernel."""
+        return self._stays_below(models, models, models)
+
+    def proves_segments(self, firsts: Floats, lasts: Floats) -> Mask:
+        """Mark the pairs of models for which the same is proved of every model between the two.
+
+        Both ends are held against one constant. Its value and the bound are linear along the segment.
+        """
+        strongest = np.tile(np.minimum(firsts, lasts), (2, 1))
+        middles = np.tile((firsts + lasts) / 2, (2, 1))
+        return self._stays_below(np.vstack([firsts, lasts]), middles, strongest).reshape(2, -1).all(axis=0)
+
+    def maximum(self, model: Floats) -> float:
+        """Bound T - I from above on the kernels that are not harmless. The highest box is cut first."""
+        if not self._admits(model[None])[0]:
+            return np.inf
+        scaled = self._rescaled(model[None])
+        tiebreak = count()
+        heap = [(-np.inf, next(tiebreak), whole_box(self.law, self.motifs))]
+        for _ in range(_MAX_CUTS):
+            if not heap or heap[0][2].width < _NARROWEST:
+                break
+            for part in heapq.heappop(heap)[2].parts:
+                if not _is_harmless(part.corners, scaled)[0]:
+                    height = np.nan_to_num(_heights(part.corners, scaled)[0][0], nan=np.inf)
+                    heapq.heappush(heap, (-height, next(tiebreak), part))
+        return -heap[0][0] if heap else -np.inf
+
+    def _stays_below(self, models: Floats, anchors: Floats, strongest: Floats) -> Mask:
+        """Prove that each model's kernels are harmless for `strongest`, or below the best constant of `anchors`."""
+        is_possible = self._admits(models) & self._admits(strongest)
+        if not is_possible.any():
+            return is_possible
+        bars = np.zeros(len(models))
+        bars[is_possible] = self._constant_values(models[is_possible], anchors[is_possible])
+        models, strongest = self._rescaled(models), self._rescaled(strongest)
+        open_boxes: list[tuple[Box, Indices]] = [(whole_box(self.law, self.motifs), np.flatnonzero(is_possible))]
+        for _ in range(_MAX_DEPTH):
+            parents, open_boxes = open_boxes, []
+            n_open = np.zeros(len(models), dtype=int)
+            for parent, waiting in parents:
+                waiting = waiting[is_possible[waiting]]
+                for box in parent.parts if len(waiting) else ():
+                    doubtful = waiting[~_is_harmless(box.corners, strongest[waiting])]
+                    bounds, centres = _heights(box.corners, models[doubtful])
+                    is_possible[doubtful[centres > bars[doubtful]]] = False
+                    if len(left := doubtful[~(bounds < bars[doubtful])]):
+                        open_boxes.append((box, left))
+                        n_open[left] += 1
+            is_possible &= n_open <= _MAX_OPEN_BOXES
+            if not open_boxes:
+                break
+        return is_possible & (n_open == 0)
+
+    def _admits(self, models: Floats) -> Mask:
+        return (models[:, 1:] <= 0).all(axis=1) & (np.abs(self._rescaled(models)) < _LARGEST_COEFFICIENT).all(axis=1)
+
+    @property
+    def _powers(self) -> Indices:
+        return np.array([1, *(motif.n_edges for motif in self.motifs)])
+
+    def _rescaled(self, models: Floats) -> Floats:
+        """Return the coefficients for weights in [0, 1]."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            return models * float(self.law.support[1]) ** self._powers.astype(float)
+
+    def _constant_values(self, models: Floats, anchors: Floats) -> Floats:
+        """Bound from below the value, in each model, of a constant near the best one of its anchor."""
+        with working_precision(BITS):
+            mass = arb(self.law.total_mass).log()
+            tilts = map(arb, self._best_tilts(anchors).tolist())
+            balls = [(tilt, *self.law.cgf_balls(tilt, 1)) for tilt in tilts]
+            means = np.array([float(u) for _, _, u in balls])
+            entropy = np.array([float(((cgf + mass - tilt * u) / 2).lower()) for tilt, cgf, u in balls])
+        terms = np.column_stack([models * means[:, None] ** self._powers, entropy])
+        return (terms - ALLOWANCE * np.abs(terms)).sum(axis=1)
+
+    def _best_tilts(self, models: Floats) -> Floats:
+        """Solve theta = 2 P'(u) by bisection, on a scale that spans many orders. The right side falls as theta grows."""
+        powers = self._powers
+        rows = np.resize(models, (max(len(models), _FEWEST_FOR_A_TABLE), len(powers)))
+
+        def field(means: Floats) -> Floats:
+            return 2 * (rows * powers * means[:, None] ** (powers - 1)).sum(axis=1)
+
+        high, low = (np.arcsinh(field(np.full(len(rows), float(end)))) for end in self.law.support)
+        for _ in range(_BISECTIONS):
+            middle = (low + high) / 2
+            is_below = np.sinh(middle) < field(self.law.cgf(np.sinh(middle), derivative=1))
+            low, high = np.where(is_below, middle, low), np.where(is_below, high, middle)
+        return np.sinh(low[: len(models)])
+
+
+def as_family(growth: Growth) -> tuple[SpectralFamily, Floats] | None:
+    """Return a model's family and its row of coefficients, or None if the bound does not apply."""
+    family = SpectralFamily.of(growth.law, (motif for motif, _ in growth.terms))
+    if family is None or cycle_load(growth) is None:
+        return None
+    with working_precision(BITS):
+        return family, np.array([float(to_ball(beta)) for beta in (growth.edge, *(beta for _, beta in growth.terms))])
+
+
+def _is_harmless(corners: Corners, models: Floats) -> Mask:
+    return -models[:, 1:] @ corners.gains < corners.stiffness
+
+
+def _heights(corners: Corners, models: Floats) -> tuple[Floats, Floats]:
+    """Bound T - I on a box, for each model. Also estimate the bound at its centre, which no cutting can get below."""
+    from_edge = models[:, :1] * corners.edge
+    rest = from_edge + ALLOWANCE * np.abs(from_edge) + corners.entropy
+    penalties = models[:, 1:]
+    by_spectrum = penalties @ corners.spectral
+    by_floor = penalties @ corners.floors
+    # Any mixture of the two is a bound. Where they cross, the best is the one that leaves it level in s.
+    share = (corners.entropy_slope / np.maximum(-penalties @ corners.spectral_slopes, corners.entropy_slope))[:, None]
+    mixed = share * by_spectrum + (1 - share) * by_floor
+    bounds = (rest + np.array([by_spectrum, by_floor, mixed]))[:, :, :4].max(axis=2).min(axis=0)
+    return bounds, rest[:, 4] + penalties @ np.maximum(corners.spectral[:, 4], corners.floors[:, 4])
