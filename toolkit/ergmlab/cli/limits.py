@@ -11,6 +11,7 @@ import click
 from ergmlab._base.result import Result
 from ergmlab._base.typesetting import show
 from ergmlab.cli import files, model_options, options, output
+from ergmlab.cli.kernels import kernel_options
 from ergmlab.errors import ConvergenceError, InputError
 
 if TYPE_CHECKING:
@@ -30,10 +31,10 @@ _SMALL_NETWORK = (
 
 @click.command()
 @model_options.takes_model
-@click.option("--digits", type=int, help="The number of correct significant digits.  [default: a float's]")
+@kernel_options
 @files.picture_option("Draw the objective in this file")
 @options.as_json
-def limit(model: ERGM, digits: int | None, picture: Path | None, as_json: bool) -> None:
+def limit(model: ERGM, digits: int | None, blocks: int | None, flag_vertices: int, picture: Path | None, as_json: bool) -> None:
     """Give a model's limit, and its distance from a transition.
 
     \b
@@ -44,7 +45,7 @@ def limit(model: ERGM, digits: int | None, picture: Path | None, as_json: bool) 
     from ergmlab.limits.free_energy import free_energy
     from ergmlab.limits.regime import regime
 
-    energy = free_energy(model, digits)
+    energy = free_energy(model, digits, blocks=blocks, flag_vertices=flag_vertices or None)
     described = _described(model)
     caution = _SMALL_NETWORK.format(n=model.n_vertices) if model.n_vertices else None
     is_finite = energy.status != "infinite"
@@ -198,12 +199,16 @@ def _grid_rows(motif: str, beta1: list[Any], beta2: list[Any], base: Measure | N
 
     require_memory(_BYTES_PER_ROW * len(beta1) * len(beta2), "this table", "ask for fewer points")
     grid = phase_diagram(motif, beta1, beta2, base)
-    lines = zip(grid.beta1.tolist(), grid.u.tolist(), grid.value.tolist(), grid.status.tolist(), strict=True)
+    columns = {name: getattr(grid, name).tolist() for name in ("u", "value", "status", "symmetry", "best_value")}
     rows = [
-        {"beta1": a, "beta2": b, "u": None if math.isnan(u) else u, "value": value, "status": status}
-        for a, *line in lines
-        for b, u, value, status in zip(grid.beta2.tolist(), *line, strict=True)
+        {"beta1": a, "beta2": b} | {name: column[i][j] for name, column in columns.items()}
+        for i, a in enumerate(grid.beta1.tolist())
+        for j, b in enumerate(grid.beta2.tolist())
     ]
+    for row in rows:
+        row["u"] = None if math.isnan(row["u"]) else row["u"]
+    if not grid.caveats:  # the constants are the limit throughout
+        rows = [{name: cell for name, cell in row.items() if name not in ("symmetry", "best_value")} for row in rows]
     return rows, list(grid.caveats)
 
 

@@ -1,13 +1,13 @@
 """The limit of log Z_n / n^2, and what is proved about it.
 
 The best constant kernel gives a lower bound, which is the limit if a rule says so (`rules`). Otherwise step kernels are
-searched for a better lower bound, and models that dominate this one give an upper bound (`kernels`).
+searched for a better lower bound. Dominating models, the spectrum and flag algebras each give an upper bound.
 """
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from flint import arb
@@ -16,17 +16,23 @@ from ergmlab._base.arguments import to_digits
 from ergmlab._base.precision import holds_precision, working_precision
 from ergmlab._base.result import Bounds, Result
 from ergmlab._base.time_limit import TimeLimitReached, cpu_limit
-from ergmlab._numerics.balls import bits_for, float_bounds, to_number
+from ergmlab._numerics.balls import bits_for, to_number
 from ergmlab.errors import ConvergenceError, LimitError
 from ergmlab.graphs.kernels.step_kernel import StepKernel
-from ergmlab.limits.kernels.search import best_kernel
+from ergmlab.graphs.motifs import EDGE
+from ergmlab.limits.flags.certificate import Certificate
+from ergmlab.limits.kernels.problem import KernelProblem
+from ergmlab.limits.kernels.report import Symmetry, kernel_densities, kernel_rows, outward_bounds, polish_notes
+from ergmlab.limits.kernels.search import kernel_above_constants, search_model, to_blocks
+from ergmlab.limits.tightening import tightened, to_flag_size
 from ergmlab.limits.kernels.upper_bound import upper_bound
 from ergmlab.limits.real import Real
 from ergmlab.limits.rules import Status, scalar_rule
 from ergmlab.limits.scalar.precision import number
-from ergmlab.limits.scalar.problem import ScalarProblem
+from ergmlab.limits.scalar.problem import ScalarProblem, motif_coefficients
+from ergmlab.limits.scalar.polynomials import power_of
 from ergmlab.limits.scalar.solver import ScalarSolution, solve
-from ergmlab.models.ergm import Model, as_ergm
+from ergmlab.models.ergm import ERGM, Model, as_ergm
 
 _ASIDE_SECONDS = 3
 """The scalar problem of a divergent model is an aside, which must not hold up the answer."""
@@ -41,9 +47,17 @@ class FreeEnergy(Result):
     value, bounds
         The best known value, and a pair that encloses psi. The upper bound may be +inf.
     status : {"proved", "lower_bound", "infinite"}
-        Whether `value` is psi, is only known not to exceed it, or is +inf. `reason` names the rule.
+        Whether `value` is psi, is only known not to exceed it, or is +inf.
+    symmetry : {"constant", "broken", "unknown"}
+        A constant kernel is proved to be optimal; or a kernel is proved to beat every constant; or neither is proved.
+    reason : str
+        What stands behind the value and the bounds.
     kernel : StepKernel or None
-        A kernel that attains `value`.
+        A kernel that attains `value`, rounded to floats.
+    densities : dict
+        The density of the edge and of each motif in that kernel, by name.
+    certificate : Certificate or None
+        The proof of the upper bound, if flag algebras gave it. It can be checked again, and saved.
     scalar_value
         sup g. None only for a divergent model whose scalar problem is out of reach.
     maximizers, thetas
@@ -55,20 +69,25 @@ class FreeEnergy(Result):
         False if the base is known by quadrature only, so that the bounds are estimates.
     caveats : tuple of str
         Anything else that qualifies the numbers, such as a tie that is known to finitely many digits.
+    notes : tuple of str
+        What qualifies the search for kernels, such as a cap that it met.
     method : str
 
     Examples
     --------
-    >>> broken = el.free_energy(el.ERGM({"edge": 1, "triangle": -10}))
-    >>> broken.status, broken.kernel.values.round(2).tolist()
-    ('lower_bound', [[0.0, 0.88], [0.88, 0.0]])
+    >>> limit = el.free_energy(el.ERGM({"edge": 1, "triangle": -10}), flag_vertices=None)
+    >>> limit.symmetry, limit.kernel.values.round(2).tolist()
+    ('broken', [[0.0, 0.88], [0.88, 0.0]])
     """
 
     value: Real
     bounds: tuple[Real, Real]
     status: Status
     reason: str
+    symmetry: Symmetry = "unknown"
     kernel: StepKernel | None = None
+    densities: dict[str, Real] = field(default_factory=dict, hash=False)
+    certificate: Certificate | None = field(default=None, hash=False)
     scalar_value: Real | None = None
     maximizers: tuple[Real, ...] = ()
     thetas: tuple[Real, ...] = ()
@@ -76,34 +95,38 @@ class FreeEnergy(Result):
     local_thetas: tuple[Real, ...] = ()
     is_rigorous: bool = True
     caveats: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
     method: str = "every stationary point isolated in ball arithmetic"
 
     def _title(self) -> str:
         return "Limiting free energy"
 
     def _rows(self) -> list[tuple[str, object]]:
-        blocks = 0 if self.kernel is None else len(self.kernel.sizes)
+        shows_constants = self.symmetry != "broken"
+        has_other_maxima = shows_constants and len(self.local_thetas) > len(self.thetas)
         return [
             ("value", self.value),
             ("bounds", None if self.status == "infinite" else Bounds(*self.bounds)),
             ("status", self.status),
+            ("symmetry", None if self.status == "infinite" else self.symmetry),
             ("reason", self.reason + " (docs/proofs.md has the rules)" * ("rule" in self.reason)),
-            ("kernel", f"{blocks} blocks" if blocks > 1 else None),
-            ("scalar value", None if self.scalar_value == self.value else self.scalar_value),
-            ("maximisers" if self.status == "proved" else "best constants", self.maximizers or None),
-            ("tilts", self.thetas or None),
-            ("local maximisers", self.local_maximizers if len(self.local_thetas) > len(self.thetas) else None),
+            *(() if shows_constants else kernel_rows(self.kernel, self.densities)),
+            ("scalar value", self.scalar_value if shows_constants and self.scalar_value != self.value else None),
+            ("maximisers" if self.status == "proved" else "best constants", shows_constants * self.maximizers or None),
+            ("tilts", shows_constants * self.thetas or None),
+            ("local maximisers", self.local_maximizers if has_other_maxima else None),
             *(("caveat", caveat) for caveat in self.caveats),
+            *(("note", note) for note in self.notes),
             ("method", self.method),
         ]
 
 
 @holds_precision
-def free_energy(model: Model, digits: int | None = None) -> FreeEnergy:
+def free_energy(model: Model, digits: int | None = None, *, blocks: int | None = None, flag_vertices: int | None = 6) -> FreeEnergy:
     """Return the limit of log Z_n / n^2 with rigorous bounds, or the best that the theory gives.
 
     The scalar problem sup_u [sum_k beta_k u^(e_k) - h(u)/2] is solved globally. It is always a lower bound; where no
-    rule makes it the limit, step kernels are searched for a better one.
+    rule makes it the limit, step kernels are searched for a better one, and an upper bound is proved.
 
     Parameters
     ----------
@@ -111,6 +134,12 @@ def free_energy(model: Model, digits: int | None = None) -> FreeEnergy:
         Its number of vertices plays no part.
     digits : int, optional
         The number of correct significant digits. Floats if omitted.
+    blocks : int, optional
+        The most blocks that a kernel may have; that very number is tried too. If omitted, blocks are added until that
+        stops paying.
+    flag_vertices : int or None
+        The size of the graphs behind the upper bound by flag algebras, from 2 to 7. At 6 it takes a second or two, and
+        7 is tighter but far slower. None skips it. It is never run where a rule settles the limit.
 
     Returns
     -------
@@ -123,12 +152,12 @@ def free_energy(model: Model, digits: int | None = None) -> FreeEnergy:
     ConvergenceError
         If a coefficient balances a tail of the base too finely for the maximum to be certified.
     LimitError
-        If a finite value is past the range of a float. Pass `digits`.
+        If a finite value is past the range of a float. Pass `digits`. Or if `blocks` or `flag_vertices` is too large.
 
     See Also
     --------
     scalar_rule : The status alone.
-    regime, transition_distance, first_order_correction
+    constrained_entropy, tail_rate, regime, transition_distance, first_order_correction
 
     References
     ----------
@@ -142,6 +171,8 @@ def free_energy(model: Model, digits: int | None = None) -> FreeEnergy:
     """
     ergm = as_ergm(model)
     digits = to_digits(digits)
+    blocks = to_blocks(blocks)
+    flag_vertices = to_flag_size(flag_vertices)
     problem = ScalarProblem.of(ergm)
     ruling = scalar_rule(ergm)
     if ruling.status == "infinite":
@@ -151,21 +182,50 @@ def free_energy(model: Model, digits: int | None = None) -> FreeEnergy:
     if solution.is_infinite:
         return _divergent("g is unbounded, and sup g is a lower bound (Gibbs' inequality)", digits, scalar)
 
-    lower = upper = solution.supremum
-    reason = ruling.reason
-    constant = float(solution.maximizers[0].u) if solution.maximizers else math.inf
-    kernel = StepKernel(constant) if math.isfinite(constant) else None
+    constant = _constant_fields(ergm, solution, digits)
+    if ruling.status == "proved":
+        return FreeEnergy(
+            value=number(solution.supremum, digits),
+            bounds=outward_bounds(solution.supremum, solution.supremum, digits),
+            status="proved",
+            symmetry="constant",
+            reason=ruling.reason,
+            **constant,
+            **scalar,
+        )
+
+    found = kernel_above_constants(ergm, digits, blocks)
+    lower = found.value if found else solution.supremum
+    notes = search_model(ergm, blocks).notes
+    if found:
+        finding = f"a kernel of {len(found.sizes)} blocks beats every constant, and its value is the lower bound"
+        best = {"kernel": found.kernel, "densities": kernel_densities(found, motif_coefficients(ergm), digits)}
+        notes += polish_notes(found, digits)
+    else:
+        finding = "no kernel was found that beats the best constant, but no rule proves that there is none"
+        best = constant
+    upper = tightened(KernelProblem.of(ergm), lower, *upper_bound(ergm, digits), flag_vertices)
+    return FreeEnergy(
+        value=number(lower, digits),
+        bounds=outward_bounds(lower, upper.bound, digits),
+        status="lower_bound",
+        symmetry="broken" if found else "unknown",
+        reason=f"{finding}. Upper bound: {upper.source}",
+        certificate=upper.certificate,
+        notes=notes,
+        method="a search over step kernels, enclosed in ball arithmetic",
+        **best,
+        **scalar,
+    )
+
+
+def _constant_fields(model: ERGM, solution: ScalarSolution, digits: int | None) -> dict[str, Any]:
+    """Return the best constant as a kernel, with its densities, if floats can hold them."""
+    if not (solution.maximizers and math.isfinite(float(u := solution.maximizers[0].u))):
+        return {}
     with working_precision(2 * bits_for(digits)):
-        if ruling.status == "lower_bound":
-            if found := best_kernel(ergm, digits):
-                lower = found.value
-                kernel = found.kernel
-                reason += f"; a kernel of {len(kernel.sizes)} blocks beats every constant"
-            upper, source = upper_bound(ergm, digits)
-            reason += f". Upper bound: {source}"
-        bounds = _outwards(lower, -1, digits), _outwards(upper, 1, digits)
-    value = number(lower, digits)
-    return FreeEnergy(value=value, bounds=bounds, status=ruling.status, reason=reason, kernel=kernel, **scalar)
+        densities = {m.name: to_number(power_of(u, m.n_edges), digits) for m in (EDGE, *motif_coefficients(model))}
+    return {"kernel": StepKernel(float(u)), "densities": densities}
 
 
 def _divergent(reason: str, digits: int | None, scalar: dict[str, Any]) -> FreeEnergy:
@@ -196,13 +256,3 @@ def _scalar_fields(solution: ScalarSolution, digits: int | None) -> dict[str, An
         "is_rigorous": solution.is_rigorous,
         "caveats": solution.caveats,
     }
-
-
-def _outwards(ball: arb, direction: int, digits: int | None) -> Real:
-    """Return one end of a ball, with enough margin to stay a bound when it is rounded and printed."""
-    if not ball.is_finite():
-        return to_number(direction * arb.pos_inf(), digits)
-    if digits is None:
-        return float_bounds(ball)[direction > 0]
-    end = ball.upper() if direction > 0 else ball.lower()
-    return to_number(end + direction * abs(end) / arb(10) ** (digits + 1), digits + 3)

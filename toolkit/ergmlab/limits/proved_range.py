@@ -35,7 +35,7 @@ _NEAR = 1e-13  # a grid point this close to a cut, relatively, is decided on its
 _JUST_INSIDE = Fraction(1, 2**30)
 _LADDER = np.expm1(np.linspace(0, 16, 97))  # distances up to ten million, each a fifth more than the last
 _PARTS = 8  # of a segment that fails next to a proved one
-_REFINEMENTS = 3
+_REFINEMENTS = 2  # which place the end of a proof to within 0.3%
 
 
 @dataclass(frozen=True)

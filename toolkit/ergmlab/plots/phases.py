@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ergmlab._base.arrays import Floats, Mask
+from ergmlab._base.arrays import Floats, Indices, Mask
 from ergmlab.errors import InputError
 from ergmlab.limits.phases.curves import Curve, PhaseCurves, phase_curves
 from ergmlab.limits.phases.diagram import PhaseDiagram
@@ -20,15 +20,16 @@ if TYPE_CHECKING:
 
 _JUMP = "#d62728"
 _DIVERGENT = "0.85"
-_BEATEN = "#f3d9b1"
+_BROKEN = ("#f3d9b1", "#eeb088", "#dd8a7e", "#bd7691")  # for 2, 3, 4 and more blocks
 _UNPROVED = "0.6"
 
 
 def plot_phase_diagram(diagram: PhaseDiagram, ax: Axes | None = None) -> Axes:
     """Draw the limiting density over the plane of coefficients, with its transitions.
 
-    A point is coloured by its density only where the constant kernel is proved to be the limit. Elsewhere the plane is
-    hatched, and tinted where a better kernel was found. It is grey where the model diverges.
+    A point is coloured by its density only where the constant kernel is proved to be the limit. Where a better kernel
+    was found, it is tinted by that kernel's number of blocks. It is hatched where neither is known, and grey where the
+    model diverges.
 
     Parameters
     ----------
@@ -67,17 +68,17 @@ def plot_phase_diagram(diagram: PhaseDiagram, ax: Axes | None = None) -> Axes:
     in_order = np.ix_(rows, columns)
     u = diagram.u[in_order].T
     status = diagram.status[in_order].T
-    is_beaten = diagram.beaten()[in_order].T
+    n_blocks = diagram.n_blocks[in_order].T
 
     ax = axes_or_new(ax)
     _draw_densities(ax, beta1, beta2, np.where(status == "proved", u, np.nan), law)
     _draw_curves(ax, curves)
     _draw_points(ax, curves)
-    _tint(ax, beta1, beta2, is_beaten, _BEATEN, "a kernel beats every constant")
-    if (is_unproved := status == "lower_bound").any():
+    _draw_broken_symmetry(ax, beta1, beta2, n_blocks)
+    if (is_unproved := (status == "lower_bound") & (n_blocks == 1)).any():
         hatching = ax.contourf(beta1, beta2, is_unproved, levels=[0.5, 1.5], colors="none", hatches=["//"])
         hatching.set(edgecolor=_UNPROVED, linewidth=0)
-        ax.fill([], [], facecolor="none", edgecolor=_UNPROVED, hatch="///", label="not proved to be the limit")
+        ax.fill([], [], facecolor="none", edgecolor=_UNPROVED, hatch="///", label="symmetry unknown")
     _tint(ax, beta1, beta2, status == "infinite", _DIVERGENT, "divergent: no finite limit")
     name = literal(diagram.motif)
     ax.set(xlim=beta1[[0, -1]], ylim=beta2[[0, -1]], xlabel=r"$\beta_1$ (edge)", ylabel=rf"$\beta_2$ ({name})")
@@ -97,6 +98,19 @@ def _draw_densities(ax: Axes, beta1: Floats, beta2: Floats, u: Floats, law: Meas
         low, high = shown.min(), shown.max()
     mesh = ax.pcolormesh(beta1, beta2, u, cmap="viridis", vmin=low, vmax=high, rasterized=True)
     ax.figure.colorbar(mesh, ax=ax, label=f"limiting {mean_label(law)}", extend="both" if is_clipped else None)
+
+
+def _draw_broken_symmetry(ax: Axes, beta1: Floats, beta2: Floats, n_blocks: Indices) -> None:
+    """Tint the points at which a kernel beats every constant, and draw a line where the best kernel changes."""
+    most = len(_BROKEN) + 1
+    for count, colour in enumerate(_BROKEN, 2):
+        region = np.minimum(n_blocks, most) == count
+        _tint(ax, beta1, beta2, region, colour, f"symmetry broken: {count}{' or more' * (count == most)} blocks")
+    if (n_blocks > 1).any():
+        for count in np.unique(n_blocks[n_blocks > 1]):
+            if not (region := n_blocks == count).all():
+                ax.contour(beta1, beta2, region, levels=[0.5], colors=_JUMP, linewidths=1)
+        ax.plot([], [], color=_JUMP, linewidth=1, label="the best kernel found changes")
 
 
 def _tint(ax: Axes, beta1: Floats, beta2: Floats, region: Mask, colour: str, label: str) -> None:

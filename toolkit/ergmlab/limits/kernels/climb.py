@@ -13,8 +13,9 @@ import numpy as np
 from ergmlab._base.arrays import Floats
 from ergmlab._numerics.balls import to_ball
 from ergmlab.graphs.kernels.step_kernel import StepKernel
+from ergmlab.graphs.motifs import Motif
 from ergmlab.limits.kernels.blocks import BlockProblem, Blocks
-from ergmlab.limits.kernels.expansion import TINY
+from ergmlab.limits.kernels.expansion import TINY, expanded_densities
 from ergmlab.limits.kernels.problem import KernelProblem
 
 # Most climbs are over within these steps. The others have as a rule lost their way, and only the highest go on.
@@ -47,6 +48,11 @@ class Candidate(Blocks):
     @property
     def kernel(self) -> StepKernel:
         return StepKernel(self.values, self.sizes)
+
+    def density(self, motif: Motif) -> float:
+        polynomials, counts = expanded_densities((motif,), len(self))
+        point = np.concatenate([self.values[np.triu_indices(len(self))], self.sizes])
+        return float(polynomials.in_floats(counts, point)[0][0])
 
     def beats(self, other: Candidate) -> bool:
         """Tell whether this is higher by more than an optimiser's error."""

@@ -57,10 +57,14 @@ class EnclosedKernel:
 
 
 @np.errstate(all="ignore")
-def enclose(problem: KernelProblem, candidate: Candidate, digits: int | None = None) -> EnclosedKernel | None:
-    """Polish a candidate to `digits` digits. Return None if it cannot be proved to meet the constraints."""
+def enclose(problem: KernelProblem, candidate: Candidate, digits: int | None = None, *, may_fall: bool = False) -> EnclosedKernel | None:
+    """Polish a candidate to `digits` digits. Return None if it cannot be proved to meet the constraints.
+
+    Polishing that lowers the value is undone, unless `may_fall`, as it may for a candidate of a nearby problem.
+    """
     conditions = _Conditions(problem, candidate)
-    state, matrix = conditions.settled_in_floats()
+    floor = -np.inf if may_fall else candidate.value - _SLIP * abs(candidate.value) - _SETTLED
+    state, matrix = conditions.settled_in_floats(floor)
     wanted = bits_for(digits)
     with working_precision(wanted + SPARE_BITS):
         point = np.array([arb(x) for x in state], dtype=object)
@@ -103,7 +107,7 @@ class _Conditions:
         is_equality = np.array([constraint.relation == "==" for constraint in problem.constraints], dtype=bool)
         self.binding = 1 + np.flatnonzero(is_equality | (candidate.multipliers != 0))
 
-    def settled_in_floats(self) -> tuple[Floats, Floats | None]:
+    def settled_in_floats(self, floor: float) -> tuple[Floats, Floats | None]:
         """Return the stationary state and its Newton matrix, or else the candidate's own state and None."""
         candidate = self._candidate
         tilts = candidate.tilts[self.blocks.upper_triangle]
@@ -118,8 +122,7 @@ class _Conditions:
             if not np.isfinite(state).all():
                 break
             if (np.abs(step) <= _SETTLED * self._scales(state)).all():
-                has_slipped = value < candidate.value - _SLIP * abs(candidate.value) - _SETTLED
-                return (start, None) if has_slipped else (state, matrix)
+                return (start, None) if value < floor else (state, matrix)
         return start, None
 
     def settled_in_balls(self, state: ExactValues, matrix: Floats, wanted: int) -> tuple[ExactValues, bool]:

@@ -11,6 +11,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
+import numpy as np
+
 from ergmlab._base import progress
 from ergmlab._base.arguments import to_integer
 from ergmlab._base.precision import holds_precision
@@ -90,7 +92,7 @@ def search_kernels(
     shapes = Starts(problem, tilt)
     found = _Maxima(Climber(problem))
     with progress.task("Searching for kernels") as advance:
-        if not problem.constraints:
+        if len(problem.constraints) < 2:
             found.climb_from(shapes.constants())
         found.climb_from(start for start in starts if len(start) <= cap)
         tried = {1}
@@ -138,9 +140,39 @@ def best_kernel(model: Model, digits: int | None = None) -> EnclosedKernel | Non
 @lru_cache(maxsize=64)
 def search_model(model: ERGM, blocks: int | None = None) -> Search:
     """Search for the kernels that maximise a model's T - I."""
-    maximizers = solve(ScalarProblem.of(model)).maximizers
-    tilt = float(maximizers[0].theta) if maximizers else math.inf
-    return search_kernels(KernelProblem.of(model), blocks, tilt=tilt if math.isfinite(tilt) else None)
+    constant = best_constant(model)
+    return search_kernels(KernelProblem.of(model), blocks, tilt=constant and float(constant.tilts[0, 0]))
+
+
+def quick_search(model: ERGM, starts: Iterable[Blocks]) -> Candidate | None:
+    """Return the best of the constants and of a few climbs: from `starts`, and from equal classes.
+
+    This serves where many nearby models are searched. None means that there is no best constant in floats.
+    """
+    if (constant := best_constant(model)) is None:
+        return None
+    problem = KernelProblem.of(model)
+    shapes = Starts(problem, float(constant.tilts[0, 0]))
+    cap = block_cap(problem)
+    multipartite = [shapes.multipartite(order) for order in _orders_that_matter(problem, constant) if 1 < order <= cap]
+    best = best_climb(problem, [*starts, *multipartite])
+    return best if best and len(best) > 1 and best.beats(constant) else constant
+
+
+def best_climb(problem: KernelProblem, starts: Iterable[Blocks]) -> Candidate | None:
+    """Return the highest local maximum that is reached from some starts."""
+    found = _Maxima(Climber(problem))
+    found.climb_from(starts)
+    return found.best
+
+
+def best_constant(model: ERGM) -> Candidate | None:
+    """Return the certified solver's best constant as a candidate, or None if there is none in floats."""
+    for point in solve(ScalarProblem.of(model)).maximizers[:1]:
+        tilt, mean, value = numbers = float(point.theta), float(point.u), float(point.value)
+        if all(map(math.isfinite, numbers)):
+            return Candidate(np.array([[tilt]]), np.ones(1), np.array([[mean]]), value, np.zeros(0), is_converged=True)
+    return None
 
 
 @lru_cache(maxsize=64)

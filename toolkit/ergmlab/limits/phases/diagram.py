@@ -1,7 +1,7 @@
-"""The best constant kernel of the edge + motif family on a grid of coefficients.
+"""The phases of the edge + motif family on a grid of coefficients.
 
 The base's tilted mean is tabulated once, and each row of the grid is filled by a compiled sweep (`branches`). The few
-points that floats cannot serve go to the certified solver one by one.
+points that floats cannot serve go to the certified solver one by one. Step kernels are searched when first asked for.
 """
 
 from __future__ import annotations
@@ -15,7 +15,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ergmlab._base import progress
-from ergmlab._base.arrays import Floats, Indices, Mask, to_finite_floats
+from ergmlab._base.arrays import Floats, Indices, to_finite_floats
+from ergmlab._base.caching import cached_property
 from ergmlab._base.precision import holds_precision, precision_held
 from ergmlab._base.resources import require_memory, thread_map
 from ergmlab._base.result import Result
@@ -24,7 +25,7 @@ from ergmlab.errors import InputError, LimitError
 from ergmlab.graphs.motifs import Motif, MotifLike
 from ergmlab.limits.phases.family import Family
 from ergmlab.limits.phases.mean_table import covering_table
-from ergmlab.limits.phases.takeover import beaten_points
+from ergmlab.limits.phases.kernel_map import KernelMap
 from ergmlab.limits.proved_range import scalar_status_grid
 from ergmlab.limits.scalar.precision import number
 from ergmlab.limits.scalar.solver import solve
@@ -37,7 +38,7 @@ _BYTES_PER_POINT = 140
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class PhaseDiagram(Result):
-    """The best constant kernel on a grid. Each array is indexed [beta1, beta2], in the order given.
+    """The best constant kernel on a grid, and the kernels that beat it. Each array is indexed [beta1, beta2], in the order given.
 
     Attributes
     ----------
@@ -48,15 +49,21 @@ class PhaseDiagram(Result):
     status : ndarray of str
         "proved" where `u` and `value` are the limit's. "lower_bound" where a kernel that is not constant may do
         better, so that `value` is only a lower bound and `u` need not be the limiting density. Or "infinite".
+    symmetry : ndarray of str
+        "constant" where the status is "proved", "broken" where a kernel was found that beats every constant, and
+        "unknown" elsewhere. This and the next two cost a search, of some seconds, when one is first read.
+    best_value, n_blocks : ndarray
+        The value of the best kernel found, which is a lower bound on the limit, and its number of blocks. The search
+        shares kernels between nearby points, so `free_energy` may do slightly better at any one of them.
     caveats : tuple of str
         Where on the grid the constants are not proved to be the limit.
     method : str
 
     Examples
     --------
-    >>> diagram = el.phase_diagram("triangle", [1], [-10, -3, 0])
-    >>> diagram.status.tolist(), diagram.beaten().tolist()
-    ([['lower_bound', 'lower_bound', 'proved']], [[True, False, False]])
+    >>> diagram = el.phase_diagram("triangle", [1], [-10, -3, -2.9])
+    >>> diagram.symmetry.tolist(), diagram.n_blocks.tolist()
+    ([['broken', 'unknown', 'constant']], [[2, 1, 1]])
     """
 
     motif: Motif
@@ -69,16 +76,27 @@ class PhaseDiagram(Result):
     caveats: tuple[str, ...] = ()
     method: str = "the upper envelope of all branches, in floats: u to 1e-9, the value to 1e-11 (relative above 1)"
 
-    @holds_precision
-    def beaten(self) -> Mask:
-        """Search for kernels that beat every constant, and mark the points at which one of them does.
+    @property
+    def symmetry(self) -> NDArray[np.str_]:
+        """Whether a constant is proved to be the limit, is beaten, or neither."""
+        return np.select([self.status == "proved", self.n_blocks > 1], ["constant", "broken"], "unknown")
 
-        The search runs on a few rows only. At a point that it leaves unmarked, `free_energy` may still find one.
-        """
-        is_unproved = self.status == "lower_bound"
-        if not is_unproved.any():
-            return is_unproved
-        return is_unproved & beaten_points(self.motif, as_measure(self.base), self.beta1, self.beta2, self.value)
+    @property
+    def best_value(self) -> Floats:
+        """The value of the best kernel found."""
+        return self._best_kernels[0]
+
+    @property
+    def n_blocks(self) -> Indices:
+        """The number of blocks of the best kernel found."""
+        return self._best_kernels[1]
+
+    @cached_property
+    @holds_precision
+    def _best_kernels(self) -> tuple[Floats, Indices]:
+        family = Family(self.motif, as_measure(self.base))
+        found = KernelMap(family, self.beta1, self.beta2, self.value, self.status == "lower_bound")
+        return found.value, found.n_blocks
 
     def _title(self) -> str:
         return f"Phase diagram of edge + {self.motif}"
@@ -113,7 +131,7 @@ def phase_diagram(motif: MotifLike, beta1: ArrayLike, beta2: ArrayLike, base: Me
     Returns
     -------
     PhaseDiagram
-        Its `status` says at which points the constant is proved to be the limit.
+        Its `symmetry` says at which points the constant is proved to be the limit, and at which it is beaten.
 
     Raises
     ------
@@ -137,7 +155,8 @@ def phase_diagram(motif: MotifLike, beta1: ArrayLike, beta2: ArrayLike, base: Me
     with precision_held():
         family = Family.of(motif, base)
         status = scalar_status_grid(family.motif, first, second, family.law)
-        caveats = family.unproved_caveats(second.min(), second.max())
+        unproved = second[(status == "lower_bound").any(axis=0)]
+        caveats = family.unproved_caveats(unproved.min(), unproved.max()) if len(unproved) else ()
         if family.law.is_bounded:
             u, value = _from_table(family, first, second)
         else:

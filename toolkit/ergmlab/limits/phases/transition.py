@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -13,13 +14,16 @@ from ergmlab._base.result import Result
 from ergmlab._base.typesetting import show
 from ergmlab._numerics.balls import bits_for, exact_value, to_ball
 from ergmlab.errors import InputError
+from ergmlab.graphs.kernels.step_kernel import StepKernel
+from ergmlab.limits.kernels.report import describe_kernel
+from ergmlab.limits.phases.crossings import Crossing, CrossingSearch
 from ergmlab.graphs.motifs import MotifLike, as_motif
 from ergmlab.limits.phases.coefficient_line import CoefficientLine
 from ergmlab.limits.phases.critical_points import scalar_critical_points
 from ergmlab.limits.phases.family import Family
 from ergmlab.limits.phases.findings import Findings
 from ergmlab.limits.phases.jumps import JumpSearch, Tie
-from ergmlab.limits.phases.takeover import beaten_caveats, takeovers
+from ergmlab.limits.phases.takeover import beaten_caveats
 from ergmlab.limits.proved_range import status_ranges, unproved_caveats
 from ergmlab.limits.real import Real
 from ergmlab.limits.rules import Status, scalar_rule
@@ -30,18 +34,20 @@ from ergmlab.measures.base import Measure
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Transition(Result):
-    """Coefficients at which the scalar objective g has several global maximisers.
+    """Coefficients at which the best kernel jumps, because several tie.
 
     Attributes
     ----------
     beta1, beta2 : float or mpf
         The coefficients of the edge and of the motif.
     maximizers, u_low, u_high
-        The densities that tie, and the least and the greatest of them. There are three at a triple point.
+        The edge densities that tie, and the least and the greatest of them. There are three at a triple point.
+    kernels : tuple of StepKernel
+        The kernels that tie, in the same order. `is_between_constants` tells whether all are constant.
     thetas
-        Their tilts, which resolve a u next to an end of the support.
+        The tilts of constants, which resolve a u next to an end of the support. Empty for other kernels.
     value : float or mpf
-        The supremum of g there.
+        The kernels' common value.
     status : {"proved", "lower_bound", "infinite"}
         Only if it is "proved" is this known to be a transition of the limit. `reason` names the rule.
     caveats : tuple of str
@@ -67,9 +73,17 @@ class Transition(Result):
     reason: str
     caveats: tuple[str, ...]
     method: str
+    kernels: tuple[StepKernel, ...] = ()
     notes: tuple[str, ...] = ()
 
+    @property
+    def is_between_constants(self) -> bool:
+        """Whether every kernel that ties is constant."""
+        return all(len(kernel.sizes) == 1 for kernel in self.kernels)
+
     def _title(self) -> str:
+        if not self.is_between_constants:
+            return "First-order transition between the best kernels found"
         kind = "Triple point" if len(self.maximizers) == 3 else "First-order transition"
         return kind if self.status == "proved" else f"{kind} among constant kernels only"
 
@@ -78,8 +92,9 @@ class Transition(Result):
             ("beta1", self.beta1),
             ("beta2", self.beta2),
             ("densities", self.maximizers),
-            ("tilts", self.thetas),
-            ("free energy" if self.status == "proved" else "scalar value", self.value),
+            ("kernels", None if self.is_between_constants else [*map(describe_kernel, self.kernels)]),
+            ("tilts", self.thetas or None),
+            ("free energy" if self.status == "proved" else "value", self.value),
             ("status", f"{self.status}: {self.reason}"),
             *(("caveat", caveat) for caveat in self.caveats),
             *(("note", note) for note in self.notes),
@@ -95,7 +110,9 @@ def transition(
     base: Measure | None = None,
     digits: int | None = None,
 ) -> Transition:
-    """Given one coefficient of the edge + motif family, return the other at which the best constant kernel jumps.
+    """Given one coefficient of the edge + motif family, return the other at which the best kernel jumps.
+
+    That is the jump between two constants if the line has one, and otherwise a jump to or between other kernels.
 
     Parameters
     ----------
@@ -116,7 +133,7 @@ def transition(
     Raises
     ------
     InputError
-        If the best constant does not jump on that line, or jumps several times. The message says what is known.
+        If no jump is found on that line, or several are. The message says what is known.
 
     See Also
     --------
@@ -128,9 +145,14 @@ def transition(
     >>> jump = el.transition("triangle", beta1=-1)
     >>> round(jump.beta2, 9), round(jump.u_low, 6), round(jump.u_high, 6)
     (1.05849921, 0.13116, 0.984582)
+    >>> round(el.transition("triangle", beta1=1).beta2, 7)  # from a constant to two blocks
+    -3.3024513
     """
     line = _Line(Family.of(motif, base), beta1, beta2)
-    found = line.jumps(to_digits(digits))
+    digits = to_digits(digits)
+    found = line.jumps(digits)
+    if not found:
+        found = Findings(line.follow_kernels(digits), found.caveats)
     if len(found) == 1:
         return replace(found[0], notes=line.unproved_caveats())
     if found:
@@ -151,7 +173,10 @@ def transitions(
     *,
     search_kernels: bool = True,
 ) -> Findings[Transition]:
-    """Return every jump of the best constant kernel along the line on which one coefficient is fixed.
+    """Return the jumps of the best kernel along the line on which one coefficient is fixed.
+
+    Every jump between two constants is found. Where constants are not proved to be the limit, step kernels are followed
+    too, and each coefficient at which the best one found changes is a `Transition` with the status "lower_bound".
 
     Parameters
     ----------
@@ -164,13 +189,13 @@ def transitions(
     digits : int, optional
         The number of correct significant digits. Floats if omitted.
     search_kernels : bool
-        Where constants are not proved to be the limit, look for a kernel that takes over from them.
+        False compares constants alone, which takes a tenth of the time where they are not proved to be the limit.
 
     Returns
     -------
     tuple of Transition
         In order of the other coefficient. The tuple has `caveats`, which are empty only if it is proved that the limit
-        has no other jump. They say where the proof stops, and where a better kernel was found.
+        has no other jump. They say where the proof stops.
 
     Raises
     ------
@@ -185,13 +210,16 @@ def transitions(
     --------
     >>> el.transitions("triangle", beta2=0.5)
     ()
-    >>> el.transitions("triangle", beta1=1).caveats[-1]
-    'a kernel of 2 blocks beats every constant at triangle = -3.3024513, with edge density 0.4387 against 0.3604'
+    >>> (jump,) = el.transitions("triangle", beta1=1)
+    >>> round(jump.beta2, 7), [len(kernel.sizes) for kernel in jump.kernels]
+    (-3.3024513, [1, 2])
     """
     line = _Line(Family.of(motif, base), beta1, beta2)
-    found = line.jumps(to_digits(digits))
-    caveats = [*found.caveats, *line.symmetry_caveats(), *line.unproved_caveats()]
-    return Findings(found, [*caveats, *(line.takeover_caveats() if search_kernels else ())])
+    digits = to_digits(digits)
+    found = line.jumps(digits)
+    crossings = line.follow_kernels(digits) if search_kernels else []
+    jumps = sorted([*found, *crossings], key=lambda jump: getattr(jump, line.free_name))
+    return Findings(jumps, [*found.caveats, *line.symmetry_caveats(), *line.unproved_caveats()])
 
 
 def describe(
@@ -213,6 +241,7 @@ def describe(
         reason=ruling.reason,
         caveats=(*caveats, *beaten_caveats(model)),
         method=method,
+        kernels=tuple(StepKernel(float(u)) for u in means if math.isfinite(u)),
     )
 
 
@@ -237,6 +266,7 @@ class _Line:
             raise InputError("give exactly one of beta1 and beta2; the other is what is solved for")
         self.scalar = CoefficientLine(ScalarProblem.of(self.origin), self.free_motif.n_edges)
         self.ranges = status_ranges(self.origin, self.free_motif)
+        self._onsets: list[str] = []
 
     def jumps(self, digits: int | None) -> Findings[Transition]:
         """Return the jumps of the best constant. The caveats concern this search alone."""
@@ -249,21 +279,23 @@ class _Line:
         caveats += tuple(dict.fromkeys(search.caveats))
         if self.scalar.is_even:
             caveats += ("by symmetry, the phases u and -u also tie at every larger beta2",)
-        with working_precision(2 * bits_for(digits)):
-            fixed = to_ball(self.fixed)
         found = []
         for tie in search.ties:
-            beta1, beta2 = (fixed, tie.coefficient) if self.free_name == "beta2" else (tie.coefficient, fixed)
+            beta1, beta2 = self._point(tie.coefficient, digits)
             method = "bracketed by two certified global maxima"
             found.append(describe(self.family, beta1, beta2, tie, digits, caveats, method))
         return Findings(found, search.caveats)
 
-    def unproved_caveats(self) -> tuple[str, ...]:
-        return unproved_caveats(self.ranges, self.free_motif)
-
-    def takeover_caveats(self) -> list[str]:
+    def follow_kernels(self, digits: int | None) -> list[Transition]:
+        """Push the proof of the constants as far as it goes, and return the jumps that are found beyond it."""
+        self.ranges = status_ranges(self.origin, self.free_motif, compute=True)
         unproved = [piece for piece in self.ranges if piece.status == "lower_bound"]
-        return [found.sentence for piece in unproved for found in takeovers(self.origin, self.free_motif, piece)]
+        searches = [CrossingSearch(self.origin, self.free_motif, piece, digits) for piece in unproved]
+        self._onsets = [str(onset) for search in searches for onset in search.onsets]
+        return [self._described(crossing, digits) for search in searches for crossing in search.crossings]
+
+    def unproved_caveats(self) -> tuple[str, ...]:
+        return (*unproved_caveats(self.ranges, self.free_motif), *self._onsets)
 
     def symmetry_caveats(self) -> list[str]:
         """On a line where g is even, u and -u part without a jump, and then coexist."""
@@ -276,7 +308,7 @@ class _Line:
         ruling = scalar_rule(self.origin)
         if self.free_name == "beta1" and ruling.status == "infinite":
             return f"there is no transition at {self.place}, where the model is divergent: {ruling.reason}"
-        unproved = [*self.unproved_caveats(), *self.takeover_caveats()]
+        unproved = self.unproved_caveats()
         if symmetry := self.symmetry_caveats():
             claim = f"there is no single transition at {self.place}: {symmetry[0]}; give beta2 instead"
         elif search_caveats:
@@ -286,6 +318,30 @@ class _Line:
         else:
             claim = f"there is no transition at {self.place}: {self._what_it_misses()}"
         return f"{claim}. But {'; '.join(unproved)}" if unproved else claim
+
+    def _point(self, free: arb, digits: int | None) -> tuple[arb, arb]:
+        """Return beta1 and beta2, given the coefficient that is not fixed."""
+        with working_precision(2 * bits_for(digits)):
+            fixed = to_ball(self.fixed)
+        return (fixed, free) if self.free_name == "beta2" else (free, fixed)
+
+    def _described(self, crossing: Crossing, digits: int | None) -> Transition:
+        beta1, beta2 = self._point(crossing.coefficient, digits)
+        low, high = (number(density, digits) for density in crossing.edge_densities)
+        return Transition(
+            beta1=number(beta1, digits),
+            beta2=number(beta2, digits),
+            u_low=low,
+            u_high=high,
+            value=number(crossing.value, digits),
+            maximizers=(low, high),
+            thetas=(),
+            kernels=tuple(found.kernel for found in crossing.kernels),
+            status="lower_bound",
+            reason="the two best kernels found tie here, and it is not proved that no other kernel beats both",
+            caveats=crossing.caveats,
+            method="Newton's method on the difference of two local maxima, in ball arithmetic",
+        )
 
     def _critical_points(self) -> str:
         points = scalar_critical_points(self.family, None)

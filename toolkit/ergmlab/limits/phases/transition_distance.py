@@ -2,28 +2,31 @@
 
 Each coefficient is moved alone, over the whole line. The jumps and folds of the best constant kernel are found with
 proof. They are the limit's own only where a rule makes constants optimal, so the result also says how far the rules
-reach, and where a kernel that is not constant was found to take over.
+reach. Beyond them, step kernels are followed to the coefficients at which the best one found jumps.
 """
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from flint import arb
 
 from ergmlab._base import progress
 from ergmlab._base.arguments import Exact, to_digits
-from ergmlab._base.precision import holds_precision
+from ergmlab._base.precision import holds_precision, working_precision
 from ergmlab._base.result import Result
 from ergmlab._base.typesetting import show
-from ergmlab._numerics.balls import exact_value, to_ball
+from ergmlab._numerics.balls import bits_for, exact_value, to_ball
 from ergmlab._numerics.roots import sign
-from ergmlab.graphs.motifs import Motif, as_motif
+from ergmlab.graphs.kernels.step_kernel import StepKernel
+from ergmlab.graphs.motifs import EDGE, Motif, as_motif
+from ergmlab.limits.kernels.report import describe_kernel
+from ergmlab.limits.phases.crossings import CrossingSearch
 from ergmlab.limits.phases.coefficient_line import CoefficientLine
 from ergmlab.limits.phases.jumps import JumpSearch
-from ergmlab.limits.phases.takeover import Takeover, beaten_caveats, takeovers
+from ergmlab.limits.phases.takeover import beaten_caveats
 from ergmlab.limits.proved_range import StatusRange, status_ranges, unproved_caveats
 from ergmlab.limits.real import Real
 from ergmlab.limits.rules import Status, has_only_constant_states, scalar_rule
@@ -33,6 +36,8 @@ from ergmlab.limits.scalar.solver import ScalarSolution, solve
 from ergmlab.models.ergm import ERGM, Model, as_ergm
 
 _JUMP = "jump"
+_KERNEL_JUMP = "jump between kernels"
+_ONSET = "symmetry is broken"
 _DIVERGENCE = "divergence"
 _FARTHEST = 1e100  # a fold beyond this is of no use to report
 _ALMOST_COMPLETE = 0.99
@@ -40,17 +45,21 @@ _ALMOST_COMPLETE = 0.99
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Boundary(Result):
-    """Something that happens to the constant kernels when one motif's coefficient has moved.
+    """Something that happens when one motif's coefficient has moved.
 
     Attributes
     ----------
     motif : str
     kind : str
-        "jump", "metastable state appears", "metastable state vanishes", "critical point" or "divergence".
+        "jump", "metastable state appears", "metastable state vanishes", "critical point" or "divergence", all among
+        constant kernels. Or "jump between kernels", where the best step kernels found tie; or "symmetry is broken",
+        where a kernel beats every constant and no jump to it was found.
     coefficient, shift : float or mpf
         The coefficient there, and its change from the model's.
     densities : tuple
-        The maximisers that tie at a jump, or the mean at which a state appears or vanishes.
+        The edge densities that tie at a jump, or the one at which a state appears or vanishes.
+    kernels : tuple of StepKernel
+        The kernels with those densities, if not all are constant.
     statnet : dict or None
         All of statnet's coefficients there, for a model on simple graphs with a number of vertices.
     status : {"proved", "lower_bound", "infinite"}
@@ -64,6 +73,7 @@ class Boundary(Result):
     densities: tuple[Real, ...]
     statnet: dict[str, float] | None
     status: Status
+    kernels: tuple[StepKernel, ...] = ()
 
     def _title(self) -> str:
         return f"{self.motif} {float(self.shift):+.4g}"
@@ -74,7 +84,9 @@ class Boundary(Result):
             parts.append(f"density {_listed(self.densities)}")
         if self.statnet:
             parts.append("statnet " + ", ".join(f"{name}={value:.6g}" for name, value in self.statnet.items()))
-        if self.status == "lower_bound":
+        if self.kernels:
+            parts.append(" and ".join(map(describe_kernel, self.kernels)) + ", the best found")
+        elif self.status == "lower_bound":
             parts.append("among constants, which are not proved to be the limit")
         elif self.status == "infinite" and self.kind != _DIVERGENCE:
             parts.append("among constants, but the model has diverged by then")
@@ -90,16 +102,14 @@ class TransitionDistance(Result):
     verdict : str
         One sentence on whether the model is degenerate in the limit.
     distances : dict
-        For each motif, the least change of its coefficient alone that is known to make the best constant jump, or to
-        let another kernel take over. It is +inf if none is known. That there is no nearer one is proved only inside
+        For each motif, the least change of its coefficient alone that is known to make the best kernel jump, or to
+        break the symmetry. It is +inf if none is known. That there is no nearer one is proved only inside
         `proved_ranges`, and everywhere if there are no `caveats`.
     proved_ranges : dict
         For each motif, the ends of the range of its coefficient, about the model's own, in which constant kernels are
         proved to give the limit. Empty if they are not proved to give the model's own.
     boundaries : tuple of Boundary
-        For each motif and in each direction, the nearest boundary of each kind among constant kernels.
-    takeovers : tuple of Takeover
-        Coefficients at which a kernel was found that beats every constant: `.motif`, `.coefficient` and `.kernel`.
+        For each motif and in each direction, the nearest boundary of each kind.
     metastable : tuple
         The local maximisers of g that are not global ones.
     status : {"proved", "lower_bound", "infinite"}
@@ -112,8 +122,8 @@ class TransitionDistance(Result):
     Examples
     --------
     >>> found = el.transition_distance(el.ERGM({"edge": 1, "triangle": -0.3}))
-    >>> round(found.proved_ranges["triangle"][0], 4), round(found.takeovers[0].coefficient, 4)
-    (-0.3333, -3.3025)
+    >>> round(found.proved_ranges["triangle"][0], 2), round(found.distances["triangle"], 4)
+    (-2.95, 3.0025)
     """
 
     verdict: str
@@ -121,7 +131,6 @@ class TransitionDistance(Result):
     distances: dict[str, Real] = field(default_factory=dict)
     proved_ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
     boundaries: tuple[Boundary, ...] = ()
-    takeovers: tuple[Takeover, ...] = ()
     metastable: tuple[Real, ...] = ()
     caveats: tuple[str, ...] = ()
     method: str = "every fold isolated in ball arithmetic, and each jump bracketed by certified global maxima"
@@ -142,7 +151,6 @@ class TransitionDistance(Result):
             ("verdict", self.verdict),
             *self._statements.items(),
             *(boundary._rows()[0] for boundary in self.boundaries),
-            *(("better kernel", found.sentence) for found in self.takeovers),
             *(("caveat", caveat) for caveat in self.caveats),
             ("method", self.method),
         ]
@@ -157,10 +165,10 @@ def transition_distance(model: Model, digits: int | None = None, *, search_kerne
     model : ERGM or ErdosRenyi
         Any motifs and any base. Its number of vertices serves only to give statnet's coefficients too.
     digits : int, optional
-        The number of correct significant digits. Floats if omitted. A takeover by a kernel is always in floats.
+        The number of correct significant digits. Floats if omitted.
     search_kernels : bool
-        Where constants are not proved to be the limit, look for a kernel that takes over from them. That is most of
-        the time taken.
+        Where constants are not proved to be the limit, follow step kernels too, and push the spectral proof as far as
+        it goes. That is most of the time taken.
 
     Returns
     -------
@@ -196,13 +204,13 @@ def transition_distance(model: Model, digits: int | None = None, *, search_kerne
     verdict = _verdict(ergm, solution, "the limit" if ruling.status == "proved" else "the best")
     beaten = beaten_caveats(ergm) if search_kernels else ()
     if ruling.status != "proved":
-        cause = beaten[0] if beaten else "a kernel that is not constant may do better"
-        verdict = f"undecided, since {cause}. Among constants: {verdict}"
+        doubt = "undecided, since a kernel that is not constant may do better"
+        verdict = f"{f'symmetry is broken: {beaten[0]}' if beaten else doubt}. Among constants: {verdict}"
     motifs = dict.fromkeys([as_motif("edge"), *motif_coefficients(ergm)])
     lines = {}
     with progress.task("Moving each coefficient", len(motifs)) as advance:
         for motif in motifs:
-            lines[motif.name] = _MovedCoefficient(ergm, motif, digits, search_kernels=search_kernels and not beaten)
+            lines[motif.name] = _MovedCoefficient(ergm, motif, digits, search_kernels=search_kernels)
             advance(1)
     return TransitionDistance(
         verdict=verdict,
@@ -210,7 +218,6 @@ def transition_distance(model: Model, digits: int | None = None, *, search_kerne
         distances={name: line.distance for name, line in lines.items()},
         proved_ranges={name: line.proved_range for name, line in lines.items() if ruling.status == "proved"},
         boundaries=tuple(boundary for line in lines.values() for boundary in line.boundaries),
-        takeovers=tuple(found for line in lines.values() for found in line.takeovers),
         metastable=tuple(number(point.u, digits) for point in solution.metastable),
         caveats=tuple(dict.fromkeys([*solution.caveats, *(text for line in lines.values() for text in line.caveats)])),
         _statements={name: line.statement(ruling.status) for name, line in lines.items()},
@@ -255,15 +262,17 @@ class _MovedCoefficient:
         self._motif = motif
         self._own = motif_coefficients(model).get(motif, 0)
         self._here = float(to_ball(self._own))
+        self._search_kernels = search_kernels
         self._ranges = status_ranges(model, motif)
         self.boundaries: list[Boundary] = []
         self.distance: Real = math.inf
         self._search_caveats = self._find_boundaries(digits)
+        is_beyond_exact_rules = any(self._gap_to(piece) == 0 for piece in self._unproved())
+        if (search_kernels and self._nearer_unproved()) or (is_beyond_exact_rules and self._is_proved()):
+            self._ranges = status_ranges(model, motif, compute=True)
         self.caveats = (*self._search_caveats, *unproved_caveats(self._ranges, motif))
-        # A range that begins beyond a jump already found cannot hold the nearest transition.
-        searched = [piece for piece in self._unproved() if search_kernels and self._gap_to(piece) < self.distance]
-        self.takeovers = [found for piece in searched for found in takeovers(model, motif, piece)]
-        self.distance = min([self.distance, *(abs(found.coefficient - self._here) for found in self.takeovers)])
+        if search_kernels:
+            self._follow_kernels(digits)
 
     @property
     def proved_range(self) -> tuple[float, float]:
@@ -298,6 +307,38 @@ class _MovedCoefficient:
     def _unproved(self) -> list[StatusRange]:
         return [piece for piece in self._ranges if piece.status == "lower_bound"]
 
+    def _nearer_unproved(self) -> list[StatusRange]:
+        """A range that begins beyond a jump already found cannot hold the nearest transition."""
+        return [piece for piece in self._unproved() if self._gap_to(piece) < self.distance]
+
+    def _is_proved(self) -> bool:
+        return scalar_rule(self._model).status == "proved"
+
+    def _follow_kernels(self, digits: int | None) -> None:
+        """Add the nearest change of the best kernel found, in each direction."""
+        changes = []
+        for piece in self._nearer_unproved():
+            search = CrossingSearch(self._model, self._motif, piece, digits)
+            for crossing in search.crossings:
+                changes.append((_KERNEL_JUMP, crossing.coefficient, crossing.kernels, crossing.caveats))
+            changes += [(_ONSET, arb(onset.coefficient), (onset.found,), (str(onset),)) for onset in search.onsets]
+        nearest = {}
+        for kind, at, kernels, caveats in sorted(changes, key=lambda change: -abs(float(change[1]) - self._here)):
+            with working_precision(2 * bits_for(digits)):
+                shift = at - to_ball(self._own)
+                event = _Event(kind, shift, tuple(found.densities([EDGE])[0] for found in kernels))
+            boundary = self._boundary(event, at, digits)
+            nearest[sign(shift)] = replace(boundary, kernels=tuple(found.kernel for found in kernels)), caveats
+            self._note_change(shift, digits)
+        for boundary, caveats in nearest.values():
+            self.boundaries.append(boundary)
+            self.caveats += caveats
+        self.boundaries.sort(key=lambda boundary: boundary.coefficient)
+
+    def _note_change(self, shift: arb, digits: int | None) -> None:
+        size = shift.neg(exact=True) if shift < 0 else shift  # abs() would round
+        self.distance = min(self.distance, number(size, digits))
+
     def _gap_to(self, piece: StatusRange) -> float:
         return max(piece.low - self._here, self._here - piece.high, 0)
 
@@ -319,8 +360,9 @@ class _MovedCoefficient:
             boundary = self._boundary(event, at, digits)
             self.boundaries.append(boundary)
             if event.kind == _JUMP and boundary.status != "infinite":
-                size = event.shift.neg(exact=True) if event.shift < 0 else event.shift  # abs() would round
-                self.distance = min(self.distance, number(size, digits))
+                moved = with_coefficient(self._model, self._motif, exact_value(at))
+                if not (self._search_kernels and beaten_caveats(moved)):
+                    self._note_change(event.shift, digits)
         return (*caveats, *search.caveats)
 
     def _boundary(self, event: _Event, at: arb, digits: int | None) -> Boundary:

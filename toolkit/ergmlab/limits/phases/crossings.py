@@ -1,0 +1,250 @@
+"""The coefficients at which the best kernel that can be found jumps to another, as one coefficient moves.
+
+A kernel's value is linear in the coefficient, and its slope is the moved motif's density. So the best value is convex,
+and a jump is a corner of it. We probe a ladder of coefficients. Where two neighbouring probes hold different kernels,
+both are followed to the coefficient at which they tie, by Newton's method. A full search there looks for a third kernel
+that beats both. The tie is then polished in ball arithmetic. Like the search itself, this can miss a kernel.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import pairwise
+
+import numpy as np
+from flint import arb
+
+from ergmlab._base import progress
+from ergmlab._base.precision import working_precision
+from ergmlab._base.typesetting import show
+from ergmlab._numerics.balls import bits_for, exact_value, to_ball
+from ergmlab.errors import ConvergenceError, LimitError
+from ergmlab.graphs.motifs import EDGE, Motif
+from ergmlab.limits.kernels.climb import Candidate, Climber
+from ergmlab.limits.kernels.enclosure import SPARE_BITS, EnclosedKernel, enclose
+from ergmlab.limits.kernels.problem import KernelProblem
+from ergmlab.limits.kernels.search import best_constant, quick_search, search_model
+from ergmlab.limits.proved_range import StatusRange
+from ergmlab.limits.scalar.problem import motif_coefficients, with_coefficient
+from ergmlab.models.ergm import ERGM
+
+_FARTHEST = 1e8  # sparse constants hold out this long: against triangles, until about -exp(-4 beta1)
+_FARTHEST_UNBOUNDED = 1e3  # where far coefficients mean huge weights
+_MOTIF_LADDER = 0.5 * 3.0 ** np.arange(19)
+_EDGE_LADDER = 0.5 * 1.8 ** np.arange(33)
+_FULL_SEARCH_EVERY = 4  # rungs; the others try only the last rung's kernel and the commonest shapes
+_INSIDE = 1e-9  # an end of a range belongs to the next range, so probes stay this far from it
+_SAME_SLOPE = 1e-4
+_MAX_DEPTH = 12
+_MAX_SPLITS = 60  # on one range
+_NEWTON_STEPS = 12
+_TIED = 1e-9  # a relative step of the coefficient
+_FLOAT_DIGITS = 20
+
+
+@dataclass(frozen=True)
+class Crossing:
+    """A coefficient at which two kernels tie, in order of their edge densities, and no better one was found."""
+
+    coefficient: arb
+    kernels: tuple[EnclosedKernel, ...]
+    edge_densities: tuple[arb, ...]
+    is_settled: bool
+
+    @property
+    def value(self) -> arb:
+        return self.kernels[0].value
+
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        return () if self.is_settled else ("Newton's method did not settle, so only about six digits are right",)
+
+
+@dataclass(frozen=True)
+class Onset:
+    """A coefficient at which a kernel is proved to beat every constant, next to where they won, with no jump between."""
+
+    motif: Motif
+    coefficient: float
+    found: EnclosedKernel
+
+    def __str__(self) -> str:
+        return (
+            f"a kernel of {len(self.found.sizes)} blocks beats every constant at {self.motif} = "
+            f"{show(float(f'{self.coefficient:.4g}'))}, and no jump to it was found; it may take over gradually"
+        )
+
+
+@dataclass(frozen=True)
+class _Probe:
+    """A local maximum at one coefficient."""
+
+    coefficient: float
+    kernel: Candidate
+    slope: float
+
+    @property
+    def is_constant(self) -> bool:
+        return len(self.kernel) == 1
+
+    def is_like(self, other: _Probe) -> bool:
+        """Tell whether the two have the same slope, as far as that shows in their values."""
+        scale = max(abs(self.slope), abs(self.kernel.value) / (1 + abs(self.coefficient)))
+        return abs(self.slope - other.slope) <= _SAME_SLOPE * scale
+
+    def meeting_with(self, other: _Probe) -> float:
+        """Return the coefficient at which the two kernels tie, if neither changes."""
+        lead = self.kernel.value - other.kernel.value - other.slope * (self.coefficient - other.coefficient)
+        return self.coefficient + lead / (other.slope - self.slope)
+
+
+class CrossingSearch:
+    """One search of a range of a motif's coefficient. Jumps between two constants are left to `JumpSearch`."""
+
+    def __init__(self, model: ERGM, motif: Motif, unproved: StatusRange, digits: int | None) -> None:
+        self._model = model
+        self._motif = motif
+        self._digits = digits
+        self._n_splits = 0
+        self.crossings: list[Crossing] = []
+        self.onsets: list[Onset] = []
+        if not model.measure.is_rigorous:  # each step would cost a quadrature
+            return
+        with progress.task("Following kernels") as self._advance:
+            start = min(max(0, unproved.low), unproved.high)
+            walks = (self._walk(start, end) for end in (unproved.low, unproved.high) if end != start)
+            probes = sorted((probe for walk in walks for probe in walk), key=lambda probe: probe.coefficient)
+            for left, right in pairwise(probes):
+                self._search_between(left, right, 0)
+            if probes and start in (unproved.low, unproved.high):
+                self._note_onset(probes[0 if start == unproved.low else -1])
+        self.crossings.sort(key=lambda crossing: float(crossing.coefficient))
+
+    def _walk(self, start: float, end: float) -> Iterator[_Probe]:
+        """Probe from `start` towards `end`, in growing steps."""
+        direction = math.copysign(1, end - start)
+        if self._motif == EDGE:  # past this, the edge term alone fills or empties the graph
+            terms = motif_coefficients(self._model).items()
+            farthest = 8 + sum(abs(float(to_ball(beta))) * motif.n_edges for motif, beta in terms if motif != EDGE)
+            ladder = _EDGE_LADDER[: np.searchsorted(_EDGE_LADDER, farthest - abs(start)) + 1]
+        else:
+            farthest = _FARTHEST if self._model.measure.is_bounded else _FARTHEST_UNBOUNDED
+            ladder = _MOTIF_LADDER[_MOTIF_LADDER < farthest] * max(1, abs(start))
+        margin = _INSIDE * (1 + abs(start))
+        distances = np.unique(np.minimum([margin, *ladder], abs(end - start) * (1 - _INSIDE)))
+        last: list[_Probe] = []
+        for rung, distance in enumerate(distances.tolist(), 1):
+            is_thorough = rung % _FULL_SEARCH_EVERY == 0 or rung == len(distances)
+            probe = self._best(start + direction * distance, last, is_thorough=is_thorough)
+            if probe is None:
+                return
+            yield probe
+            # A kernel that all but avoids a penalised motif loses nothing more, so no other can catch it up.
+            avoids_motif = abs(probe.slope * probe.coefficient) < _TIED * abs(probe.kernel.value)
+            if avoids_motif and rung > 1 and not probe.is_constant and self._model.measure.support[0] >= 0:
+                return
+            last = [probe]
+
+    def _search_between(self, left: _Probe, right: _Probe, depth: int) -> None:
+        if (left.is_constant and right.is_constant) or left.is_like(right):
+            return
+        if depth == _MAX_DEPTH or self._n_splits > _MAX_SPLITS:
+            if left.is_constant or right.is_constant:
+                self._note_onset(right if left.is_constant else left)
+            return
+        width = right.coefficient - left.coefficient
+        middle = min(max(left.meeting_with(right), left.coefficient + width / 10), right.coefficient - width / 10)
+        first, second = self._follow(left, middle), self._follow(right, middle)
+        if first is None or second is None:
+            return
+        if first.is_like(second):
+            if len(left.kernel) == len(right.kernel) == len(first.kernel):
+                return  # one kernel that changes smoothly
+            tie = None
+        else:
+            tie = self._tie(first, second, left.coefficient, right.coefficient)
+        self._n_splits += 1
+        seeds = tie or (first, second)
+        best = self._best(seeds[0].coefficient, list(seeds), is_thorough=tie is not None)
+        if best is None:
+            return
+        if tie is None or not any(best.is_like(side) for side in tie):
+            tie = best, best
+        elif not (tie[0].is_constant and tie[1].is_constant):
+            self._record(tie)
+        self._search_between(left, tie[0], depth + 1)
+        self._search_between(tie[1], right, depth + 1)
+
+    def _tie(self, first: _Probe, second: _Probe, low: float, high: float) -> tuple[_Probe, _Probe] | None:
+        """Follow two kernels to where they tie. Return None if that is out of range, or if they become one."""
+        for _ in range(_NEWTON_STEPS):
+            coefficient = first.meeting_with(second)
+            if not (low <= coefficient <= high and first.slope < second.slope):
+                return None
+            step = coefficient - first.coefficient
+            moved_first, moved_second = self._follow(first, coefficient), self._follow(second, coefficient)
+            if moved_first is None or moved_second is None or moved_first.is_like(moved_second):
+                return None
+            first, second = moved_first, moved_second
+            if abs(step) <= math.sqrt(_TIED) / 10 * (1 + abs(coefficient)):  # the error left is about its square
+                return first, second
+        return None
+
+    def _record(self, tie: tuple[_Probe, _Probe]) -> None:
+        """Polish a tie by Newton's method in balls, each step of which doubles its digits."""
+        digits = (self._digits or _FLOAT_DIGITS) + 3
+        wanted = bits_for(digits)
+        coefficient = Fraction(tie[0].coefficient)
+        for _ in range(wanted.bit_length() + 2):
+            problem = KernelProblem.of(self._at(coefficient))
+            first, second = (enclose(problem, side.kernel, digits, may_fall=True) for side in tie)
+            if first is None or second is None:
+                return
+            with working_precision(wanted + SPARE_BITS):
+                (first_edge, first_slope), (second_edge, second_slope) = (
+                    kernel.densities([EDGE, self._motif]) for kernel in (first, second)
+                )
+                step = (first.value - second.value) / (second_slope - first_slope)
+                place = to_ball(coefficient)
+                is_tied = abs(step) < arb(2) ** -wanted * (abs(place) + _TIED)
+                is_settled = is_tied and first.is_stationary and second.is_stationary
+                if is_tied or not abs(step) < _SAME_SLOPE * (1 + abs(place)):
+                    break
+                coefficient = exact_value(place + step)
+                if abs(place + step) < arb(2) ** -wanted:
+                    coefficient = Fraction(0)  # as a symmetry of the base can make it
+        order = slice(None, None, 1 if first_edge.mid() <= second_edge.mid() else -1)
+        self.crossings.append(Crossing(place, (first, second)[order], (first_edge, second_edge)[order], is_settled))
+
+    def _note_onset(self, probe: _Probe) -> None:
+        model = self._at(probe.coefficient)
+        found = None if probe.is_constant else enclose(KernelProblem.of(model), probe.kernel)
+        constant = best_constant(model)
+        if found and constant and probe.kernel.beats(constant):
+            self.onsets.append(Onset(self._motif, probe.coefficient, found))
+
+    def _best(self, coefficient: float, seeds: list[_Probe], *, is_thorough: bool) -> _Probe | None:
+        """Return the best kernel found at a coefficient, or None if even the best constant is out of reach there."""
+        self._advance(1)
+        model = self._at(coefficient)
+        try:
+            best = quick_search(model, [seed.kernel for seed in seeds])
+            for candidate in search_model(model).candidates[:1] if is_thorough and best else ():
+                best = candidate if best and candidate.beats(best) else best
+        except (ConvergenceError, LimitError):
+            return None
+        return best and _Probe(coefficient, best, best.density(self._motif))
+
+    def _follow(self, probe: _Probe, coefficient: float) -> _Probe | None:
+        """Return the local maximum that a kernel becomes at another coefficient."""
+        climber = Climber(KernelProblem.of(self._at(coefficient)))
+        if (moved := climber.climb(probe.kernel)) is None:
+            return None
+        moved = climber.simplified(climber.finished(moved))
+        return _Probe(coefficient, moved, moved.density(self._motif))
+
+    def _at(self, coefficient: float | Fraction) -> ERGM:
+        return with_coefficient(self._model, self._motif, Fraction(coefficient))
