@@ -45,10 +45,14 @@ def has_kernel(edge: Fraction, triangle: Fraction) -> bool:
     """Decide exactly whether some kernel has both densities."""
     if not (0 <= edge <= 1 and 0 <= triangle and triangle**2 <= edge**3):
         return False
-    if edge == 1:
-        return triangle == 1
+    return triangle == 1 if edge == 1 else side_of_curve(edge, triangle) >= 0
+
+
+def side_of_curve(edge: Fraction, triangle: Fraction) -> int:
+    """Return, exactly, the sign of a triangle density less Razborov's curve. The edge density is below 1."""
     k = arc_of(edge)
     r_squared = squared_imbalance(edge)
     # Multiplied out, the curve is (k - 1) (k^3 - 3 k r^2 - 2 r^3) / (k (k + 1))^2. Only r^3 can be irrational.
     shortfall = (k - 1) * (k**3 - 3 * k * r_squared) - triangle * (k * (k + 1)) ** 2
-    return shortfall <= 0 or shortfall**2 <= 4 * (k - 1) ** 2 * r_squared**3
+    excess = 4 * (k - 1) ** 2 * r_squared**3 - shortfall * abs(shortfall)
+    return (excess > 0) - (excess < 0)

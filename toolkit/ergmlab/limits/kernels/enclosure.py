@@ -20,7 +20,7 @@ from ergmlab._base.precision import working_precision
 from ergmlab._numerics.balls import bits_for
 from ergmlab.graphs.kernels.step_kernel import StepKernel
 from ergmlab.graphs.motifs import Motif
-from ergmlab.limits.kernels.blocks import BlockProblem, Blocks
+from ergmlab.limits.kernels.blocks import BlockProblem
 from ergmlab.limits.kernels.climb import Candidate
 from ergmlab.limits.kernels.expansion import expanded_densities
 from ergmlab.limits.kernels.problem import KernelProblem
@@ -37,13 +37,12 @@ _BOX_BITS = 40  # the balls of Krawczyk's test are this much tighter than the di
 class EnclosedKernel:
     """A kernel that is proved to meet a problem's constraints, and a ball around its value.
 
-    `cells` encloses the values on and above the diagonal, row by row, and `sizes` the sizes. `kernel` and `blocks` are
-    the same in floats. `is_stationary` is False if Newton's method did not settle: the value is then still a bound, but
+    `cells` encloses the values on and above the diagonal, row by row, and `sizes` the sizes. `kernel` is the
+    same in floats. `is_stationary` is False if Newton's method did not settle: the value is then still a bound, but
     a nearby kernel may be slightly better.
     """
 
     kernel: StepKernel
-    blocks: Blocks
     value: arb
     cells: tuple[arb, ...]
     sizes: tuple[arb, ...]
@@ -85,7 +84,6 @@ def enclose(problem: KernelProblem, candidate: Candidate, digits: int | None = N
     multipliers[conditions.binding - 1] = state[conditions.n_variables :]
     return EnclosedKernel(
         kernel=StepKernel(cells.astype(float)[numbers], float_sizes),
-        blocks=Blocks(box.astype(float)[numbers], float_sizes),
         value=rows[0],
         cells=tuple(cells),
         sizes=tuple(sizes),
