@@ -1,9 +1,10 @@
 import csv
+import json
 
 import pytest
 from click.testing import CliRunner
 
-from ergmlab.cli import files, limits
+from ergmlab.cli import files, kernels, limits
 from ergmlab.limits.phases.transition import transition
 
 MODEL = ("--term", "edge=-1", "--term", "triangle=1")
@@ -27,8 +28,8 @@ def test_limit_answers_in_statnet_coefficients(run):
 def test_limit_says_how_far_the_proof_reaches(run):
     report = run("limit", "--term", "edge=1", "--term", "triangle=-0.3")
     assert [line.split()[0] for line in report.splitlines() if "no jump" in line] == ["edge"]
-    assert "-3.3024513" in report
-    assert "-0.3333333333" in report
+    assert "-3.302451275" in report
+    assert "only from -2.95" in report
 
 
 def test_the_result_is_printed_before_its_picture(tmp_path, monkeypatch):
@@ -47,10 +48,12 @@ def test_a_divergent_model_is_an_answer(run):
 
 
 def test_phase_lists_the_jump_and_the_grid(run):
-    jump, none = run("phase", "--curve", "--beta1", "-1,0", "--n-vertices", 30, "--json")
+    _, none = run("phase", "--motif", "star2", "--curve", "--beta1", "-2,0", "--n-vertices", 30, "--json")
+    crossing, jump = run("phase", "--curve", "--beta1", "-1", "--n-vertices", 30, "--json")
     expected = {"beta2": 1.05849920952, "u_low": 0.131159558684, "u_high": 0.984581703285, "value": 0.0655212747122}
     assert {key: jump[key] for key in expected} == pytest.approx(expected, abs=1e-11)
-    assert (jump["statnet_edges"], none["statnet_edges"], none["status"]) == (-2, None, "none found")
+    assert (jump["statnet_edges"], none["statnet_edges"], none["status"]) == (-2, None, "no jump")
+    assert (crossing["beta2"], crossing["status"]) == (pytest.approx(-216.427127), "lower_bound")
     grid = ("phase", "--motif", "star2", "--base", "Normal(0,1)", "--beta1", "1", "--beta2", "1/8:3/8:2")
     finite, divergent = csv.DictReader(run(*grid, "--csv").splitlines())
     assert (float(finite["value"]), divergent["u"], divergent["status"]) == (pytest.approx(2), "", "infinite")
@@ -81,3 +84,15 @@ def test_a_picture_is_written_whole_or_not_at_all(run, refusal, tmp_path):
 )
 def test_bad_input_is_one_line(refusal, arguments, words):
     assert words in refusal(*arguments)
+
+
+def test_entropy_and_tail_rate(tmp_path):
+    def report(command, arguments):
+        return json.loads(CliRunner().invoke(command, [*arguments.split(), "--json"], catch_exceptions=False).stdout)
+
+    found = report(kernels.entropy, f"--density edge=1/2 --density triangle=0.1 --plot {tmp_path / 'k.png'}")
+    assert (found["status"], found["value"]) == ("proved", pytest.approx(0.255378532))
+    assert (tmp_path / "k.png").read_bytes().startswith(b"\x89PNG")
+    found = report(kernels.tail_rate, "--p 0.1 --density 1/8 --flag-vertices 0 --blocks 2")
+    assert (found["symmetry"], found["value"]) == ("broken", pytest.approx(0.252994792))
+    assert "cap of 2 blocks" in found["notes"][0]

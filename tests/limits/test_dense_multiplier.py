@@ -67,9 +67,10 @@ def test_a_null_beside_the_complete_graph():
     assert (limit.value, limit.is_kink) == (-200, False)
 
 
-def test_a_positive_multiplier_leaves_the_proved_region():
-    far = dense_multiplier_limit("triangle", ErdosRenyi(9, 0.6), 0.3)
-    assert (far.status, far.value) == ("approximation", pytest.approx(math.log(3.5) / 0.09))
+def test_a_positive_multiplier_is_proved_as_far_as_the_spectral_bound_reaches():
+    for p0, status in [(0.3, "proved"), (0.27, "proved"), (0.1, "approximation")]:
+        far = dense_multiplier_limit("triangle", ErdosRenyi(9, 0.6), p0)
+        assert (far.status, far.value) == (status, pytest.approx(math.log(1.5 * (1 - p0) / p0) / p0**2))
     assert "lambda > 0" in far.reason
     assert dense_multiplier_limit("triangle", ErdosRenyi(9, 0.51), 0.5).status == "proved"
     assert dense_multiplier_limit("star2", ErdosRenyi(9, 0.6), 0.3).status == "proved"

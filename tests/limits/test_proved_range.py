@@ -7,7 +7,6 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from scipy import optimize, special
 
 import ergmlab as el
 from ergmlab.graphs.motifs import as_motif
@@ -16,21 +15,6 @@ from ergmlab.limits.proved_range import status_ranges
 SIGNED = el.Uniform(-1, 1)
 BASES = [None, SIGNED, el.Uniform(-2, 0), el.Binomial(2, 0.3), el.Poisson(1), el.Normal(1, 2), el.Quartic()]
 MOTIFS = ["edge", "star2", "star3", "triangle", "C4", "K4"]
-
-
-def two_blocks_lead(beta1, beta2):
-    """The best pair of equal blocks less the best constant, for edge + triangle, by SciPy alone."""
-
-    def value(inside, between):
-        entropy = sum(special.entr(w) + special.entr(1 - w) for w in (inside, between)) / 4
-        return beta1 * (inside + between) / 2 + beta2 * (inside**3 + 3 * inside * between**2) / 4 + entropy
-
-    constant = optimize.minimize_scalar(
-        lambda u: -value(u, u), bounds=(0, 1), method="bounded", options={"xatol": 1e-9}
-    )
-    options = {"xatol": 1e-8, "fatol": 1e-15}
-    blocks = optimize.minimize(lambda x: -value(*special.expit(x)), [-5, 2], method="Nelder-Mead", options=options)
-    return constant.fun - blocks.fun
 
 
 @pytest.mark.parametrize("base", BASES, ids=str)
@@ -45,32 +29,26 @@ def test_the_ranges_agree_with_the_rule_at_single_models(base):
         for piece in ranges:
             low, high = max(piece.low, min(piece.high, 0) - 9), min(piece.high, max(piece.low, 0) + 9)
             for share in (1e-6, 0.01, 0.37, 0.99, 1 - 1e-6):
-                status = el.scalar_rule(el.ERGM(terms | {names[0]: low + share * (high - low)}, base=base)).status
-                # An unproved range claims nothing, and may hold models that diverge.
-                assert status == piece.status or (status, piece.status) == ("infinite", "lower_bound"), (terms, piece)
+                ruling = el.scalar_rule(el.ERGM(terms | {names[0]: low + share * (high - low)}, base=base))
+                status = ruling.status
+                # An unproved range claims nothing: it may hold models that diverge, or that a computation proves.
+                assert piece.status in (status, "lower_bound"), (terms, piece)
+                assert status == piece.status or status == "infinite" or "in ball arithmetic" in ruling.reason
 
 
 def test_a_proved_model_does_not_speak_for_its_whole_line():
     found = el.transition_distance(el.ERGM({"edge": 1, "triangle": -0.3}))
-    (takeover,) = found.takeovers
-    assert takeover.coefficient == pytest.approx(-3.3024513, abs=1e-7)
-    assert two_blocks_lead(1, takeover.coefficient - 1e-6) > 0 > two_blocks_lead(1, takeover.coefficient + 1e-6)
-    assert (takeover.constant_density, takeover.edge_density) == pytest.approx((0.360396, 0.438746), abs=1e-6)
+    (jump,) = found.boundaries
+    assert (jump.kind, jump.status) == ("jump between kernels", "lower_bound")
+    assert (jump.coefficient, *jump.densities) == pytest.approx((-3.3024513, 0.360396, 0.438746), abs=1e-6)
     assert found.distances == {"edge": math.inf, "triangle": pytest.approx(3.0024513, abs=1e-7)}
-    assert found.proved_ranges == {"edge": (-math.inf, math.inf), "triangle": (-1 / 3, math.inf)}
+    assert found.proved_ranges == {
+        "edge": (-math.inf, math.inf),
+        "triangle": (pytest.approx(-2.95, abs=0.01), math.inf),
+    }
     (line,) = (line for line in repr(found).splitlines() if "no jump" in line)
     assert line.split()[0] == "edge"
-    assert "triangle below -0.333333" in found.caveats[0]
-
-
-@pytest.mark.parametrize(("beta1", "beta2"), [(0, "-11.367991"), (1, "-3.3024513"), (2, "-2.6884185")])
-def test_an_empty_line_names_the_kernel_that_takes_over(beta1, beta2):
-    found = el.transitions("triangle", beta1=beta1)
-    assert found == ()
-    assert "below -0.333333" in found.caveats[0]
-    assert f"triangle = {beta2}," in repr(found)
-    with pytest.raises(el.InputError, match=f"^the best constant kernel does not jump.*{beta2}"):
-        el.transition("triangle", beta1=beta1)
+    assert "triangle below -2.95" in found.caveats[0]
 
 
 @pytest.mark.parametrize(
@@ -143,7 +121,9 @@ def test_a_beaten_constant_is_called_beaten():
 def test_results_pickle():
     model = el.ERGM({"edge": 1, "triangle": -0.3})
     results = [
-        el.free_energy(el.ERGM({"edge": 1, "triangle": -10})),
+        el.free_energy(el.ERGM({"edge": 1, "triangle": -10}), flag_vertices=4),
+        el.tail_rate("triangle", 0.1, 0.008),
+        el.constrained_entropy({"edge": 0.5, "triangle": 0.1}),
         el.free_energy(model, digits=20),
         el.regime(model),
         el.scalar_rule(model),

@@ -53,8 +53,11 @@ def random_models(seed, status):
     [
         ({"edge": -9, "triangle": 5, "K4": 0}, None, "proved", "Theorem 3.9"),
         ({"triangle": Fraction(-1, 3) + TINY}, None, "proved", "S5"),
-        ({"triangle": "-1/3"}, None, "lower_bound", "negative coefficient"),
-        ({"triangle": "-1/5"}, SHIFTED, "lower_bound", "S5"),
+        ({"triangle": "-1/3"}, None, "proved", "S6"),
+        ({"paw": "-1/6"}, None, "lower_bound", "negative coefficient"),
+        ({"paw": "-1/20"}, SHIFTED, "lower_bound", "S5"),
+        ({"edge": 2, "triangle": -3}, None, "lower_bound", "S6"),
+        ({"0-1,1-2,2-3,3-0,3-4": -9, "0-1,1-2,2-3,3-4,4-5,5-0,0-3": -9}, None, "proved", "S4"),
         ({"triangle": 1}, SIGNS, "lower_bound", "odd number of edges"),
         ({"triangle": 1}, NEGATIVE, "lower_bound", "negated"),
         ({"triangle": -1}, NEGATIVE, "proved", "Theorem 3.9"),
@@ -119,7 +122,8 @@ def test_a_kernel_that_breaks_symmetry_has_the_value_claimed(model):
 @pytest.mark.parametrize(
     ("terms", "base", "rule"),
     [
-        ({"edge": 1, "triangle": -10}, COIN, "U2"),
+        ({"edge": 1, "paw": -10}, COIN, "U2"),
+        ({"edge": 1, "triangle": -10}, COIN, "U5"),
         ({"edge": 1, "triangle": -1}, Poisson(2), "U1"),
         ({"edge": "-1/5", "triangle": 2}, SIGNS, "U3"),
         ({"triangle": 1, "star2": -1}, None, "U3"),
@@ -158,9 +162,9 @@ def test_reference_two_block_kernel():
     assert_digits(float(kernel_above_constants(model).value), expected["two_block_value"], 15)
 
 
-@pytest.mark.parametrize("blocks", [3, 4])
+@pytest.mark.parametrize("blocks", [3, 4, 7])
 def test_a_penalised_clique_gives_a_turan_kernel(blocks):
-    model = ERGM({"edge": 1, f"K{blocks + 1}": -1000})
+    model = ERGM({"edge": 1, f"K{blocks + 1}": -(10**7)})
     found = kernel_above_constants(model)
     assert found.kernel.sizes == pytest.approx([1 / blocks] * blocks)
     assert float(found.value) == pytest.approx((1 - 1 / blocks) * math.log1p(math.e**2) / 2)
@@ -224,8 +228,8 @@ def test_the_grid_agrees_with_each_point(base):
 
 
 def test_the_grid_reads_exact_numbers_and_refuses_bad_ones():
-    axis = ["-1/3", Fraction(-1, 3) + TINY, -1 / 3]
-    assert scalar_status_grid("triangle", [0], axis).tolist() == [["lower_bound", "proved", "proved"]]
+    axis = ["-1/6", Fraction(-1, 6) + TINY, -1 / 6]
+    assert scalar_status_grid("paw", [0], axis).tolist() == [["lower_bound", "proved", "proved"]]
     assert scalar_status_grid("triangle", [], [1]).shape == (0, 1)
     for bad in ([math.nan], [[1.0]]):
         with pytest.raises(InputError, match="beta1"):

@@ -94,6 +94,13 @@ from .io.groups import read_groups as read_groups
 from .io.reading import read_graphs as read_graphs
 from .limits.concave import ConcaveCheck as ConcaveCheck
 from .limits.concave import concave_scalar_value as concave_scalar_value
+from .limits.constrained.entropy import ConstrainedEntropy as ConstrainedEntropy
+from .limits.constrained.entropy import constrained_entropy as constrained_entropy
+from .limits.constrained.entropy import triangle_range as triangle_range
+from .limits.constrained.entropy_map import EntropyMap as EntropyMap
+from .limits.constrained.entropy_map import entropy_map as entropy_map
+from .limits.constrained.tails import TailRate as TailRate
+from .limits.constrained.tails import tail_rate as tail_rate
 from .limits.correction import Correction as Correction
 from .limits.correction import first_order_correction as first_order_correction
 from .limits.dense_multiplier import DenseMultiplier as DenseMultiplier
@@ -144,6 +151,9 @@ from .models.erdos_renyi import ErdosRenyi as ErdosRenyi
 from .models.ergm import ERGM as ERGM
 from .models.finiteness.verdict import Finiteness as Finiteness
 from .models.finiteness.verdict import finiteness as finiteness
+from .plots.constrained import plot_entropy_map as plot_entropy_map
+from .plots.constrained import plot_feasible_region as plot_feasible_region
+from .plots.constrained import plot_tail_region as plot_tail_region
 from .plots.fits import plot_chains as plot_chains
 from .plots.fits import plot_fit as plot_fit
 from .plots.kernels import plot_kernel as plot_kernel

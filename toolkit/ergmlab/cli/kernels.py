@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 kernel_options = options.together(
     click.option("--digits", type=int, help="The number of correct significant digits.  [default: a float's]"),
     click.option("--blocks", type=int, help="The most blocks in a kernel.  [default: as many as pay]"),
-    click.option("--flag-vertices", default=6, help="The size of the graphs behind the bound by flag algebras; 0 skips it."),
+    click.option(
+        "--flag-vertices", default=6, help="The size of the graphs behind the bound by flag algebras; 0 skips it."
+    ),
 )
 
 
@@ -83,7 +85,9 @@ def tail_rate(
     if (p is None) == (base is None):
         raise InputError("give exactly one of --p and --base")
     law = model_options.parse_base(base) or p or ""
-    found = tails.tail_rate(motif, law, density, side, digits=digits, blocks=blocks, flag_vertices=flag_vertices or None)
+    found = tails.tail_rate(
+        motif, law, density, side, digits=digits, blocks=blocks, flag_vertices=flag_vertices or None
+    )
     _report(found, picture, as_json=as_json)
 
 

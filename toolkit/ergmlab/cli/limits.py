@@ -34,7 +34,9 @@ _SMALL_NETWORK = (
 @kernel_options
 @files.picture_option("Draw the objective in this file")
 @options.as_json
-def limit(model: ERGM, digits: int | None, blocks: int | None, flag_vertices: int, picture: Path | None, as_json: bool) -> None:
+def limit(
+    model: ERGM, digits: int | None, blocks: int | None, flag_vertices: int, picture: Path | None, as_json: bool
+) -> None:
     """Give a model's limit, and its distance from a transition.
 
     \b

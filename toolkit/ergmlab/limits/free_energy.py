@@ -24,14 +24,14 @@ from ergmlab.limits.flags.certificate import Certificate
 from ergmlab.limits.kernels.problem import KernelProblem
 from ergmlab.limits.kernels.report import Symmetry, kernel_densities, kernel_rows, outward_bounds, polish_notes
 from ergmlab.limits.kernels.search import kernel_above_constants, search_model, to_blocks
-from ergmlab.limits.tightening import tightened, to_flag_size
 from ergmlab.limits.kernels.upper_bound import upper_bound
 from ergmlab.limits.real import Real
 from ergmlab.limits.rules import Status, scalar_rule
+from ergmlab.limits.scalar.polynomials import power_of
 from ergmlab.limits.scalar.precision import number
 from ergmlab.limits.scalar.problem import ScalarProblem, motif_coefficients
-from ergmlab.limits.scalar.polynomials import power_of
 from ergmlab.limits.scalar.solver import ScalarSolution, solve
+from ergmlab.limits.tightening import tightened, to_flag_size
 from ergmlab.models.ergm import ERGM, Model, as_ergm
 
 _ASIDE_SECONDS = 3
@@ -70,7 +70,7 @@ class FreeEnergy(Result):
     caveats : tuple of str
         Anything else that qualifies the numbers, such as a tie that is known to finitely many digits.
     notes : tuple of str
-        What qualifies the search for kernels, such as a cap that it met.
+        What qualifies the search for kernels, such as a cap that it met; and why no rule proves an unbeaten constant.
     method : str
 
     Examples
@@ -122,7 +122,9 @@ class FreeEnergy(Result):
 
 
 @holds_precision
-def free_energy(model: Model, digits: int | None = None, *, blocks: int | None = None, flag_vertices: int | None = 6) -> FreeEnergy:
+def free_energy(
+    model: Model, digits: int | None = None, *, blocks: int | None = None, flag_vertices: int | None = 6
+) -> FreeEnergy:
     """Return the limit of log Z_n / n^2 with rigorous bounds, or the best that the theory gives.
 
     The scalar problem sup_u [sum_k beta_k u^(e_k) - h(u)/2] is solved globally. It is always a lower bound; where no
@@ -204,6 +206,7 @@ def free_energy(model: Model, digits: int | None = None, *, blocks: int | None =
     else:
         finding = "no kernel was found that beats the best constant, but no rule proves that there is none"
         best = constant
+        notes += (ruling.reason,)
     upper = tightened(KernelProblem.of(ergm), lower, *upper_bound(ergm, digits), flag_vertices)
     return FreeEnergy(
         value=number(lower, digits),

@@ -121,11 +121,13 @@ def _with_spectral_proofs(model: ERGM, motif: Motif, piece: StatusRange) -> list
 
     if motif == EDGE:
         # Beyond this, the best constant is all but empty or all but complete.
-        reach = 10 + sum(abs(beta) * shape.n_edges for shape, beta in terms.items())
-        ends = np.concatenate([-_LADDER[_LADDER < 10], _LADDER[_LADDER < reach]])
+        reach = 10 + 2 * sum(abs(beta) * shape.n_edges for shape, beta in terms.items())
+        ends = np.outer([-1, 1], _LADDER[: np.searchsorted(_LADDER, reach) + 1]).ravel()
     else:
         ends = min(piece.high, 0) - _LADDER
     ends = np.unique(np.append(ends, own.get(motif, 0)).clip(piece.low, piece.high))
+    if len(ends) < 2:
+        return [piece]
     is_proved = are_proved(ends[:-1], ends[1:])
     for _ in range(_REFINEMENTS):
         beside_proof = np.append(is_proved[1:], ends[-1] == piece.high) | np.append(False, is_proved[:-1])
@@ -133,7 +135,11 @@ def _with_spectral_proofs(model: ERGM, motif: Motif, piece: StatusRange) -> list
             finer = np.linspace(ends[index], ends[index + 1], _PARTS + 1)
             ends = np.concatenate([ends[:index], finer, ends[index + 2 :]])
             is_proved = np.concatenate([is_proved[:index], are_proved(finer[:-1], finer[1:]), is_proved[index + 1 :]])
-    segments = zip(pairwise([piece.low, *ends.tolist(), piece.high]), [False, *is_proved, False], strict=True)
+    below, above = (
+        motif == EDGE and is_proved[end] and family.proof_extends(np.where(is_moved, ends[end], [*terms.values()]), way)
+        for end, way in ((0, -1), (-1, 1))
+    )
+    segments = zip(pairwise([piece.low, *ends.tolist(), piece.high]), [below, *is_proved, above], strict=True)
     return [StatusRange(a, b, "proved" if proved else "lower_bound") for (a, b), proved in segments if a < b]
 
 

@@ -13,6 +13,7 @@ from ergmlab.limits.flags.certificate import Certificate
 from ergmlab.limits.kernels.enclosure import SPARE_BITS
 from ergmlab.limits.kernels.problem import KernelProblem
 
+_QUICK_SIZE = 5  # tried first: it takes a tenth of the time of 6, and may close the gap
 _SOLVER_ACCURACY = 1e-8  # the conic solver cannot narrow a smaller gap
 
 
@@ -31,14 +32,13 @@ def to_flag_size(flag_vertices: int | None) -> int | None:
 
 def tightened(problem: KernelProblem, lower: arb, upper: arb, source: str, flag_vertices: int | None) -> UpperBound:
     """Return the better of a known upper bound and that by flag algebras. `lower` is the best kernel's value."""
-    known = UpperBound(upper, source)
-    if flag_vertices is None or upper - lower < _SOLVER_ACCURACY * (1 + abs(lower)):
-        return known
-    certificate = flag_bound(problem, flag_vertices)
-    if certificate is None:
-        return known
-    with working_precision(SPARE_BITS):
-        bound = to_ball(certificate.bound)
-    if not bound < upper:
-        return known
-    return UpperBound(bound, f"flag algebras on {flag_vertices} vertices, with a checked certificate", certificate)
+    best = UpperBound(upper, source)
+    for size in sorted({min(_QUICK_SIZE, flag_vertices), flag_vertices}) if flag_vertices else ():
+        if best.bound - lower < _SOLVER_ACCURACY * (1 + abs(lower)):
+            break
+        if certificate := flag_bound(problem, size):
+            with working_precision(SPARE_BITS):
+                bound = to_ball(certificate.bound)
+            if bound < best.bound:
+                best = UpperBound(bound, f"{certificate.reason}, with a checked certificate", certificate)
+    return best

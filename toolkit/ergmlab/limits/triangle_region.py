@@ -27,7 +27,7 @@ def turan_point(n_classes: int) -> tuple[Fraction, Fraction]:
 
 
 def squared_imbalance(edge: Fraction) -> Fraction:
-    """Return r^2, where the kernel with the fewest triangles has k classes of size (k + r) / (k (k + 1)), and a rest."""
+    """Return r^2, where the kernel of fewest triangles has k classes of size (k + r) / (k (k + 1)), and a rest."""
     k = arc_of(edge)
     return k * (k - edge * (k + 1))
 
@@ -43,7 +43,7 @@ def least_triangle_density(edge: Fraction) -> arb:
 
 def has_kernel(edge: Fraction, triangle: Fraction) -> bool:
     """Decide exactly whether some kernel has both densities."""
-    if not (0 <= edge <= 1 and 0 <= triangle and triangle**2 <= edge**3):
+    if not (0 <= edge <= 1 and triangle >= 0 and triangle**2 <= edge**3):
         return False
     return triangle == 1 if edge == 1 else side_of_curve(edge, triangle) >= 0
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.patches import Polygon
 
 _NAMED_PHASES = 9  # as many as the palette has colours, beside its grey
+_GREY = 7
 _CONSTANT = "#cfe3f5"
 _BROKEN = "#f3d9b1"
 _CURVE_POINTS = 40
@@ -94,7 +95,7 @@ def plot_entropy_map(phases: EntropyMap, ax: Axes | None = None) -> Axes:
     phase = phases.phase[np.ix_(rows, columns)].T
     named = [name for name, _ in Counter(phase[phase != ""].tolist()).most_common(_NAMED_PHASES)]
     palette = colormaps["tab10"]
-    colours = [palette(index) for index in range(10) if index != 7][: len(named)] + [palette(7)]
+    colours = [*[palette(index) for index in range(10) if index != _GREY][: len(named)], palette(_GREY)]
     codes = np.select([phase == name for name in ("", *named)], [np.nan, *range(len(named))], len(named))
     ax = axes_or_new(ax)
     mesh = ax.pcolormesh(edge, triangle, codes, cmap=ListedColormap(colours), vmin=-0.5, vmax=len(named) + 0.5)

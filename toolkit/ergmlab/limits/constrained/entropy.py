@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
 from numbers import Rational
 from typing import Literal
@@ -49,6 +50,7 @@ from ergmlab.measures.discrete import Bernoulli
 from ergmlab.measures.parameters import compare
 
 _MAX_DENSITIES = 8
+_TYPED_DIGITS = 12  # a float with more digits than this was computed, and so rounded
 _FLOAT_ROUNDING = 4e-15  # a float this near a special density, relatively, was meant to be it: as in 0.3 ** 3
 
 
@@ -255,7 +257,9 @@ class _Targets:
         if not (self.is_edge_triangle and edge is not None and 0 < edge < 1) or self._densities[TRIANGLE] == edge**3:
             return None
         triangle = self._densities[TRIANGLE]
-        if triangle > 0 and triangle**2 == edge**3 or self._was_meant(TRIANGLE, to_ball(edge**3).sqrt(), "the greatest"):
+        if (triangle > 0 and triangle**2 == edge**3) or self._was_meant(
+            TRIANGLE, to_ball(edge**3).sqrt(), "the greatest"
+        ):
             found, theorem = explicit.most_triangles(self._law, edge), "the Kruskal-Katona theorem: no other has them"
         elif side_of_curve(edge, triangle) == 0 or self._was_meant(TRIANGLE, least_triangle_density(edge), "the least"):
             if arc_of(edge) >= MAX_BLOCKS:
@@ -277,10 +281,10 @@ class _Targets:
             if density < self._edge**motif.n_edges and beats_edge_power(motif, signed=False):
                 raise self.infeasible(f"by Sidorenko's inequality, {motif} is at least edge^{motif.n_edges}")
         top = self._law.support[1]
-        if TRIANGLE in self._densities and isinstance(top, Rational):
-            if not has_kernel(self._edge / top, self._densities[TRIANGLE] / top**3):
-                low, high = (float(top**3) * end for end in triangle_range(self._edge / top))
-                raise self.infeasible(f"at that edge density, the triangle's lies between {show(low)} and {show(high)}")
+        has_triangle = TRIANGLE in self._densities and isinstance(top, Rational)
+        if has_triangle and not has_kernel(self._edge / top, self._densities[TRIANGLE] / top**3):
+            low, high = (float(top**3) * end for end in triangle_range(self._edge / top))
+            raise self.infeasible(f"at that edge density, the triangle's lies between {show(low)} and {show(high)}")
         if self._law.is_bounded and self._spread() > 0.25:
             raise self.infeasible("they force more variance on the kernel than its range allows")
 
@@ -361,7 +365,7 @@ class _Targets:
 
 
 def _read(densities: Mapping[MotifLike, Number]) -> tuple[dict[Motif, Fraction], set[Motif]]:
-    """Return the densities as fractions, and the motifs whose density was a float or is irrational."""
+    """Return the densities as fractions, and the motifs whose density was rounded on its way here."""
     if not isinstance(densities, Mapping) or not densities:
         raise InputError(f"densities must be a dict such as {{'edge': 0.5, 'triangle': 0.1}}, got {densities!r:.60}")
     if len(densities) > _MAX_DENSITIES:
@@ -373,6 +377,7 @@ def _read(densities: Mapping[MotifLike, Number]) -> tuple[dict[Motif, Fraction],
         density = to_fraction(given, f"the density of {motif}")
         if read.setdefault(motif, density) != density:
             raise InputError(f"no kernel has two different densities of {motif}; give it once")
-        if isinstance(given, float) or not isinstance(to_exact(given, "a density"), Fraction):
+        is_long_float = isinstance(given, float) and len(Decimal(str(given)).as_tuple().digits) > _TYPED_DIGITS
+        if is_long_float or not isinstance(to_exact(given, "a density"), Fraction):
             rounded.add(motif)
     return read, rounded

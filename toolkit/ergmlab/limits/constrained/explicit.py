@@ -50,7 +50,9 @@ def explicit(law: Measure, values: Sequence[Sequence[Level]], sizes: Sequence[Le
     """Return a kernel with the value -I, or None if I is not finite."""
     lengths = [_ball(size) for size in sizes]
     costs = {id(u): cost(law, u) for row in values for u in row}
-    rate = sum(a * b * costs[id(u)] for a, row in zip(lengths, values, strict=True) for b, u in zip(lengths, row, strict=True))
+    rate = sum(
+        a * b * costs[id(u)] for a, row in zip(lengths, values, strict=True) for b, u in zip(lengths, row, strict=True)
+    )
     cells = np.array([[_ball(u) for u in row] for row in values], dtype=object)
     if not arb(rate).is_finite():
         return None

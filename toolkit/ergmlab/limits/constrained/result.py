@@ -52,7 +52,9 @@ class ConstrainedOptimum(Result):
         ]
 
 
-def kernel_fields(problem: KernelProblem, found: EnclosedKernel, digits: int | None, notes: Iterable[str]) -> dict[str, Any]:
+def kernel_fields(
+    problem: KernelProblem, found: EnclosedKernel, digits: int | None, notes: Iterable[str]
+) -> dict[str, Any]:
     """Return the fields that describe the best kernel."""
     estimates = () if problem.law.is_rigorous else ("the base is known by quadrature, so the bounds are estimates",)
     return {

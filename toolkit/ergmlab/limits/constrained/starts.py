@@ -1,4 +1,4 @@
-"""Starts that know the target densities. Near a boundary or a constant, the best kernel is too narrow a find otherwise."""
+"""Starts that know the target densities. Near a boundary or a constant, other starts miss the best kernel."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ergmlab._base.arrays import Floats
 from ergmlab.graphs.motifs import Motif
 from ergmlab.limits.kernels.blocks import Blocks
 from ergmlab.measures.base import Measure
@@ -17,11 +18,13 @@ _FROM_THE_ENDS = 1e-3  # of the support; a start keeps this far away
 _SMALLEST_BLOCK = 1e-9
 
 
-def tilts_of(law: Measure, means: ArrayLike) -> np.ndarray:
+def tilts_of(law: Measure, means: ArrayLike) -> Floats:
     """Return about the tilt of each mean, which is first moved inside the support."""
     low, high = map(float, law.support)
     centre = float(law.mean)
-    inside = np.clip(means, centre + (low - centre) * (1 - _FROM_THE_ENDS), centre + (high - centre) * (1 - _FROM_THE_ENDS))
+    inside = np.clip(
+        means, centre + (low - centre) * (1 - _FROM_THE_ENDS), centre + (high - centre) * (1 - _FROM_THE_ENDS)
+    )
     if isinstance(law, Bernoulli):  # its rate function would load SymPy
         return np.log(inside / (1 - inside) * (1 - centre) / centre)
     return np.asarray(law.rate(np.atleast_1d(inside), derivative=1)).reshape(np.shape(inside))

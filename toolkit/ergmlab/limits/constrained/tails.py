@@ -154,7 +154,7 @@ def tail_rate(
     --------
     >>> rate = el.tail_rate("triangle", 0.1, 0.5**3, flag_vertices=None)
     >>> rate.symmetry, round(rate.value, 9), round(rate.bounds[0], 4)
-    ('broken', 0.252994792, 0.2498)
+    ('broken', 0.252994792, 0.2522)
     """
     digits = to_digits(digits)
     blocks = to_blocks(blocks)
@@ -175,7 +175,9 @@ def tail_rate(
             bounds=outward_bounds(-upper.bound, -found.value, digits),
             status="proved" if is_proved else "upper_bound",
             symmetry=symmetry,
-            reason=f"this kernel is optimal, by {upper.source}" if is_proved else f"{finding}. Lower bound: {upper.source}",
+            reason=f"this kernel is optimal, by {upper.source}"
+            if is_proved
+            else f"{finding}. Lower bound: {upper.source}",
             certificate=upper.certificate,
             method="closed form" if notes is None else "search",
             **kernel_fields(problem, found, digits, notes or ()),
@@ -205,7 +207,9 @@ def tail_rate(
         upper = tightened(problem, best.value, -rate, source, flag_vertices)
         is_broken = best is not constant or tail.is_broken_by_criterion()
         missed = ("a kernel cheaper than the constant exists, by Lubetzky and Zhao, but its lead is too small to find",)
-        return result(best, upper, "broken" if is_broken else "unknown", search.notes + missed * (is_broken and best is constant))
+        return result(
+            best, upper, "broken" if is_broken else "unknown", search.notes + missed * (is_broken and best is constant)
+        )
 
 
 @lru_cache(maxsize=256)
@@ -323,7 +327,7 @@ class Tail:
                 yield from two_level_starts(self.law, float(gap.means[0]), float(gap.means[-1]), self.level)
 
     def _by_minorant(self, digits: int | None) -> Iterator[tuple[arb, str]]:
-        """By Finner's inequality, the mean of the kernel's d-th power is at least root^d, d being the largest degree."""
+        """By Finner's inequality, the mean of the kernel's d-th power is at least root^d, for the top degree d."""
         degree = self.motif.degrees[0]
         gaps = minorant_gaps(self.law, degree, digits)
         slopes = [gap.coefficient for gap in gaps if self._may_hold_level(gap)] or [self._coefficient(degree)]

@@ -15,6 +15,7 @@ from ergmlab._numerics.balls import to_ball
 from ergmlab.graphs.kernels.step_kernel import StepKernel
 from ergmlab.graphs.motifs import Motif
 from ergmlab.limits.kernels.blocks import BlockProblem, Blocks
+from ergmlab.limits.kernels.coordinates import Cells
 from ergmlab.limits.kernels.expansion import TINY, expanded_densities
 from ergmlab.limits.kernels.problem import KernelProblem
 
@@ -28,9 +29,10 @@ _FEASIBLE = 1e-11  # the share of its target by which a constraint may be missed
 _NEARLY_FEASIBLE = 1e-3
 _PROJECTION_STEPS = 16
 _LONGEST_STEP = 0.25  # a sixth of the way from an empty cell to a full one
+_SMALLEST_STRETCHED = 1e-4
 _ALIKE = 1e-5  # two blocks are merged on trial if that changes the kernel by this share, in mean square
 _WORTH_A_BLOCK = 1e-9  # the relative gain for which more blocks are preferred
-_ROUNDING = 1e-13
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,15 +82,16 @@ class Climber:
     def climb(self, start: Blocks, max_steps: int | None = None) -> Candidate | None:
         """Return the local maximum, or None if the optimiser overflowed or could not meet the constraints."""
         blocks = self.on(len(start))
-        landscape = _Landscape(blocks)
-        point = np.concatenate([blocks.coordinate.positions(start.tilts[blocks.upper_triangle]), np.sqrt(start.sizes)])
+        landscape = _Landscape(blocks, start.sizes)
+        positions = blocks.coordinate.positions(start.tilts[blocks.upper_triangle])
+        point = np.concatenate([positions / landscape.stretch, np.sqrt(start.sizes)])
         if (point := self._projected(landscape, point, _NEARLY_FEASIBLE)) is None:
             return None
         point, multipliers, is_converged = self._optimise(landscape, point, max_steps or self._first_steps)
         if (point := self._projected(landscape, point, _FEASIBLE)) is None:
             return None
         rows = landscape(point)[0]
-        cells = blocks.coordinate.at(point[: blocks.n_cells])
+        cells = landscape.cells(point)
         sizes = point[blocks.n_cells :] ** 2 + TINY
         tilts, values = cells.tilts[blocks.cells], cells.values[blocks.cells]
         return Candidate(tilts, sizes / sizes.sum(), values, float(rows[0]), multipliers, is_converged)
@@ -136,7 +139,7 @@ class Climber:
 
         blocks = landscape.blocks
         reach = blocks.coordinate.reach
-        bounds = None if reach is None else [(-reach, reach)] * blocks.n_cells + [(None, None)] * blocks.n_blocks
+        bounds = reach and [(-end, end) for end in reach / landscape.stretch] + [(None, None)] * blocks.n_blocks
         multipliers = np.zeros(len(self._scales))
         if not self.problem.constraints:
             options = {"maxiter": max_steps, "ftol": _TOLERANCE / 100, "gtol": _TOLERANCE * 100, "maxcor": 20}
@@ -168,8 +171,11 @@ class Climber:
 class _Landscape:
     """A problem's rows and their gradients at a point of the optimiser. The last point is remembered."""
 
-    def __init__(self, blocks: BlockProblem) -> None:
+    def __init__(self, blocks: BlockProblem, sizes: Floats) -> None:
         self.blocks = blocks
+        # A cell bends the objective in proportion to its area. Stretching the small ones evens that out.
+        areas = blocks.areas(np.maximum(sizes, _SMALLEST_STRETCHED))
+        self.stretch = np.sqrt(areas.max() / areas)
         self._key = b""
         self._last = np.zeros(0), np.zeros(0)
 
@@ -178,6 +184,9 @@ class _Landscape:
             self._key = key
             self._last = self._evaluate(point)
         return self._last
+
+    def cells(self, point: Floats) -> Cells:
+        return self.blocks.coordinate.at(point[: self.blocks.n_cells] * self.stretch)
 
     def depth(self, point: Floats) -> tuple[float, Floats]:
         """Return minus the objective and its gradient, since SciPy minimises."""
@@ -196,14 +205,14 @@ class _Landscape:
         if not 0 < total + point.sum() ** 2 < np.inf:  # the optimiser has overflowed
             n_rows = len(blocks.problem.polynomials)
             return np.full(n_rows, -np.inf), np.zeros((n_rows, len(point)))
-        cells = blocks.coordinate.at(point[: blocks.n_cells])
+        cells = self.cells(point)
         sizes = roots * roots / total
         rows, gradients = blocks.in_floats(cells.values, cells.costs, sizes)
         in_cells = gradients[:, : blocks.n_cells]
         in_sizes = gradients[:, blocks.n_cells :]
         if blocks.problem.entropy:
             in_cells[0] -= blocks.areas(sizes) * cells.tilts / 2
-        in_cells *= cells.slopes
+        in_cells *= cells.slopes * self.stretch
         in_sizes -= (in_sizes @ sizes)[:, None]  # the sizes keep their sum
         in_sizes *= roots * (2 / total)
         return rows, gradients

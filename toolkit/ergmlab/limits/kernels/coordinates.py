@@ -15,12 +15,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ergmlab._base.arrays import Floats
+from ergmlab._numerics.balls import to_ball
 from ergmlab.limits.kernels.expansion import TINY
 from ergmlab.measures.base import Measure
-from ergmlab.measures.discrete import Bernoulli
+from ergmlab.measures.discrete import Bernoulli, Discrete
 
 _NEGLIGIBLE_TILT = 1e-12  # in units; a tilt that dies away would have the cgf tabulated anew at every power of 2
 _FEWEST_FOR_A_TABLE = 5  # a shorter array of tilts is evaluated in balls, one by one
+_FEW_ATOMS = 64
 _REACH = 14.0  # tilts up to 600,000 units, or within a millionth of the end of the cgf's domain
 _QUADRATURE_REACH = 2.5  # where each new tilt costs a quadrature
 
@@ -107,8 +109,8 @@ class _StretchedTilt(Coordinate):
         free = self.unit * np.sinh(positions)
         squeeze = 1 + np.abs(free) * self._nearness(free)
         tilts = self.centre + free / squeeze
-        values, costs = self.values_and_costs(tilts)
-        return Cells(tilts, values, costs, self._cgf(tilts, 2) * self.unit * np.cosh(positions) / squeeze**2)
+        cgfs, values, variances = self._cumulants(tilts, 3)
+        return Cells(tilts, values, tilts * values - cgfs, variances * self.unit * np.cosh(positions) / squeeze**2)
 
     def positions(self, tilts: Floats) -> Floats:
         offsets = tilts - self.centre
@@ -118,19 +120,38 @@ class _StretchedTilt(Coordinate):
         return np.clip(np.arcsinh(offsets / room / self.unit), -(self.reach or 0), self.reach)
 
     def values_and_costs(self, tilts: Floats) -> tuple[Floats, Floats]:
-        values = self._cgf(tilts, 1)
-        return values, tilts * values - self._cgf(tilts, 0)
+        cgfs, values = self._cumulants(tilts, 2)
+        return values, tilts * values - cgfs
 
     def _nearness(self, offsets: Floats) -> Floats:
         return np.where(offsets < 0, self._nearness_of_low, self._nearness_of_high)
 
-    def _cgf(self, tilts: Floats, derivative: int) -> Floats:
+    def _cumulants(self, tilts: Floats, count: int) -> list[Floats]:
+        """Return the cgf and its next derivatives, `count` arrays in all."""
         padded = np.full(max(len(tilts), _FEWEST_FOR_A_TABLE), self.centre)
         padded[: len(tilts)] = np.where(np.abs(tilts) > _NEGLIGIBLE_TILT * self.unit, tilts, 0)
-        return self._law.cgf(padded, derivative=derivative)[: len(tilts)]
+        return [self._law.cgf(padded, derivative=order)[: len(tilts)] for order in range(count)]
+
+
+class _TiltOfAtoms(_StretchedTilt):
+    """A few atoms are summed directly, in a tenth of the time that the tables of the cgf take."""
+
+    def __init__(self, law: Discrete) -> None:
+        super().__init__(law)
+        self._atoms = np.array([float(value) for value in law.values])
+        self._log_masses = np.array([float(to_ball(mass).log()) for mass in law.probabilities])
+
+    def _cumulants(self, tilts: Floats, count: int) -> list[Floats]:
+        exponents = tilts[:, None] * self._atoms + self._log_masses
+        cgfs = np.logaddexp.reduce(exponents, axis=1)
+        masses = np.exp(exponents - cgfs[:, None])
+        means = masses @ self._atoms
+        return [cgfs, means, (masses * (self._atoms - means[:, None]) ** 2).sum(axis=1)][:count]
 
 
 @lru_cache(maxsize=32)
 def coordinate_for(law: Measure) -> Coordinate:
     """Return the coordinate for a base that has more than one value."""
-    return _Angle(law) if isinstance(law, Bernoulli) else _StretchedTilt(law)
+    if isinstance(law, Bernoulli):
+        return _Angle(law)
+    return _TiltOfAtoms(law) if isinstance(law, Discrete) and len(law.values) <= _FEW_ATOMS else _StretchedTilt(law)

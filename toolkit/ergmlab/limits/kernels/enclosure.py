@@ -28,7 +28,7 @@ from ergmlab.limits.kernels.problem import KernelProblem
 SPARE_BITS = 128
 _FLOAT_STEPS = 8
 _DIFFERENCE = 1e-6  # about the cube root of a float's precision, as central differences want
-_SETTLED = 1e-11
+_SETTLED = 1e-10
 _SLIP = 1e-9  # the share of its value that a kernel may lose by polishing, since a climb misses constraints slightly
 _BOX_BITS = 40  # the balls of Krawczyk's test are this much tighter than the digits asked for
 
@@ -56,13 +56,15 @@ class EnclosedKernel:
 
 
 @np.errstate(all="ignore")
-def enclose(problem: KernelProblem, candidate: Candidate, digits: int | None = None, *, may_fall: bool = False) -> EnclosedKernel | None:
+def enclose(
+    problem: KernelProblem, candidate: Candidate, digits: int | None = None, *, may_fall: bool = False
+) -> EnclosedKernel | None:
     """Polish a candidate to `digits` digits. Return None if it cannot be proved to meet the constraints.
 
     Polishing that lowers the value is undone, unless `may_fall`, as it may for a candidate of a nearby problem.
     """
     conditions = _Conditions(problem, candidate)
-    floor = -np.inf if may_fall else candidate.value - _SLIP * abs(candidate.value) - _SETTLED
+    floor = -np.inf if may_fall else candidate.value - _SLIP * abs(candidate.value) - _SETTLED / 10
     state, matrix = conditions.settled_in_floats(floor)
     wanted = bits_for(digits)
     with working_precision(wanted + SPARE_BITS):

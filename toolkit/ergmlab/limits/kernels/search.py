@@ -7,7 +7,7 @@ it adds one block at a time to the best kernel, until that stops paying or it me
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -108,13 +108,15 @@ def search_kernels(
 
         add_blocks(2)
         add_blocks(3)
-        orders = _orders_that_matter(problem, found.best)
+        orders = _orders_that_matter(problem, found.best, cap)
         found.climb_from(shapes.multipartite(order) for order in orders if 3 < order <= cap)
         add_blocks(blocks or 1)
         while found.best is None and max(tried) < min(cap, max(orders) + 1):
             add_blocks(max(tried) + 1)
         while found.best and len(found.best) < cap and len(found.best) + 1 not in tried:
             add_blocks(len(found.best) + 1)
+        if found.best and len(found.best) > 4:  # one class fewer may do better still
+            found.climb_from([shapes.multipartite(len(found.best) - 1)])
     return Search(problem, tuple(found.candidates), cap)
 
 
@@ -144,7 +146,7 @@ def search_model(model: ERGM, blocks: int | None = None) -> Search:
     return search_kernels(KernelProblem.of(model), blocks, tilt=constant and float(constant.tilts[0, 0]))
 
 
-def quick_search(model: ERGM, starts: Iterable[Blocks]) -> Candidate | None:
+def quick_search(model: ERGM, starts: Sequence[Blocks]) -> Candidate | None:
     """Return the best of the constants and of a few climbs: from `starts`, and from equal classes.
 
     This serves where many nearby models are searched. None means that there is no best constant in floats.
@@ -154,7 +156,9 @@ def quick_search(model: ERGM, starts: Iterable[Blocks]) -> Candidate | None:
     problem = KernelProblem.of(model)
     shapes = Starts(problem, float(constant.tilts[0, 0]))
     cap = block_cap(problem)
-    multipartite = [shapes.multipartite(order) for order in _orders_that_matter(problem, constant) if 1 < order <= cap]
+    orders = {*_orders_that_matter(problem, constant, cap)}
+    orders |= {len(start) + shift for start in starts if len(start) > 2 for shift in (-1, 1)}
+    multipartite = [shapes.multipartite(order) for order in sorted(orders) if 1 < order <= cap]
     best = best_climb(problem, [*starts, *multipartite])
     return best if best and len(best) > 1 and best.beats(constant) else constant
 
@@ -224,12 +228,12 @@ def _are_level(first: Candidate, second: Candidate) -> bool:
     return not (first.beats(second) or second.beats(first))
 
 
-def _orders_that_matter(problem: KernelProblem, best: Candidate | None) -> list[int]:
+def _orders_that_matter(problem: KernelProblem, best: Candidate | None, cap: int) -> list[int]:
     """Return numbers of equal classes: those that avoid a motif, and those with about the best kernel's density."""
     orders = {2, *(chromatic_number(motif) - 1 for motif in problem.motifs)}
     top = float(problem.law.support[1])
     if best is not None and 0 < top < math.inf:
         missing = 1 - best.sizes @ best.values @ best.sizes / top  # k classes leave out 1/k of the pairs
-        if missing > 1 / MAX_BLOCKS:
-            orders |= {round(1 / missing) + shift for shift in (-2, -1, 0, 1)}
+        if missing > 1 / (2 * cap):
+            orders |= {min(round(1 / missing), cap) + shift for shift in (-2, -1, 0, 1)}
     return sorted(orders)

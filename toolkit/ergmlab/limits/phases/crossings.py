@@ -26,7 +26,7 @@ from ergmlab.graphs.motifs import EDGE, Motif
 from ergmlab.limits.kernels.climb import Candidate, Climber
 from ergmlab.limits.kernels.enclosure import SPARE_BITS, EnclosedKernel, enclose
 from ergmlab.limits.kernels.problem import KernelProblem
-from ergmlab.limits.kernels.search import best_constant, quick_search, search_model
+from ergmlab.limits.kernels.search import best_constant, block_cap, quick_search, search_model
 from ergmlab.limits.proved_range import StatusRange
 from ergmlab.limits.scalar.problem import motif_coefficients, with_coefficient
 from ergmlab.models.ergm import ERGM
@@ -37,8 +37,9 @@ _MOTIF_LADDER = 0.5 * 3.0 ** np.arange(19)
 _EDGE_LADDER = 0.5 * 1.8 ** np.arange(33)
 _FULL_SEARCH_EVERY = 4  # rungs; the others try only the last rung's kernel and the commonest shapes
 _INSIDE = 1e-9  # an end of a range belongs to the next range, so probes stay this far from it
+_INSIDE_UNBOUNDED = 0.03  # here an end may be a divergence, next to which the scalar problem is slow to solve
 _SAME_SLOPE = 1e-4
-_MAX_DEPTH = 12
+_MAX_DEPTH = 10
 _MAX_SPLITS = 60  # on one range
 _NEWTON_STEPS = 12
 _TIED = 1e-9  # a relative step of the coefficient
@@ -65,7 +66,7 @@ class Crossing:
 
 @dataclass(frozen=True)
 class Onset:
-    """A coefficient at which a kernel is proved to beat every constant, next to where they won, with no jump between."""
+    """A coefficient at which a kernel is proved to beat every constant, next to where they won with no jump."""
 
     motif: Motif
     coefficient: float
@@ -104,11 +105,16 @@ class _Probe:
 class CrossingSearch:
     """One search of a range of a motif's coefficient. Jumps between two constants are left to `JumpSearch`."""
 
-    def __init__(self, model: ERGM, motif: Motif, unproved: StatusRange, digits: int | None) -> None:
+    def __init__(
+        self, model: ERGM, motif: Motif, unproved: StatusRange, digits: int | None, *, near: float | None = None
+    ) -> None:
+        """If `near` is given, the search stops at the first change on each side of that coefficient."""
         self._model = model
         self._motif = motif
         self._digits = digits
         self._n_splits = 0
+        self._cap = block_cap(KernelProblem.of(self._at(1)))
+        self._met_cap = False
         self.crossings: list[Crossing] = []
         self.onsets: list[Onset] = []
         if not model.measure.is_rigorous:  # each step would cost a quadrature
@@ -117,11 +123,29 @@ class CrossingSearch:
             start = min(max(0, unproved.low), unproved.high)
             walks = (self._walk(start, end) for end in (unproved.low, unproved.high) if end != start)
             probes = sorted((probe for walk in walks for probe in walk), key=lambda probe: probe.coefficient)
-            for left, right in pairwise(probes):
-                self._search_between(left, right, 0)
+            pairs = list(pairwise(probes))
+            if near is not None:
+                pairs.sort(key=lambda pair: max(pair[0].coefficient - near, near - pair[1].coefficient))
+            for left, right in pairs:
+                if near is None or not self._has_change_before(left, right, near):
+                    self._search_between(left, right, 0)
             if probes and start in (unproved.low, unproved.high):
                 self._note_onset(probes[0 if start == unproved.low else -1])
         self.crossings.sort(key=lambda crossing: float(crossing.coefficient))
+
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        """Where the search was cut short."""
+        caveats = []
+        if self._n_splits > _MAX_SPLITS:
+            caveats.append(f"the best kernel changes so often as {self._motif} moves that some jumps were left out")
+        if self._met_cap:
+            caveats.append(f"as {self._motif} moves, the best kernel found reaches the cap of {self._cap} blocks")
+        return tuple(caveats)
+
+    def _has_change_before(self, left: _Probe, right: _Probe, near: float) -> bool:
+        places = (float(change.coefficient) for change in (*self.crossings, *self.onsets))
+        return any(near <= place <= left.coefficient or right.coefficient <= place <= near for place in places)
 
     def _walk(self, start: float, end: float) -> Iterator[_Probe]:
         """Probe from `start` towards `end`, in growing steps."""
@@ -132,9 +156,10 @@ class CrossingSearch:
             ladder = _EDGE_LADDER[: np.searchsorted(_EDGE_LADDER, farthest - abs(start)) + 1]
         else:
             farthest = _FARTHEST if self._model.measure.is_bounded else _FARTHEST_UNBOUNDED
-            ladder = _MOTIF_LADDER[_MOTIF_LADDER < farthest] * max(1, abs(start))
-        margin = _INSIDE * (1 + abs(start))
-        distances = np.unique(np.minimum([margin, *ladder], abs(end - start) * (1 - _INSIDE)))
+            ladder = _MOTIF_LADDER[farthest > _MOTIF_LADDER] * max(1, abs(start))
+        inside = _INSIDE if self._model.measure.is_bounded else _INSIDE_UNBOUNDED
+        first = inside * min(1 + abs(start), abs(end - start))
+        distances = np.unique(np.minimum([first, *ladder], abs(end - start) * (1 - inside)))
         last: list[_Probe] = []
         for rung, distance in enumerate(distances.tolist(), 1):
             is_thorough = rung % _FULL_SEARCH_EVERY == 0 or rung == len(distances)
@@ -171,12 +196,13 @@ class CrossingSearch:
         best = self._best(seeds[0].coefficient, list(seeds), is_thorough=tie is not None)
         if best is None:
             return
-        if tie is None or not any(best.is_like(side) for side in tie):
+        depth = depth + 1 if tie is None else 0  # only a fruitless split counts
+        if tie is None or all(best.kernel.beats(side.kernel) and not best.is_like(side) for side in tie):
             tie = best, best
         elif not (tie[0].is_constant and tie[1].is_constant):
             self._record(tie)
-        self._search_between(left, tie[0], depth + 1)
-        self._search_between(tie[1], right, depth + 1)
+        self._search_between(left, tie[0], depth)
+        self._search_between(tie[1], right, depth)
 
     def _tie(self, first: _Probe, second: _Probe, low: float, high: float) -> tuple[_Probe, _Probe] | None:
         """Follow two kernels to where they tie. Return None if that is out of range, or if they become one."""
@@ -236,6 +262,7 @@ class CrossingSearch:
                 best = candidate if best and candidate.beats(best) else best
         except (ConvergenceError, LimitError):
             return None
+        self._met_cap |= best is not None and len(best) == self._cap
         return best and _Probe(coefficient, best, best.density(self._motif))
 
     def _follow(self, probe: _Probe, coefficient: float) -> _Probe | None:

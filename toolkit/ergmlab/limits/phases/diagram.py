@@ -24,8 +24,8 @@ from ergmlab._base.typesetting import show
 from ergmlab.errors import InputError, LimitError
 from ergmlab.graphs.motifs import Motif, MotifLike
 from ergmlab.limits.phases.family import Family
-from ergmlab.limits.phases.mean_table import covering_table
 from ergmlab.limits.phases.kernel_map import KernelMap
+from ergmlab.limits.phases.mean_table import covering_table
 from ergmlab.limits.proved_range import scalar_status_grid
 from ergmlab.limits.scalar.precision import number
 from ergmlab.limits.scalar.solver import solve
@@ -38,7 +38,7 @@ _BYTES_PER_POINT = 140
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class PhaseDiagram(Result):
-    """The best constant kernel on a grid, and the kernels that beat it. Each array is indexed [beta1, beta2], in the order given.
+    """The best constant kernel on a grid, and the kernels that beat it. Each array is indexed [beta1, beta2].
 
     Attributes
     ----------

@@ -15,11 +15,11 @@ from ergmlab._base.typesetting import show
 from ergmlab._numerics.balls import bits_for, exact_value, to_ball
 from ergmlab.errors import InputError
 from ergmlab.graphs.kernels.step_kernel import StepKernel
-from ergmlab.limits.kernels.report import describe_kernel
-from ergmlab.limits.phases.crossings import Crossing, CrossingSearch
 from ergmlab.graphs.motifs import MotifLike, as_motif
+from ergmlab.limits.kernels.report import describe_kernel
 from ergmlab.limits.phases.coefficient_line import CoefficientLine
 from ergmlab.limits.phases.critical_points import scalar_critical_points
+from ergmlab.limits.phases.crossings import Crossing, CrossingSearch
 from ergmlab.limits.phases.family import Family
 from ergmlab.limits.phases.findings import Findings
 from ergmlab.limits.phases.jumps import JumpSearch, Tie
@@ -266,7 +266,7 @@ class _Line:
             raise InputError("give exactly one of beta1 and beta2; the other is what is solved for")
         self.scalar = CoefficientLine(ScalarProblem.of(self.origin), self.free_motif.n_edges)
         self.ranges = status_ranges(self.origin, self.free_motif)
-        self._onsets: list[str] = []
+        self._search_caveats: list[str] = []
 
     def jumps(self, digits: int | None) -> Findings[Transition]:
         """Return the jumps of the best constant. The caveats concern this search alone."""
@@ -291,11 +291,11 @@ class _Line:
         self.ranges = status_ranges(self.origin, self.free_motif, compute=True)
         unproved = [piece for piece in self.ranges if piece.status == "lower_bound"]
         searches = [CrossingSearch(self.origin, self.free_motif, piece, digits) for piece in unproved]
-        self._onsets = [str(onset) for search in searches for onset in search.onsets]
+        self._search_caveats = [str(text) for search in searches for text in (*search.onsets, *search.caveats)]
         return [self._described(crossing, digits) for search in searches for crossing in search.crossings]
 
     def unproved_caveats(self) -> tuple[str, ...]:
-        return (*unproved_caveats(self.ranges, self.free_motif), *self._onsets)
+        return (*unproved_caveats(self.ranges, self.free_motif), *self._search_caveats)
 
     def symmetry_caveats(self) -> list[str]:
         """On a line where g is even, u and -u part without a jump, and then coexist."""

@@ -23,8 +23,8 @@ from ergmlab._numerics.roots import sign
 from ergmlab.graphs.kernels.step_kernel import StepKernel
 from ergmlab.graphs.motifs import EDGE, Motif, as_motif
 from ergmlab.limits.kernels.report import describe_kernel
-from ergmlab.limits.phases.crossings import CrossingSearch
 from ergmlab.limits.phases.coefficient_line import CoefficientLine
+from ergmlab.limits.phases.crossings import CrossingSearch
 from ergmlab.limits.phases.jumps import JumpSearch
 from ergmlab.limits.phases.takeover import beaten_caveats
 from ergmlab.limits.proved_range import StatusRange, status_ranges, unproved_caveats
@@ -318,7 +318,8 @@ class _MovedCoefficient:
         """Add the nearest change of the best kernel found, in each direction."""
         changes = []
         for piece in self._nearer_unproved():
-            search = CrossingSearch(self._model, self._motif, piece, digits)
+            search = CrossingSearch(self._model, self._motif, piece, digits, near=self._here)
+            self.caveats += search.caveats
             for crossing in search.crossings:
                 changes.append((_KERNEL_JUMP, crossing.coefficient, crossing.kernels, crossing.caveats))
             changes += [(_ONSET, arb(onset.coefficient), (onset.found,), (str(onset),)) for onset in search.onsets]

@@ -84,6 +84,17 @@ class SpectralFamily:
         middles = np.tile((firsts + lasts) / 2, (2, 1))
         return self._stays_below(np.vstack([firsts, lasts]), middles, strongest).reshape(2, -1).all(axis=0)
 
+    def proof_extends(self, model: Floats, direction: int) -> bool:
+        """Tell whether a proof for one model holds on as the edge coefficient falls (-1) or rises (1) for ever.
+
+        It does if every kernel whose mean lies beyond the best constant is harmless, since the others only lose ground.
+        """
+        mean = self.law.cgf(float(self._best_tilts(model[None])[0]), derivative=1) / float(self.law.support[1])
+        deviation = np.sqrt(mean * (1 - mean) + ALLOWANCE)
+        gains = [deviation ** (motif.n_edges - 2) * is_odd_cycle(motif) for motif in self.motifs]
+        # The stiffness is at least 1. Half of that leaves ample room for the error in the mean.
+        return bool(direction * (mean - 0.5) > 0.25 and -self._rescaled(model[None])[0, 1:] @ gains < 0.5)
+
     def maximum(self, model: Floats) -> float:
         """Bound T - I from above on the kernels that are not harmless. The highest box is cut first."""
         if not self._admits(model[None])[0]:
@@ -150,7 +161,7 @@ class SpectralFamily:
         return (terms - ALLOWANCE * np.abs(terms)).sum(axis=1)
 
     def _best_tilts(self, models: Floats) -> Floats:
-        """Solve theta = 2 P'(u) by bisection, on a scale that spans many orders. The right side falls as theta grows."""
+        """Solve theta = 2 P'(u) by bisection, on a scale that spans many orders. The right side never rises."""
         powers = self._powers
         rows = np.resize(models, (max(len(models), _FEWEST_FOR_A_TABLE), len(powers)))
 

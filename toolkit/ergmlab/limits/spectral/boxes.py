@@ -7,8 +7,8 @@ Weights are rescaled to lie in [0, 1]. With H the entropy of a coin, docs/proofs
     -2 I                     <= -h(e) - H(e) + H(1/2 + sqrt(s^2 + (e - 1/2)^2)).
 
 On a box, each part that curves the wrong way is replaced by a tangent. The bound on T - I that results is convex in
-(e, s^2), and so is greatest at a corner. Its error falls with the square of the box's width. The corners' numbers do not
-depend on the coefficients: they are enclosed once, in balls, and kept as floats that are rounded to the safe side.
+(e, s^2), and so is greatest at a corner. Its error falls with the square of the box's width. The corners' numbers do
+not depend on the coefficients: they are enclosed once, in balls, and kept as floats that are rounded to the safe side.
 """
 
 from __future__ import annotations
