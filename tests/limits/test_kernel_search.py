@@ -43,7 +43,10 @@ def test_an_expanded_density_is_the_density(name):
 )
 def test_the_gradients_are_exact(law):
     square = Constraint({(EDGE, EDGE): 3, (el.as_motif("C4"),): -1}, ">=", 1)
-    landscape = _Landscape(BlockProblem(KernelProblem({(TRIANGLE,): -2, (EDGE, TRIANGLE): 1}, law, True, [square]), 3), np.array([0.5, 0.3, 0.2]))
+    landscape = _Landscape(
+        BlockProblem(KernelProblem({(TRIANGLE,): -2, (EDGE, TRIANGLE): 1}, law, True, [square]), 3),
+        np.array([0.5, 0.3, 0.2]),
+    )
     point = np.random.default_rng(2).uniform(0.2, 1, 9)
     differences = [(landscape(point + h)[0] - landscape(point - h)[0]) / 2e-6 for h in 1e-6 * np.eye(9)]
     assert landscape(point)[1] == pytest.approx(np.transpose(differences), rel=1e-6, abs=1e-7)

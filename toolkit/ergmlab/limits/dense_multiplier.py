@@ -58,7 +58,7 @@ class DenseMultiplier(Result):
     Examples
     --------
     >>> el.dense_multiplier_limit("triangle", el.ErdosRenyi(100, 0.6), 0.3).status
-    'approximation'
+    'proved'
     """
 
     value: Real

@@ -26,7 +26,7 @@ _NAMED_PHASES = 9  # as many as the palette has colours, beside its grey
 _GREY = 7
 _CONSTANT = "#cfe3f5"
 _BROKEN = "#f3d9b1"
-_CURVE_POINTS = 40
+_CURVE_POINTS = 14
 
 
 def plot_feasible_region(ax: Axes | None = None) -> Axes:

@@ -1,7 +1,8 @@
 """The one search over step kernels. It is a heuristic: it can miss the best kernel, but what it finds can be enclosed.
 
-It climbs from a few starts with two blocks and with three, and from equal classes of each order that can matter. Then
-it adds one block at a time to the best kernel, until that stops paying or it meets a cap. Each run has the same result.
+It climbs from a few starts with each of the first few numbers of blocks, and from equal classes of each order that can
+matter. Then it adds one block at a time to the best kernel, until that stops paying or it meets a cap. Each run has the
+same result.
 """
 
 from __future__ import annotations
@@ -32,7 +33,7 @@ MAX_BLOCKS = 32
 _USUAL_CAP = 12
 _USUAL_EXPANSION = 2_000_000  # entries in the table of exponents, at which an evaluation takes about a millisecond
 _MAX_EXPANSION = 30_000_000  # 240 MB
-_RANDOM_STARTS = 3  # for each number of blocks
+_RANDOM_STARTS = 3  # for each number of blocks; twice as many where climbs are cheap, or none has succeeded
 _MOST_FINISHED = 2  # of the climbs that stopped short, for each number of blocks
 _MOST_ENCLOSED = 4
 
@@ -101,13 +102,15 @@ def search_kernels(
             if count <= cap and count not in tried:
                 tried.add(count)
                 smaller = shapes.constants()[0] if count == 2 else found.best_with(count - 1)
-                n_random = _RANDOM_STARTS * (3 if count > 2 and not found.candidates else 1)
+                n_random = _RANDOM_STARTS * (1 if problem.constraints and (found.best or count == 2) else 2)
                 random = [shapes.random(count) for _ in range(n_random)]
                 found.climb_from([*shapes.symmetric(count), *(shapes.grown(smaller) if smaller else ()), *random])
                 advance(1)
 
         add_blocks(2)
         add_blocks(3)
+        if not problem.constraints:  # climbs are cheap then, and four blocks can pay where three do not
+            add_blocks(4)
         orders = _orders_that_matter(problem, found.best, cap)
         found.climb_from(shapes.multipartite(order) for order in orders if 3 < order <= cap)
         add_blocks(blocks or 1)
@@ -115,6 +118,8 @@ def search_kernels(
             add_blocks(max(tried) + 1)
         while found.best and len(found.best) < cap and len(found.best) + 1 not in tried:
             add_blocks(len(found.best) + 1)
+        if found.best and len(found.best) > 2:
+            found.climb_from(shapes.resized(found.best))
         if found.best and len(found.best) > 4:  # one class fewer may do better still
             found.climb_from([shapes.multipartite(len(found.best) - 1)])
     return Search(problem, tuple(found.candidates), cap)

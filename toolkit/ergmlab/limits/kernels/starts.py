@@ -7,6 +7,7 @@ small block added, such as a hub that is joined to everything or a dense core. S
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
@@ -47,7 +48,7 @@ class Starts:
         yield _equal_blocks(n_blocks, self._high, self._low)
 
     def grown(self, kernel: Blocks) -> Iterator[Blocks]:
-        """Yield a kernel with one more block: a hub, a core, a block left out, and each kind of block cut in two."""
+        """Yield a kernel with one more block: a hub, a core or a loner; or a part or a copy of each kind of block."""
         low, high, typical = self._low, self._high, self._typical
         shapes = [(high, high, _SMALL_BLOCK), (high, typical, _LARGE_BLOCK), (low, low, _SMALL_BLOCK)]
         if len(kernel) == 1:
@@ -56,8 +57,16 @@ class Starts:
             tilts = np.pad(kernel.tilts, (0, 1), constant_values=outside)
             tilts[-1, -1] = inside
             yield Blocks(tilts, np.append(kernel.sizes * (1 - size), size))
-        for block in np.unique(kernel.sizes.round(4), return_index=True)[1]:
+        for block in _unlike_blocks(kernel):
             yield self._split(kernel, block)
+            if len(kernel) > 1:
+                yield _copied(kernel, block)
+
+    def resized(self, kernel: Blocks) -> Iterator[Blocks]:
+        """Yield the same pattern with one block twice as large as the others, or half as large."""
+        for block, factor in product(_unlike_blocks(kernel), (2, 0.5)):
+            sizes = np.where(np.arange(len(kernel)) == block, factor, 1.0)
+            yield Blocks(kernel.tilts, sizes / sizes.sum())
 
     def random(self, n_blocks: int) -> Blocks:
         spread = self._unit * self._rng.choice([0.7, 1.5])
@@ -74,6 +83,19 @@ class Starts:
         sizes = kernel.sizes[order]
         sizes[[block, -1]] *= 0.6, 0.4
         return Blocks(tilts, sizes)
+
+
+def _unlike_blocks(kernel: Blocks) -> list[int]:
+    """Return one block of each size. Blocks of one size are nearly always mirror images."""
+    return list(np.unique(kernel.sizes.round(4), return_index=True)[1])
+
+
+def _copied(kernel: Blocks, block: int) -> Blocks:
+    """Add a second block like this one, joined to it as it is joined to another."""
+    order = [*range(len(kernel)), block]
+    tilts = kernel.tilts[np.ix_(order, order)]
+    tilts[block, -1] = tilts[-1, block] = kernel.tilts[block, block - 1]
+    return Blocks(tilts, kernel.sizes[order] / kernel.sizes[order].sum())
 
 
 def _equal_blocks(n_blocks: int, inside: float, between: float) -> Blocks:
