@@ -184,7 +184,7 @@ def free_energy(
     if solution.is_infinite:
         return _divergent("g is unbounded, and sup g is a lower bound (Gibbs' inequality)", digits, scalar)
 
-    constant = _constant_fields(ergm, solution, digits)
+    best = _constant_fields(ergm, solution, digits)
     if ruling.status == "proved":
         return FreeEnergy(
             value=number(solution.supremum, digits),
@@ -192,7 +192,7 @@ def free_energy(
             status="proved",
             symmetry="constant",
             reason=ruling.reason,
-            **constant,
+            **best,
             **scalar,
         )
 
@@ -205,7 +205,6 @@ def free_energy(
         notes += polish_notes(found, digits)
     else:
         finding = "no kernel was found that beats the best constant, but no rule proves that there is none"
-        best = constant
         notes += (ruling.reason,)
     upper = tightened(KernelProblem.of(ergm), lower, *upper_bound(ergm, digits), flag_vertices)
     return FreeEnergy(

@@ -41,6 +41,11 @@ def plot_feasible_region(ax: Axes | None = None) -> Axes:
     -------
     matplotlib.axes.Axes
 
+    Raises
+    ------
+    InputError
+        If `ax` is no Axes.
+
     See Also
     --------
     triangle_range, plot_entropy_map

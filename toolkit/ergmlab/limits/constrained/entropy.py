@@ -11,7 +11,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from numbers import Rational
 from typing import Literal
 
 from flint import arb
@@ -163,8 +162,8 @@ def constrained_entropy(
             )
 
         if on_boundary := targets.boundary_kernel():
-            found, theorem = on_boundary
-            return result(found, UpperBound(found.value, theorem), "broken", "closed form")
+            found, source = on_boundary
+            return result(found, UpperBound(found.value, source), "broken", "closed form")
         targets.require_feasible()
         constant = targets.constant()
         if constant and (theorem := targets.why_constant_is_best()):
@@ -268,7 +267,7 @@ class _Targets:
             theorem = "Radin and Sadun's theorem on the kernels with the fewest triangles"
         else:
             return None
-        return found and (found, theorem)
+        return (found, theorem) if found else None
 
     def require_feasible(self) -> None:
         """Refuse the densities that a known inequality rules out."""
@@ -281,10 +280,11 @@ class _Targets:
             if density < self._edge**motif.n_edges and beats_edge_power(motif, signed=False):
                 raise self.infeasible(f"by Sidorenko's inequality, {motif} is at least edge^{motif.n_edges}")
         top = self._law.support[1]
-        has_triangle = TRIANGLE in self._densities and isinstance(top, Rational)
-        if has_triangle and not has_kernel(self._edge / top, self._densities[TRIANGLE] / top**3):
-            low, high = (float(top**3) * end for end in triangle_range(self._edge / top))
-            raise self.infeasible(f"at that edge density, the triangle's lies between {show(low)} and {show(high)}")
+        if TRIANGLE in self._densities and isinstance(top, Fraction | int):
+            edge = self._edge / top
+            if not has_kernel(edge, self._densities[TRIANGLE] / top**3):
+                low, high = (show(float(top**3) * end) for end in triangle_range(edge))
+                raise self.infeasible(f"at that edge density, the triangle's lies between {low} and {high}")
         if self._law.is_bounded and self._spread() > 0.25:
             raise self.infeasible("they force more variance on the kernel than its range allows")
 

@@ -15,7 +15,6 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Literal, TypeAlias
 
-import numpy as np
 from flint import arb
 
 from ergmlab._base.arguments import Number, to_choice, to_digits, to_fraction
@@ -392,7 +391,7 @@ class Tail:
 
     @property
     def _root(self) -> arb:
-        return to_ball(abs(self.density)).root(self.motif.n_edges) * int(np.sign(self.density))
+        return to_ball(abs(self.density)).root(self.motif.n_edges) * (-1 if self.density < 0 else 1)
 
     @property
     def _mass_term(self) -> arb:

@@ -84,11 +84,11 @@ class Climber:
         blocks = self.on(len(start))
         landscape = _Landscape(blocks, start.sizes)
         positions = blocks.coordinate.positions(start.tilts[blocks.upper_triangle])
-        point = np.concatenate([positions / landscape.stretch, np.sqrt(start.sizes)])
-        if (point := self._projected(landscape, point, _NEARLY_FEASIBLE)) is None:
+        first = np.concatenate([positions / landscape.stretch, np.sqrt(start.sizes)])
+        if (feasible := self._projected(landscape, first, _NEARLY_FEASIBLE)) is None:
             return None
-        point, multipliers, is_converged = self._optimise(landscape, point, max_steps or self._first_steps)
-        if (point := self._projected(landscape, point, _FEASIBLE)) is None:
+        last, multipliers, is_converged = self._optimise(landscape, feasible, max_steps or self._first_steps)
+        if (point := self._projected(landscape, last, _FEASIBLE)) is None:
             return None
         rows = landscape(point)[0]
         cells = landscape.cells(point)

@@ -40,7 +40,7 @@ class Polynomials:
         np.add.at(powers, (np.arange(len(owners)), self._factors), 1)
         self._powers = powers[:, :-1].copy()
 
-    def in_floats(self, coefficients: Floats, point: Floats) -> tuple[Floats, Floats]:
+    def in_floats(self, coefficients: Floats | Integers, point: Floats) -> tuple[Floats, Floats]:
         """Return the values, and the Jacobian matrix."""
         padded = np.ones(self._n_variables + 1)
         padded[:-1] = point

@@ -18,6 +18,7 @@ from ergmlab._base import progress
 from ergmlab._base.arguments import to_integer
 from ergmlab._base.precision import holds_precision
 from ergmlab.errors import LimitError
+from ergmlab.graphs.motifs import EDGE
 from ergmlab.graphs.shapes import chromatic_number
 from ergmlab.limits.kernels.blocks import Blocks
 from ergmlab.limits.kernels.climb import Candidate, Climber
@@ -148,7 +149,7 @@ def best_kernel(model: Model, digits: int | None = None) -> EnclosedKernel | Non
 def search_model(model: ERGM, blocks: int | None = None) -> Search:
     """Search for the kernels that maximise a model's T - I."""
     constant = best_constant(model)
-    return search_kernels(KernelProblem.of(model), blocks, tilt=constant and float(constant.tilts[0, 0]))
+    return search_kernels(KernelProblem.of(model), blocks, tilt=float(constant.tilts[0, 0]) if constant else None)
 
 
 def quick_search(model: ERGM, starts: Sequence[Blocks]) -> Candidate | None:
@@ -238,7 +239,7 @@ def _orders_that_matter(problem: KernelProblem, best: Candidate | None, cap: int
     orders = {2, *(chromatic_number(motif) - 1 for motif in problem.motifs)}
     top = float(problem.law.support[1])
     if best is not None and 0 < top < math.inf:
-        missing = 1 - best.sizes @ best.values @ best.sizes / top  # k classes leave out 1/k of the pairs
+        missing = 1 - best.density(EDGE) / top  # k classes leave out 1/k of the pairs
         if missing > 1 / (2 * cap):
             orders |= {min(round(1 / missing), cap) + shift for shift in (-2, -1, 0, 1)}
     return sorted(orders)

@@ -46,6 +46,10 @@ class Starts:
         yield self.multipartite(n_blocks)
         yield _equal_blocks(n_blocks, self._low, self._high)
         yield _equal_blocks(n_blocks, self._high, self._low)
+        if n_blocks % 2 == 0 and n_blocks > 2:  # or that each single out one partner
+            for partner, others in ((self._low, self._high), (self._high, self._low)):
+                apart = _equal_blocks(n_blocks, partner, others)
+                yield Blocks(apart.tilts[::-1], apart.sizes)
 
     def grown(self, kernel: Blocks) -> Iterator[Blocks]:
         """Yield a kernel with one more block: a hub, a core or a loner; or a part or a copy of each kind of block."""

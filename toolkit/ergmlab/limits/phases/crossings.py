@@ -55,6 +55,12 @@ class Crossing:
     edge_densities: tuple[arb, ...]
     is_settled: bool
 
+    @classmethod
+    def of(cls, coefficient: arb, kernels: list[EnclosedKernel], *, is_tied: bool) -> Crossing:
+        ordered = tuple(sorted(kernels, key=lambda kernel: kernel.densities([EDGE])[0].mid()))
+        densities = tuple(kernel.densities([EDGE])[0] for kernel in ordered)
+        return cls(coefficient, ordered, densities, is_tied and all(kernel.is_stationary for kernel in kernels))
+
     @property
     def value(self) -> arb:
         return self.kernels[0].value
@@ -144,7 +150,7 @@ class CrossingSearch:
         return tuple(caveats)
 
     def _has_change_before(self, left: _Probe, right: _Probe, near: float) -> bool:
-        places = (float(change.coefficient) for change in (*self.crossings, *self.onsets))
+        places = [*(float(jump.coefficient) for jump in self.crossings), *(onset.coefficient for onset in self.onsets)]
         return any(near <= place <= left.coefficient or right.coefficient <= place <= near for place in places)
 
     def _walk(self, start: float, end: float) -> Iterator[_Probe]:
@@ -224,26 +230,24 @@ class CrossingSearch:
         digits = (self._digits or _FLOAT_DIGITS) + 3
         wanted = bits_for(digits)
         coefficient = Fraction(tie[0].coefficient)
-        for _ in range(wanted.bit_length() + 2):
-            problem = KernelProblem.of(self._at(coefficient))
-            first, second = (enclose(problem, side.kernel, digits, may_fall=True) for side in tie)
-            if first is None or second is None:
-                return
-            with working_precision(wanted + SPARE_BITS):
-                (first_edge, first_slope), (second_edge, second_slope) = (
-                    kernel.densities([EDGE, self._motif]) for kernel in (first, second)
-                )
+        latest: list[Crossing] = []
+        with working_precision(wanted + SPARE_BITS):
+            tolerance = arb(2) ** -wanted
+            for _ in range(wanted.bit_length() + 2):
+                problem = KernelProblem.of(self._at(coefficient))
+                first, second = (enclose(problem, side.kernel, digits, may_fall=True) for side in tie)
+                if first is None or second is None:
+                    break
+                (first_slope,), (second_slope,) = first.densities([self._motif]), second.densities([self._motif])
                 step = (first.value - second.value) / (second_slope - first_slope)
                 place = to_ball(coefficient)
-                is_tied = abs(step) < arb(2) ** -wanted * (abs(place) + _TIED)
-                is_settled = is_tied and first.is_stationary and second.is_stationary
+                is_tied = abs(step) < tolerance * (abs(place) + _TIED)
+                latest = [Crossing.of(place, [first, second], is_tied=is_tied)]
                 if is_tied or not abs(step) < _SAME_SLOPE * (1 + abs(place)):
                     break
-                coefficient = exact_value(place + step)
-                if abs(place + step) < arb(2) ** -wanted:
-                    coefficient = Fraction(0)  # as a symmetry of the base can make it
-        order = slice(None, None, 1 if first_edge.mid() <= second_edge.mid() else -1)
-        self.crossings.append(Crossing(place, (first, second)[order], (first_edge, second_edge)[order], is_settled))
+                # A symmetry of the base can put a tie at exactly 0, which has no digits to settle.
+                coefficient = Fraction(0) if abs(place + step) < tolerance else exact_value(place + step)
+        self.crossings += latest
 
     def _note_onset(self, probe: _Probe) -> None:
         model = self._at(probe.coefficient)
@@ -258,12 +262,15 @@ class CrossingSearch:
         model = self._at(coefficient)
         try:
             best = quick_search(model, [seed.kernel for seed in seeds])
-            for candidate in search_model(model).candidates[:1] if is_thorough and best else ():
-                best = candidate if best and candidate.beats(best) else best
+            others = search_model(model).candidates if is_thorough and best else ()
         except (ConvergenceError, LimitError):
             return None
-        self._met_cap |= best is not None and len(best) == self._cap
-        return best and _Probe(coefficient, best, best.density(self._motif))
+        if best is None:
+            return None
+        if others and others[0].beats(best):
+            best = others[0]
+        self._met_cap |= len(best) == self._cap
+        return _Probe(coefficient, best, best.density(self._motif))
 
     def _follow(self, probe: _Probe, coefficient: float) -> _Probe | None:
         """Return the local maximum that a kernel becomes at another coefficient."""

@@ -39,7 +39,7 @@ class KernelMap:
         if not (is_open.any() and family.law.is_rigorous):  # each step of a search would cost a quadrature
             return
         # From here on, the grid is the sorted part that holds the open points.
-        rows, columns = _in_order(beta1, is_open.any(axis=1)), _in_order(beta2, is_open.any(axis=0))
+        rows, columns = _in_order(beta1, is_open), _in_order(beta2, is_open.T)
         part = np.ix_(rows, columns)
         self._beta1, self._beta2 = beta1[rows], beta2[columns]
         self._is_open = is_open[part]
@@ -98,6 +98,7 @@ class KernelMap:
         return np.array([*map(len, self._kernels), 1])[self._owners]
 
 
-def _in_order(axis: Floats, is_kept: Mask) -> Indices:
+def _in_order(axis: Floats, is_open: Mask) -> Indices:
+    """Return the rows that hold an open point, in order of their coefficients."""
     order = axis.argsort()
-    return order[is_kept[order]]
+    return order[is_open[order].any(axis=1)]

@@ -82,7 +82,8 @@ class SpectralFamily:
         """
         strongest = np.tile(np.minimum(firsts, lasts), (2, 1))
         middles = np.tile((firsts + lasts) / 2, (2, 1))
-        return self._stays_below(np.vstack([firsts, lasts]), middles, strongest).reshape(2, -1).all(axis=0)
+        at_first, at_last = np.split(self._stays_below(np.vstack([firsts, lasts]), middles, strongest), 2)
+        return at_first & at_last
 
     def proof_extends(self, model: Floats, direction: int) -> bool:
         """Tell whether a proof for one model holds on as the edge coefficient falls (-1) or rises (1) for ever.
@@ -138,7 +139,8 @@ class SpectralFamily:
         return is_possible & (n_open == 0)
 
     def _admits(self, models: Floats) -> Mask:
-        return (models[:, 1:] <= 0).all(axis=1) & (np.abs(self._rescaled(models)) < _LARGEST_COEFFICIENT).all(axis=1)
+        sizes = np.abs(self._rescaled(models)).max(axis=1)
+        return np.logical_and(models[:, 1:].max(axis=1) <= 0, sizes < _LARGEST_COEFFICIENT)
 
     @property
     def _powers(self) -> Indices:

@@ -119,7 +119,7 @@ class Box:
 @lru_cache(maxsize=8)
 def whole_box(law: Measure, motifs: tuple[Motif, ...]) -> Box:
     """Return the box of all kernels, for a base whose ends are rational and not negative."""
-    low, high = map(Fraction, law.support)
+    low, high = (Fraction(end) for end in law.support)
     with working_precision(BITS):
         return Box(_Means(law, motifs, low / high, Fraction(1)), (0, 0.5))
 
