@@ -85,6 +85,7 @@ def test_just_inside_the_boundary_the_entropy_is_continuous(side):
         ({"edge": 0.1, "K4": 0.02}, "variance"),
         ({"edge": 0, "C5": 0.02}, "variance"),
         ({"triangle": 0.01, "K4": 0.2}, "flag algebras"),
+        ({"edge": 0.7, "K4": 0}, "Stone"),
         ({"star2": 0.3, "P3": 0.4}, "two different"),
     ],
     ids=str,
@@ -109,6 +110,12 @@ def test_random_kernels_are_feasible_and_none_beats_the_bounds():
         assert has_kernel(Fraction(edge), Fraction(triangle))
         if index < 3:
             assert math.log(2) / 2 - kernel.rate(COIN) <= entropy(edge, triangle).value
+
+
+def test_densities_whose_gradients_are_dependent():
+    assert el.constrained_entropy({"triangle": 0}).value == pytest.approx(math.log(2) / 4)
+    assert el.constrained_entropy({"edge": 0.5, "K4": 0}).value == pytest.approx(coin_entropy(0.75) / 3)
+    assert el.constrained_entropy({"edge": 0.5, "star2": 0.25, "triangle": 0.1}).value == entropy(0.5, 0.1).value
 
 
 def test_another_base_and_other_motifs():

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import lru_cache
 
-from ergmlab.graphs.motifs import Motif
+from ergmlab.graphs.motifs import Motif, connected_parts
 from ergmlab.graphs.weighted_motif import as_weighted_motif
 
 _SIDORENKO_SIDE = 4
@@ -48,6 +48,11 @@ def bipartite_parts(motif: Motif) -> tuple[Part, ...]:
 def is_star(motif: Motif) -> bool:
     """Tell whether one vertex is on every edge. Isolated vertices do not matter, as they do not to a density."""
     return motif.degrees[0] == motif.n_edges
+
+
+def is_forest(motif: Motif) -> bool:
+    """Tell whether a motif has no cycle."""
+    return motif.n_edges + len(connected_parts(range(motif.n_vertices), motif.edges)) == motif.n_vertices
 
 
 def is_odd_cycle(motif: Motif) -> bool:

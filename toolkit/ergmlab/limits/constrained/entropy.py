@@ -21,7 +21,7 @@ from ergmlab._base.typesetting import show
 from ergmlab._numerics.balls import bits_for, to_ball
 from ergmlab.errors import InputError, LimitError
 from ergmlab.graphs.motifs import EDGE, TRIANGLE, Motif, MotifLike, as_motif
-from ergmlab.graphs.shapes import beats_edge_power, is_odd_cycle
+from ergmlab.graphs.shapes import beats_edge_power, chromatic_number, is_forest, is_odd_cycle
 from ergmlab.limits.constrained import explicit
 from ergmlab.limits.constrained.result import (
     ConstrainedOptimum,
@@ -154,7 +154,7 @@ def constrained_entropy(
                 value=number(found.value, digits),
                 bounds=outward_bounds(found.value, upper.bound, digits),
                 status="proved" if is_proved else "lower_bound",
-                symmetry=symmetry,
+                symmetry="constant" if is_proved and symmetry == "unknown" else symmetry,
                 reason=f"this kernel is optimal, by {upper.source}" if is_proved else finding + upper.source,
                 certificate=upper.certificate,
                 method=method,
@@ -165,6 +165,8 @@ def constrained_entropy(
             found, source = on_boundary
             return result(found, UpperBound(found.value, source), "broken", "closed form")
         targets.require_feasible()
+        if free := targets.without_motifs():
+            return result(free, UpperBound(free.value, "the Erdős-Stone theorem"), "broken", "closed form")
         constant = targets.constant()
         if constant and (theorem := targets.why_constant_is_best()):
             return result(constant, UpperBound(constant.value, theorem), "constant", "closed form")
@@ -288,6 +290,19 @@ class _Targets:
         if self._law.is_bounded and self._spread() > 0.25:
             raise self.infeasible("they force more variance on the kernel than its range allows")
 
+    def without_motifs(self) -> EnclosedKernel | None:
+        """If every motif but the edge is to be absent, return as many equal classes as can hold none of them."""
+        motifs = [motif for motif in self._densities if motif != EDGE]
+        if not motifs or any(self._densities[motif] for motif in motifs) or self._law.support[0] != 0:
+            return None
+        count = min(map(chromatic_number, motifs)) - 1
+        if count == 1 or self._edge == 0:
+            return None
+        between = self._law.mean if self._edge is None else self._edge * count / (count - 1)
+        if compare(between, self._law.support[1]) == 1:
+            raise self.infeasible("by the Erdős-Stone theorem, so many edges force a copy")
+        return explicit.equal_classes(self._law, count, 0, between)
+
     def constant(self) -> EnclosedKernel | None:
         """Return the best constant that has all the densities."""
         first = min(self._densities, key=lambda motif: motif.n_edges)
@@ -308,13 +323,18 @@ class _Targets:
         return next(filter(None, (tail.why_constant_is_best() for tail in self._tails)), None)
 
     def equal_blocks(self) -> EnclosedKernel | None:
-        """For the edge and one odd cycle, return e + s inside two equal blocks and e - s between. It has e^k + s^k."""
-        cycles = [motif for motif in self._densities if is_odd_cycle(motif)]
-        if self._edge is None or len(self._densities) != 2 or not cycles:
+        """Return two equal blocks with e + s inside and e - s between, if these have the densities.
+
+        An odd cycle then has the density e^k + s^k, and a forest has e^k, since all degrees are equal.
+        """
+        if (edge := self._edge) is None:
             return None
-        excess = self._densities[cycles[0]] - self._edge ** cycles[0].n_edges
+        cycles = [motif for motif, t in self._densities.items() if not (is_forest(motif) and t == edge**motif.n_edges)]
+        if len(cycles) != 1 or not is_odd_cycle(cycles[0]):
+            return None
+        excess = self._densities[cycles[0]] - edge ** cycles[0].n_edges
         shift = to_ball(abs(excess)).root(cycles[0].n_edges) * (1 if excess > 0 else -1)
-        return explicit.equal_classes(self._law, 2, to_ball(self._edge) + shift, to_ball(self._edge) - shift)
+        return explicit.equal_classes(self._law, 2, to_ball(edge) + shift, to_ball(edge) - shift)
 
     def upper_bounds(self) -> Iterator[UpperBound]:
         """Yield the bounds that need no solver."""

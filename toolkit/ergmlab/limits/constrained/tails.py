@@ -51,6 +51,7 @@ from ergmlab.limits.scalar.solver import solve
 from ergmlab.limits.spectral.bound import as_family
 from ergmlab.limits.tightening import UpperBound, tightened, to_flag_size
 from ergmlab.measures.base import Measure
+from ergmlab.measures.counting import as_measure
 from ergmlab.measures.discrete import Bernoulli
 from ergmlab.measures.parameters import compare
 from ergmlab.models.ergm import ERGM
@@ -100,7 +101,7 @@ class TailRate(ConstrainedOptimum):
 @holds_precision
 def tail_rate(
     motif: MotifLike,
-    p_or_base: Number | Measure,
+    p_or_base: Number | Measure | None,
     density: Number,
     side: Side = "upper",
     *,
@@ -114,7 +115,7 @@ def tail_rate(
     ----------
     motif : motif
     p_or_base : number or Measure
-        The p of G(n, p), or the law of independent edge weights.
+        The p of G(n, p), or the law of independent edge weights. None is the uniform law on simple graphs.
     density : number
         The homomorphism density at which the tail begins. A constant kernel r gives a triangle the density r^3.
     side : {"upper", "lower"}
@@ -173,7 +174,7 @@ def tail_rate(
             value=number(-found.value, digits),
             bounds=outward_bounds(-upper.bound, -found.value, digits),
             status="proved" if is_proved else "upper_bound",
-            symmetry=symmetry,
+            symmetry="constant" if is_proved and symmetry == "unknown" else symmetry,
             reason=f"this kernel is optimal, by {upper.source}"
             if is_proved
             else f"{finding}. Lower bound: {upper.source}",
@@ -422,9 +423,10 @@ class Tail:
         return Fraction(0) if beats_edge_power(self.motif, signed=True) else -largest, largest
 
 
-def _law_of_weights(p_or_base: Number | Measure, motif: Motif) -> Measure:
-    if isinstance(p_or_base, Measure):
-        law = Bernoulli(p_or_base.mean) if p_or_base.is_counting else p_or_base
+def _law_of_weights(p_or_base: Number | Measure | None, motif: Motif) -> Measure:
+    if isinstance(p_or_base, Measure | None):
+        law = as_measure(p_or_base)
+        law = Bernoulli(law.mean) if law.is_counting else law
     elif 0 < (p := to_fraction(p_or_base, "p_or_base")) < 1:
         law = Bernoulli(p)
     else:

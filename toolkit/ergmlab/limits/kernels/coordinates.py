@@ -23,7 +23,7 @@ from ergmlab.measures.discrete import Bernoulli, Discrete
 _NEGLIGIBLE_TILT = 1e-12  # in units; a tilt that dies away would have the cgf tabulated anew at every power of 2
 _FEWEST_FOR_A_TABLE = 5  # a shorter array of tilts is evaluated in balls, one by one
 _FEW_ATOMS = 64
-_REACH = 14.0  # tilts up to 600,000 units, or within a millionth of the end of the cgf's domain
+_REACH = 22.0  # tilts up to a billion units, or within a billionth of the end of the cgf's domain
 _QUADRATURE_REACH = 2.5  # where each new tilt costs a quadrature
 
 

@@ -3,7 +3,8 @@
 A kernel's value is linear in the coefficient, and its slope is the moved motif's density. So the best value is convex,
 and a jump is a corner of it. We probe a ladder of coefficients. Where two neighbouring probes hold different kernels,
 both are followed to the coefficient at which they tie, by Newton's method. A full search there looks for a third kernel
-that beats both. The tie is then polished in ball arithmetic. Like the search itself, this can miss a kernel.
+that beats both, and a kernel found anywhere may replace a neighbouring probe's. The ties that are left at the end are
+polished in ball arithmetic. Like the search itself, this can miss a kernel.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
+from typing import Literal, TypeAlias
 
 import numpy as np
 from flint import arb
@@ -35,14 +37,17 @@ _FARTHEST = 1e8  # sparse constants hold out this long: against triangles, until
 _FARTHEST_UNBOUNDED = 1e3  # where far coefficients mean huge weights
 _MOTIF_LADDER = 0.5 * 3.0 ** np.arange(19)
 _EDGE_LADDER = 0.5 * 1.8 ** np.arange(33)
-_FULL_SEARCH_EVERY = 4  # rungs; the others try only the last rung's kernel and the commonest shapes
+_FULL_SEARCH_RUNGS = (4, 8)  # and the last; the others try only their neighbours' kernels and the commonest shapes
 _INSIDE = 1e-9  # an end of a range belongs to the next range, so probes stay this far from it
 _INSIDE_UNBOUNDED = 0.03  # here an end may be a divergence, next to which the scalar problem is slow to solve
 _SAME_SLOPE = 1e-4
-_MAX_DEPTH = 10
-_MAX_SPLITS = 60  # on one range
+_NARROWEST = 1e-4  # relative to the coefficient; a shorter stretch is not split
+_CLEAR_JUMP = 1e-2  # a relative change of slope that such a stretch cannot make smoothly
+_MAX_SPLITS = 80  # on one range
 _NEWTON_STEPS = 12
 _TIED = 1e-9  # a relative step of the coefficient
+_LONGEST_POLISH = 0.05  # likewise; after a longer step the kernels are not the ones that tied
+_SLACK = 1e-7  # likewise; a tie may lie this far past a probe, which cannot tell so slight a lead
 _FLOAT_DIGITS = 20
 
 
@@ -67,7 +72,7 @@ class Crossing:
 
     @property
     def caveats(self) -> tuple[str, ...]:
-        return () if self.is_settled else ("Newton's method did not settle, so only about six digits are right",)
+        return () if self.is_settled else ("Newton's method did not settle, so the digits are not certain",)
 
 
 @dataclass(frozen=True)
@@ -85,7 +90,7 @@ class Onset:
         )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Probe:
     """A local maximum at one coefficient."""
 
@@ -108,6 +113,9 @@ class _Probe:
         return self.coefficient + lead / (other.slope - self.slope)
 
 
+_Pair: TypeAlias = tuple[_Probe, _Probe]
+
+
 class CrossingSearch:
     """One search of a range of a motif's coefficient. Jumps between two constants are left to `JumpSearch`."""
 
@@ -118,9 +126,12 @@ class CrossingSearch:
         self._model = model
         self._motif = motif
         self._digits = digits
+        # What lies between two neighbouring probes, once that is known.
+        self._outcomes: dict[_Pair, Literal["nothing", "tie", "change"]] = {}
         self._n_splits = 0
         self._cap = block_cap(KernelProblem.of(self._at(1)))
         self._met_cap = False
+        self._has_lost_a_jump = False
         self.crossings: list[Crossing] = []
         self.onsets: list[Onset] = []
         if not model.measure.is_rigorous:  # each step would cost a quadrature
@@ -128,30 +139,26 @@ class CrossingSearch:
         with progress.task("Following kernels") as self._advance:
             start = min(max(0, unproved.low), unproved.high)
             walks = (self._walk(start, end) for end in (unproved.low, unproved.high) if end != start)
-            probes = sorted((probe for walk in walks for probe in walk), key=lambda probe: probe.coefficient)
-            pairs = list(pairwise(probes))
-            if near is not None:
-                pairs.sort(key=lambda pair: max(pair[0].coefficient - near, near - pair[1].coefficient))
-            for left, right in pairs:
-                if near is None or not self._has_change_before(left, right, near):
-                    self._search_between(left, right, 0)
-            if probes and start in (unproved.low, unproved.high):
-                self._note_onset(probes[0 if start == unproved.low else -1])
-        self.crossings.sort(key=lambda crossing: float(crossing.coefficient))
+            self._probes = sorted((probe for walk in walks for probe in walk), key=lambda probe: probe.coefficient)
+            while pair := self._next_pair(near):
+                self._examine(*pair)
+            for pair in pairwise(self._probes):
+                if self._outcomes.get(pair) == "tie":
+                    self._record(pair)
+                elif self._outcomes.get(pair) == "change":
+                    self._note_change(*pair)
+            if self._probes and start in (unproved.low, unproved.high):
+                self._note_onset(self._probes[0 if start == unproved.low else -1])
 
     @property
     def caveats(self) -> tuple[str, ...]:
         """Where the search was cut short."""
         caveats = []
-        if self._n_splits > _MAX_SPLITS:
-            caveats.append(f"the best kernel changes so often as {self._motif} moves that some jumps were left out")
+        if self._has_lost_a_jump:
+            caveats.append(f"as {self._motif} moves, some jumps between kernels could not be placed, and are left out")
         if self._met_cap:
             caveats.append(f"as {self._motif} moves, the best kernel found reaches the cap of {self._cap} blocks")
         return tuple(caveats)
-
-    def _has_change_before(self, left: _Probe, right: _Probe, near: float) -> bool:
-        places = [*(float(jump.coefficient) for jump in self.crossings), *(onset.coefficient for onset in self.onsets)]
-        return any(near <= place <= left.coefficient or right.coefficient <= place <= near for place in places)
 
     def _walk(self, start: float, end: float) -> Iterator[_Probe]:
         """Probe from `start` towards `end`, in growing steps."""
@@ -168,7 +175,7 @@ class CrossingSearch:
         distances = np.unique(np.minimum([first, *ladder], abs(end - start) * (1 - inside)))
         last: list[_Probe] = []
         for rung, distance in enumerate(distances.tolist(), 1):
-            is_thorough = rung % _FULL_SEARCH_EVERY == 0 or rung == len(distances)
+            is_thorough = rung in _FULL_SEARCH_RUNGS or rung == len(distances)
             probe = self._best(start + direction * distance, last, is_thorough=is_thorough)
             if probe is None:
                 return
@@ -179,42 +186,65 @@ class CrossingSearch:
                 return
             last = [probe]
 
-    def _search_between(self, left: _Probe, right: _Probe, depth: int) -> None:
+    def _next_pair(self, near: float | None) -> _Pair | None:
+        """Return two neighbouring probes that are still to be examined."""
+        pairs = list(pairwise(self._probes))
+        if near is None:
+            return next((pair for pair in pairs if pair not in self._outcomes), None)
+        above = [pair for pair in pairs if pair[1].coefficient >= near]
+        below = [pair for pair in reversed(pairs) if pair[0].coefficient <= near]
+        firsts = [
+            next((pair for pair in side if self._outcomes.get(pair) != "nothing"), None) for side in (above, below)
+        ]
+        return next((pair for pair in firsts if pair and pair not in self._outcomes), None)
+
+    def _examine(self, left: _Probe, right: _Probe) -> None:
+        """Settle what lies between two probes, or put more probes between them, or improve one of them."""
+        self._outcomes[left, right] = "nothing"
         if (left.is_constant and right.is_constant) or left.is_like(right):
             return
-        if depth == _MAX_DEPTH or self._n_splits > _MAX_SPLITS:
-            if left.is_constant or right.is_constant:
-                self._note_onset(right if left.is_constant else left)
-            return
         width = right.coefficient - left.coefficient
-        middle = min(max(left.meeting_with(right), left.coefficient + width / 10), right.coefficient - width / 10)
+        if width < _NARROWEST * (1 + abs(left.coefficient)) or self._n_splits == _MAX_SPLITS:
+            self._outcomes[left, right] = "change"
+            return
+        middle = min(max(left.meeting_with(right), left.coefficient + width / 4), right.coefficient - width / 4)
         first, second = self._follow(left, middle), self._follow(right, middle)
         if first is None or second is None:
+            self._outcomes[left, right] = "change"
             return
-        if first.is_like(second):
-            if len(left.kernel) == len(right.kernel) == len(first.kernel):
-                return  # one kernel that changes smoothly
-            tie = None
-        else:
-            tie = self._tie(first, second, left.coefficient, right.coefficient)
+        is_one_kernel = first.is_like(second)
+        if is_one_kernel and len(left.kernel) == len(right.kernel) == len(first.kernel):
+            return  # it changes smoothly
         self._n_splits += 1
-        seeds = tie or (first, second)
-        best = self._best(seeds[0].coefficient, list(seeds), is_thorough=tie is not None)
-        if best is None:
+        tie = None if is_one_kernel else self._tie(first, second, left.coefficient, right.coefficient)
+        if tie is None and (self._has_replaced(left, right) or self._has_replaced(right, left)):
             return
-        depth = depth + 1 if tie is None else 0  # only a fruitless split counts
+        seeds = tie or (first, second)
+        if (best := self._best(seeds[0].coefficient, list(seeds), is_thorough=tie is not None)) is None:
+            self._outcomes[left, right] = "change"
+            return
+        index = self._probes.index(right)
         if tie is None or all(best.kernel.beats(side.kernel) and not best.is_like(side) for side in tie):
-            tie = best, best
-        elif not (tie[0].is_constant and tie[1].is_constant):
-            self._record(tie)
-        self._search_between(left, tie[0], depth)
-        self._search_between(tie[1], right, depth)
+            self._probes.insert(index, best)
+        else:
+            self._probes[index:index] = tie
+            self._outcomes[tie] = "nothing" if tie[0].is_constant and tie[1].is_constant else "tie"
 
-    def _tie(self, first: _Probe, second: _Probe, low: float, high: float) -> tuple[_Probe, _Probe] | None:
+    def _has_replaced(self, source: _Probe, target: _Probe) -> bool:
+        """Offer one probe's kernel to its neighbour. A better one takes the place of all the probes there."""
+        moved = None if source.is_constant else self._follow(source, target.coefficient)
+        if moved is None or not moved.kernel.beats(target.kernel):
+            return False
+        others = [probe for probe in self._probes if probe is target or probe.coefficient != target.coefficient]
+        self._probes = [moved if probe is target else probe for probe in others]
+        return True
+
+    def _tie(self, first: _Probe, second: _Probe, low: float, high: float) -> _Pair | None:
         """Follow two kernels to where they tie. Return None if that is out of range, or if they become one."""
         for _ in range(_NEWTON_STEPS):
             coefficient = first.meeting_with(second)
-            if not (low <= coefficient <= high and first.slope < second.slope):
+            slack = _SLACK * (1 + abs(coefficient))
+            if not (low - slack <= coefficient <= high + slack and first.slope < second.slope):
                 return None
             step = coefficient - first.coefficient
             moved_first, moved_second = self._follow(first, coefficient), self._follow(second, coefficient)
@@ -225,11 +255,14 @@ class CrossingSearch:
                 return first, second
         return None
 
-    def _record(self, tie: tuple[_Probe, _Probe]) -> None:
+    def _record(self, tie: _Pair) -> None:
         """Polish a tie by Newton's method in balls, each step of which doubles its digits."""
+        at = tie[0].coefficient
+        if any(abs(float(known.coefficient) - at) < _SLACK * (1 + abs(at)) for known in self.crossings):
+            return
         digits = (self._digits or _FLOAT_DIGITS) + 3
         wanted = bits_for(digits)
-        coefficient = Fraction(tie[0].coefficient)
+        coefficient = Fraction(at)
         latest: list[Crossing] = []
         with working_precision(wanted + SPARE_BITS):
             tolerance = arb(2) ** -wanted
@@ -243,11 +276,19 @@ class CrossingSearch:
                 place = to_ball(coefficient)
                 is_tied = abs(step) < tolerance * (abs(place) + _TIED)
                 latest = [Crossing.of(place, [first, second], is_tied=is_tied)]
-                if is_tied or not abs(step) < _SAME_SLOPE * (1 + abs(place)):
+                if is_tied or not abs(step) < _LONGEST_POLISH * (1 + abs(place)):
                     break
                 # A symmetry of the base can put a tie at exactly 0, which has no digits to settle.
                 coefficient = Fraction(0) if abs(place + step) < tolerance else exact_value(place + step)
         self.crossings += latest
+        self._has_lost_a_jump |= not latest
+
+    def _note_change(self, left: _Probe, right: _Probe) -> None:
+        """Report two unlike kernels between which no tie was found."""
+        if left.is_constant or right.is_constant:
+            self._note_onset(right if left.is_constant else left)
+        elif abs(left.slope - right.slope) > _CLEAR_JUMP * abs(left.slope + right.slope):
+            self._has_lost_a_jump = True
 
     def _note_onset(self, probe: _Probe) -> None:
         model = self._at(probe.coefficient)
