@@ -46,7 +46,7 @@ def test_the_bound_is_the_maximum_over_means_and_variances(edge, triangle, spect
     assert bound == pytest.approx(spectral, abs=2e-4 if edge > 100 else 3e-5)
 
 
-@pytest.mark.parametrize(("edge", "triangle", "gap"), [(1, -10, 0.014), (3, -5, 1e-4)])
+@pytest.mark.parametrize(("edge", "triangle", "gap"), [(1, -10, 1e-3), (3, -5, 1e-4)])
 def test_flag_algebras_narrow_the_gap(edge, triangle, gap):
     found = el.free_energy(model(edge, triangle))
     assert 0 < found.bounds[1] - found.bounds[0] < gap

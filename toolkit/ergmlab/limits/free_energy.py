@@ -141,7 +141,7 @@ def free_energy(
         stops paying.
     flag_vertices : int or None
         The size of the graphs behind the upper bound by flag algebras, from 2 to 7. At 6 it takes a second or two, and
-        7 is tighter but far slower. None skips it. It is never run where a rule settles the limit.
+        at 7 about a minute. None skips it. It is never run where a rule settles the limit.
 
     Returns
     -------

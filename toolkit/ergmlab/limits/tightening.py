@@ -13,7 +13,8 @@ from ergmlab.limits.flags.certificate import Certificate
 from ergmlab.limits.kernels.enclosure import SPARE_BITS
 from ergmlab.limits.kernels.problem import KernelProblem
 
-_QUICK_SIZE = 5  # tried first: it takes a tenth of the time of 6, and may close the gap
+_USUAL_SIZE = 6
+_NARROW = 1e-3  # where two draws of each pair leave so small a gap, graphs of the usual size seldom do better
 _SOLVER_ACCURACY = 1e-8  # the conic solver cannot narrow a smaller gap
 
 
@@ -33,12 +34,22 @@ def to_flag_size(flag_vertices: int | None) -> int | None:
 def tightened(problem: KernelProblem, lower: arb, upper: arb, source: str, flag_vertices: int | None) -> UpperBound:
     """Return the better of a known upper bound and that by flag algebras. `lower` is the best kernel's value."""
     best = UpperBound(upper, source)
-    for size in sorted({min(_QUICK_SIZE, flag_vertices), flag_vertices}) if flag_vertices else ():
-        if best.bound - lower < _SOLVER_ACCURACY * (1 + abs(lower)):
-            break
-        if certificate := flag_bound(problem, size):
+    has_drawn_twice = False
+    for size, n_draws in _attempts(flag_vertices):
+        gap = (best.bound - lower) / (1 + abs(lower))
+        if gap < _SOLVER_ACCURACY or (size == _USUAL_SIZE and has_drawn_twice and gap < _NARROW):
+            continue
+        if certificate := flag_bound(problem, size, n_draws=n_draws):
+            has_drawn_twice |= n_draws == 2
             with working_precision(SPARE_BITS):
                 bound = to_ball(certificate.bound)
             if bound < best.bound:
                 best = UpperBound(bound, f"{certificate.reason}, with a checked certificate", certificate)
     return best
+
+
+def _attempts(flag_vertices: int | None) -> list[tuple[int, int]]:
+    """Return the numbers of vertices, and of draws for each pair, cheapest first. An early one may close the gap."""
+    if flag_vertices is None:
+        return []
+    return [(flag_vertices, 1)] if flag_vertices < _USUAL_SIZE else [(5, 1), (4, 2), (flag_vertices, 1)]
