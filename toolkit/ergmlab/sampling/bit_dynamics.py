@@ -21,7 +21,8 @@ from ergmlab.graphs.motifs import EDGE, MAX_MOTIF_VERTICES
 from ergmlab.measures.base import Measure
 from ergmlab.sampling import bit_kernels
 from ergmlab.sampling.batches import BitBatch, to_bits
-from ergmlab.sampling.dynamics import Dynamics, States, search_rows
+from ergmlab.sampling.compiling import search_rows
+from ergmlab.sampling.dynamics import Dynamics, States
 from ergmlab.sampling.jobs import Job, run_stoppably
 from ergmlab.sampling.tilts import log_odds, to_chances
 from ergmlab.terms.searches import Search, SearchKind

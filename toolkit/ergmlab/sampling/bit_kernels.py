@@ -23,7 +23,7 @@ from numpy.typing import NDArray
 from ergmlab._base.arrays import Floats, Integers
 from ergmlab._base.jit import kernel
 from ergmlab.graphs.counting.bits import is_raised, lowest_bit, popcount
-from ergmlab.sampling.dynamics import KIND_COLUMN, SIZE_COLUMN, named_variant
+from ergmlab.sampling.compiling import KIND_COLUMN, SIZE_COLUMN, named_variant
 from ergmlab.sampling.stream import STEP, random_word, to_uniform
 from ergmlab.terms.searches import SearchKind
 

@@ -9,29 +9,23 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab._base.arrays import Floats, Integers
+from ergmlab._base.arrays import Floats
 from ergmlab.errors import ConvergenceError
-from ergmlab.graphs.motifs import MAX_MOTIF_VERTICES
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.measures.base import Measure
 from ergmlab.sampling.batches import Batch
 from ergmlab.sampling.jobs import Job
-from ergmlab.terms.searches import Search
 from ergmlab.terms.term import Term
 from ergmlab.terms.vertices import Vertices
 
 States = NDArray[Any]
 """Graphs along the first axis, in the form that a `Dynamics` works on."""
-
-SIZE_COLUMN = MAX_MOTIF_VERTICES
-KIND_COLUMN = MAX_MOTIF_VERTICES + 1
-"""Where a row of `search_rows` holds the number of vertices, and the kind of search."""
 
 _BATCH_BYTES = 1 << 21  # a batch stays in the processor's cache until its statistics are taken
 _BATCH_SECONDS = 0.05  # short enough for progress to move, long enough to hide Python's overhead
@@ -132,19 +126,3 @@ class Dynamics(ABC):
 
         On simple graphs the last axis has length 1, and holds the change statistics.
         """
-
-
-def search_rows(searches: Sequence[Search]) -> Integers:
-    """Return searches as the kernels read them: the masks of earlier neighbours, padded, then the size and the kind."""
-    rows = np.zeros((len(searches), KIND_COLUMN + 1), np.int64)
-    for row, search in zip(rows, searches, strict=True):
-        row[: search.n_vertices] = search.earlier_neighbours
-        row[SIZE_COLUMN] = search.n_vertices
-        row[KIND_COLUMN] = search.kind
-    return rows
-
-
-def named_variant(function: Callable[..., Any], *variant: int) -> Callable[..., Any]:
-    """Give each variant of a kernel its own name, and so its own symbols and cache files."""
-    function.__qualname__ = "_".join([function.__name__, *(str(int(part)) for part in variant)])
-    return function

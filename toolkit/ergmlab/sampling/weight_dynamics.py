@@ -27,7 +27,8 @@ from ergmlab.measures.discrete import Geometric, Poisson
 from ergmlab.measures.with_density import ContinuousMeasure
 from ergmlab.sampling import weight_kernels as kernels
 from ergmlab.sampling.batches import WeightBatch, to_matrices
-from ergmlab.sampling.dynamics import Dynamics, States, search_rows
+from ergmlab.sampling.compiling import search_rows
+from ergmlab.sampling.dynamics import Dynamics, States
 from ergmlab.sampling.jobs import Job, run_stoppably
 from ergmlab.sampling.tilts import cumulants, log_ratios, tilted_draws
 from ergmlab.terms.change import JointWeightChange

@@ -19,7 +19,7 @@ from numba import njit, uint64
 from ergmlab._base.arrays import Floats, Integers
 from ergmlab._base.jit import kernel
 from ergmlab.graphs.counting.bits import is_raised
-from ergmlab.sampling.dynamics import SIZE_COLUMN, named_variant
+from ergmlab.sampling.compiling import SIZE_COLUMN, named_variant
 from ergmlab.sampling.stream import STEP, random_word, to_uniform
 
 _kernel = kernel(_nrt=False, error_model="numpy")

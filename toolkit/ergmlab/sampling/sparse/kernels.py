@@ -5,6 +5,9 @@ with some room to grow; one that is full moves to the end of the pool. A chain t
 caller loads the graph into larger arrays. A pair's field, the log odds of its edge, is always found with that edge
 taken out.
 
+Mispredicted branches would take most of the time, as lists are short and of every length. So a list is read four
+entries at a time, and its spare room holds the vertex n, which stands for none.
+
 The kernels allocate nothing, and so are compiled without reference counts. Indices are unsigned, which spares numba's
 test for negative ones. All the kernels share this file, because numba's cache does not notice edits to another.
 """
@@ -22,7 +25,7 @@ from numpy.typing import NDArray
 from ergmlab._base.arrays import Floats, Integers
 from ergmlab._base.jit import kernel
 from ergmlab.graphs.counting.bits import is_raised
-from ergmlab.sampling.dynamics import KIND_COLUMN, SIZE_COLUMN, named_variant
+from ergmlab.sampling.compiling import KIND_COLUMN, SIZE_COLUMN, named_variant
 from ergmlab.sampling.stream import STEP, random_word, to_index, to_uniform
 from ergmlab.terms.searches import SearchKind
 
@@ -38,6 +41,8 @@ TOGGLE, MOVE, SWAP = range(3)
 
 _ONE = np.uint64(1)
 _TWO = np.uint64(2)
+_CHUNK = np.uint64(4)
+_LAST_STAMP = np.uint64(0xFFFF)  # marks have 16 bits, so that they stay in the cache
 _WORDS_PER_STEP = np.uint64(8)
 _CLIQUES = int(SearchKind.CLIQUES)
 _START, _DEGREE, _ROOM, _CLASS = map(np.uint64, range(4))  # a vertex's four entries in `Graph.vertices`
@@ -53,7 +58,7 @@ class Graph(NamedTuple):
     ends: Unsigned
     vertices: Unsigned
     pool: Unsigned
-    marks: NDArray[np.uint64]
+    marks: NDArray[np.uint16]
     counts: NDArray[np.uint64]
 
 
@@ -125,6 +130,11 @@ def _degree(graph: Any, vertex: Any) -> Any:
 
 
 @_part
+def _nobody(graph: Any) -> Any:
+    return uint64(len(graph.vertices)) >> _TWO
+
+
+@_part
 def _append(graph: Any, vertex: Any, neighbour: Any) -> None:
     vertices, pool = graph.vertices, graph.pool
     start, stop = _neighbours(graph, vertex)
@@ -133,6 +143,7 @@ def _append(graph: Any, vertex: Any, neighbour: Any) -> None:
         new_start = graph.counts[_POOL_USED]
         for place in range(degree):
             pool[new_start + place] = pool[start + place]
+            pool[new_start + degree + place] = _nobody(graph)
         vertices[_entry(vertex, _START)] = new_start
         vertices[_entry(vertex, _ROOM)] = _TWO * degree
         graph.counts[_POOL_USED] += _TWO * degree
@@ -144,10 +155,14 @@ def _append(graph: Any, vertex: Any, neighbour: Any) -> None:
 @_part
 def _drop(graph: Any, vertex: Any, neighbour: Any) -> None:
     start, stop = _neighbours(graph, vertex)
-    place = start
-    while graph.pool[place] != neighbour:
-        place += _ONE
-    graph.pool[place] = graph.pool[stop - _ONE]
+    pool = graph.pool
+    last = pool[stop - _ONE]
+    chunk = start
+    while chunk < stop:
+        for offset in range(_CHUNK):
+            pool[chunk + offset] = last if pool[chunk + offset] == neighbour else pool[chunk + offset]
+        chunk += _CHUNK
+    pool[stop - _ONE] = _nobody(graph)
     graph.vertices[_entry(vertex, _DEGREE)] = stop - start - _ONE
 
 
@@ -188,17 +203,19 @@ def _take_edge(graph: Any, word: Any) -> Any:
 
 @_kernel
 def load(graph: Any, classes: Any, low: Any, high: Any) -> None:
-    """Put edges in a graph whose arrays are zeros. They take at most 3 entries of the pool each, and a vertex 3."""
+    """Put edges in a graph whose arrays are zeros. They take at most 2 entries of the pool each, and a vertex 5."""
     vertices = graph.vertices
     for edge in range(len(low)):
         vertices[_entry(uint64(low[edge]), _ROOM)] += 1
         vertices[_entry(uint64(high[edge]), _ROOM)] += 1
     for vertex in range(uint64(len(classes))):
-        room = 3 + vertices[_entry(vertex, _ROOM)] * 3 // 2
+        room = (vertices[_entry(vertex, _ROOM)] + 5) // 4 * 4  # whole chunks, with two spare entries or more
         vertices[_entry(vertex, _START)] = graph.counts[_POOL_USED]
         vertices[_entry(vertex, _ROOM)] = room
         vertices[_entry(vertex, _CLASS)] = classes[vertex]
-        graph.counts[_POOL_USED] += uint64(room)
+        for _ in range(room):
+            graph.pool[graph.counts[_POOL_USED]] = len(classes)
+            graph.counts[_POOL_USED] += _ONE
     for edge in range(len(low)):
         _add_edge(graph, uint64(low[edge]), uint64(high[edge]))
 
@@ -207,41 +224,72 @@ def load(graph: Any, classes: Any, low: Any, high: Any) -> None:
 def _write_sorted(graph: Any, cursors: Any, record: Any, first: Any) -> Any:
     """Write the edges in the order of an `EdgeTable`, from the column `first` on, and return where they stop.
 
-    The higher ends are visited in order, and each is put at the cursor of its lower end.
+    The higher ends are visited in order, and each is put at the cursor of its lower end. To avoid a branch, any other
+    entry of a list is written too, to a spare last column.
     """
-    n = uint64(len(cursors))
+    n = _nobody(graph)
     for i in range(n):
         cursors[i] = first
-        start, stop = _neighbours(graph, i)
-        for place in range(start, stop):
-            first += uint64(graph.pool[place] > i)
+        chunk, stop = _neighbours(graph, i)
+        first += stop - chunk
+        while True:
+            for offset in range(_CHUNK):
+                first -= uint64(graph.pool[chunk + offset] < i)
+            chunk += _CHUNK
+            if chunk >= stop:
+                break
+    spare = uint64(record.shape[1] - 1)
     for j in range(n):
-        start, stop = _neighbours(graph, j)
-        for place in range(start, stop):
-            i = graph.pool[place]
-            if i < j:
-                record[0, cursors[i]] = i
-                record[1, cursors[i]] = j
-                cursors[i] += _ONE
+        chunk, stop = _neighbours(graph, j)
+        while True:
+            for offset in range(_CHUNK):
+                i = uint64(graph.pool[chunk + offset])
+                cursor = cursors[i]
+                column = cursor if i < j else spare
+                record[0, column] = i
+                record[1, column] = j
+                cursors[i] = cursor + uint64(i < j)
+            chunk += _CHUNK
+            if chunk >= stop:
+                break
     return first
 
 
 @_part
+def _new_stamp(graph: Any) -> Any:
+    """Return a number that no mark holds."""
+    if graph.counts[_STAMP] == _LAST_STAMP:
+        graph.counts[_STAMP] = 0
+        for place in range(len(graph.marks)):
+            graph.marks[place] = 0
+    graph.counts[_STAMP] += _ONE
+    return graph.counts[_STAMP]
+
+
+@_part
 def _mark(graph: Any, vertex: Any, side: Any, stamp: Any) -> None:
-    start, stop = _neighbours(graph, vertex)
-    for place in range(start, stop):
-        graph.marks[_TWO * graph.pool[place] + side] = stamp
+    chunk, stop = _neighbours(graph, vertex)
+    while True:
+        for offset in range(_CHUNK):
+            graph.marks[_TWO * graph.pool[chunk + offset] + side] = stamp
+        chunk += _CHUNK
+        if chunk >= stop:
+            break
+    graph.marks[_TWO * _nobody(graph) + side] = 0
 
 
 @_part
 def _n_marked(graph: Any, vertex: Any, stamp: Any) -> Any:
     """Return the partners that a vertex shares with the first end of the marked pair, and with the second."""
     with_first = with_second = uint64(0)
-    start, stop = _neighbours(graph, vertex)
-    for place in range(start, stop):
-        with_first += uint64(graph.marks[_TWO * graph.pool[place]] == stamp)
-        with_second += uint64(graph.marks[_TWO * graph.pool[place] + _ONE] == stamp)
-    return with_first, with_second
+    chunk, stop = _neighbours(graph, vertex)
+    while True:
+        for offset in range(_CHUNK):
+            with_first += uint64(graph.marks[_TWO * graph.pool[chunk + offset]] == stamp)
+            with_second += uint64(graph.marks[_TWO * graph.pool[chunk + offset] + _ONE] == stamp)
+        chunk += _CHUNK
+        if chunk >= stop:
+            return with_first, with_second
 
 
 @_part
@@ -251,15 +299,12 @@ def _local_field(graph: Any, local: Any, i: Any, j: Any) -> Any:
     Return too the sum of 1 / (degree - 1) over their shared partners, to which the chance of a closing proposal is
     proportional.
     """
-    graph.counts[_STAMP] += _ONE
-    stamp = graph.counts[_STAMP]
+    stamp = _new_stamp(graph)
     _mark(graph, i, uint64(0), stamp)
     if i == j or graph.marks[_TWO * j] == stamp:
         return -math.inf, 0.0
     start, stop = _neighbours(graph, j)
-    n_shared = uint64(0)
-    for place in range(start, stop):
-        n_shared += uint64(graph.marks[_TWO * graph.pool[place]] == stamp)
+    n_shared = _n_marked(graph, j, stamp)[0]
     field = local.by_degree[_degree(graph, i)] + local.by_degree[stop - start] + local.by_shared[n_shared]
     closing = 0.0
     if n_shared == 0 and len(local.pair_rises) == 0:
@@ -311,7 +356,7 @@ def _searched_field(graph: Any, searches: Any, i: Any, j: Any, stop_flag: Any) -
             while anchor >= 0 and not search[depth] >> anchor & 1:
                 anchor -= 1
             if anchor < 0:
-                start, stop = uint64(0), uint64(len(graph.marks) // 2)
+                start, stop = uint64(0), _nobody(graph)
             else:
                 start, stop = _neighbours(graph, uint64(images[anchor]))
             place = start + uint64(tried[depth])
@@ -514,7 +559,7 @@ def runner(move: int) -> Any:
         key, step, last, interval = steps
         record, offsets, cursors = out
         # Each of a step's two lists can move to a room of twice its length, which is below n.
-        pool_limit = uint64(len(graph.pool) - 4 * len(cursors))
+        pool_limit = uint64(len(graph.pool)) - uint64(4) * _nobody(graph)
         edge_limit = uint64(len(graph.ends) // 2)
         n_written = n_moves = 0
         has_room = True

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ergmlab._base.arrays import Floats, Indices
 from ergmlab.graphs.motifs import MAX_MOTIF_VERTICES
-from ergmlab.sampling.dynamics import search_rows
+from ergmlab.sampling.compiling import search_rows
 from ergmlab.sampling.sparse import kernels
 from ergmlab.sampling.sparse.pair_fields import PairFields
 from ergmlab.sampling.tilts import to_chances
@@ -29,7 +29,7 @@ def loaded_graph(edges: Edges, classes: Indices, capacity: int, n_fixed: int = 0
         ends=np.empty(2 * capacity, np.uint32),
         vertices=np.zeros(4 * n, np.uint32),
         pool=np.empty(8 * capacity + 16 * n, np.uint32),  # over twice what is loaded, besides the kernel's margin
-        marks=np.zeros(2 * n, np.uint64),
+        marks=np.zeros(2 * n + 2, np.uint16),
         counts=np.zeros(4, np.uint64),
     )
     graph.counts[kernels.N_FIXED] = n_fixed
