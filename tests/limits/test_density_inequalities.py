@@ -96,7 +96,7 @@ def test_undecided_gives_the_best_constant():
     assert (report.status, bool(report), report.certificate, report.kernel) == ("undecided", False, None, None)
     assert 0 < report.constant < 0.007
     assert el.check_inequality(report.claimed, report.reference + 1.01 * report.constant, flag_vertices=5)
-    assert "need 7 vertices" in el.check_inequality(el.t("K7"), el.t("C7")).reason
+    assert "need 7 vertices" in el.check_inequality(edge**2 * triangle, star).reason
     assert el.check_inequality(star**2, square, seconds=1e-9).timed_out
 
 

@@ -31,7 +31,7 @@ _ONE = Fraction(1)
 _MOST_CLASSES = 8
 _MOST_ROUNDED = 4  # of the search's maxima
 _DENOMINATORS = (4, 12, 100, 10**3, 10**4, 10**6, 10**9)
-_SMALL = tuple(Fraction(1, 10**digits) for digits in (1, 2, 4, 12, 60))
+_SMALL = tuple(Fraction(1, 10**digits) for digits in (1, 3, 12, 60))
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from fractions import Fraction
 
 import numpy as np
 import scipy.linalg
-from flint import fmpq, fmpq_mat
+from flint import fmpq, fmpq_mat, fmpz_mat
 
 from ergmlab._base.arrays import ExactValues, Floats, Indices, Integers, Mask
 from ergmlab.limits.flags.bounds import joined_blocks
@@ -31,6 +31,7 @@ _CLEARANCES = (1e4, 1.0)
 _MAX_REDUCTIONS = 6
 _SOLVER_TOLERANCE = 1e-11  # more than the solver can give, so that it goes as far as it can
 _NO_MARGIN = 1e-8
+_HOPELESS = 1e-4  # where the true margin is 0, the solver can be out by a few millionths
 _DENOMINATORS = (4, 12, 60, 300, 3000)
 """The entries of a null space are tried as fractions with denominators up to each of these in turn."""
 _LARGEST_ENTRY = 10**5  # of a basis; the products of larger ones could overflow 64 bits
@@ -61,12 +62,41 @@ def exact_proof(problem: KernelProblem, n_vertices: int) -> FlagProof | None:
     """Return a checked proof that the objective is at most 0, or None. Its coefficients are rational, not all 0."""
     tables = SingleDraws(n_vertices)
     gains = class_coefficients(problem.objective, problem.law, tables)[0]
+    tight_law = _tight_constants(gains, tables)
     for clearance in _CLEARANCES:
         for blocks in _starting_blocks(tables):
-            face = _Face(blocks, np.zeros(len(gains), dtype=bool))
-            if proof := _by_facial_reduction(problem, gains, face, clearance):
+            face = _without(blocks, tight_law)
+            if face.blocks and (proof := _by_facial_reduction(problem, gains, face, clearance)):
                 return proof
     return None
+
+
+def _tight_constants(gains: ExactValues, tables: SingleDraws) -> ExactValues:
+    """Return a positive combination, in integers, of the laws of some constant kernels whose objective is 0.
+
+    If all constants are tight, as is common, their null spaces are too ill-conditioned to be read off in floats. A
+    law is a polynomial of degree C(k, 2) in the constant, so one constant more than that spans them all.
+    """
+    codes = tables.labellings()
+    n_edges = np.bitwise_count(codes[:, 0]).astype(object)
+    n_graphs = np.array([len(set(row)) for row in codes.tolist()], dtype=object)
+    odds = [(0, 1), (1, 0), *((present, 1) for present in range(1, tables.n_pairs))]
+    laws = [n_graphs * present**n_edges * absent ** (tables.n_pairs - n_edges) for present, absent in odds]
+    return sum((law for law in laws if gains @ law == 0), np.zeros(len(codes), dtype=object))
+
+
+def _without(blocks: tuple[Block, ...], tight_law: ExactValues) -> _Face:
+    """Keep the combinations of flags that vanish under a law whose objective is 0. No proof can use any other."""
+    kept = []
+    for block in blocks:
+        size = len(block.basis)
+        moments = fmpz_mat([tight_law.tolist()]) * fmpz_mat(block.counts.toarray().tolist())
+        null_space, nullity = fmpz_mat(size, size, moments.entries()).nullspace()
+        if nullity:
+            vectors = np.array(null_space.transpose().tolist()[:nullity], dtype=object)
+            basis = np.array([row // math.gcd(*map(int, row)) for row in vectors @ block.basis.astype(object)])
+            kept.append(replace(block, basis=basis.astype(np.int64)) if abs(basis).max() <= _LARGEST_ENTRY else block)
+    return _Face(tuple(kept), tight_law > 0)
 
 
 def _starting_blocks(tables: SingleDraws) -> Iterator[tuple[Block, ...]]:
@@ -87,7 +117,7 @@ def _by_facial_reduction(problem: KernelProblem, gains: ExactValues, face: _Face
     unit = max(abs(gains))
     for _ in range(_MAX_REDUCTIONS):
         solution = _widest_margin((gains / unit).astype(float), face)
-        if solution is None or solution.margin < -100 * _NO_MARGIN:
+        if solution is None or solution.margin < -_HOPELESS:
             return None
         if solution.margin > _NO_MARGIN:
             for grid in _GRIDS:
