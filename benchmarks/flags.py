@@ -1,7 +1,7 @@
 """Upper bounds by flag algebras, and inequalities between densities. Times are from a fresh process, imports included.
 
-``--models N`` holds the bounds against the search for kernels on N seeded random models. ``--seven`` adds the bound on 7
-vertices, which takes a minute.
+``--models N`` holds the bounds against the search for kernels on N seeded random models. ``--seven`` adds the bound on
+7 vertices, which takes a minute.
 """
 
 from timing import print_table  # isort: skip

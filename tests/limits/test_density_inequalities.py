@@ -172,7 +172,7 @@ def test_the_commands(tmp_path):
         {"values": [[0, 1], [1, 0]], "sizes": ["1/2"] * 2},
         False,
     )
-    assert run(commands.inequality, "t(star2) - t(edge)^2 >= 0", "--certificate", file)[0] == 0
+    assert run(commands.inequality, "-t(edge)^2 + t(star2) >= 0", "--certificate", file)[0] == 0
     status, text = run(commands.certificate, file)
     assert (status, text.splitlines()[0]) == (0, "certificate: t(edge)^2 - t(star2) <= 0")
     file.write_text(file.read_text().replace('"star2"', '"triangle"'))

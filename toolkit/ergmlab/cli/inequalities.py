@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 import click
@@ -9,8 +10,14 @@ import click
 from ergmlab.cli import files, options, output
 
 
-# An inequality may start with a minus sign, which must not be taken for an option.
-@click.command(context_settings={"ignore_unknown_options": True})
+class _TakesInequality(click.Command):
+    """An inequality may start with a minus sign. A space before it keeps click from taking it for an option."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, [f" {word}" if re.match("-[^-].*[<>≤≥]", word) else word for word in args])
+
+
+@click.command(cls=_TakesInequality)
 @click.argument("text")
 @click.option("--flag-vertices", type=int, default=6, help="The size of the graphs in a proof, at most 7.")
 @click.option("--seconds", type=float, default=10, help="Start no large program after this time.")

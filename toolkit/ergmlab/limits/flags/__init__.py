@@ -1,6 +1,9 @@
 """Upper bounds for all kernels at once, by flag algebras.
 
-`tables` describes the graphs that a kernel draws on a few vertices, and `polynomials` the densities in terms of them.
-`program` has cvxpy propose a proof, `bounds` and `rounding` make it exact, and `certificate` checks it without the
-solver. `inequalities` decides inequalities between the `symbols` for densities, with the help of `counterexamples`.
+`tables` and `double_draws` describe the graphs that a kernel draws on a few vertices. `polynomials` and `entropy` write
+a problem in terms of them. `program` has cvxpy propose a proof, `bounds` and `rounding` make it rational, and `proof`
+checks it without the solver. A `certificate` holds it, and `storage` is its file format.
+
+`inequalities` decides an inequality between the `symbols` for densities, which `parsing` and `sides` read. It uses
+those proofs and `counterexamples`, and returns a `report`.
 """

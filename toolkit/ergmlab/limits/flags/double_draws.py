@@ -74,7 +74,9 @@ class DoubleDraws(Tables):
         shared_pairs = (1 << math.comb(n_shared, 2)) - 1
         unsplit = shared_pairs & ~split
         graph, labelling = np.nonzero(self.labellings() & (unsplit | unsplit << self.n_pairs) == unsplit)
-        second_draws, first_draws = np.divmod(self.labellings()[graph, labelling], 1 << self.n_pairs)
+        codes = self.labellings()[graph, labelling]
+        first_draws: Integers = codes & ((1 << self.n_pairs) - 1)
+        second_draws: Integers = codes >> self.n_pairs
 
         def flag(vertices: list[int], own_draws: Integers) -> Integers:
             """Read one draw of the split pairs, and of the unshared pairs how many draws are edges."""

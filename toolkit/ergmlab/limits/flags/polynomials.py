@@ -81,7 +81,8 @@ def class_coefficients(polynomial: DensityPolynomial, law: Measure, tables: Tabl
         counts = tables.edge_counts(pairs, n_spare).astype(object)
         share = to_flint(coefficient) / tables.n_labellings
         for n_high in range(len(pairs) + 1):
-            if (weight := math.prod([high] * n_high + [low] * (len(pairs) - n_high), start=share)) != 0:
+            weight = math.prod([high] * n_high + [low] * (len(pairs) - n_high), start=share)
+            if not isinstance(weight, fmpq) or weight != 0:  # a ball around 0 is not 0
                 total += counts[:, :, n_high] * weight
     return total
 

@@ -132,7 +132,7 @@ def propose(problem: KernelProblem, tables: Tables, step: float = STEPS[0]) -> P
     if not solve(program, step=step):
         return None
     multipliers = [
-        scale / unit * sum(sign * side.dual_value for sign, side in both.items())
+        scale / unit * np.sum([sign * side.dual_value for sign, side in both.items()], axis=0)
         for both, unit in zip(sides, units, strict=True)
     ]
     # The link's multipliers are the slopes of the entropy in the numbers of pairs of each kind.

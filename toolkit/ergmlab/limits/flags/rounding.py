@@ -25,7 +25,7 @@ from ergmlab.limits.flags.proof import FlagProof, InvalidProof, proved_bound
 from ergmlab.limits.flags.tables import SingleDraws
 from ergmlab.limits.kernels.problem import KernelProblem
 
-_FEW_EDGES = (1, 2)
+_FEW_EDGES = (1, 2)  # enough for the usual proofs by the Cauchy-Schwarz inequality
 _CLEARANCES = (1e4, 1.0)
 """A direction is kept if the proof uses it this many times more than the law does. Keeping few is right more often."""
 _MAX_REDUCTIONS = 6

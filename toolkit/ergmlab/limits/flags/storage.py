@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import re
+from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
@@ -21,7 +22,9 @@ from ergmlab.measures.counting import COUNTING
 from ergmlab.measures.discrete import Bernoulli, Binomial, Discrete
 
 _FORMAT = "ergmlab flag certificate 1"
-_FAMILIES = {family.__name__: family for family in (Bernoulli, Binomial, Discrete, Uniform, Beta, TruncatedNormal)}
+_FAMILIES: dict[str, Callable[..., Measure]] = {
+    family.__name__: family for family in (Bernoulli, Binomial, Discrete, Uniform, Beta, TruncatedNormal)
+}
 _FRACTION = re.compile(r"-?[0-9]{1,100000}(/[0-9]{1,100000})?")
 
 
@@ -114,8 +117,8 @@ def _polynomial(terms: list[dict[str, Any]]) -> DensityPolynomial:
 
 
 def _constraint(data: dict[str, Any]) -> Constraint:
-    relation = to_choice(data["relation"], "a relation", ("==", ">=", "<="))
-    return Constraint(_polynomial(data["polynomial"]), relation, _number(data["target"]))
+    to_choice(data["relation"], "a relation", ("==", ">=", "<="))
+    return Constraint(_polynomial(data["polynomial"]), data["relation"], _number(data["target"]))
 
 
 def _law_data(law: Measure) -> dict[str, Any] | None:
@@ -133,5 +136,4 @@ def _law(data: dict[str, Any] | None) -> Measure:
     if data is None:
         return COUNTING
     parameters = (_numbers(value) if isinstance(value, list) else _number(value) for value in data["parameters"])
-    law: Measure = _FAMILIES[data["family"]](*parameters)
-    return law
+    return _FAMILIES[data["family"]](*parameters)
