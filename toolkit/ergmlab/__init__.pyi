@@ -38,7 +38,6 @@ from .exact.population_multiplier import PopulationMultiplier as PopulationMulti
 from .exact.population_multiplier import population_multiplier as population_multiplier
 from .exact.tails.critical import CriticalValue as CriticalValue
 from .exact.tails.power import Power as Power
-from .exact.tails.power import power as power
 from .exact.tails.probability import Probability as Probability
 from .exact.tails.probability import tail_probability as tail_probability
 from .exact.tilted_moments import poisson_tilted_moment as poisson_tilted_moment
@@ -69,6 +68,8 @@ from .inference.maxent.printed import printed_test as printed_test
 from .inference.maxent.vector_multiplier import vector_multiplier as vector_multiplier
 from .inference.studies.convergence import Convergence as Convergence
 from .inference.studies.convergence import convergence as convergence
+from .inference.studies.power import PilotPower as PilotPower
+from .inference.studies.power import power as power
 from .inference.studies.sample_size import SampleSize as SampleSize
 from .inference.studies.sample_size import sample_size as sample_size
 from .inference.studies.study import Study as Study

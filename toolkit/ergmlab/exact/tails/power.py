@@ -44,47 +44,7 @@ def power(
     alternative: str = "greater",
     statistic: str | None = None,
 ) -> Power:
-    """Return the chance that the exact test of `null` rejects when the counts follow `truth`.
-
-    Parameters
-    ----------
-    truth, null : Poisson, Discrete, Binomial, Bernoulli or Geometric
-        Laws of one count.
-    n_samples : int
-        The number of independent counts.
-    alpha : number
-        The level of the test.
-    h0 : number, optional
-        The multiplier's target; the mean of `null` by default.
-    alternative : {"greater", "less", "two-sided"}
-    statistic : {"mean", "multiplier"}, optional
-        The mean, as in `gof_test`; but the multiplier if `h0` is given, since the mean has no use for that.
-
-    Returns
-    -------
-    Power
-        The bounds are for the test that rejects strictly beyond ``critical.value``.
-
-    Raises
-    ------
-    InputError
-        If a law is not discrete, or holds symbols.
-    LimitError
-        Past the limits of `critical_value`.
-
-    See Also
-    --------
-    critical_value, sample_size
-    study : Simulate the power, under any model or law.
-
-    Examples
-    --------
-    >>> truth, null = el.Poisson("9/4"), el.Poisson("4/3")
-    >>> round(el.power(truth, null, 10).value, 6)
-    0.65256
-    >>> round(el.power(truth, null, 10, statistic="multiplier").value, 6)
-    0.532507
-    """
+    """Return the chance that the exact test of `null` rejects under `truth`. `ergmlab.power` has the arguments."""
     if statistic is None:
         statistic = "mean" if h0 is None else "multiplier"
     sampling_laws(truth, n_samples, h0, alternative, statistic)  # refuse a bad law before the search

@@ -6,6 +6,7 @@ Every decision is made by the test's own code. What differs is how much of the w
 - `ExactTest` sorts the batch by the test's score, and finds by bisection where the exact p-values start to reject.
 - `SharedCalibration` scores the batch, to be counted against one set of null samples that all replicates share.
 - `TestOnEach` calls a test on each replicate, where the calibration depends on the data.
+- `TestOnGraphs` draws whole graphs, for a null that is bound to each of them.
 """
 
 from __future__ import annotations
@@ -32,9 +33,13 @@ from ergmlab.inference.testing.engine import NullTest
 from ergmlab.inference.testing.extremes import Scores
 from ergmlab.inference.testing.fixed_nulls import IndependentDraws
 from ergmlab.inference.testing.gof import fit_to_null
+from ergmlab.inference.testing.nulls import Null
 from ergmlab.inference.testing.observations import observe
+from ergmlab.inference.testing.outcome import GoodnessOfFit
 from ergmlab.inference.testing.rankings import multiplier_scores
 from ergmlab.inference.testing.two_sample import SamplePair
+from ergmlab.models.ergm import Model
+from ergmlab.sampling.draws import sample
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,11 +81,19 @@ class Plan(ABC):
         """How the replicates are decided, in words."""
 
     @abstractmethod
+    def replicates(self, size: int, rng: np.random.Generator) -> Floats:
+        """Return a row for each of `size` new replicates: its multiplier, and then what the test made of it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlanOnTables(Plan):
+    """A plan that needs only the statistics of the graphs."""
+
+    @abstractmethod
     def _judge(self, samples: list[ExactValues], multipliers: Scores, rng: np.random.Generator) -> Floats | Mask:
         """Return a row for each replicate: usually 1 if it rejects, 0 if not, and NaN if it has no p-value."""
 
     def replicates(self, size: int, rng: np.random.Generator) -> Floats:
-        """Return a row for each of `size` new replicates: its multiplier, and then what `_judge` made of it."""
         samples = [self.truth.draw(size, rng)]
         if self.compares_two and self.null:
             samples.append(self.null.draw(size, rng))
@@ -89,7 +102,7 @@ class Plan(ABC):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PrintedRule(Plan):
+class PrintedRule(PlanOnTables):
     number: str
     motif: Motif
     constants: Mapping[str, Any]
@@ -140,7 +153,7 @@ class LibraryTest(Plan):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ExactTest(LibraryTest):
+class ExactTest(LibraryTest, PlanOnTables):
     @property
     def method(self) -> str:
         return "exact p-values"
@@ -175,7 +188,7 @@ class ExactTest(LibraryTest):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SharedCalibration(LibraryTest):
+class SharedCalibration(LibraryTest, PlanOnTables):
     """The rows hold scores, since no replicate can be decided until the null samples are in."""
 
     releases_the_gil = True
@@ -192,7 +205,7 @@ class SharedCalibration(LibraryTest):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TestOnEach(LibraryTest):
+class TestOnEach(LibraryTest, PlanOnTables):
     two_samples: bool
 
     @property
@@ -220,7 +233,26 @@ class TestOnEach(LibraryTest):
 
 
 @dataclass(frozen=True, kw_only=True)
-class UsersTest(Plan):
+class TestOnGraphs(LibraryTest):
+    """Each graph has its own null mean, so `h0` is empty, and a replicate's multiplier is the one in its report."""
+
+    model: Model
+    hypothesis: Null
+
+    @property
+    def method(self) -> str:
+        return f"the test run afresh on each replicate's graphs, with n_resamples={self.n_resamples}"
+
+    def replicates(self, size: int, rng: np.random.Generator) -> Floats:
+        options = self.alternative, self.statistic, self.calibration, rng, self.n_resamples
+        samples = (sample(self.model, self.n_samples, rng=rng) for _ in range(size))
+        results = [fit_to_null(graphs, self.hypothesis, self.truth.terms, *options, "equal") for graphs in samples]
+        multipliers = [result.multiplier if isinstance(result, GoodnessOfFit) else math.nan for result in results]
+        return np.column_stack([multipliers, _decisions([result.pvalue for result in results], self.alpha)])
+
+
+@dataclass(frozen=True, kw_only=True)
+class UsersTest(PlanOnTables):
     function: Callable[..., Any]
     options: Mapping[str, Any]
     takes_tables: bool

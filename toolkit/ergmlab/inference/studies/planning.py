@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ergmlab._base.arguments import to_choice
@@ -16,6 +16,7 @@ from ergmlab.inference.studies.plan import (
     PrintedRule,
     SharedCalibration,
     TestOnEach,
+    TestOnGraphs,
     UsersTest,
 )
 from ergmlab.inference.testing.engine import NullTest
@@ -30,6 +31,8 @@ from ergmlab.terms.count import Count
 from ergmlab.terms.term import Term
 
 _OPTIONS = ("alternative", "statistic", "method", "n_resamples", "motifs")
+_RESAMPLES_ON_GRAPHS = 199
+"""Every replicate draws its own null graphs. So few keep the level, and cost a point or two of power."""
 
 
 def make_plan(
@@ -44,6 +47,10 @@ def make_plan(
         test = to_choice(str(test), "test", ("gof", "two-sample", *PRINTED))
     motifs = options.pop("motifs", None)
     terms = _study_terms(motif, motifs)
+    if options.pop("weighted", False):
+        terms = chosen_terms(motif if motifs is None else None, motifs, weighted=True)
+    if test in PRINTED and not isinstance(terms[0], Count):
+        raise InputError("a printed test is for the count of a motif, and not for weights or other terms")
     if len(terms) > 1 and (test in PRINTED or isinstance(truth, Measure) or isinstance(null, Measure)):
         raise InputError("several motifs need models in place of laws, and do not go with a printed test")
 
@@ -59,7 +66,13 @@ def make_plan(
             )
         h0 = null_draws.h0
     elif isinstance(hypothesis, Null):
-        raise InputError(f"a study draws counts, so it cannot take the null {hypothesis}, which needs the graphs")
+        if test != "gof" or isinstance(truth, Measure):
+            raise InputError(f"the null {hypothesis} needs graphs, so truth must be a model, and the test 'gof'")
+        options.setdefault("n_resamples", _RESAMPLES_ON_GRAPHS)
+        fields = _test_fields(test, terms, options, DRAWN_METHODS)
+        return TestOnGraphs(
+            truth=true_draws, null=None, h0=(), alpha=alpha, model=truth, hypothesis=hypothesis, **fields
+        )
     else:
         h0 = hypothesis
     common: dict[str, Any] = {"truth": true_draws, "null": null_draws, "h0": tuple(h0), "alpha": alpha}
@@ -93,23 +106,29 @@ def _printed_plan(number: str, common: dict[str, Any], constants: dict[str, Any]
 
 
 def _library_plan(test: str, common: dict[str, Any], options: dict[str, Any]) -> LibraryTest:
+    null = common["null"]
+    methods = DRAWN_METHODS if null or test == "two-sample" else MEAN_ONLY_METHODS
+    fields = common | _test_fields(test, common["truth"].terms, options, methods)
+    if test == "two-sample" or not null or fields["calibration"] == "chi-square":
+        return TestOnEach(**fields, two_samples=test == "two-sample")
+    law = NullTest(null, fields["statistic"], fields["alternative"]).exact_law(fields["calibration"])
+    return SharedCalibration(**fields) if law is None else ExactTest(**fields)
+
+
+def _test_fields(test: str, terms: Sequence[Term], options: dict[str, Any], methods: Sequence[str]) -> dict[str, Any]:
+    """Return the fields of a `LibraryTest` that its options give."""
     if not set(options) <= set(_OPTIONS):
         raise InputError(f"the test {test!r} takes the options {', '.join(_OPTIONS)}; got {', '.join(options)}")
-    null = common["null"]
     statistic, alternative, method = checked_options(
-        common["truth"].terms,
+        terms,
         options.get("statistic", "mean"),
         options.get("alternative", "two-sided"),
         options.get("method", "auto"),
-        DRAWN_METHODS if null or test == "two-sample" else MEAN_ONLY_METHODS,
+        methods,
     )
-    fields: dict[str, Any] = common | {
+    return {
         "statistic": statistic,
         "alternative": alternative,
         "calibration": method,
         "n_resamples": options.get("n_resamples"),
     }
-    if test == "two-sample" or not null or method == "chi-square":
-        return TestOnEach(**fields, two_samples=test == "two-sample")
-    is_exact = NullTest(null, statistic, alternative).exact_law(method) is not None
-    return ExactTest(**fields) if is_exact else SharedCalibration(**fields)

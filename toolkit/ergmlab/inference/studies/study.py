@@ -17,9 +17,10 @@ from ergmlab.errors import InputError
 from ergmlab.graphs.motifs import MotifLike
 from ergmlab.inference.studies import theory
 from ergmlab.inference.studies.parts import Checkpoints, Series, require_time, run_parts
-from ergmlab.inference.studies.plan import Plan, SharedCalibration, TestOnEach, UsersTest
+from ergmlab.inference.studies.plan import Plan, SharedCalibration, TestOnEach, TestOnGraphs, UsersTest
 from ergmlab.inference.studies.planning import make_plan
 from ergmlab.inference.testing.calibration import seeded, sides_of
+from ergmlab.inference.testing.conditional.hypotheses import Simulated
 from ergmlab.inference.testing.extremes import Scores, tail_counts
 from ergmlab.inference.testing.gof import NullLike
 from ergmlab.inference.testing.marginals import Source
@@ -59,7 +60,7 @@ class Study(Result):
         The test with its options, and how the replicates were decided.
     truth, null, motif : str
     h0, alpha, n_samples, replicates, seed
-        As the study was run.
+        As the study was run. h0 is NaN if each graph has its own null.
     notes : tuple of str
 
     Examples
@@ -96,6 +97,7 @@ class Study(Result):
     def _rows(self) -> list[tuple[str, object]]:
         finite = self.multipliers[np.isfinite(self.multipliers)]
         seen = f"mean {finite.mean():.4g}, sd {finite.std():.4g}; " if len(finite) else ""
+        infinite = 1 - len(finite) / self.replicates
         limit = None if self.limit is None else f"{self.limit:.4g}"
         if self.limit_variance is not None:
             limit = f"mean {limit}, sd {math.sqrt(self.limit_variance / self.n_samples):.4g}"
@@ -110,7 +112,7 @@ class Study(Result):
             ("exact rate", None if self.exact_rate is None else f"{self.exact_rate:.4g}"),
             ("asymptotic rate", None if self.asymptotic_rate is None else f"{self.asymptotic_rate:.4g}"),
             ("no p-value", f"{self.no_pvalue_rate:.2%} of replicates" if self.no_pvalue_rate else None),
-            ("raw multipliers", f"{seen}{1 - len(finite) / self.replicates:.2%} infinite"),
+            ("raw multipliers", None if np.isnan(self.multipliers).all() else f"{seen}{infinite:.2%} infinite"),
             ("their limit", limit),
             ("method", self.method),
             ("seed", self.seed),
@@ -137,8 +139,9 @@ def study(
     ----------
     truth : model or law
         Where the samples come from.
-    null : model, law or number
-        As in `gof_test`. In a two-sample study, the source of the second sample.
+    null : null, model, law or number
+        As in `gof_test`. A null for each graph, such as ``SameEdges()``, needs a model as the truth.
+        In a two-sample study, the source of the second sample.
     motif : motif
         With ``motifs=``, None or one of those.
     n_samples, replicates : int
@@ -151,8 +154,8 @@ def study(
     **test_options
         ``test`` is "gof" (the default), "two-sample", a printed test from "3.1" to "3.5", or your own function from
         an array of counts to a p-value. The rest go to that test: ``statistic``, which is "mean" by default,
-        ``alternative``, ``method``, ``n_resamples`` and ``motifs``, or a printed test's constants. A printed test's
-        h0 defaults to the null's mean.
+        ``alternative``, ``method``, ``n_resamples``, ``motifs`` and ``weighted``, or a printed test's constants.
+        A printed test's h0 defaults to the null's mean.
 
     Returns
     -------
@@ -194,7 +197,7 @@ def study(
         method += f" from {len(shared[0]):,} null samples that the replicates share"
     else:
         rate = float(np.mean(rows[:, 1] == 1))
-        interval = _binomial_interval(rate, replicates)
+        interval = binomial_interval(rate, replicates)
         no_pvalue_rate = float(np.isnan(rows[:, 1]).mean())
 
     exact = theory.exact_rate(plan)
@@ -213,9 +216,9 @@ def study(
         test=plan.test_name,
         method=method,
         truth=str(truth),
-        null=str(null) if plan.null else f"a mean of {show(null)}",
+        null=str(null) if plan.null or not plan.h0 else f"a mean of {show(null)}",
         motif=" and ".join(names),
-        h0=float(plan.h0[0]),
+        h0=float(plan.h0[0]) if plan.h0 else math.nan,
         alpha=plan.alpha,
         n_samples=n_samples,
         replicates=replicates,
@@ -228,7 +231,9 @@ def _simulate(plan: Plan, replicates: int, rng: np.random.Generator, seed: int |
     """Return the replicates' rows, and then those of the null samples if they share some."""
     draws_null = plan.compares_two or isinstance(plan, SharedCalibration)
     work = max(plan.truth.work, plan.null.work if plan.null and draws_null else 0)
-    calls_a_test = isinstance(plan, TestOnEach | UsersTest)
+    if isinstance(plan, TestOnGraphs):
+        work *= 1 + resample_count(plan.n_resamples, work)
+    calls_a_test = isinstance(plan, TestOnEach | TestOnGraphs | UsersTest)
     most = _CALLS_IN_A_PART if calls_a_test else BATCH_VALUES // plan.n_samples
     per_part = max(1, min(most, int(_PART_WORK / work)))
 
@@ -246,7 +251,8 @@ def _simulate(plan: Plan, replicates: int, rng: np.random.Generator, seed: int |
     entropy = draw_entropy(rng)
     # A user's function may have changed since the last run, so its results are never reused.
     description = plan, [each.total for each in series], per_part, entropy
-    checkpoints = None if isinstance(plan, UsersTest) else Checkpoints(description)
+    is_simulated = isinstance(plan, TestOnGraphs) and isinstance(plan.hypothesis, Simulated)
+    checkpoints = None if isinstance(plan, UsersTest) or is_simulated else Checkpoints(description)
     try:
         rows = run_parts(series, entropy, n_jobs, "threads" if plan.releases_the_gil else "processes", checkpoints)
     except KeyboardInterrupt as interruption:
@@ -274,13 +280,13 @@ def _shared_rate(plan: SharedCalibration, replicates: Scores, null: Scores) -> t
     strict = min(rate, np.mean(as_extreme < fewest))
     lax = max(rate, np.mean(as_extreme <= most))
 
-    low, high = _binomial_interval(rate, len(replicates.values))
+    low, high = binomial_interval(rate, len(replicates.values))
     below = math.hypot(rate - low, rate - strict)
     above = math.hypot(high - rate, lax - rate)
     return rate, (max(0.0, rate - below), min(1.0, rate + above))
 
 
-def _binomial_interval(rate: float, trials: int) -> tuple[float, float]:
+def binomial_interval(rate: float, trials: int) -> tuple[float, float]:
     """Return Clopper and Pearson's 95% interval."""
     from scipy.stats import binomtest
 
@@ -296,6 +302,6 @@ def _notes(plan: Plan) -> tuple[str, ...]:
     if isinstance(plan, SharedCalibration):
         notes += plan.test.simulation_notes
     first, *others = names_of(plan.truth.terms)
-    if others:
+    if others and plan.h0:
         notes.append(f"The multipliers and h0 are those of the {first} count alone.")
     return tuple(dict.fromkeys(notes))

@@ -31,6 +31,8 @@ class NormalLimit:
 
 def multiplier_law(plan: Plan) -> NormalLimit | None:
     """Return the limit of the first statistic's multiplier under the truth."""
+    if not plan.h0:
+        return None
     truth, h0 = plan.truth.marginals[0], plan.h0[0]
     if truth.mean == h0 and not truth.mean_stderr and truth.variance:
         return NormalLimit(0.0, 1 / truth.variance)
@@ -60,7 +62,7 @@ def exact_rate(plan: Plan) -> Probability | None:
 
 def asymptotic_rate(plan: Plan, multiplier: NormalLimit | None) -> float | None:
     """Return the rejection rate if the statistic followed its normal limit, under both the truth and the null."""
-    if not isinstance(plan, PrintedRule | LibraryTest) or len(plan.h0) > 1:
+    if not isinstance(plan, PrintedRule | LibraryTest) or len(plan.h0) != 1:
         return None
     if isinstance(plan, PrintedRule) and plan.number == "3.5":  # it has no level
         return None
