@@ -13,6 +13,7 @@ import pytest
 from scipy import stats
 
 import ergmlab as el
+from ergmlab.cli.specs import parse_null
 from ergmlab.inference.testing import model_chains
 from ergmlab.inference.testing.fixed_nulls import FixedNull
 from ergmlab.inference.testing.nulls import BoundNull, Null
@@ -177,6 +178,8 @@ def test_a_formula_model_is_moved_to_each_graph():
             expected += chance * np.array([1, (u + v) / 7]) / 3
     assert result.h0 == pytest.approx(expected, rel=0.005)
     assert "12, 18 vertices" in " ".join(result.notes)
+    as_text = parse_null("formula(edges + nodematch('side'); coef=c(-1, 1))")
+    assert el.gof_test(graphs, as_text, formula="edges + nodecov('age')", n_resamples=99, rng=6).h0 == result.h0
     with pytest.raises(el.InputError, match="attributes side"):
         el.gof_test(nx.path_graph(5), model)
 

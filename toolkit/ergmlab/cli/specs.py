@@ -35,8 +35,9 @@ _EXAMPLES = (
 )
 _KNOWN |= {alias: _KNOWN[name] for alias, name in _ALIASES.items()}
 _CONDITIONAL = {title.lower(): title for title in ("SameEdges", "SameDegrees", "SameBlocks", "ShuffledWeights")}
+_FORMULA_EXAMPLE = "formula(edges + nodematch('Grade'); coef=-5,2.8)"
 _NUMBER = re.compile(r"\s*[-+.\d]")
-_CALL = re.compile(r"(?P<name>[\w-]+)\s*(?:\((?P<bracketed>.*)\)|:(?P<after_colon>.*))?")
+_CALL = re.compile(r"(?P<name>[\w-]+)\s*(?:\((?P<bracketed>.*)\)|:(?P<after_colon>.*))?", re.DOTALL)
 # A key may hold commas, as K2,3 does, and a value may have arguments of its own, as Binomial(2,1/2) does.
 _KEY_AND_VALUE = re.compile(r"([^=]+)=([^,()=]+(?:\([^()]*\))?)(?:,|$)")
 _LONGEST_MODEL = 5000  # that pattern takes quadratic time on text that does not match
@@ -73,12 +74,14 @@ def parse_null(text: str, motifs: tuple[str, ...] = ()) -> Null | Spec | list[st
     name, arguments = _name_and_arguments(text)
     if name in _CONDITIONAL:
         return _conditional_null(_CONDITIONAL[name], arguments.strip())
+    if name == "formula":
+        return _formula_null(arguments)
     if name == "simulated":
         raise InputError("Simulated takes a Python function, so it cannot be written as text; use it from Python")
     if name not in _KNOWN and not _NUMBER.match(text):
         raise InputError(
             f"cannot read {text[:60]!r} as a null; write SameEdges, SameDegrees, SameBlocks(ATTRIBUTE), "
-            f"ShuffledWeights, a mean, or a law or a model: {_EXAMPLES}"
+            f"ShuffledWeights, {_FORMULA_EXAMPLE}, a mean, or a law or a model: {_EXAMPLES}"
         )
     null = parse_spec(text)
     return null.split(",") if len(motifs) > 1 and isinstance(null, str) else null
@@ -106,6 +109,23 @@ def _conditional_null(title: str, argument: str) -> Null:
         allowed = "only n_sweeps=" if title == "SameDegrees" else "nothing in its brackets"
         raise InputError(f"{title} takes {allowed}, got {argument[:60]!r}")
     return getattr(hypotheses, title)()
+
+
+def _formula_null(arguments: str) -> Null:
+    """Read a formula, then ``coef=`` and perhaps ``constraint=`` and ``base=``, with semicolons between."""
+    from ergmlab.inference.testing.fixed_nulls import FormulaNull
+
+    text, *items = re.split(r";\s*(coef|constraint|base)\s*=", arguments)
+    settings = dict(zip(items[::2], map(str.strip, items[1::2]), strict=True))
+    if "coef" not in settings or 2 * len(settings) < len(items):
+        raise InputError(f"write a formula with its coefficients, once, as {_FORMULA_EXAMPLE}; got {arguments[:60]!r}")
+    base = parse_law(settings["base"], "base") if "base" in settings else None
+    return FormulaNull(text.strip(), tuple(split_numbers(settings["coef"])), base, settings.get("constraint"))
+
+
+def split_numbers(text: str) -> list[str]:
+    """Split numbers at commas or spaces. R's c(...) may stand around them."""
+    return re.sub(r"^\s*c\((.*)\)\s*$", r"\1", text, flags=re.DOTALL).replace(",", " ").split()
 
 
 def parse_law(text: str, option: str) -> Measure:

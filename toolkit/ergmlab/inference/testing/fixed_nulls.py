@@ -75,6 +75,26 @@ class FixedNull(Null):
         return "ignore" if is_movable else sizes
 
 
+@dataclass(frozen=True)
+class FormulaNull(Null):
+    """`ERGM.from_formula` for graphs that are yet to be read, as on the command line."""
+
+    formula: str
+    coefficients: tuple[str, ...]
+    base: Measure | None
+    constraint: str | None
+
+    def __str__(self) -> str:
+        settings = {"coef": ",".join(self.coefficients), "constraint": self.constraint, "base": self.base}
+        return f"formula({self.formula}{''.join(f'; {name}={value}' for name, value in settings.items() if value)})"
+
+    def given(self, graphs: GraphSample, terms: Sequence[Term]) -> BoundNull:
+        model = ERGM.from_formula(
+            self.formula, self.coefficients, graphs, base=self.base, constraint=self.constraint, position=0
+        )
+        return FixedNull(model).given(graphs, terms)
+
+
 def _require_model_size(graphs: GraphSample, model: Model) -> None:
     n = model.require_vertices("a test")
     if (graphs.n_vertices == n).all():
