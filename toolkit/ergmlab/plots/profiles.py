@@ -73,10 +73,18 @@ def plot_profile(profile: MotifProfile, ax: Axes | None = None) -> Axes:
     # The pictures stand between the axis and the names.
     has_names = len(places) <= _MOST_NAMED
     side = 20 if has_names else 14
-    for place, name in zip(places, profile.motifs, strict=True):
+    for place, name in enumerate(profile.motifs):
         picture = _picture(as_motif(name), side)
-        where = {"xycoords": ("data", "axes fraction"), "boxcoords": "offset points"}
-        ax.add_artist(AnnotationBbox(picture, (place, 0), (0, -3 - side / 2), frameon=False, **where))
+        ax.add_artist(
+            AnnotationBbox(
+                picture,
+                (place, 0),
+                (0, -3 - side / 2),
+                xycoords=("data", "axes fraction"),
+                boxcoords="offset points",
+                frameon=False,
+            )
+        )
     ax.set_xticks(places, profile.motifs if has_names else [""] * len(places))
     ax.tick_params(axis="x", length=0, pad=side + 5)
     ax.set(ylabel=f"z-score of the {profile.quantity}", title=f"Motifs against {literal(profile.null)}")

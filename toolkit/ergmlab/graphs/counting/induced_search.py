@@ -116,7 +116,7 @@ def _places(lists: Any, step: Any, images: Any, graph: int) -> tuple[int, int]:
 
 
 @kernel(inline="always")
-def _fitting_vertex(lists: Any, masks: Any, step: Any, images: Any, place: int) -> int:
+def _fitting_vertex(lists: Any, masks: Any, step: Any, images: Any, place: int) -> Any:
     """Return the vertex at a place of that range if the step can land on it, and else -1."""
     vertex = place if step[_ANCHOR] < 0 else np.int64(lists.neighbours[place])
     lowest = 0 if step[_ABOVE] < 0 else images[step[_ABOVE]]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
@@ -78,9 +79,22 @@ class IndependentDraws(BoundNull):
     def mean_stderr(self) -> Floats:
         return np.array([marginal.mean_stderr for marginal in self.marginals])
 
+    @cached_property
+    def spreads(self) -> Floats:
+        def spread(place: int, marginal: Marginal) -> float:
+            if marginal.variance is None:
+                return float(self.pilot()[..., place].astype(float).std(ddof=1))
+            return math.sqrt(marginal.variance)
+
+        return np.tile([spread(place, marginal) for place, marginal in enumerate(self.marginals)], (self.n_graphs, 1))
+
+    @property
+    def rests_on_mixing(self) -> bool:
+        return not isinstance(self.source, Measure) and sampler_for(self.source).method == "gibbs" and not self.is_chain
+
     @property
     def basis(self) -> str:
-        if isinstance(self.source, Measure) or sampler_for(self.source).method != "gibbs":
+        if not self.rests_on_mixing:
             return f"independent samples drawn from {self.source}; the level is exact"
         return f"thinned Markov chains for {self.source}; the level is right as far as they mix"
 

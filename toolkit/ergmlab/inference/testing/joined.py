@@ -28,7 +28,7 @@ class Joined(BoundNull):
         return np.concatenate(list(tables), axis=-2)[..., np.argsort(np.concatenate(self.positions)), :]
 
     @cached_property
-    def means(self) -> ExactValues:  # type: ignore[override]
+    def means(self) -> ExactValues:
         return self._in_order(part.means for part in self.parts)
 
     @cached_property
@@ -83,9 +83,12 @@ class Joined(BoundNull):
     def basis(self) -> str:
         if len(self.parts) == 1:
             return self.parts[0].basis
-        if self.is_chain:
-            return "the model on each graph's own vertices, by chains run out from the graphs; the level is exact"
-        return "the model on each graph's own vertices, by independent draws; the level is exact"
+        level = "right as far as its chains mix" if self.rests_on_mixing else "exact"
+        return f"draws from the model on each graph's own vertices; the level is {level}"
+
+    @property
+    def rests_on_mixing(self) -> bool:
+        return any(part.rests_on_mixing for part in self.parts)
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -146,7 +146,7 @@ class AroundHubs(BoundNull):
         return self._separate_run
 
     @cached_property
-    def means(self) -> ExactValues:  # type: ignore[override]
+    def means(self) -> ExactValues:
         totals = self._separate_run.astype(object).sum(axis=0)
         return np.vectorize(Fraction, otypes=[object])(totals) / len(self._separate_run)
 

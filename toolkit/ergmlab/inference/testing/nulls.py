@@ -144,6 +144,11 @@ class BoundNull(ABC):
         return np.zeros(self.means.shape[1])
 
     @property
+    def rests_on_mixing(self) -> bool:
+        """Whether the draws come from chains that ignore the data, so that the level is right only if those mix."""
+        return False
+
+    @property
     def basis(self) -> str:
         """What a Monte Carlo p-value from `draw` rests on."""
         return "independent samples drawn from the null; the level is exact"

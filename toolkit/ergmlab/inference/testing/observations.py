@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING, TypeAlias, get_args
+from typing import TYPE_CHECKING, Any, TypeAlias, get_args
 
 import numpy as np
 
@@ -116,15 +116,19 @@ def chosen_terms(motif: Tested | None, motifs: Iterable[Tested] | None, *, weigh
     """Return the terms for `motif`, `motifs`, or by default triangles: their counts or, if `weighted`, densities."""
     if motif is not None and motifs is not None:
         raise InputError(f"give either motif= or motifs=, not both; to test {motif!r:.40} too, add it to motifs")
-    if motifs is None:
-        asked = ["triangle" if motif is None else motif]
-    else:
-        is_a_list = isinstance(motifs, Iterable) and not isinstance(motifs, str) and not hasattr(motifs, "is_directed")
-        asked = list(motifs if is_a_list else [motifs] if isinstance(motifs, Term) else as_motifs(motifs))
+    asked = _as_list(["triangle" if motif is None else motif] if motifs is None else motifs)
     if not asked:
         raise InputError("motifs must hold at least one motif")
     measure = WeightedDensity if weighted else Count
     return tuple(one if isinstance(one, Term) else measure(as_motif(one)) for one in asked)
+
+
+def _as_list(motifs: Any) -> list[Tested]:
+    """Return the motifs and terms of a collection. One on its own is a list of one."""
+    if isinstance(motifs, Term):
+        return [motifs]
+    is_collection = isinstance(motifs, Iterable) and not isinstance(motifs, str) and not hasattr(motifs, "is_directed")
+    return list(motifs if is_collection else as_motifs(motifs))
 
 
 def as_data(data: DataLike, name: str, terms: Sequence[Term], *, is_table: bool = False) -> GraphSample | ExactValues:

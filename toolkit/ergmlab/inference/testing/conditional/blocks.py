@@ -51,7 +51,7 @@ class BlockLaw(GraphLaw):
         self._n_edges = np.bincount(self._edge_blocks, minlength=self._n_classes**2).reshape(self._n_pairs.shape)
         self._urns: dict[tuple[int, int], Urn] = {}
 
-    def _blocks_of(self, low: Integers, high: Integers) -> Integers:
+    def _blocks_of(self, low: listing.Ends, high: listing.Ends) -> Integers:
         """Return the block of each pair, as its place in a flattened table."""
         first, second = self._classes[low], self._classes[high]
         return np.minimum(first, second) * self._n_classes + np.maximum(first, second)

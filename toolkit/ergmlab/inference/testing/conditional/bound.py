@@ -12,6 +12,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -100,13 +101,16 @@ class PerGraph(BoundNull):
         edges = self._graphs.edges
         if edges.weights is not None and edges.weights.min() < 0:  # the terms of a sum can then be far larger than it
             unsigned = replace(edges, weights=abs(edges.weights))
-            attributes = {"vertex_data": self._graphs.vertex_data, "graph_data": self._graphs.graph_data}
+            attributes: dict[str, Any] = {
+                "vertex_data": self._graphs.vertex_data,
+                "graph_data": self._graphs.graph_data,
+            }
             sizes = values_in(GraphSample.from_edges(unsigned, **attributes), self._terms)
         is_exact = [Outcomes.ignores_weights(term) for term in self._terms for _ in term.names]
         return table, np.where(is_exact, 0.0, _ROUNDING * abs(sizes).astype(float))
 
     @cached_property
-    def work(self) -> float:  # type: ignore[override]
+    def work(self) -> float:
         seconds = (law.seconds + seconds_to_measure(self._terms, law.n, law.n_edges) for law in self._laws)
         return WORK_IN_A_SECOND * sum(seconds)
 
@@ -154,8 +158,8 @@ class PerGraph(BoundNull):
                 moments[graph] = [mean for term in self._terms for mean in law.means(term)]
             else:
                 moments[graph] = [law.moment(term, power) for term in self._terms for _ in term.names]
-            missing = np.flatnonzero(np.equal(moments[graph], None))
-            if len(missing) and (listed := self._outcomes_of(graph)):
+            missing = [column for column, moment in enumerate(moments[graph]) if moment is None]
+            if missing and (listed := self._outcomes_of(graph)):
                 for column in missing:
                     values = np.array([Fraction(value) for value in listed.values[:, column].tolist()])
                     moments[graph, column] = values**power @ listed.ways / listed.ways.sum()
@@ -167,10 +171,10 @@ class PerGraph(BoundNull):
 
     @cached_property
     def _is_estimated(self) -> Mask:
-        return np.equal(self._exact_means, None)
+        return np.array([[mean is None for mean in row] for row in self._exact_means])
 
     @cached_property
-    def means(self) -> ExactValues:  # type: ignore[override]
+    def means(self) -> ExactValues:
         means = self._exact_means.copy()
         for graph, column in np.argwhere(self._is_estimated):
             draws = self._separate_run[:, graph, column]
@@ -183,22 +187,23 @@ class PerGraph(BoundNull):
 
     @property
     def exact_h0(self) -> list[Fraction | None]:
-        return [None if None in column else sum(column) / len(column) for column in self._exact_means.T.tolist()]
+        columns = self._exact_means.T.tolist()
+        return [None if None in column else sum(column, Fraction(0)) / len(column) for column in columns]
 
     @cached_property
     def spreads(self) -> Floats:
+        observed, tolerances = self._observed
         spreads = np.empty(self._exact_means.shape)
         for (graph, column), square in np.ndenumerate(self._exact_moments(2)):
             mean = self._exact_means[graph, column]
             if square is None or mean is None:
-                draws = self._separate_run[:, graph, column]
-                spreads[graph, column] = (draws - draws[0]).astype(float).std(ddof=1)
+                spreads[graph, column] = _spread_of(self._separate_run[:, graph, column], observed[graph, column])
             else:
-                spreads[graph, column] = math.sqrt(max(square - mean**2, 0))
-        return np.where(spreads > self._observed[1], spreads, 0.0)
+                spreads[graph, column] = _square_root(max(square - mean**2, Fraction(0)))
+        return np.where(spreads > tolerances, spreads, 0.0)
 
     @cached_property
-    def mean_stderr(self) -> Floats:  # type: ignore[override]
+    def mean_stderr(self) -> Floats:
         if not self._is_estimated.any():
             return np.zeros(len(self._names))
         run = self._separate_run
@@ -222,3 +227,18 @@ class PerGraph(BoundNull):
                     f"draws for each graph, with standard error {error:.2g}. That error does not affect a test's level."
                 )
         return tuple(notes)
+
+
+def _spread_of(draws: ExactValues, observed: float) -> float:
+    """Return the draws' standard deviation. If they are all alike, the data may still show that others are possible."""
+    offsets = (draws - draws[0]).astype(float)
+    if not offsets.any():
+        offsets = np.append(offsets, float(observed - draws[0]))
+    unit = abs(offsets).max() or 1.0  # in this unit no square overflows
+    return float(unit * (offsets / unit).std(ddof=1))
+
+
+def _square_root(value: Fraction) -> float:
+    """Return the root of a number that may itself be past the range of floats."""
+    half_exponent = (value.numerator.bit_length() - value.denominator.bit_length()) // 2
+    return math.ldexp(math.sqrt(value / Fraction(4) ** half_exponent), half_exponent)

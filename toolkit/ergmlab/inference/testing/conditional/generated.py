@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -51,7 +51,7 @@ class GeneratedLaw(GraphLaw):
             raise InputError(f"the function in Simulated must return one graph, but it returned {len(graph)}")
         return graph
 
-    def _inherited(self, labels: list[object]) -> VertexData:
+    def _inherited(self, labels: list[Any]) -> VertexData:
         """Return the data's attributes for a draw whose vertices have the data's labels, or else their positions."""
         positions = {label: position for position, label in enumerate(self.graph.labels[0])}
         if set(labels) == set(positions):

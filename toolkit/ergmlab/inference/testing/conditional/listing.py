@@ -6,11 +6,16 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ergmlab._base.arrays import Floats, Integers, Mask, offsets_of
 from ergmlab.graphs.edge_table import EdgeTable
+
+Ends: TypeAlias = NDArray[np.signedinteger]
+"""One end of each of some pairs."""
 
 
 def n_arrangements(n_places: int, weights: Floats, most: int) -> int:
@@ -65,7 +70,7 @@ def graphs_with_degrees(degrees: Integers, most: int) -> Mask | None:
     return chosen
 
 
-def table_of_pairs(n: int, low: Integers, high: Integers, values: Floats | Mask) -> EdgeTable:
+def table_of_pairs(n: int, low: Ends, high: Ends, values: Floats | Mask) -> EdgeTable:
     """Return the graphs that have, on the sorted pairs (low, high), the weights in the rows of `values`."""
     graphs, pairs = np.nonzero(values)
     offsets = offsets_of(np.count_nonzero(values, axis=1))
