@@ -230,6 +230,19 @@ def test_graphs_that_the_null_cannot_change(null, options):
         assert "nan" not in repr(pickle.loads(pickle.dumps(result)))
 
 
+@pytest.mark.parametrize("null", [el.SameEdges(), el.SameDegrees()], ids=str)
+def test_the_unit_of_the_weights_does_not_matter(null):
+    matrix = nx.to_numpy_array(nx.karate_club_graph())
+    found = []
+    for unit in (2.0**-230, 1, 2.0**230):
+        graph = el.GraphSample(matrix * unit)
+        bound = null.given(graph, chosen_terms("triangle", None, weighted=True))
+        profile = el.motif_profile(graph, null, 3, rng=1, n_resamples=39, weighted=True)
+        found.append([bound.standardised(el.density("triangle", graph)[:, None])[0, 0], *profile.z_scores])
+    assert found[0] == pytest.approx(found[1]) == found[2]
+    assert found[1][0] > 1
+
+
 def test_a_simulated_null_draws_from_the_users_function():
     def shuffled_pairs(graph, rng):
         return matrices(rng.permuted(graph.to_numpy()[:, LOW, HIGH], axis=1))[0]
@@ -261,6 +274,7 @@ def test_the_devils():
         (lambda: el.gof_test(el.GraphSample([(0, 1)], vertex_data={"a": {0: 1, 1: None}}), el.SameBlocks("a")), "none"),
         (lambda: el.gof_test(PLAIN, el.ShuffledWeights(), weighted=True), "needs weights"),
         (lambda: el.gof_test(WEIGHTED, el.ShuffledWeights()), "weighted=True"),
+        (lambda: el.gof_test(WEIGHTED, el.ShuffledWeights(), formula="nodematch('class')"), "weighted=True"),
         (lambda: el.gof_test(nx.karate_club_graph(), el.SameDegrees(), method="exact"), "no exact law"),
         (lambda: el.gof_test(PLAIN, el.Simulated(lambda graph, rng: None)), "must return a graph"),
         (lambda: el.gof_test(PLAIN, el.Simulated(lambda graph, rng: [graph, graph])), "returned 2"),

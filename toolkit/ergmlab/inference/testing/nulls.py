@@ -29,7 +29,7 @@ from ergmlab.errors import InputError
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.inference.testing.enumerated import Outcomes
 from ergmlab.inference.testing.observations import Column, Observations
-from ergmlab.inference.testing.rankings import PILOT_SEED, pilot_size
+from ergmlab.inference.testing.rankings import PILOT_SEED, pilot_size, standard_deviation
 from ergmlab.inference.testing.resampling import WORK_IN_A_SECOND, require_time
 from ergmlab.inference.testing.sizes import Sizes
 from ergmlab.measures.discrete import DiscreteMeasure
@@ -116,8 +116,7 @@ class BoundNull(ABC):
     @cached_property
     def spreads(self) -> Floats:
         """The standard deviation of each statistic in each graph, as an array [graphs, statistics]."""
-        draws = self.pilot()
-        return (draws - draws[0]).astype(float).std(axis=0, ddof=1)
+        return standard_deviation(self.pilot())
 
     def standardised(self, table: ExactValues) -> Floats:
         """Return each value's distance from its mean in standard deviations, or 0 if the null lets it have no other."""

@@ -109,7 +109,7 @@ def data_and_terms(
     from ergmlab.terms.formulas.formula import bind_formula
 
     bound = bind_formula(formula, data, weighted=weighted or None)
-    return bound.graphs, tuple(part.term for part in bound.parts)
+    return bound.graphs_as_modelled, tuple(part.term for part in bound.parts)
 
 
 def chosen_terms(motif: Tested | None, motifs: Iterable[Tested] | None, *, weighted: bool = False) -> tuple[Term, ...]:

@@ -28,6 +28,7 @@ from ergmlab.inference.testing.extremes import Scores, tail_counts
 from ergmlab.inference.testing.gof import as_null
 from ergmlab.inference.testing.nulls import BoundNull, Null
 from ergmlab.inference.testing.observations import chosen_terms, observe
+from ergmlab.inference.testing.rankings import standard_deviation
 from ergmlab.inference.testing.resampling import (
     in_batches,
     monte_carlo_pvalues,
@@ -212,28 +213,21 @@ def motif_profile(
     observed = conversion @ data.table.astype(object).sum(axis=0)
     excesses = _excesses(bound, data.table, conversion, n_resamples, generator)
 
-    std = excesses.std(axis=0, ddof=min(1, n_resamples - 1))
+    std = standard_deviation(excesses)
     exact_totals = _exact_totals(bound.exact_h0, len(sample), conversion)
     is_exact = np.array([total is not None for total in exact_totals])
-    drawn_effects = 0 - excesses.mean(axis=0)
-    effects = np.array(
-        [
-            drawn if total is None else float(own - total)
-            for own, total, drawn in zip(observed, exact_totals, drawn_effects, strict=True)
-        ]
-    )
+    simulated_totals = [
+        Fraction(own) + Fraction(excess) for own, excess in zip(observed, excesses.mean(0), strict=True)
+    ]
+    expected = np.where(is_exact, np.array(exact_totals, object), simulated_totals)
+    effects = (observed - expected).astype(float)
     with np.errstate(divide="ignore", invalid="ignore"):
         z_scores = np.where(excesses.any(axis=0), effects / std, 0.0)
     pvalues, unadjusted = _pvalues(excesses)
     return MotifProfile(
         motifs=tuple(motif.name for motif in motifs),
         observed=np.array(observed.tolist(), object if observed.max() >= 2**63 else None),
-        expected=np.array(
-            [
-                float(own) - drawn if total is None else float(total)
-                for own, total, drawn in zip(observed, exact_totals, drawn_effects, strict=True)
-            ]
-        ),
+        expected=expected.astype(float),
         expected_stderr=np.where(is_exact, 0.0, std / np.sqrt(_effective_size(excesses, bound))),
         std=std,
         z_scores=z_scores,
@@ -285,7 +279,7 @@ def _effective_size(excesses: Floats, null: BoundNull) -> Floats | int:
 def _pvalues(excesses: Floats) -> tuple[Floats, Floats]:
     """Return the family-wise p-values, and those of each motif alone."""
     pooled = np.vstack([np.zeros(excesses.shape[1]), excesses])
-    spreads = pooled.std(axis=0)
+    spreads = standard_deviation(pooled)
     distances = abs(pooled - pooled.mean(axis=0)) / np.where(spreads > 0, spreads, math.inf)
 
     def against(replicates: Floats, own: Floats) -> Floats:

@@ -63,6 +63,19 @@ def _less_whole_part(values: ExactValues, mean: Fraction) -> ExactValues:
     return values - (whole if abs(whole) < 2**62 or values.dtype == object else float(whole))
 
 
+def root_mean_square(offsets: Floats) -> Floats:
+    """Return it along the first axis, even where the squares are past the range of floats, as weights can make them."""
+    largest = np.abs(offsets).max(axis=0)
+    units = np.where(largest > 0, largest, 1.0)
+    return units * np.sqrt(((offsets / units) ** 2).mean(axis=0))
+
+
+def standard_deviation(values: ExactValues) -> Floats:
+    """Return it along the first axis. Equal values give exactly 0."""
+    offsets = (values - values[0]).astype(float)
+    return root_mean_square(offsets - offsets.mean(axis=0)) * math.sqrt(len(values) / max(len(values) - 1, 1))
+
+
 def pilot_size(n_graphs: int) -> int:
     """Return how many samples a pilot draws: 200, or for large samples fewer, to keep it near 200,000 graphs."""
     return min(max(200_000 // n_graphs, 20), 200)
@@ -107,23 +120,22 @@ class JointRankings:
     @cached_property
     def spreads(self) -> Floats:
         """The standard deviation of each statistic under the null."""
-        variances = (self._rows**2).mean(axis=0)
-        return np.sqrt(variances + self._least_variances)
+        return np.hypot(root_mean_square(self._rows), self._least_spreads)
 
     @cached_property
-    def _least_variances(self) -> Floats:
+    def _least_spreads(self) -> Floats:
         """Give a count the variance of one more change by 1, since it may never have varied in the pilot.
 
         A statistic on a finer scale, such as a density, gets a change of its own size.
         """
         steps = np.ptp(self._rows, axis=0)
         changes: Floats = np.where((steps > 0) & (steps < 1), steps, 1.0)
-        return changes**2 / len(self._rows)
+        return changes / math.sqrt(len(self._rows))
 
     @cached_property
     def _inverse_correlation(self) -> Floats:
         scaled = self._rows / self.spreads
-        ridge = 1e-10 + self._least_variances / self.spreads**2  # collinear statistics must leave it invertible
+        ridge = 1e-10 + (self._least_spreads / self.spreads) ** 2  # collinear statistics must leave it invertible
         return np.linalg.inv(scaled.T @ scaled / len(scaled) + np.diag(ridge)).astype(np.float64)
 
     @property

@@ -24,7 +24,7 @@ from ergmlab.inference.maxent.values import Tally
 from ergmlab.inference.testing.conditional.graph_law import GraphLaw, Stream
 from ergmlab.inference.testing.enumerated import Outcomes
 from ergmlab.inference.testing.nulls import BoundNull, Draw
-from ergmlab.inference.testing.rankings import PILOT_SEED, pilot_size
+from ergmlab.inference.testing.rankings import PILOT_SEED, pilot_size, standard_deviation
 from ergmlab.inference.testing.resampling import WORK_IN_A_SECOND, require_time
 from ergmlab.inference.testing.tested_terms import seconds_to_measure, values_in
 from ergmlab.measures.discrete import Discrete, DiscreteMeasure
@@ -208,10 +208,12 @@ class PerGraph(BoundNull):
             return np.zeros(len(self._names))
         run = self._separate_run
         trace = ((run - run[0]).astype(float) * self._is_estimated).mean(axis=1)
-        variances = trace.var(axis=0, ddof=1) / (effective_sample_size(trace[None]) if self.is_chain else len(trace))
+        errors = standard_deviation(trace) / np.sqrt(
+            effective_sample_size(trace[None]) if self.is_chain else len(trace)
+        )
         # A count that never varied in the run is given the error of one that varied once.
-        is_unseen = (variances == 0) & self._is_estimated.any(axis=0) & (run.dtype.kind == "i")
-        return np.where(is_unseen, 1 / (len(run) * len(self._laws)), np.sqrt(variances))
+        is_unseen = (errors == 0) & self._is_estimated.any(axis=0) & (run.dtype.kind == "i")
+        return np.where(is_unseen, 1 / (len(run) * len(self._laws)), errors)
 
     @property
     def basis(self) -> str:
@@ -231,11 +233,7 @@ class PerGraph(BoundNull):
 
 def _spread_of(draws: ExactValues, observed: float) -> float:
     """Return the draws' standard deviation. If they are all alike, the data may still show that others are possible."""
-    offsets = (draws - draws[0]).astype(float)
-    if not offsets.any():
-        offsets = np.append(offsets, float(observed - draws[0]))
-    unit = abs(offsets).max() or 1.0  # in this unit no square overflows
-    return float(unit * (offsets / unit).std(ddof=1))
+    return float(standard_deviation(draws) or standard_deviation(np.append(draws, observed)))
 
 
 def _square_root(value: Fraction) -> float:

@@ -192,7 +192,10 @@ class ShuffledWeights(ConditionalNull):
 
     def given(self, graphs: GraphSample, terms: Sequence[Term]) -> BoundNull:
         if not graphs.is_weighted:
-            raise InputError(f"{self} needs weights, and these graphs have none; name them with {option('weight')}")
+            raise InputError(
+                f"{self} needs weights, and finds none; name them with {option('weight')}, and ask for statistics that "
+                "use them with weighted=True (--weighted)"
+            )
         if all(map(Outcomes.ignores_weights, terms)):
             raise InputError(
                 f"{self} keeps the edges, so no count can change; test weighted densities, with weighted=True "
