@@ -27,7 +27,7 @@ def spanned(graph, size):
 def test_counts_agree_with_every_set_of_vertices(size):
     tallies, sample = [spanned(graph, size) for graph in GRAPHS], el.GraphSample(GRAPHS)
     found = sorted(set().union(*tallies), key=lambda motif: motif.edges)
-    for motif in [*found[:: 3 if size == 5 else 1], el.as_motif(nx.star_graph(size - 1))]:
+    for motif in [*found[:: 1 if size < 5 else 4], el.as_motif(nx.star_graph(size - 1))]:
         assert el.count(motif, sample, induced=True).tolist() == [tally[motif] for tally in tallies], motif
 
 

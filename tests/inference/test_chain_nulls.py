@@ -15,6 +15,7 @@ from scipy import stats
 import ergmlab as el
 from ergmlab.cli.specs import parse_null
 from ergmlab.inference.testing import model_chains
+from ergmlab.inference.testing.conditional import bound
 from ergmlab.inference.testing.fixed_nulls import FixedNull
 from ergmlab.inference.testing.nulls import BoundNull, Null
 from ergmlab.inference.testing.observations import chosen_terms
@@ -73,9 +74,10 @@ def test_a_slow_chain_that_is_not_reversible(statistic):
 @pytest.mark.parametrize(
     "options", [{}, {"statistic": "multiplier"}, {"motifs": ["P4", "triangle"]}], ids=["mean", "multiplier", "two"]
 )
-def test_degrees_with_one_sweep_between_draws(options):
+def test_degrees_with_one_sweep_between_draws(options, monkeypatch):
     """Given its degrees, a draw from G(n, p) is uniform."""
     rng = np.random.default_rng(1)
+    monkeypatch.setattr(bound, "_ESTIMATE_SECONDS", 0)  # the shortest separate run, whose error must not matter
     graphs = el.sample(el.ErdosRenyi(12, 0.4), 3 * 40, rng=rng)
     null = el.SameDegrees(n_sweeps=1)
     pvalues = [el.gof_test(graphs[k::40], null, n_resamples=19, rng=rng, **options).pvalue for k in range(40)]
@@ -114,7 +116,7 @@ def test_a_step_backward_undoes_a_step_forward(with_jumps):
     """In equilibrium, (a graph, the next) has the law of (the one before a graph, that graph)."""
     model = el.ERGM({"edge": -1.5, "star2": 1.5}, 3)
     target = Target.of(model)
-    steps = model_chains.Steps(target, 1, Jumps(target, find_phases(target)) if with_jumps else None)
+    steps = model_chains.Steps(target, 1, (0.0,), Jumps(target, find_phases(target)) if with_jumps else None)
     job = Job(0, np.random.default_rng(4), np.zeros(1, np.uint8))
 
     def codes(states):
@@ -182,6 +184,17 @@ def test_a_formula_model_is_moved_to_each_graph():
     assert el.gof_test(graphs, as_text, formula="edges + nodecov('age')", n_resamples=99, rng=6).h0 == result.h0
     with pytest.raises(el.InputError, match="attributes side"):
         el.gof_test(nx.path_graph(5), model)
+
+
+@pytest.mark.parametrize(("constraint", "null"), [("edges", el.SameEdges()), ("degrees", el.SameDegrees())])
+def test_a_constraint_keeps_each_graphs_own(constraint, null):
+    """With a coefficient near 0, the model is the conditional null."""
+    graphs = [nx.wheel_graph(6), nx.lollipop_graph(4, 3)]
+    model = el.ERGM.from_formula("triangle", [1e-9], like=graphs[0], constraint=constraint)
+    exact = el.gof_test(graphs, null, alternative="greater")
+    drawn = el.gof_test(graphs, model, alternative="greater", method="monte-carlo", n_resamples=999, rng=8)
+    assert drawn.h0 == pytest.approx(exact.h0, abs=0.05)
+    assert abs(drawn.pvalue - exact.pvalue) < 4 * drawn.stderr
 
 
 def test_a_model_without_a_size_has_an_exact_law_on_small_graphs():

@@ -25,7 +25,7 @@ from ergmlab.graphs.sample import GraphSample
 from ergmlab.inference.testing.independent import IndependentDraws
 from ergmlab.inference.testing.nulls import BoundNull, Draw
 from ergmlab.inference.testing.observations import Observations
-from ergmlab.inference.testing.rankings import PILOT_SEED, pilot_size
+from ergmlab.inference.testing.rankings import PILOT_SEED, pilot_size, standard_deviation
 from ergmlab.inference.testing.resampling import WORK_IN_A_SECOND
 from ergmlab.inference.testing.tested_terms import values_in
 from ergmlab.models.ergm import ERGM
@@ -35,6 +35,7 @@ from ergmlab.sampling.jobs import WORTH_A_THREAD, Job, run_jobs, shares
 from ergmlab.sampling.phases.jumps import Jumps
 from ergmlab.sampling.phases.search import find_phases
 from ergmlab.sampling.sampler import Target
+from ergmlab.sampling.sparse.sampler import with_best_chains
 from ergmlab.terms.term import Term
 
 _MOST_JOBS = 8
@@ -47,7 +48,24 @@ class Steps:
 
     target: Target
     length: int
+    tilts: tuple[float, ...] = ()
     jumps: Jumps | None = None
+
+    @classmethod
+    def of(cls, model: ERGM, length: int) -> Steps:
+        """Return the steps that the model's sampler takes: sparse ones where they suit it and it has one phase."""
+        target = Target.of(model)
+        if target.space is not None:
+            return cls(with_best_chains(target), length)
+        phases = find_phases(target)
+        if len(phases.constants) > 1:
+            return cls(target, length, phases.tilts, Jumps(target, phases))
+        return cls(target if phases.heavy_structured else with_best_chains(target), length, phases.tilts)
+
+    @property
+    def seconds(self) -> float:
+        """A rough time for one run of one chain. A jump costs about a sweep."""
+        return self.length * self.target.dynamics.sweep_seconds * (2 if self.jumps else 1)
 
     def states_of(self, graphs: GraphSample) -> States:
         dynamics = self.target.dynamics
@@ -56,8 +74,7 @@ class Steps:
 
     def advance(self, states: States, n_records: int, job: Job, *, backward: bool) -> States:
         """Move the states on in place, and return copies [states, n_records] taken after each run."""
-        tilts = find_phases(self.target).tilts
-        sweeps = partial(self.target.dynamics.advance, states, self.target.beta, tilts, job=job, backward=backward)
+        sweeps = partial(self.target.dynamics.advance, states, self.target.beta, self.tilts, job=job, backward=backward)
         if self.jumps is None:
             return sweeps(n_records, self.length)[0]
         kept = np.empty((len(states), n_records, *states.shape[1:]), states.dtype)
@@ -75,7 +92,7 @@ class Steps:
     ) -> ExactValues:
         """Move the states on by `size` runs, and return the statistics after each, [size, states, statistics]."""
         dynamics = self.target.dynamics
-        seconds = size * len(states) * self.length * dynamics.sweep_seconds
+        seconds = size * len(states) * self.seconds
         groups = np.array_split(states, min(len(states), _MOST_JOBS, 1 + int(seconds / WORTH_A_THREAD)))  # views
 
         def run(job: Job) -> ExactValues:
@@ -103,12 +120,9 @@ class ModelOnGraphs(IndependentDraws):
     def chain(self, rng: np.random.Generator, *, backward: bool) -> Draw:
         if not self.is_chain:
             return super().chain(rng, backward=backward)
-        target = Target.of(self.source)
-        phases = find_phases(target)
-        jumps = Jumps(target, phases) if len(phases.constants) > 1 else None
-        # The draws are as far apart as the sampler's own. A jump costs about a sweep.
-        length = sampler_for(self.source).seconds / target.dynamics.sweep_seconds / (2 if jumps else 1)
-        steps = Steps(target, max(1, round(length)), jumps)
+        # The draws are as far apart as the sampler's own.
+        length = sampler_for(self.source).seconds / Steps.of(self.source, 1).seconds
+        steps = Steps.of(self.source, max(1, round(length)))
         return partial(steps.tables, steps.states_of(self.graphs), self.terms, rng, backward=backward)
 
     def for_one_test(self, rng: np.random.Generator) -> BoundNull:
@@ -127,7 +141,7 @@ class AroundHubs(BoundNull):
 
     def __init__(self, model: ModelOnGraphs, rng: np.random.Generator) -> None:
         self._model = model
-        self._steps = Steps(Target.of(model.source), _STEPS_TO_THE_HUB)
+        self._steps = Steps.of(model.source, _STEPS_TO_THE_HUB)
         self._hubs = self._steps.states_of(model.graphs)
         self._steps.tables(self._hubs, model.terms, rng, 1, backward=True)
 
@@ -152,14 +166,14 @@ class AroundHubs(BoundNull):
 
     @property
     def mean_stderr(self) -> Floats:
-        return self._separate_run.astype(float).mean(axis=1).std(axis=0) / np.sqrt(len(self._separate_run))
+        return standard_deviation(self._separate_run.mean(axis=1)) / np.sqrt(len(self._separate_run))
 
     def checked(self, data: Observations) -> Observations:
         return self._model.checked(data)
 
     @property
     def work(self) -> float:
-        return WORK_IN_A_SECOND * len(self._hubs) * self._steps.length * self._steps.target.dynamics.sweep_seconds
+        return WORK_IN_A_SECOND * len(self._hubs) * self._steps.seconds
 
     @property
     def basis(self) -> str:
