@@ -1,6 +1,7 @@
 """Null graphs with fixed degrees, and motif profiles, beside igraph. Each side gets one thread.
 
     python benchmarks/nulls.py [SECONDS for each timing]
+    python benchmarks/nulls.py level [SAMPLES]    # the level on graphs of mixed sizes and densities
 
 Both sides draw graphs that are equally far apart. The autocorrelation here is that of the edges: the share that two
 successive graphs have in common, less what two independent ones have, over 1 less that. igraph's `rewire` is given the
@@ -128,5 +129,22 @@ def main(seconds):
         print(f"{name:24}{correlation:8.2f}{1e6 * theirs:10.1f}{1e6 * ours:10.1f}{theirs / ours:7.1f}")
 
 
+def levels(n_samples):
+    """Each sample has five graphs with independent edges, of 11 to 40 vertices and densities from 0.05 to 0.6."""
+    rng = np.random.default_rng(0)
+    rejections = dict.fromkeys(["mean", "multiplier"], 0)
+    for _ in range(n_samples):
+        halves = [np.triu(rng.random((n, n)) < rng.uniform(0.05, 0.6), 1) for n in rng.integers(11, 41, 5)]
+        graphs = [half | half.T for half in halves]
+        result = el.gof_test(graphs, el.SameEdges(), statistic="multiplier", n_resamples=199, rng=rng)
+        rejections["multiplier"] += result.pvalue <= 0.05
+        rejections["mean"] += result.pvalue_by_mean <= 0.05
+    for statistic, found in rejections.items():
+        print(f"SameEdges by the {statistic}: {found / n_samples:.1%} ± {math.sqrt(0.05 * 0.95 / n_samples):.1%}")
+
+
 if __name__ == "__main__":
-    main(float(sys.argv[1]) if len(sys.argv) > 1 else 1.0)
+    if sys.argv[1:2] == ["level"]:
+        levels(int(sys.argv[2]) if len(sys.argv) > 2 else 10_000)
+    else:
+        main(float(sys.argv[1]) if len(sys.argv) > 1 else 1.0)
