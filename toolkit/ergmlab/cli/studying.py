@@ -51,9 +51,13 @@ def study(
     """
     from ergmlab.inference.studies.sample_size import sample_size
     from ergmlab.inference.studies.study import study as simulate
+    from ergmlab.inference.testing.nulls import Null
 
     if (n_samples is None) == (power is None):
         raise click.UsageError("give either a sample size, -n, or the --power to reach")
+    hypothesis = parse_null(null, motifs)
+    if truth is None and isinstance(hypothesis, Null):
+        raise click.UsageError(f'{null} is bound to each graph; say where the graphs come from, as --truth "G(20,0.2)"')
     source = parse_spec(truth or null)
     if isinstance(source, str):
         raise click.UsageError(
@@ -61,7 +65,6 @@ def study(
         )
     given = {name: value for name, value in settings.items() if value is not None}
     given |= {"motifs": motifs} if len(motifs) > 1 else {}
-    hypothesis = parse_null(null, motifs)
     result: Any
     if n_samples is not None:
         result = simulate(source, hypothesis, motifs[0], n_samples, **given)

@@ -6,6 +6,7 @@ import math
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from ergmlab.cli import options, output
 from ergmlab.cli.specs import parse_null
@@ -52,10 +53,12 @@ def _load(paths: tuple[str, ...], read: options.Reader, are_counts: bool, motifs
 @click.command()
 @click.argument("paths", nargs=-1, required=True)
 @options.null
+@click.option("--formula", help='In place of --motif: any terms, as in "gwesp(0.25, fixed=TRUE) + kstar(2)".')
 @_test_options
 def test(
     paths: tuple[str, ...],
     null: str,
+    formula: str | None,
     motifs: tuple[str, ...],
     read: options.Reader,
     are_counts: bool,
@@ -65,6 +68,8 @@ def test(
     """Test a sample of graphs against a null.
 
     \b
+    ergmlab test graphs/ --null SameDegrees
+    ergmlab test graphs/ --null ShuffledWeights --weighted
     ergmlab test graphs/ --null "G(22,1/10)" --motif triangle
     ergmlab test graphs/ --null 23.1,1.54 --motif edge --motif triangle
     """
@@ -72,7 +77,9 @@ def test(
 
     hypothesis = parse_null(null, motifs)
     data = _load(paths, read, are_counts, motifs)
-    output.print_result(gof_test(data, hypothesis, motifs=motifs, **settings), as_json=as_json)
+    has_typed_motifs = click.get_current_context().get_parameter_source("motifs") != ParameterSource.DEFAULT
+    chosen = motifs if formula is None or has_typed_motifs else None
+    output.print_result(gof_test(data, hypothesis, motifs=chosen, formula=formula, **settings), as_json=as_json)
 
 
 @click.command()

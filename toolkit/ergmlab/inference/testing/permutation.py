@@ -232,8 +232,9 @@ def tallies_from(pools: ExactValues, size: int, limit: int) -> tuple[Indices, Ex
     later = pools.sum(axis=1, dtype=np.int64)
     for available in pools.T:
         later -= available
-        fewest = np.maximum(needed - later[sources], 0)
-        n_options = np.minimum(needed, available[sources]) - fewest + 1
+        own = sources if len(pools) > 1 else 0
+        fewest = np.maximum(needed - later[own], 0)
+        n_options = np.minimum(needed, available[own]) - fewest + 1
         if n_options.sum() > limit:
             return None
         parents = np.repeat(np.arange(len(tallies)), n_options)

@@ -82,12 +82,14 @@ class SingleSplits:
 
     def _by_total(self, taken: Integers) -> Scores:
         """Score by the first group's total less the observed one, with the right sign however small that is."""
+        if self._sums_are_exact:
+            # This sums without first copying the batch into floats, as a matrix product would.
+            return Scores(np.einsum("ij,j->i", taken, self._offsets) - self.splits.observed @ self._offsets)
         changes = taken - self.splits.observed
         gaps = changes @ self._offsets
-        if not self._sums_are_exact:
-            rounding = 1e-15 * (self.n_first + self.n_second) * len(self._offsets)
-            for row in np.flatnonzero(np.abs(gaps) < rounding):
-                gaps[row] = np.sign(changes[row] @ self._whole_offsets)
+        rounding = 1e-15 * (self.n_first + self.n_second) * len(self._offsets)
+        for row in np.flatnonzero(np.abs(gaps) < rounding):
+            gaps[row] = np.sign(changes[row] @ self._whole_offsets)
         return Scores(gaps)
 
 
