@@ -2,7 +2,7 @@
 
 import importlib
 from fractions import Fraction
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +14,9 @@ import ergmlab as el
 from ergmlab.graphs.motifs import EDGE, TRIANGLE
 from ergmlab.limits.kernels.upper_bound import upper_bound
 from ergmlab.limits.proved_range import status_ranges
-from ergmlab.limits.spectral.bound import HARMLESS_LOAD, _heights
+from ergmlab.limits.spectral.bound import HARMLESS_LOAD, SpectralFamily, _heights
 from ergmlab.limits.spectral.boxes import coin_entropy, whole_box
+from ergmlab.limits.spectral.grid import proved_points
 from ergmlab.measures.counting import COUNTING
 
 
@@ -93,6 +94,14 @@ def test_a_proved_range_holds_only_proved_models(motif):
     for piece in proved:
         for beta in np.linspace(max(piece.low, -40), min(piece.high, 90), 5):
             assert el.scalar_rule(el.ERGM(start | {motif: beta})).status == "proved"
+
+
+def test_rectangles_prove_what_their_points_do():
+    family = SpectralFamily.of(COUNTING, [TRIANGLE])
+    beta1, beta2 = np.linspace(2.5, -0.5, 75), np.array([-3.5, -2.8, -3, -2.8])
+    single = family.proves_constant(np.array(list(product(beta1, beta2)))).reshape(75, 4)
+    assert 0.2 < single.mean() < 0.8
+    assert (proved_points(family, beta1, beta2) == single).all()
 
 
 def test_the_diagram_has_three_regions_and_agrees_with_single_points():

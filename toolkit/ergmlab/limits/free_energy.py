@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from flint import arb
 
@@ -20,7 +20,6 @@ from ergmlab._numerics.balls import bits_for, to_number
 from ergmlab.errors import ConvergenceError, LimitError
 from ergmlab.graphs.kernels.step_kernel import StepKernel
 from ergmlab.graphs.motifs import EDGE
-from ergmlab.limits.flags.certificate import Certificate
 from ergmlab.limits.kernels.problem import KernelProblem
 from ergmlab.limits.kernels.report import Symmetry, kernel_densities, kernel_rows, outward_bounds, polish_notes
 from ergmlab.limits.kernels.search import kernel_above_constants, search_model, to_blocks
@@ -33,6 +32,9 @@ from ergmlab.limits.scalar.problem import ScalarProblem, motif_coefficients
 from ergmlab.limits.scalar.solver import ScalarSolution, solve
 from ergmlab.limits.tightening import tightened, to_flag_size
 from ergmlab.models.ergm import ERGM, Model, as_ergm
+
+if TYPE_CHECKING:
+    from ergmlab.limits.flags.certificate import Certificate
 
 _ASIDE_SECONDS = 3
 """The scalar problem of a divergent model is an aside, which must not hold up the answer."""

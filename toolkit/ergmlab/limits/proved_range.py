@@ -26,6 +26,7 @@ from ergmlab.limits.rules import Status, curvature, first_rule
 from ergmlab.limits.scalar.problem import ScalarProblem, motif_coefficients, with_coefficient
 from ergmlab.limits.scalar.tails import tail_polynomial
 from ergmlab.limits.spectral.bound import HARMLESS_LOAD, SpectralFamily, cycle_load
+from ergmlab.limits.spectral.grid import proved_points
 from ergmlab.measures.base import Measure
 from ergmlab.measures.parameters import compare, is_infinite
 from ergmlab.models.ergm import ERGM
@@ -100,10 +101,10 @@ def scalar_status_grid(
     seconds, columns = _regions(beta2, _cuts(family, shape), "beta2")
     table = [[_status(ERGM([("edge", a), (shape, b)], base=base)) for b in seconds] for a in firsts]
     status = np.array(table, dtype="U11").reshape(len(firsts), len(seconds))[:, columns][rows]
-    if (spectral := SpectralFamily.of(family.measure, [shape])) and (is_open := status == "lower_bound").any():
-        i, j = np.nonzero(is_open)
-        models = np.column_stack([to_finite_floats(beta1, "beta1")[i], to_finite_floats(beta2, "beta2")[j]])
-        status[is_open] = np.where(spectral.proves_constant(models), "proved", "lower_bound")
+    is_open = (status == "lower_bound").any(axis=0)
+    if is_open.any() and (spectral := SpectralFamily.of(family.measure, [shape])):
+        is_proved = proved_points(spectral, to_finite_floats(beta1, "beta1"), to_finite_floats(beta2, "beta2")[is_open])
+        status[:, is_open] = np.where(is_proved, "proved", status[:, is_open])
     return status
 
 
@@ -117,7 +118,7 @@ def _with_spectral_proofs(model: ERGM, motif: Motif, piece: StatusRange) -> list
     is_moved = np.array([shape == motif for shape in terms])
 
     def are_proved(lows: Floats, highs: Floats) -> Mask:
-        return family.proves_segments(*(np.where(is_moved, end[:, None], [*terms.values()]) for end in (lows, highs)))
+        return family.proves_hulls(np.where(is_moved, np.array([lows, highs])[:, :, None], [*terms.values()]))
 
     if motif == EDGE:
         # Beyond this, the best constant is all but empty or all but complete.

@@ -26,7 +26,6 @@ from ergmlab.limits.constrained import explicit
 from ergmlab.limits.constrained.result import (
     ConstrainedOptimum,
     bounds_meet,
-    is_proved_infeasible,
     kernel_fields,
     nothing_found,
     require_numbers,
@@ -41,7 +40,7 @@ from ergmlab.limits.kernels.report import Symmetry, outward_bounds
 from ergmlab.limits.kernels.search import MAX_BLOCKS, search_kernels, to_blocks
 from ergmlab.limits.scalar.precision import number
 from ergmlab.limits.spectral.boxes import coin_entropy
-from ergmlab.limits.tightening import UpperBound, tightened, to_flag_size
+from ergmlab.limits.tightening import UpperBound, is_proved_infeasible, tightened, to_flag_size
 from ergmlab.limits.triangle_region import arc_of, has_kernel, least_triangle_density, side_of_curve
 from ergmlab.measures.base import Measure
 from ergmlab.measures.counting import as_measure
@@ -168,7 +167,7 @@ def constrained_entropy(
         if free := targets.without_motifs():
             return result(free, UpperBound(free.value, "the Erdős-Stone theorem"), "broken", "closed form")
         constant = targets.constant()
-        if constant and (theorem := targets.why_constant_is_best()):
+        if constant and (theorem := targets.why_best(constant)):
             return result(constant, UpperBound(constant.value, theorem), "constant", "closed form")
         upper = min(targets.upper_bounds(), key=lambda each: each.bound.upper())
         known = constant or targets.equal_blocks()
@@ -317,10 +316,13 @@ class _Targets:
         ]
         return explicit.best_of([explicit.equal_classes(self._law, 1, u, u) for u in with_signs])
 
-    def why_constant_is_best(self) -> str | None:
+    def why_best(self, constant: EnclosedKernel) -> str | None:
+        """Return the theorem, if there is one, by which a constant with all the densities is optimal."""
         if self._edge is not None:
             return "Jensen's inequality"
-        return next(filter(None, (tail.why_constant_is_best() for tail in self._tails)), None)
+        # On signed weights, a tail's cheapest constant may be this one's mirror image.
+        tails = (tail for tail in self._tails if (own := tail.constant()) and own.value.overlaps(constant.value))
+        return next(filter(None, (tail.why_constant_is_best() for tail in tails)), None)
 
     def equal_blocks(self) -> EnclosedKernel | None:
         """Return two equal blocks with e + s inside and e - s between, if these have the densities.

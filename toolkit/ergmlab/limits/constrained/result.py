@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from flint import arb
 
@@ -13,14 +13,15 @@ from ergmlab._numerics.balls import bits_for
 from ergmlab.errors import ConvergenceError, InputError
 from ergmlab.graphs.kernels.step_kernel import StepKernel
 from ergmlab.graphs.motifs import Motif, as_motif
-from ergmlab.limits.flags.bounds import flag_bound
-from ergmlab.limits.flags.certificate import Certificate
 from ergmlab.limits.kernels.enclosure import EnclosedKernel
 from ergmlab.limits.kernels.problem import KernelProblem
 from ergmlab.limits.kernels.report import Symmetry, kernel_densities, kernel_rows, polish_notes
 from ergmlab.limits.kernels.search import Search
 from ergmlab.limits.real import Real
 from ergmlab.measures.base import Measure
+
+if TYPE_CHECKING:
+    from ergmlab.limits.flags.certificate import Certificate
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -67,11 +68,6 @@ def kernel_fields(
 def bounds_meet(lower: arb, upper: arb, digits: int | None) -> bool:
     """Tell whether two bounds agree to all the digits that are shown."""
     return bool(upper.upper() - lower.lower() <= abs(lower).lower() * arb(2) ** -bits_for(digits))
-
-
-def is_proved_infeasible(problem: KernelProblem, flag_vertices: int | None) -> bool:
-    certificate = None if flag_vertices is None else flag_bound(problem, flag_vertices)
-    return certificate is not None and certificate.proves_infeasible
 
 
 def nothing_found(search: Search, wanted: str, *, exists: bool = False) -> ConvergenceError:

@@ -15,6 +15,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Literal, TypeAlias
 
+import numpy as np
 from flint import arb
 
 from ergmlab._base.arguments import Number, to_choice, to_digits, to_fraction
@@ -28,7 +29,6 @@ from ergmlab.limits.constrained import explicit
 from ergmlab.limits.constrained.result import (
     ConstrainedOptimum,
     bounds_meet,
-    is_proved_infeasible,
     kernel_fields,
     nothing_found,
     require_numbers,
@@ -49,7 +49,7 @@ from ergmlab.limits.scalar.precision import number, refined
 from ergmlab.limits.scalar.problem import ScalarProblem
 from ergmlab.limits.scalar.solver import solve
 from ergmlab.limits.spectral.bound import as_family
-from ergmlab.limits.tightening import UpperBound, tightened, to_flag_size
+from ergmlab.limits.tightening import UpperBound, is_proved_infeasible, tightened, to_flag_size
 from ergmlab.measures.base import Measure
 from ergmlab.measures.counting import as_measure
 from ergmlab.measures.discrete import Bernoulli
@@ -369,7 +369,7 @@ class Tail:
         if (found := as_family(stronger)) is None:
             return False
         family, row = found
-        return bool(family.proves_segments(row[None], row[None] * float(1 - 3 * _MARGIN))[0])
+        return bool(family.proves_hulls(np.array([[row], [row * float(1 - 3 * _MARGIN)]]))[0])
 
     def _coefficient(self, power: int) -> arb:
         """Enclose the beta for which beta u^power - h(u)/2 is stationary at the root. NaN if there is none inside."""

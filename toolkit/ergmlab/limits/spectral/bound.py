@@ -75,15 +75,16 @@ class SpectralFamily:
         """Mark the models whose limit is proved to be their best constant, and no other kernel."""
         return self._stays_below(models, models, models)
 
-    def proves_segments(self, firsts: Floats, lasts: Floats) -> Mask:
-        """Mark the pairs of models for which the same is proved of every model between the two.
+    def proves_hulls(self, corners: Floats) -> Mask:
+        """Mark the sets of models, given as [corners, sets, coefficients], for whose whole convex hull that is proved.
 
-        Both ends are held against one constant. Its value and the bound are linear along the segment.
+        All corners are held against one constant. Its value and the bound are both linear in the coefficients.
         """
-        strongest = np.tile(np.minimum(firsts, lasts), (2, 1))
-        middles = np.tile((firsts + lasts) / 2, (2, 1))
-        at_first, at_last = np.split(self._stays_below(np.vstack([firsts, lasts]), middles, strongest), 2)
-        return at_first & at_last
+        n_corners, n_sets, n_coefficients = corners.shape
+        strongest = np.tile(corners.min(axis=0), (n_corners, 1))
+        middles = np.tile(corners.mean(axis=0), (n_corners, 1))
+        passed = self._stays_below(corners.reshape(-1, n_coefficients), middles, strongest)
+        return np.equal(passed.reshape(n_corners, n_sets).sum(axis=0), n_corners)
 
     def proof_extends(self, model: Floats, direction: int) -> bool:
         """Tell whether a proof for one model holds on as the edge coefficient falls (-1) or rises (1) for ever.
