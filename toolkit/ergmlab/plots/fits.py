@@ -16,8 +16,8 @@ from ergmlab.errors import InputError
 from ergmlab.graphs.motifs import Motif, MotifLike, as_motifs
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.inference.fitting.data import Data
+from ergmlab.inference.fitting.further import USUAL_MOTIFS, reported_terms
 from ergmlab.inference.fitting.result import Fit
-from ergmlab.inference.fitting.score import USUAL_MOTIFS, reported_terms
 from ergmlab.inference.fitting.simulation import simulated_graphs
 from ergmlab.plots.canvas import axes_or_new, legend_below, literal, require_result
 

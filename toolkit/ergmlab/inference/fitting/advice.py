@@ -33,7 +33,7 @@ def add_advice(error: DegeneracyError, data: Data, formula: FormulaLike | None) 
             tamer = [text.replace("(0.25,", "(0,") for text in tamer if text != _GWDSP]
     else:
         tamer = ["edges"] * (not data.keeps) + _in_place_of(data.motifs)
-    suggestion = " + ".join(dict.fromkeys(tamer))
+    suggestion = " + ".join(dict.fromkeys(tamer)).replace('"', "'")
     error.args = (
         f"{error}. Geometric weights with a small decay seldom degenerate, least of all beside terms for the "
         f'attributes of the vertices: try formula="{suggestion}". The MPLE is given by method="mple"',

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from ergmlab.graphs.sample import GraphSample
 from ergmlab.inference.fitting.conditionals import OutOfTimeError
 from ergmlab.inference.fitting.data import Data
 from ergmlab.inference.fitting.degeneracy import EVERYWHERE, Basin, basin_of, landscape_of
-from ergmlab.inference.fitting.groups import Group
+from ergmlab.inference.fitting.groups import Group, summed
 from ergmlab.inference.fitting.independent import independent_fit
 from ergmlab.inference.fitting.newton import Cumulants, FiniteFamily
 from ergmlab.sampling.diagnostics import effective_sample_size
@@ -38,6 +38,8 @@ _SHORT_BURN_IN = 3
 every round. New chains get three times the first."""
 _SECONDS_BETWEEN_CHECKS = 0.5
 _MOST_LOST = 1000
+_SPARSE_TIME = 6.0
+"""A first guess at the autocorrelation time of chains that follow the edges."""
 _FAR_DENSER = 4
 _MOST_VERTICES_WITHOUT_TRAPS = 12
 
@@ -124,7 +126,7 @@ class Chains:
         self._usual_edges = max(float(observed), self.mean_weight * group.n_free_pairs)
         n_edges = math.ceil(self._usual_edges)
         self.dynamics = dynamics_for(recorded, group.vertices, data.measure, space=group.space, n_edges=n_edges)
-        self.autocorrelation_time = 1.0
+        self.autocorrelation_time = _SPARSE_TIME if self.dynamics.is_sparse else 1.0
         self._burn_in = _BURN_IN if data.is_of_motifs else _SHORT_BURN_IN
         self._require_time(100)
         matrix_bytes = 0 if self.dynamics.is_sparse else 48 * n * n
@@ -144,7 +146,7 @@ class Chains:
         beta, others = np.split(coefficients, [len(self.data.names)])
         basin = self.basin(beta)
         thin = math.ceil(self.autocorrelation_time / 3)
-        length = max(16, math.ceil(n_sweeps / thin / len(self._states)))
+        length = max(16 if self.landscape else 8, math.ceil(n_sweeps / thin / len(self._states)))
         try:
             values, rate = self._run(self._states, coefficients, length, thin, self._burn_in)
         except RunawayError:
@@ -164,6 +166,18 @@ class Chains:
             return None
         self.mean_weight = float(weights[inside].mean())
         return PhaseDraws(beta, values, inside, basin, self.mean_weight, rate, thin)
+
+    def extended(self, draws: PhaseDraws, share: float) -> PhaseDraws | None:
+        """Continue the chains that gave the last draws, all of which count, by a share of their length."""
+        try:
+            more, _ = self._run(self._states, draws.beta, math.ceil(share * draws.values.shape[1]), draws.thin, 0)
+        except RunawayError:
+            more = None
+        if more is None or self._has_run_away(more):
+            self.restart()
+            return None
+        values = np.concatenate([draws.values, more], axis=1)
+        return replace(draws, values=values, inside=np.ones(values.shape[:2], bool))
 
     def settle(self, beta: Floats, n_effective: int) -> PhaseDraws | None:
         """Return draws worth about `n_effective` independent ones, and learn the autocorrelation time on the way."""
@@ -266,5 +280,4 @@ def chains_for(data: Data, rng: np.random.Generator, deadline: float = math.inf)
 
 def total_moments(draws: dict[Group, PhaseDraws]) -> Cumulants:
     """Return the mean and the covariance of the total that the likelihood matches to the data."""
-    mean = np.sum([group.copies * own.moments.mean for group, own in draws.items()], axis=0)
-    return Cumulants(0.0, mean, np.sum([group.copies * own.moments.covariance for group, own in draws.items()], axis=0))
+    return summed({group: own.moments for group, own in draws.items()})

@@ -16,6 +16,7 @@ from ergmlab._base.typesetting import html_table
 from ergmlab.errors import InputError, LimitError
 from ergmlab.inference.fitting.intervals import Profile
 from ergmlab.inference.fitting.newton import Box
+from ergmlab.inference.fitting.text_tables import aligned
 
 Row: TypeAlias = dict[str, str | float | None]
 
@@ -154,8 +155,7 @@ class Coefficients(Result):
         return columns
 
     def _rows(self) -> list[tuple[str, object]]:
-        padded = ([cell.rjust(max(map(len, column))) for cell in column] for column in self._columns())
-        return list(zip(("", *self.names), map("  ".join, zip(*padded, strict=True)), strict=True))
+        return list(aligned(list(zip(("", *self.names), *self._columns(), strict=True))))
 
     def _html(self, title: str) -> str:
         return html_table(title, zip(("", *self.names), *self._columns(), strict=True), "right")

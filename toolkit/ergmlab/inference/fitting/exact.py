@@ -26,7 +26,7 @@ from ergmlab.inference.fitting.degeneracy import (
 from ergmlab.inference.fitting.domain import is_finite
 from ergmlab.inference.fitting.enumerated import enumerated_families, enumerated_family, is_enumerable
 from ergmlab.inference.fitting.existence import require_inside_bounds, require_inside_table
-from ergmlab.inference.fitting.groups import Group
+from ergmlab.inference.fitting.groups import Group, summed
 from ergmlab.inference.fitting.identification import checked_maximum, require_identified
 from ergmlab.inference.fitting.independent import independent_families, independent_fit
 from ergmlab.inference.fitting.intervals import Profile
@@ -101,8 +101,7 @@ def _maximum(data: Data, families: Mapping[Group, Family], how: str) -> Fit:
 
 def _at(data: Data, beta: Floats, families: Mapping[Group, Family], how: str) -> Fit:
     found = {group: family(beta) for group, family in families.items()}
-    log_z = sum(m * found[group].log_z for group, m in data.copies.items())
-    information = np.sum([m * found[group].covariance for group, m in data.copies.items()], axis=0)
+    log_z, _, information = summed(found)
     return _result(data, beta, log_z, inverse(information), {group: own.mean for group, own in found.items()}, how)
 
 

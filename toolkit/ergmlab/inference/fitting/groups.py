@@ -7,13 +7,14 @@ was observed. So such a graph enters twice: with its group, and as minus one cop
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ergmlab._base.arrays import Indices, Integers
 from ergmlab.graphs.sample import GraphSample
+from ergmlab.inference.fitting.newton import Cumulants
 from ergmlab.models.spaces import SampleSpace
 from ergmlab.terms.vertices import Vertices
 
@@ -82,3 +83,9 @@ def completions(groups: Sequence[Group], sample: GraphSample, unobserved: Sequen
             if space.n_free_pairs:
                 found.append(Group(group.vertices, space, np.array([position]), is_completions=True))
     return tuple(found)
+
+
+def summed(moments: Mapping[Group, Cumulants]) -> Cumulants:
+    """Return the cumulants of the total that the likelihood matches to the data."""
+    parts = [[group.copies * value for value in own] for group, own in moments.items()]
+    return Cumulants._make(map(sum, zip(*parts, strict=True)))

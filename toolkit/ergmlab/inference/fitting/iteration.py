@@ -52,6 +52,7 @@ _PILOT_DRAWS = 128
 _LEAST_DRAWS = 32
 _DRAWS_FOR_EACH_COEFFICIENT = 10
 _FINEST = 0.01
+_FINEST_WITH_ANY_TERMS = 0.03
 _COARSEST = 0.1
 _SECONDS = 0.1
 """By default, the Monte Carlo error over the standard error is what about this much sampling gives, in that range."""
@@ -92,8 +93,10 @@ class Iteration:
         self.draws: dict[Group, PhaseDraws] = {}
         self.rounds = 0
         self.effort = 0.0
-        self._autocorrelation_time = 1.0
+        self._autocorrelation_time = self.chains[data.groups[-1]].autocorrelation_time
         self._radius = _FIRST_RADIUS
+        self._last_covariance: Floats | None = None
+        self._shortfall = 0.0
         self._n_runaways = 0
 
     def run(self, beta: Floats, precision: float | None) -> Solution:
@@ -106,49 +109,59 @@ class Iteration:
 
     def _iterate(self, beta: Floats, precision: float | None, advance: progress.Advance) -> Solution:
         data = self.data
-        seconds = sum(abs(m) * self.chains[group].dynamics.sweep_seconds for group, m in data.copies.items())
         least_draws = _PILOT_DRAWS if data.is_of_motifs else _LEAST_DRAWS
         pilot = max(least_draws, _DRAWS_FOR_EACH_COEFFICIENT * len(beta)) / data.n_graphs
         last_step = _LAST_STEP if data.is_of_motifs else _LAST_STEP_WITH_ANY_TERMS
         setbacks = 0
         previous = beta if data.is_of_motifs else self.independent.beta
-        slope = math.inf  # of the log-likelihood along the last step, where that began
-        is_near = False
+        slope = math.inf  # of the log-likelihood along the last step, where that began, if it was a long one
+        is_near = is_repeat = False
         for _ in range(_MOST_ROUNDS):
             self.rounds += 1
-            affordable = math.sqrt(self._autocorrelation_time * seconds / _SECONDS)
-            wanted = precision or min(max(affordable, _FINEST), _COARSEST)
+            wanted = precision or self._affordable_precision()
             self.effort = self._autocorrelation_time * max(pilot, wanted**-2 / (1 if is_near else 20))
-            step = self._step(beta) if self._sample(beta) else None
+            step = self._step(beta) if (self._extend() if is_repeat else self._sample(beta)) else None
             advance(1)
+            is_near = is_repeat = False
             if step is None:  # go half way back, and look harder
                 setbacks += 1
                 if setbacks == _MOST_SETBACKS:
                     raise self._stuck(beta)
                 pilot *= 2 if data.is_of_motifs else 1.25
-            if step is None or self.gap()[0] @ (beta - previous) < -2 * slope:  # or a long step went far past the peak
+            if step is None or self.gap()[0] @ (beta - previous) < -slope:  # or a long step went far past the peak
                 beta = (beta + previous) / 2
                 slope /= 2
-                self._radius = max(self._radius / 4, _LONGEST_STEP)
-                is_near = False
+                self._radius = _LONGEST_STEP
                 continue
-            previous, beta = beta, beta + step.change
+            sampled, previous, beta = beta, beta, beta + step.change
             slope = self.gap()[0] @ step.change if step.length > _LONGEST_STEP * 1.001 else math.inf
             is_near = step.length < _NEAR_STEP
-            if not is_near:
+            if is_near and self.is_pinned(beta):
+                return Solution(self.independent.beta, step, self._mc_covariance(step))
+            if not (is_near and step.is_whole and step.length < last_step):
                 self._learn_autocorrelation_time()
                 continue
             mc_covariance = self._mc_covariance(step)
-            if self.is_pinned(beta):
-                return Solution(self.independent.beta, step, mc_covariance)
-            if not (step.is_whole and step.length < last_step):
-                self._learn_autocorrelation_time()
-                continue
             achieved = math.sqrt((mc_covariance.diagonal() / inverse(step.own.covariance).diagonal()).max())
             if achieved <= 1.2 * wanted and self._have_mixed():
                 return Solution(beta, step, mc_covariance)
-            self._set_autocorrelation_time(max(1.1 * achieved**2 * self.effort, self._measured_time()))
+            # Draws that are close enough, but too few, are continued if they make up a fair share of what is needed.
+            is_repeat = not data.is_of_motifs and achieved < 2 * wanted and self._have_mixed()
+            if is_repeat:
+                beta = sampled
+                self._shortfall = max(0.25, (achieved / wanted) ** 2 - 1)
+            else:
+                self._set_autocorrelation_time(max(1.1 * achieved**2 * self.effort, self._measured_time() / 2))
         raise self._failure(f"the steps had not settled after {_MOST_ROUNDS} rounds", "use other terms or another base")
+
+    @property
+    def sweep_seconds(self) -> float:
+        """A rough time for one sweep of every graph."""
+        return sum(abs(m) * self.chains[group].dynamics.sweep_seconds for group, m in self.data.copies.items())
+
+    def _affordable_precision(self) -> float:
+        finest = _FINEST if self.data.is_of_motifs else _FINEST_WITH_ANY_TERMS
+        return min(max(math.sqrt(self._autocorrelation_time * self.sweep_seconds / _SECONDS), finest), _COARSEST)
 
     def is_pinned(self, beta: Floats) -> bool:
         """Tell whether the bounds hold every coefficient of dependence at 0, far beyond Monte Carlo error."""
@@ -202,6 +215,14 @@ class Iteration:
         self.draws = found
         return True
 
+    def _extend(self) -> bool:
+        """Lengthen the last draws by the share of them that was lacking."""
+        found = {group: self.chains[group].extended(draws, self._shortfall) for group, draws in self.draws.items()}
+        if None in found.values():
+            return False
+        self.draws = {group: draws for group, draws in found.items() if draws}
+        return True
+
     def _measured_time(self) -> float:
         """Return the last draws' autocorrelation time. Chains of motifs mix in a sweep or so, and go unmeasured."""
         if self.data.is_of_motifs:
@@ -215,8 +236,8 @@ class Iteration:
 
     def _learn_autocorrelation_time(self) -> None:
         if not self.data.is_of_motifs:
-            # Far from the estimate, drift passes for autocorrelation, so the time may only double.
-            self._set_autocorrelation_time(min(self._measured_time(), 2 * self._autocorrelation_time + 2))
+            # A short run measures the time poorly, and takes drift for autocorrelation. So meet it half way.
+            self._set_autocorrelation_time(math.sqrt(self._measured_time() * self._autocorrelation_time))
 
     def _set_autocorrelation_time(self, sweeps: float) -> None:
         self._autocorrelation_time = min(max(1.0, sweeps), 8 * self._autocorrelation_time)
@@ -279,10 +300,15 @@ class Iteration:
     def _long_step(self, beta: Floats, gap: Floats, covariance: Floats, apart: float) -> Step:
         """Return Newton's step for normal statistics, which goes beyond the reach of the draws."""
         change = inverse(covariance) @ gap
-        taken = self._share_with_finite_z(beta, change, min(1.0, self._radius / apart))
-        self._radius = 2 * min(self._radius, apart)
+        # Chains that lag or freeze make every step look short, so it is measured by the last long step's spread too.
+        earlier = covariance if self._last_covariance is None else self._last_covariance
+        length = max(apart, math.sqrt(change @ earlier @ change / self.data.n_graphs))
+        radius = self._radius if self._have_mixed() else max(_LONGEST_STEP, self._radius / 4)
+        taken = self._share_with_finite_z(beta, change, min(1.0, radius / length))
+        self._radius = 2 * min(radius, length)
+        self._last_covariance = covariance
         here = Cumulants(0.0, 0 * gap, covariance)
-        return Step(taken * change, taken * apart, False, here, here)
+        return Step(taken * change, taken * length, False, here, here)
 
     def _share_with_finite_z(self, beta: Floats, change: Floats, share: float) -> float:
         while not is_finite(self.data, beta + share * change):

@@ -26,6 +26,7 @@ from ergmlab.inference.fitting.searching import search_at, search_notes
 from ergmlab.sampling.tilts import tilt_for_mean
 
 _MOST_SEARCHES = 12
+_PATH_SECONDS = 0.5
 
 
 def fit_monte_carlo(data: Data, rng: np.random.Generator, deadline: float, precision: float | None) -> Fit:
@@ -109,7 +110,9 @@ def _solve_among_all_phases(
         is_final = True
         for group, chains in iteration.chains.items():
             draws = iteration.draws[group]
-            in_phase[group] = log_partition_in_phase(chains, draws, abs(group.copies) * iteration.effort / 2)
+            in_phase[group] = log_partition_in_phase(
+                chains, draws, abs(group.copies) * _path_effort(iteration, precision)
+            )
             if not data.is_of_motifs and not math.isfinite(in_phase[group].variance):
                 raise DegeneracyError(
                     f"no fit: the model is degenerate. Between independent edges and {data.describe(solution.beta)} "
@@ -132,6 +135,13 @@ def _solve_among_all_phases(
         f"phase outweighs graphs like the data, such as {latest}; choose other terms",
         solution.beta,
     )
+
+
+def _path_effort(iteration: Iteration, precision: float | None) -> float:
+    """Return the sweeps of each graph for the log-likelihood. A long path needs more than the estimate does."""
+    if precision is not None or iteration.data.is_of_motifs:
+        return iteration.effort / 2
+    return max(iteration.effort / 2, min(8 * iteration.effort, _PATH_SECONDS / iteration.sweep_seconds))
 
 
 def _short_of_other_phases(iteration: Iteration, start: Floats, estimate: Floats) -> Floats:

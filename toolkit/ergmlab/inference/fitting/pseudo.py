@@ -149,8 +149,9 @@ def _simulate(data: Data, beta: Floats, rule: Rule, rng: np.random.Generator, de
     other = heaviest_that_matters(others, own_draws.moments)
     notes = [judge_phases(data, beta, own_draws.mean_weight, other, gap, covariance)] if other else []
     notes += search_notes(data, found)
-    # With many statistics, even a good model is several standard deviations from the data in some direction.
-    if distance(gap, covariance) > IMPLAUSIBLE * math.sqrt(data.n_graphs * max(1, len(beta) / 4)):
+    apart = distance(gap, covariance) / math.sqrt(data.n_graphs)
+    # The MPLE errs more than the MLE does, so each coefficient adds to the distance even when the model is right.
+    if apart > IMPLAUSIBLE * (1 if data.is_of_motifs else math.sqrt(len(beta))):
         notes.append("Graphs simulated from the MPLE are unlike the data, so they give no standard errors.")
         return _Simulated(None, notes)
     if data.unobserved:

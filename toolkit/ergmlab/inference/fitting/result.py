@@ -256,3 +256,12 @@ class Fit(Coefficients):
     def _repr_html_(self) -> str:
         tables = "".join(table._html(heading) for heading, table in self._tables().items())
         return Result._repr_html_(self).replace("</caption>", f'</caption><tr><td colspan="2">{tables}</td></tr>', 1)
+
+
+def require_fit_of_data(fitted: Fit) -> Data:
+    """Return the data of a fit, to be compared with its model."""
+    if not isinstance(fitted, Fit):
+        raise InputError(f"this needs the result of fit(), got {type(fitted).__name__}")
+    if fitted._data.targets is not None:
+        raise InputError("a fit to target statistics has no data to compare with its model")
+    return fitted._data

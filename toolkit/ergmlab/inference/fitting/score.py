@@ -14,28 +14,22 @@ from ergmlab._base.arguments import Seed, to_choice, to_integer
 from ergmlab._base.arrays import Floats
 from ergmlab._base.result import Result
 from ergmlab.errors import ConvergenceError, InputError, NoEstimateError
-from ergmlab.graphs.motifs import Motif, MotifLike, as_motifs
-from ergmlab.inference.fitting.chains import Chains, total_moments
-from ergmlab.inference.fitting.data import Data, MotifTerm
-from ergmlab.inference.fitting.enumerated import enumerated_families, is_enumerable
+from ergmlab.graphs.motifs import MotifLike
+from ergmlab.inference.fitting.data import Data
 from ergmlab.inference.fitting.exact import fit_exact
 from ergmlab.inference.fitting.existence import require_inside_bounds, require_no_extreme
+from ergmlab.inference.fitting.further import has_exact_moments, moments_under, with_formula, with_motifs
+from ergmlab.inference.fitting.groups import summed
 from ergmlab.inference.fitting.hidden import HiddenPhases
-from ergmlab.inference.fitting.independent import independent_families, independent_fit
 from ergmlab.inference.fitting.iteration import Iteration
-from ergmlab.inference.fitting.newton import combined, distance, inverse, is_singular
-from ergmlab.inference.fitting.observing import require_no_isolated_vertex
-from ergmlab.inference.fitting.result import Fit
-from ergmlab.inference.fitting.simulation import EFFECTIVE_DRAWS, settled, simulated_samples
+from ergmlab.inference.fitting.newton import distance, inverse, is_singular
+from ergmlab.inference.fitting.result import Fit, require_fit_of_data
+from ergmlab.inference.fitting.simulation import EFFECTIVE_DRAWS, simulated_samples
 from ergmlab.inference.testing.calibration import seeded
 from ergmlab.inference.testing.extremes import Scores
 from ergmlab.inference.testing.resampling import monte_carlo
-from ergmlab.terms.count import Count
-from ergmlab.terms.density import Density
-from ergmlab.terms.formulas.formula import FormulaLike, bind_formula
-from ergmlab.terms.term import Term
+from ergmlab.terms.formulas.formula import FormulaLike
 
-USUAL_MOTIFS = ("edge", "star2", "triangle", "C4")
 _CHI2_DRAWS = 4000
 """The bootstrap allows for the noise in its moments, and the chi-square law does not."""
 _REFIT_PRECISION = 0.2
@@ -182,13 +176,13 @@ def score_test(
     generator, seed = seeded(rng)
     if not isinstance(fitted, Fit) or fitted.method not in ("exact", "mcmle"):
         raise InputError("a score test needs a maximum likelihood fit; pass the result of fit() with method='auto'")
-    data = fitted._data
-    if data.targets is not None:
-        raise InputError("a fit to target statistics has no data to be tested on")
+    data = require_fit_of_data(fitted)
     if formula is not None and motifs is not None:
         raise InputError("give either motifs or formula=, not both")
-    wider = _with_motifs(data, motifs) if formula is None else _with_formula(data, formula)
+    wider = with_motifs(data, motifs) if formula is None else with_formula(data, formula)
     further = wider.names[len(data.names) :]
+    if not further:
+        raise InputError("a fit matches its own terms by construction; give terms that are not in the model")
     score = _score(wider, data, fitted.beta, EFFECTIVE_DRAWS if method == "bootstrap" else _CHI2_DRAWS, generator)
     if is_singular(score.variance):
         raise InputError(
@@ -198,7 +192,7 @@ def score_test(
     from scipy.special import chdtrc
 
     tail = max(float(chdtrc(len(further), score.statistic)), 1e-300)
-    is_exact = _has_exact_moments(wider)
+    is_exact = has_exact_moments(wider)
     moments = "exact moments" if is_exact else "simulated moments"
     result = ScoreTest(
         statistic=score.statistic,
@@ -236,67 +230,12 @@ def score_test(
     )
 
 
-def reported_terms(data: Data, motifs: Iterable[Motif]) -> tuple[MotifTerm, ...]:
-    """Return what to compare with a fit: copies on simple graphs, since a density holds smaller motifs too."""
-    return tuple(Count(motif) if data.is_simple else Density(motif) for motif in motifs)
-
-
-def _with_motifs(data: Data, motifs: Iterable[MotifLike] | None) -> Data:
-    """Add the motifs that are not in the model already, nor held fixed by its constraint."""
-    fixed = {"edges": ("edge",), "degrees": ("edge", "star2")}.get(data.keeps or "", ())
-    usual = as_motifs([name for name in USUAL_MOTIFS if name not in fixed])
-    usual = tuple(motif for motif in usual if motif.n_vertices <= max(data.sizes))
-    given = dict.fromkeys(usual if motifs is None else as_motifs(motifs))
-    further = tuple(motif for motif in given if motif not in data.motifs)
-    if not further:
-        raise InputError("a fit matches its own motifs by construction; give motifs that are not in the model")
-    require_no_isolated_vertex(further)
-    return data.with_terms(reported_terms(data, further))
-
-
-def _with_formula(data: Data, formula: FormulaLike) -> Data:
-    bound = bind_formula(formula, data.sample, weighted=not data.is_simple)
-
-    def is_fitted(term: Term) -> bool:
-        is_motif = isinstance(term, MotifTerm) and set(Data(data.sample, (term,), data.measure).motifs) <= {
-            *data.motifs
-        }
-        return is_motif or set(term.names) <= set(data.names)
-
-    further = tuple(term for term in bound.terms if not is_fitted(term))
-    if not further:
-        raise InputError("a fit matches its own terms by construction; give terms that are not in the model")
-    return replace(data.with_terms(further), sample=bound.graphs)
-
-
-def _has_exact_moments(wider: Data) -> bool:
-    return _is_sum_over_pairs(wider) or is_enumerable(wider)
-
-
-def _is_sum_over_pairs(wider: Data) -> bool:
-    return wider.has_independent_pairs and not wider.is_of_motifs
-
-
 def _score(wider: Data, data: Data, beta: Floats, n_draws: int, rng: np.random.Generator) -> _Score:
     """The regression on the fitted terms also removes, to first order, any Monte Carlo error in `beta`."""
     k = len(beta)
-    padded = np.pad(beta, (0, len(wider.names) - k))
-    if _has_exact_moments(wider):
-        families = independent_families(wider) if _is_sum_over_pairs(wider) else enumerated_families(wider)
-        _, mean, covariance = combined((families[group], m) for group, m in wider.copies.items())(padded)
-    else:
-        shared = n_draws / min(wider.n_graphs, 8)
-        # The further terms may have no estimate, so the chains take their first densities from the fitted ones.
-        densities = independent_fit(data).mean_weights
-        by_graph = {int(position): densities[group] for group in data.groups for position in group.positions}
-        density_of = {group: by_graph[int(group.positions[0])] for group in wider.copies}
-        draws = {
-            group: settled(Chains(wider, group, density_of[group], rng), padded, math.ceil(shared * abs(m)))
-            for group, m in wider.copies.items()
-        }
-        _, mean, covariance = total_moments(draws)
+    _, mean, covariance = summed(moments_under(wider, data, beta, n_draws / min(wider.n_graphs, 8), rng))
     if is_singular(covariance):
-        return _Score(padded[k:], 0 * covariance[k:, k:])
+        return _Score(0 * mean[k:], 0 * covariance[k:, k:])
     gap = wider.total - mean
     slopes = covariance[k:, :k] @ inverse(covariance[:k, :k])
     return _Score(gap[k:] - slopes @ gap[:k], covariance[k:, k:] - slopes @ covariance[:k, k:])

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -18,24 +19,30 @@ from ergmlab.inference.fitting.searching import search_at
 from ergmlab.sampling.draws import sample
 
 EFFECTIVE_DRAWS = 400
+_VERTICES_AT_ONCE = 50_000
 _DRAWS_TO_SETTLE = 64
 """Chains that go on from graph to graph need only a rough autocorrelation time."""
 
 
-def simulated_graphs(fitted: Fit, group: Group, at_once: int, rng: np.random.Generator) -> Iterator[GraphSample]:
+def simulated_batches(fitted: Fit, group: Group, at_once: int, rng: np.random.Generator) -> Iterator[GraphSample]:
     """Yield independent graphs for a group from a fit, in the phase of its data, for as long as they are wanted."""
     data = fitted._data
-    if data.is_of_motifs:  # an exact fit has weighed every graph, and chains from independent weights could miss some
-        needs_sampler = fitted.method == "exact" and bool(search_at(data, group, fitted.beta).heavy_structured)
-    else:
-        needs_sampler = data.has_independent_pairs and data.is_simple
+    # An exact fit has weighed every graph, and the fit's own chains could miss some that matter.
+    needs_sampler = fitted.method == "exact"
+    if needs_sampler and data.is_of_motifs:
+        needs_sampler = bool(search_at(data, group, fitted.beta).heavy_structured)
     while needs_sampler:
-        yield from sample(data.model_of(fitted.beta, group.vertices, group.space), at_once, rng=rng)
+        size = min(at_once, max(1, _VERTICES_AT_ONCE // group.n))
+        yield sample(data.model_of(fitted.beta, group.vertices, group.space), size, rng=rng)
     chains = Chains(data, group, independent_fit(data).mean_weights[group], rng)
     settled(chains, fitted.beta, EFFECTIVE_DRAWS if data.is_of_motifs else _DRAWS_TO_SETTLE)
     while True:
-        for batch in chains.graphs(fitted.beta, at_once):
-            yield from batch
+        yield from chains.graphs(fitted.beta, at_once)
+
+
+def simulated_graphs(fitted: Fit, group: Group, at_once: int, rng: np.random.Generator) -> Iterator[GraphSample]:
+    """Yield the same graphs one at a time."""
+    return chain.from_iterable(simulated_batches(fitted, group, at_once, rng))
 
 
 def simulated_samples(
@@ -47,11 +54,11 @@ def simulated_samples(
     stream_of = {position: streams[group] for group in data.groups for position in group.positions.tolist()}
     while True:
         drawn = GraphSample([next(stream_of[k]) if k in stream_of else like[k] for k in range(len(like))])
-        table = _without(drawn.edges, data.unobserved) if data.unobserved else drawn.edges
+        table = without_pairs(drawn.edges, data.unobserved) if data.unobserved else drawn.edges
         yield GraphSample.from_edges(table, vertex_data=like.vertex_data, graph_data=like.graph_data)
 
 
-def _without(edges: EdgeTable, pairs: tuple[Integers, ...]) -> EdgeTable:
+def without_pairs(edges: EdgeTable, pairs: Sequence[Integers]) -> EdgeTable:
     """Remove some pairs of each graph from its edges."""
     is_kept = np.ones(len(edges.low), bool)
     for position, (n, own) in enumerate(zip(edges.n_vertices, pairs, strict=True)):
