@@ -188,7 +188,8 @@ def _what_is_explained(fitted: Fit) -> tuple[object, ...]:
     data = fitted._data
     edges = data.sample.edges
     arrays = (edges.n_vertices, edges.low, edges.high, data.weights)
-    return data.keeps, data.n_pairs, *(np.asarray(array, float).tobytes() for array in arrays)
+    is_relative = data.keeps == "degrees" and fitted.method == "mcmle"
+    return data.keeps, is_relative, data.n_pairs, *(np.asarray(array, float).tobytes() for array in arrays)
 
 
 def _with_hanging_stars(cell: str) -> str:

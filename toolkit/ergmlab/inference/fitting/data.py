@@ -58,6 +58,9 @@ class Data:
     unobserved: tuple[Integers, ...] = ()
     targets: Floats | None = None
 
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "changes"}  # those hold local functions
+
     @cached_property
     def names(self) -> tuple[str, ...]:
         return names_of(self.terms)

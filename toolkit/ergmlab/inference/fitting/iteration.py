@@ -119,7 +119,10 @@ class Iteration:
         for _ in range(_MOST_ROUNDS):
             self.rounds += 1
             wanted = precision or self._affordable_precision()
-            self.effort = self._autocorrelation_time * max(pilot, wanted**-2 / (1 if is_near else 20))
+            # Draws that can be continued start short, since the estimate may mix faster than the slowest statistic.
+            share = 1 / 20 if not is_near else 1 if data.is_of_motifs else 0.4
+            if not is_repeat:
+                self.effort = self._autocorrelation_time * max(pilot, share * wanted**-2)
             step = self._step(beta) if (self._extend() if is_repeat else self._sample(beta)) else None
             advance(1)
             is_near = is_repeat = False
@@ -146,10 +149,11 @@ class Iteration:
             if achieved <= 1.2 * wanted and self._have_mixed():
                 return Solution(beta, step, mc_covariance)
             # Draws that are close enough, but too few, are continued if they make up a fair share of what is needed.
-            is_repeat = not data.is_of_motifs and achieved < 2 * wanted and self._have_mixed()
+            is_repeat = not data.is_of_motifs and achieved < 2.5 * wanted and self._have_mixed()
             if is_repeat:
                 beta = sampled
-                self._shortfall = max(0.25, (achieved / wanted) ** 2 - 1)
+                self._shortfall = max(0.25, (achieved / wanted / 1.1) ** 2 - 1)
+                self.effort *= 1 + self._shortfall
             else:
                 self._set_autocorrelation_time(max(1.1 * achieved**2 * self.effort, self._measured_time() / 2))
         raise self._failure(f"the steps had not settled after {_MOST_ROUNDS} rounds", "use other terms or another base")

@@ -61,7 +61,7 @@ def fit_monte_carlo(data: Data, rng: np.random.Generator, deadline: float, preci
         notes.append("There is no log-likelihood: the path to it crosses a transition to graphs split into blocks.")
     elif data.keeps == "degrees":
         notes.append(
-            "As in statnet, the log-likelihood is measured from that of the uniform law on the graphs with these "
+            "As in statnet, this log-likelihood is measured from that of the uniform law on the graphs with these "
             "degrees, whose number is unknown."
         )
     last = iteration.draws[largest]
@@ -141,7 +141,7 @@ def _path_effort(iteration: Iteration, precision: float | None) -> float:
     """Return the sweeps of each graph for the log-likelihood. A long path needs more than the estimate does."""
     if precision is not None or iteration.data.is_of_motifs:
         return iteration.effort / 2
-    return max(iteration.effort / 2, min(8 * iteration.effort, _PATH_SECONDS / iteration.sweep_seconds))
+    return max(iteration.effort / 2, min(16 * iteration.effort, _PATH_SECONDS / iteration.sweep_seconds))
 
 
 def _short_of_other_phases(iteration: Iteration, start: Floats, estimate: Floats) -> Floats:

@@ -87,10 +87,11 @@ def _integrated_stretch(
             return Estimate(0.0, math.inf)
         if along is None:
             raise ConvergenceError("the chains left the phase of the data while the log-likelihood was being found")
-        if chains.landscape is None:  # chains mix faster as the pairs grow more independent
-            chains.autocorrelation_time = min(chains.autocorrelation_time, along.autocorrelation_time)
         slopes = along.values[along.inside] @ direction
         found.append((slopes.mean(), slopes.var(), along.mean_variance(slopes)))
+        if chains.landscape is None and slopes.var():  # chains mix faster as the pairs grow more independent
+            measured = along.thin * len(slopes) * found[-1][2] / slopes.var()
+            chains.autocorrelation_time = min(chains.autocorrelation_time, measured)
     chains.autocorrelation_time = at_the_fit
     means, variances, errors = np.transpose(found)
     sharpness = _sharpness(distances, means, variances, errors)
