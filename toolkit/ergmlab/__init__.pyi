@@ -55,7 +55,14 @@ from .graphs.sample import GraphSample as GraphSample
 from .graphs.weighted_motif import WeightedMotif as WeightedMotif
 from .inference.critical.approximate import ApproximateCriticalValue as ApproximateCriticalValue
 from .inference.critical.critical_value import critical_value as critical_value
+from .inference.fitting.comparison import FitTable as FitTable
+from .inference.fitting.comparison import fit_table as fit_table
 from .inference.fitting.fit import fit as fit
+from .inference.fitting.goodness import CountTable as CountTable
+from .inference.fitting.goodness import GoodnessOfFit as GoodnessOfFit
+from .inference.fitting.goodness import goodness_of_fit as goodness_of_fit
+from .inference.fitting.residuals import Residuals as Residuals
+from .inference.fitting.residuals import residuals as residuals
 from .inference.fitting.result import Fit as Fit
 from .inference.fitting.score import ScoreTest as ScoreTest
 from .inference.fitting.score import score_test as score_test
@@ -83,7 +90,6 @@ from .inference.testing.gof import gof_test as gof_test
 from .inference.testing.groups.compare import compare as compare
 from .inference.testing.groups.comparison import Comparison as Comparison
 from .inference.testing.groups.comparison import PairComparison as PairComparison
-from .inference.testing.outcome import GoodnessOfFit as GoodnessOfFit
 from .inference.testing.outcome import Outcome as Outcome
 from .inference.testing.outcome import TwoSample as TwoSample
 from .inference.testing.outcome import VectorOutcome as VectorOutcome
@@ -157,6 +163,8 @@ from .plots.constrained import plot_feasible_region as plot_feasible_region
 from .plots.constrained import plot_tail_region as plot_tail_region
 from .plots.fits import plot_chains as plot_chains
 from .plots.fits import plot_fit as plot_fit
+from .plots.goodness import plot_goodness as plot_goodness
+from .plots.goodness import plot_residuals as plot_residuals
 from .plots.kernels import plot_kernel as plot_kernel
 from .plots.objective import plot_objective as plot_objective
 from .plots.phases import plot_phase_diagram as plot_phase_diagram
