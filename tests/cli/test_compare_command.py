@@ -21,6 +21,10 @@ def test_the_table_gives_the_design(run, refusal, tmp_path):
     expected = el.compare(matrices, groups, subjects=ids, adjust=ages, weighted=True)
     assert found["pvalue"] == pytest.approx(expected.pvalue)
     assert found["effect_size"] == pytest.approx(expected.effect_size)
+    one_sample = "test", tmp_path / "graphs", "--null", "SameEdges", "--seed", 1, "--resamples", 19, "--json"
+    assert run(*one_sample, "--weighted")["mean"] == pytest.approx(el.density("triangle", matrices).mean())
+    assert run(*one_sample, "--formula", "kstar(2)")["mean"] == pytest.approx(el.count("star2", matrices).mean())
+    assert "--truth" in refusal("study", "--null", "SameEdges", "-n", 5)
     assert "for categories use --strata" in refusal(*command, "--adjust", "person")
     assert "confounded" in refusal(*command, "--strata", "arm")
 

@@ -7,7 +7,6 @@ from typing import Any
 
 from ergmlab._base.arguments import to_choice
 from ergmlab.errors import InputError
-from ergmlab.graphs.motifs import MotifLike, as_motif
 from ergmlab.inference.maxent.printed_rules import PRINTED, printed_rule
 from ergmlab.inference.studies.plan import (
     ExactTest,
@@ -24,7 +23,7 @@ from ergmlab.inference.testing.fixed_nulls import FixedNull, IndependentDraws
 from ergmlab.inference.testing.gof import NullLike, as_null
 from ergmlab.inference.testing.marginals import Source
 from ergmlab.inference.testing.nulls import Null
-from ergmlab.inference.testing.observations import chosen_terms
+from ergmlab.inference.testing.observations import Tested, chosen_terms
 from ergmlab.inference.testing.options import DRAWN_METHODS, MEAN_ONLY_METHODS, checked_options
 from ergmlab.measures.base import Measure
 from ergmlab.terms.count import Count
@@ -36,7 +35,7 @@ _RESAMPLES_ON_GRAPHS = 199
 
 
 def make_plan(
-    truth: Source, null: NullLike, motif: MotifLike | None, n_samples: int, alpha: float, options: Mapping[str, Any]
+    truth: Source, null: NullLike, motif: Tested | None, n_samples: int, alpha: float, options: Mapping[str, Any]
 ) -> Plan:
     """Check a study's arguments, and choose how it decides."""
     if not isinstance(truth, Source):
@@ -85,12 +84,12 @@ def make_plan(
     return plan
 
 
-def _study_terms(motif: MotifLike | None, motifs: Any) -> tuple[Term, ...]:
+def _study_terms(motif: Tested | None, motifs: Any) -> tuple[Term, ...]:
     """Return the terms. `motif` comes before other arguments of a study, so with `motifs` it may name one of them."""
     if motifs is None:
         return chosen_terms(motif, None)
     terms = chosen_terms(None, motifs)
-    if motif is not None and Count(as_motif(motif)) not in terms:
+    if motif is not None and chosen_terms(motif, None)[0] not in terms:
         raise InputError(f"motif={motif!r:.40} is not among motifs; add it to them, or pass None for it")
     return terms
 

@@ -151,7 +151,7 @@ def power(
         return exact_power(laws[0], laws[1], n_samples, alpha, h0, alternative or "greater", statistic)
 
     # Two laws need none of the tests' code, which takes a while to load.
-    from ergmlab.inference.studies.pilots import make_pilot
+    from ergmlab.inference.studies.pilots.arguments import make_pilot
     from ergmlab.inference.studies.rates import MAX_SIMULATED, Simulation, to_replicates
     from ergmlab.inference.testing.calibration import seeded
     from ergmlab.inference.testing.marginals import Source
@@ -169,15 +169,20 @@ def power(
     pilot = make_pilot(truth, null, motif, float(to_level(alpha)), options, generator, "greater")
     low, high = pilot.evidence.power_range(size)
     found = pilot.power_at(size, simulation)
-    is_inconclusive = pilot.evidence.noncentralities[0] == 0
+    is_too_small = found.exact and found.high == 0
+    notes = []
+    if is_too_small:
+        notes.append("A sample of this size is too small for the test ever to reject.")
+    if pilot.evidence.noncentralities[0] == 0:
+        notes.append("The pilot does not rule out that there is no effect.")
     return PilotPower(
         value=found.power,
         interval=(found.low, found.high),
-        pilot_range=(min(low, found.low), max(high, found.high)),
+        pilot_range=(0.0, 0.0) if is_too_small else (min(low, found.low), max(high, found.high)),
         n_samples=size,
         unit=pilot.unit,
         method="exact" if found.exact else "monte-carlo",
         reason="the law of the pilot's values" if found.exact else f"{replicates:,} samples drawn like the pilot",
         seed=None if found.exact else seed,
-        notes=("The pilot does not rule out that there is no effect.",) * is_inconclusive,
+        notes=tuple(notes),
     )

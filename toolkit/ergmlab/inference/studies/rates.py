@@ -14,6 +14,7 @@ from ergmlab.inference.studies.study import binomial_interval, study
 from ergmlab.inference.studies.theory import exact_rate
 from ergmlab.inference.testing.gof import NullLike
 from ergmlab.inference.testing.marginals import Source
+from ergmlab.inference.testing.observations import Tested
 
 MAX_SIMULATED = 1 << 14
 """The largest sample whose power is simulated from a pilot, or in a search."""
@@ -45,7 +46,7 @@ def to_replicates(replicates: int) -> int:
 def power_under(
     truth: Source,
     null: NullLike,
-    motif: Any,
+    motif: Tested | None,
     n_samples: int,
     alpha: float,
     options: Mapping[str, Any],

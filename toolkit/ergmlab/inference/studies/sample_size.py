@@ -15,7 +15,7 @@ from ergmlab._base import progress
 from ergmlab._base.arguments import Number, Seed, to_level
 from ergmlab._base.result import Result
 from ergmlab.errors import InputError, LimitError
-from ergmlab.inference.studies.pilots import make_pilot
+from ergmlab.inference.studies.pilots.arguments import make_pilot
 from ergmlab.inference.studies.plan import PrintedRule
 from ergmlab.inference.studies.planning import make_plan
 from ergmlab.inference.studies.rates import MAX_SIMULATED, PowerAt, Simulation, power_under, to_replicates
@@ -171,6 +171,7 @@ def sample_size(
                 f"the largest effect that the pilot allows would need about {fewest:,}"
             )
         curve, enough = _search(partial(pilot.power_at, simulation=simulation), target, least=1)
+        fewest = max([fewest, *(n + 1 for n, point in curve.items() if point.high == 0)])  # too few to reject at all
         from_pilot = {"unit": pilot.unit, "pilot_range": (min(fewest, enough), most and max(most, enough))}
 
     short = enough - 1

@@ -37,7 +37,7 @@ from ergmlab.inference.testing.groups.measured import MeasuredGroups, Reference,
 from ergmlab.inference.testing.groups.rearrangements import Rearrangements
 from ergmlab.inference.testing.groups.regression import Regression
 from ergmlab.inference.testing.intervals import Interval
-from ergmlab.inference.testing.observations import Column, DataLike, Observations, Tested, chosen_terms
+from ergmlab.inference.testing.observations import Column, DataLike, Observations, Tested, data_and_terms
 from ergmlab.inference.testing.options import checked_options
 from ergmlab.inference.testing.outcome import verdict_fields
 from ergmlab.inference.testing.rankings import notes_on_infinities
@@ -62,6 +62,7 @@ def compare(
     adjust: CovariatesLike | None = None,
     relative_to: Reference | None = None,
     weighted: bool = False,
+    formula: str | None = None,
     statistic: Statistic = "mean",
     alternative: Alternative = "two-sided",
     method: str = "auto",
@@ -92,6 +93,8 @@ def compare(
         then differ.
     weighted : bool
         Measure the motif's weighted density, in place of its count.
+    formula : str, optional
+        In place of `motif`, one statistic in statnet's syntax, such as ``"gwesp(0.25, fixed=TRUE)"``.
     statistic : {"mean", "multiplier"}
     alternative : {"two-sided", "greater", "less"}
         One-sided only for two groups. "greater" means more in the group that occurs first.
@@ -138,9 +141,9 @@ def compare(
     >>> el.compare(graphs, groups, relative_to=el.SameEdges(), rng=1).pvalue > 0.05
     True
     """
-    terms = chosen_terms(motif, None, weighted=weighted)
+    sample, terms = data_and_terms(data, motif, None, weighted=weighted, formula=formula)
     measured = measure_groups(
-        data, groups, terms, strata=strata, subjects=subjects, adjust=adjust, relative_to=relative_to, sizes=sizes
+        sample, groups, terms, strata=strata, subjects=subjects, adjust=adjust, relative_to=relative_to, sizes=sizes
     )
     statistic, alternative, method = checked_options(terms, statistic, alternative, method, _METHODS)
     require_direction(measured.design.n_groups, alternative)
@@ -250,7 +253,7 @@ class _Analysis:
         return fields | {"quantity": self.measured.column.quantity}
 
     def _notes_on_model(self, whole: AdjustedTest) -> list[str]:
-        notes = []
+        notes: list[str] = []
         if self.statistic == "multiplier" and not whole.has_two_groups:
             notes += notes_on_infinities(whole.infinite_share)
         if whole.regression.confounding > _STRONG_CONFOUNDING:

@@ -18,7 +18,7 @@ from ergmlab.inference.testing.groups.design import Design, lay_out
 from ergmlab.inference.testing.groups.labels import CovariatesLike, LabelsLike, Roster
 from ergmlab.inference.testing.marginals import Source
 from ergmlab.inference.testing.nulls import Null
-from ergmlab.inference.testing.observations import Column, DataLike, Observations, as_data, observe
+from ergmlab.inference.testing.observations import Column, Observations, observe
 from ergmlab.inference.testing.sizes import Sizes
 from ergmlab.terms.term import Term, names_of
 
@@ -45,7 +45,7 @@ class MeasuredGroups:
 
 
 def measure_groups(
-    data: DataLike,
+    sample: GraphSample | ExactValues,
     groups: LabelsLike,
     terms: Sequence[Term],
     *,
@@ -58,10 +58,11 @@ def measure_groups(
     """Check the labels, which is quick, and then measure the graphs."""
     if len(names_of(terms)) > 1:
         raise InputError(f"groups are compared in one statistic at a time, but these are {some(names_of(terms))}")
-    sample = as_data(data, "data", terms)
     roster = Roster(len(sample), sample.names if isinstance(sample, GraphSample) else None)
-    given = {"groups": groups, "strata": strata, "subjects": subjects}
-    labels = {name: roster.labels(own, name) for name, own in given.items() if own is not None or name == "groups"}
+    labels = {"groups": roster.labels(groups, "groups")}
+    for name, own in (("strata", strata), ("subjects", subjects)):
+        if own is not None:
+            labels[name] = roster.labels(own, name)
     covariates = roster.covariates(adjust)
     layout = lay_out(labels["groups"], labels.get("strata"), labels.get("subjects"), covariates)
     measured = (
