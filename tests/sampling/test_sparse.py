@@ -14,8 +14,10 @@ import ergmlab as el
 from ergmlab.graphs.edge_table import EdgeTable
 from ergmlab.measures.counting import COUNTING
 from ergmlab.models.spaces import SampleSpace
+from ergmlab.sampling.diagnostics import effective_sample_size
 from ergmlab.sampling.dynamics import RunawayError
 from ergmlab.sampling.jobs import Job
+from ergmlab.sampling.phases import trial
 from ergmlab.sampling.sparse import pair_fields, tally
 from ergmlab.sampling.sparse.dynamics import SparseDynamics
 from ergmlab.sampling.sparse.independent import IndependentEdges
@@ -248,3 +250,72 @@ def test_a_sampled_tally_says_so_and_estimates_the_exact_one(monkeypatch):
     assert not sampled.is_exact
     # 10,000 draws of a distance whose deviation is below its mean leave an error under 1%; this allows four.
     np.testing.assert_allclose(sampled.copies @ sampled.changes, exact.copies @ exact.changes, rtol=0.04)
+
+
+@pytest.mark.parametrize("constraint", ["edges", "degrees", "bipartite('side')", "edges + bipartite('side')"])
+def test_samples_keep_to_their_constraint(constraint):
+    like = small_graph(CROSSING if "bipartite" in constraint else MIXED)
+    formula, beta = "gwesp(0.5, fixed=TRUE) + gwdsp(0.3, fixed=TRUE) + nodematch('group')", [0.4, -0.3, 0.7]
+    model = el.ERGM.from_formula(formula, beta, like, constraint=constraint)
+    assert_follows(el.sample(model, 3000, rng=3), *exact_law(formula, beta, like, model.space))
+    with pytest.raises(el.ConvergenceError, match="cannot sample"):
+        el.sample(model, 1, "perfect")
+
+
+SCHOOL = "edges + nodematch('group') + gwesp(0.25, fixed=TRUE)"
+
+
+def test_sparse_and_dense_chains_agree_on_a_school():
+    like = with_attributes(nx.empty_graph(130), n_groups=5)
+    model = el.ERGM.from_formula(SCHOOL, [-6, 2, 1], like)
+    graphs = el.sample(model, 600, rng=0)
+    assert "additions and removals" in graphs.notes[0]
+    found = values_of(model.statistics, graphs)
+    dense = dynamics_for(model.statistics, model.vertices)
+    trace = run_chains(dense, [-6, 2, 1], dense.states_of(graphs[:2]), 400, np.random.default_rng(0), thin=4).values
+    errors = found.std(axis=0) * np.sqrt(1 / len(found) + 1 / effective_sample_size(trace))
+    assert (abs(found.mean(axis=0) - trace.mean(axis=(0, 1))) < stats.norm.isf(ALARM / 6) * errors).all()
+
+
+@pytest.mark.parametrize("formula", [SCHOOL, "edges + nodematch('group') + absdiff('age')"])
+def test_a_seed_gives_one_sparse_sample_on_any_number_of_threads(formula, monkeypatch):
+    model = el.ERGM.from_formula(
+        formula, [-6, 2, 1 if formula == SCHOOL else -1], with_attributes(nx.empty_graph(130), n_groups=5)
+    )
+    samples = []
+    for n_threads in "13":
+        monkeypatch.setenv("ERGMLAB_THREADS", n_threads)
+        samples.append(el.sample(model, 100 if formula == SCHOOL else 3000, rng=5).edges)
+    np.testing.assert_array_equal(samples[0].offsets, samples[1].offsets)
+    np.testing.assert_array_equal(samples[0].high, samples[1].high)
+
+
+def test_independent_edges_are_drawn_past_the_limit_of_a_table_of_all_pairs():
+    n = 30_000
+    graph = nx.empty_graph(n)
+    nx.set_node_attributes(graph, {v: {"home": v // 3, "place": v / n} for v in graph})
+    formula = "edges + nodematch('home') + absdiff('place')"
+    model = el.ERGM.from_formula(formula, [-7, 6, -20], graph)
+    edges, matches, _ = el.statistics(el.sample(model, 4, rng=0), formula).values.sum(axis=0)
+    gaps = np.arange(1, n)
+    at_home = np.array([2 * n / 3, n / 3])  # of the pairs at the gaps 1 and 2
+    within = at_home @ special.expit(-1 - 20 * gaps[:2] / n)
+    between = (n - gaps) @ special.expit(-7 - 20 * gaps / n) - at_home @ special.expit(-7 - 20 * gaps[:2] / n)
+    for count, mean in ((matches, 4 * within), (edges - matches, 4 * between)):
+        assert abs(count - mean) < stats.norm.isf(ALARM / 4) * np.sqrt(mean)
+
+
+@pytest.mark.parametrize(
+    ("formula", "beta", "n", "constraint"),
+    [
+        ("edges + nodematch('group') + triangle", [-7, 1, 0.5], 1000, None),  # the complete graph
+        ("edges + nodematch('group') + kstar(2) + triangle", [-8, 1, 0.04, -1], 600, None),  # hubs or two modes
+        ("edges + nodematch('group') + gwesp(2, fixed=TRUE)", [-8.5, 1, 1], 1000, None),
+        ("nodematch('group') + triangle", [0.5, 1.5], 150, "edges"),  # one clique
+    ],
+)
+def test_a_sparse_phase_that_a_hidden_one_outweighs_is_refused(formula, beta, n, constraint, monkeypatch):
+    monkeypatch.setattr(trial, "_MOST_SECONDS", 0)  # give up at the first chance
+    model = el.ERGM.from_formula(formula, beta, with_attributes(nx.cycle_graph(n)), constraint=constraint)
+    with pytest.raises(el.ConvergenceError, match=r"degenerate|not mixed"):
+        el.sample(model, 1, rng=0)

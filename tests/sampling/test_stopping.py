@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import ergmlab as el
+from ergmlab.models.spaces import SampleSpace
 from ergmlab.sampling import batches, tilts
 from ergmlab.sampling.steps import dynamics_for, run_chains
 from ergmlab.terms.vertices import Vertices
@@ -18,14 +19,25 @@ def chains(model, n):
     run_chains(dynamics, np.array(model.beta, float), states, 1, np.random.default_rng(0))
 
 
+def sparse_chains(model, n):
+    space = SampleSpace.around(el.GraphSample(1 - np.eye(n)))
+    dynamics = dynamics_for(model.statistics, Vertices(n), space=space)
+    states = dynamics.states(np.tile(1 - np.eye(n), (2, 1, 1)))
+    run_chains(dynamics, np.array(model.beta, float), states, 1, np.random.default_rng(0))
+
+
 def conditionals(model, n):
     dynamics_for(model.statistics, Vertices(n), model.measure).conditionals(1 - np.eye(n))
 
 
 @pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="needs a signal that wakes a waiting thread")
-@pytest.mark.parametrize("work", [chains, conditionals])
 @pytest.mark.parametrize(
-    ("model", "n"), [(el.ERGM({"edge": 3, "P8": 0.1}), 50), (el.ERGM({"C7": 0.1}, base=el.Uniform(0, 1)), 40)], ids=str
+    ("work", "model", "n"),
+    [
+        *((work, el.ERGM({"edge": 3, "P8": 0.1}), 50) for work in (chains, conditionals)),
+        (sparse_chains, el.ERGM({"edge": 3, "P8": 0.1}), 20),
+        *((work, el.ERGM({"C7": 0.1}, base=el.Uniform(0, 1)), 40) for work in (chains, conditionals)),
+    ],
 )
 def test_ctrl_c_ends_a_search_around_one_pair(work, model, n):
     work(model, 8)  # compiles the kernels

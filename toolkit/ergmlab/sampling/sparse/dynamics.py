@@ -63,6 +63,15 @@ class SparseDynamics(Dynamics):
     """For the counting measure, or a base on 0 and 1. States are an array of objects, each the `Edges` of one graph.
 
     A sweep is three steps for each of the `n_edges` that the graphs are expected to have.
+
+    Attributes
+    ----------
+    keeps : {None, "edges", "degrees"}
+    n_free : int
+        The number of free pairs.
+    n_edges : int
+    most_edges : float
+        A chain that passes this many edges, and twice as many as it began with, raises `RunawayError`.
     """
 
     is_sparse = True
@@ -76,13 +85,13 @@ class SparseDynamics(Dynamics):
         self._layout = PairLayout(terms, vertices, self._change, space)
         self._log_odds = log_odds(measure)
         self._space = space
-        self._keeps = space.keeps if space else None
-        self._n_free = space.n_free_pairs if space else self.n_pairs
+        self.keeps = space.keeps if space else None
+        self.n_free = space.n_free_pairs if space else self.n_pairs
         self._fixed = to_keys(*space.fixed_edges, self.n) if space else np.empty(0, np.int64)
         self.n_edges = n_edges
-        self._n_movable = max(_FEWEST_EDGES, min(self._n_free, n_edges))
-        self.most_edges = math.inf if self._n_free <= _FEW_PAIRS else len(self._fixed) + 8 * n_edges + 2000
-        self.description = f"Metropolis-Hastings {_DESCRIPTIONS[self._keeps]}"
+        self._n_movable = max(_FEWEST_EDGES, min(self.n_free, n_edges))
+        self.most_edges = math.inf if self.n_free <= _FEW_PAIRS else len(self._fixed) + 8 * n_edges + 2000
+        self.description = f"Metropolis-Hastings {_DESCRIPTIONS[self.keeps]}"
         self.n_updates = _STEPS_PER_EDGE * self._n_movable
         self.state_bytes = 128 + 16 * n_edges
         self.sweep_seconds = 1e-9 * (self.n_updates * self._step_nanoseconds() + 10 * (self.n + n_edges))
@@ -128,7 +137,7 @@ class SparseDynamics(Dynamics):
     def independent(self, tilts: Floats, job: Job) -> States:
         """Draw the free pairs independently. If the space keeps edges or degrees, shuffle its start instead."""
         no_terms = np.zeros(self._change.n_columns)
-        if self._space and self._keeps:
+        if self._space and self.keeps:
             states = _as_states([self._inside(self._space.start_edges)] * len(tilts))
             self.advance(states, no_terms, (), 1, _SHUFFLING_SWEEPS, job)
             return states
@@ -147,7 +156,7 @@ class SparseDynamics(Dynamics):
         """There is no mirror image, as that of a sparse graph would be dense."""
 
     def coupling_obstacle(self, beta: Floats) -> str:
-        return f"it is sampled by {_DESCRIPTIONS[self._keeps]}, which keep no order between graphs"
+        return f"it is sampled by {_DESCRIPTIONS[self.keeps]}, which keep no order between graphs"
 
     def bounds(self, beta: Floats, keys: NDArray[np.uint64], n_sweeps: int, job: Job) -> States:
         raise InputError(f"coupling from the past does not apply: {self.coupling_obstacle(beta)}")
@@ -161,10 +170,10 @@ class SparseDynamics(Dynamics):
         self, edges: Edges, beta: Floats, key: np.uint64, n_records: int, interval: int, job: Job
     ) -> tuple[list[Edges], int]:
         """Run one chain. Whenever it outgrows its arrays, it goes on in larger ones."""
-        if not self._n_free:
+        if not self.n_free:
             return [edges] * n_records, 0
         classes, local, pairs, proposals = self._tables(tuple(beta.tolist()))
-        run = kernels.runner(_MOVES[self._keeps])
+        run = kernels.runner(_MOVES[self.keeps])
         records: list[Edges] = []
         step = n_moves = 0
         most_edges = max(self.most_edges, 2 * edges.shape[1])
@@ -188,7 +197,7 @@ class SparseDynamics(Dynamics):
 
     def _capacity(self, n_edges: int, most_edges: float) -> int:
         """Return the number of edges at which a chain that now has `n_edges` must stop to be loaded again."""
-        if self._keeps:
+        if self.keeps:
             return n_edges + 1
         if n_edges > most_edges:
             raise RunawayError(
@@ -202,7 +211,7 @@ class SparseDynamics(Dynamics):
         fields = self._layout.fields(beta, float(self._change.by_edge @ beta) + self._log_odds)
         local = tables.local_fields(self._change, beta)
         closing_share = _CLOSING_SHARE if self._favours_triangles(local, beta) else 0.0
-        removal_share = 0.0 if self._keeps else _REMOVAL_SHARE if closing_share else 0.5
+        removal_share = 0.0 if self.keeps else _REMOVAL_SHARE if closing_share else 0.5
         return _Tables(
             fields.classes, local, *tables.guided_pairs(fields, self._n_movable, removal_share, closing_share)
         )
@@ -244,7 +253,7 @@ class SparseDynamics(Dynamics):
         degree = 1 + 2 * self.n_edges / self.n
         visited = degree * (2 + change.has_partner_tables + 2 * degree * bool(change.by_dyadwise_partners.any()))
         visited += sum(4 * degree ** (search.n_vertices - 2) for search in change.searches)
-        n_pairs_weighed = {None: 1, "edges": 2, "degrees": 4}[self._keeps]
+        n_pairs_weighed = {None: 1, "edges": 2, "degrees": 4}[self.keeps]
         return n_pairs_weighed * (50 + 2 * visited)
 
 

@@ -41,6 +41,7 @@ TOGGLE, MOVE, SWAP = range(3)
 
 _ONE = np.uint64(1)
 _TWO = np.uint64(2)
+_ABSENT, _PRESENT = np.False_, np.True_  # numba would compile a function anew for each of Python's own
 _CHUNK = np.uint64(4)
 _LAST_STAMP = np.uint64(0xFFFF)  # marks have 16 bits, so that they stay in the cache
 _WORDS_PER_STEP = np.uint64(8)
@@ -505,6 +506,14 @@ def _weigh_for_swap(graph: Any, local: Any, searches: Any, pairs: Any, i: Any, j
     return field, closing / max(int64(_degree(graph, i)), 1)
 
 
+@_large_part
+def _set_pair(graph: Any, i: Any, j: Any, is_edge: bool) -> None:
+    if is_edge:
+        _link(graph, i, j)
+    else:
+        _unlink(graph, i, j)
+
+
 @_part
 def _swap(graph: Any, local: Any, searches: Any, pairs: Any, proposals: Any, counter: Any, stop: Any) -> bool:
     """Propose that the edges a-b and c-d become a-d and c-b, and tell whether they did.
@@ -525,13 +534,13 @@ def _swap(graph: Any, local: Any, searches: Any, pairs: Any, proposals: Any, cou
     c = _any_neighbour(graph, d, random_word(counter + uint64(6) * STEP))
     if d in (a, b) or c in (a, b) or _are_adjacent(graph, a, d) or _are_adjacent(graph, c, b):
         return False
-    _unlink(graph, a, b)
+    _set_pair(graph, a, b, _ABSENT)
     gain = -_weigh_for_swap(graph, local, searches, pairs, a, b, stop)[0]
     walk_forth = _weigh_for_swap(graph, local, searches, pairs, a, d, stop)[1]
-    _unlink(graph, c, d)
+    _set_pair(graph, c, d, _ABSENT)
     gain -= _weigh_for_swap(graph, local, searches, pairs, c, d, stop)[0]
     gain += _weigh_for_swap(graph, local, searches, pairs, c, b, stop)[0]
-    _link(graph, c, b)
+    _set_pair(graph, c, b, _PRESENT)
     gain += _weigh_for_swap(graph, local, searches, pairs, a, d, stop)[0]
     walk_back = _weigh_for_swap(graph, local, searches, pairs, a, b, stop)[1]
     # The chances of drawing d and c once a-b is chosen, and of drawing b and c once a-d is. Each lacks an edge now.
@@ -539,11 +548,11 @@ def _swap(graph: Any, local: Any, searches: Any, pairs: Any, proposals: Any, cou
     forth = at_random + proposals.closing_share * walk_forth / (int64(_degree(graph, d)) + 1)
     back = at_random + proposals.closing_share * walk_back / int64(_degree(graph, b))
     if to_uniform(random_word(counter + STEP)) * forth < back * math.exp(gain):
-        _link(graph, a, d)
+        _set_pair(graph, a, d, _PRESENT)
         return True
-    _unlink(graph, c, b)
-    _link(graph, c, d)
-    _link(graph, a, b)
+    _set_pair(graph, c, b, _ABSENT)
+    _set_pair(graph, c, d, _PRESENT)
+    _set_pair(graph, a, b, _PRESENT)
     return False
 
 

@@ -26,7 +26,7 @@ _LEAST_MARGIN = 20
 
 
 class Peak(NamedTuple):
-    """A phase: its number of edges, the shift that gives them, and its log weight up to a constant."""
+    """A phase: its number of edges, the shift that gives them, and the log of its weight over the empty graph's."""
 
     n_edges: float
     shift: float

@@ -1,15 +1,14 @@
 """Draws by sparse chains: whether they suit a model, and where they start.
 
 Dense chains are checked by starting some from the complete graph, which a sparse chain cannot afford. So the mean field
-must first show no dense phase that matters. The chains then start from sparse graphs that are as unlike each other as
-can be, and go through the same trial as dense ones.
+and the candidate phases must first show no dense phase that matters. The chains then start from sparse graphs that are
+as unlike each other as can be, and go through the same trial as dense ones.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
@@ -20,9 +19,11 @@ from ergmlab.errors import ConvergenceError
 from ergmlab.models.ergm import is_simple
 from ergmlab.sampling.chains import ChainSampler
 from ergmlab.sampling.dynamics import RunawayError, States
-from ergmlab.sampling.jobs import Job
+from ergmlab.sampling.jobs import Job, run_jobs
+from ergmlab.sampling.phases.phase import NEGLIGIBLE
 from ergmlab.sampling.phases.search import Phases, find_phases
 from ergmlab.sampling.phases.starts import Start
+from ergmlab.sampling.phases.tabled import candidates_for
 from ergmlab.sampling.phases.trial import run_trial
 from ergmlab.sampling.phases.walk import Walk
 from ergmlab.sampling.sampler import Target
@@ -30,6 +31,7 @@ from ergmlab.sampling.sparse.dynamics import SparseDynamics
 from ergmlab.sampling.sparse.independent import IndependentEdges
 from ergmlab.sampling.sparse.mean_field import Peak, mean_field_peaks
 from ergmlab.sampling.steps import MAX_DENSE_VERTICES, is_sparse
+from ergmlab.sampling.tilts import cumulants, log_odds
 from ergmlab.terms.change import JointChange
 
 _MOST_COUPLED_VERTICES = 2000
@@ -40,6 +42,9 @@ _HEAVY_FACTOR = 3
 _QUENCH = 3
 """A chain at this many times the coefficients gathers whatever the model favours."""
 _QUENCH_SWEEPS = 32
+_WEIGHT_ERROR_PER_EDGE = 0.05  # of the mean field, from its grids
+_NO_VERTICES = np.empty(0, np.intp)
+_ADVICE = "use weaker coefficients, or gwesp and gwdegree in place of triangles and stars"
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,7 @@ class _SparseWalk(Walk):
         return ConvergenceError(
             f"chains for {self.target.model} from different starts have not mixed after {n_steps:,} sweeps (R-hat "
             f"{rhat:.3g}, acceptance rate {acceptance_rate:.2g}). Some are held by cliques, hubs or a denser phase; "
-            "use weaker coefficients, or gwesp and gwdegree in place of triangles and stars"
+            f"{_ADVICE}"
         )
 
 
@@ -72,22 +77,74 @@ def with_best_chains(target: Target) -> Target:
 def sparse_sampler(model: Target) -> ChainSampler | None:
     """Return sparse chains that have passed a trial, or None if the model is better left to dense ones."""
     target = with_best_chains(model)
-    can_be_dense = target.space is None and target.n <= MAX_DENSE_VERTICES
     _refuse_a_large_degenerate_model(target)
     if target.space is None and target.n_edges is None:
         return None
-    phases = Phases(target.beta, (), (), is_exhaustive=False) if target.space else find_phases(model)
-    if phases.heavy_structured or len(phases.constants) > 1:
-        if can_be_dense:
-            return None
-        found = phases.describe_structure() if phases.heavy_structured else phases.describe_constants()
-        raise ConvergenceError(f"sparse chains cannot sample {target.model}: it has {found}; use fewer vertices")
-    # Attraction excludes other phases only if chains start from the complete graph.
-    phases = replace(phases, structured=(), is_exhaustive=phases.is_exhaustive and bool(phases.constants))
-    walk = _SparseWalk(target, phases, tuple(_far_apart_starts(target)))
-    with suppress(*([RunawayError] if can_be_dense and target.n <= _MOST_VERTICES_FOR_A_DOOMED_TRIAL else [])):
+    try:
+        phases, packed_starts = _checked_phases(model, target)
+        walk = _SparseWalk(target, phases, tuple(_far_apart_starts(target) + packed_starts))
         return ChainSampler(walk, run_trial(walk))
-    return None
+    except RunawayError:
+        # Dense chains can reach the denser phase, and so may weigh it or show that it is alone.
+        most_vertices = MAX_DENSE_VERTICES if model.model.has_only_densities else _MOST_VERTICES_FOR_A_DOOMED_TRIAL
+        if target.space is None and target.n <= most_vertices:
+            return None
+        raise
+
+
+def _checked_phases(model: Target, target: Target) -> tuple[Phases, list[Start]]:
+    """Return what is known of the phases, and starts among cliques and hubs if such graphs may matter.
+
+    Raise `RunawayError` if a phase that may matter is too dense for the chains to start in.
+    """
+    if model.model.has_only_densities:
+        phases = find_phases(model)
+        if phases.heavy_structured or len(phases.constants) > 1:
+            found = phases.describe_structure() if phases.heavy_structured else phases.describe_constants()
+            raise RunawayError(f"sparse chains cannot sample {target.model}: it has {found}; use fewer vertices")
+        return replace(phases, structured=()), []
+    dynamics = _dynamics(target)
+    phases = Phases(target.beta, (), (), is_exhaustive=False)
+    candidates = candidates_for(target.terms, target.vertices, target.measure, target.space).phases(target.beta)
+    if not candidates:
+        return phases, []
+    own_weight = _rough_log_weight(target)
+    slack = _WEIGHT_ERROR_PER_EDGE * dynamics.n_edges
+    sizes = []
+    for candidate in candidates:
+        n_edges = round(candidate.mean_weight * dynamics.n_free)
+        lead = candidate.bound(target.beta) - own_weight
+        if n_edges > dynamics.most_edges / 2 and lead > -NEGLIGIBLE - slack:
+            raise RunawayError(
+                f"{target.model} is degenerate: chains would stay near {dynamics.n_edges:,} edges, but {candidate} "
+                f"may hold nearly all its weight; {_ADVICE}"
+            )
+        # Among the candidates are independent edges, which are the chains' own phase, unless the edges are fixed.
+        if lead > (-NEGLIGIBLE if dynamics.keeps else slack):
+            sizes.append(n_edges)
+    shapes = (False, True, False, True) if sizes else ()
+    return phases, [partial(_packed, target, sizes[0], around_hubs) for around_hubs in shapes]
+
+
+def _rough_log_weight(target: Target) -> float:
+    """Estimate Gibbs' lower bound on the log of Z_n that independent edges give, or uniform ones if they are fixed."""
+    dynamics = _dynamics(target)
+    odds = log_odds(target.measure)
+    of_no_edges = dynamics.n_free * (cumulants(target.measure, 0.0)[0] - np.logaddexp(0, odds))
+    if not dynamics.keeps:
+        empty = dynamics.batch(dynamics.states_with(_NO_VERTICES, _NO_VERTICES))
+        peaks = _peaks(replace(target, n_edges=None))
+        return of_no_edges + target.exponent(empty)[0] + max(peak.log_weight for peak in peaks)
+    (states,) = run_jobs(partial(dynamics.independent, np.zeros(4)), 1, np.random.default_rng(0), 1, "Shuffling")
+    m = dynamics.n_edges
+    log_count = math.lgamma(dynamics.n_free + 1) - math.lgamma(m + 1) - math.lgamma(dynamics.n_free - m + 1)
+    return of_no_edges + odds * m + log_count + target.exponent(dynamics.batch(states)).mean()
+
+
+def _dynamics(target: Target) -> SparseDynamics:
+    dynamics = target.dynamics
+    assert isinstance(dynamics, SparseDynamics)
+    return dynamics
 
 
 @lru_cache(maxsize=16)
@@ -107,23 +164,21 @@ def _refuse_a_large_degenerate_model(target: Target) -> None:
     if others and others[-1].n_edges > 8 * sparsest.n_edges + 2000:
         raise ConvergenceError(
             f"{target.model} is degenerate: chains would stay near {sparsest.n_edges:,.0f} edges, but it also has a "
-            f"phase of about {others[-1].n_edges:,.0f} edges that may hold nearly all its weight; use weaker "
-            "coefficients, or gwesp and gwdegree in place of triangles and stars"
+            f"phase of about {others[-1].n_edges:,.0f} edges that may hold nearly all its weight; {_ADVICE}"
         )
 
 
 def _far_apart_starts(target: Target) -> list[Start]:
     """Return eight starts. With a fixed number of edges they are shuffled and quenched graphs, and the space's own."""
-    dynamics = target.dynamics
-    assert isinstance(dynamics, SparseDynamics)
+    dynamics = _dynamics(target)
     kinds: list[Callable[[Target, SparseDynamics, Job], States]] = [_empty, _heavy, _cliques, _hub]
-    if target.space and target.space.keeps:
+    if dynamics.keeps:
         kinds = [_shuffled, _quenched, _given, _quenched]
     return [partial(kind, target, dynamics) for kind in 2 * kinds]
 
 
 def _empty(_target: Target, dynamics: SparseDynamics, _job: Job) -> States:
-    return dynamics.states_with(np.empty(0, np.intp), np.empty(0, np.intp))
+    return dynamics.states_with(_NO_VERTICES, _NO_VERTICES)
 
 
 def _heavy(target: Target, dynamics: SparseDynamics, job: Job) -> States:
@@ -146,6 +201,21 @@ def _cliques(target: Target, dynamics: SparseDynamics, _job: Job) -> States:
 def _hub(target: Target, dynamics: SparseDynamics, job: Job) -> States:
     hub, *others = job.rng.permutation(target.n)[: 2 + _HEAVY_FACTOR * dynamics.n_edges]
     return dynamics.states_with(np.full(len(others), hub), np.array(others))
+
+
+def _packed(target: Target, n_edges: int, around_hubs: bool, job: Job) -> States:
+    """Return a graph whose edges fill the free pairs in order: around a few hubs, or among few vertices."""
+    order = job.rng.permutation(target.n)
+    found = [np.empty((2, 0), np.intp)]
+    n_found = 0
+    for rank, vertex in enumerate(order):
+        if n_found >= n_edges:
+            break
+        others = order[rank + 1 :] if around_hubs else order[:rank]
+        ends = np.array([np.minimum(vertex, others), np.maximum(vertex, others)])
+        found.append(ends[:, target.space.is_free(*ends)] if target.space else ends)
+        n_found += found[-1].shape[1]
+    return _dynamics(target).states_with(*np.hstack(found)[:, :n_edges])
 
 
 def _given(target: Target, dynamics: SparseDynamics, _job: Job) -> States:
