@@ -167,14 +167,15 @@ class BitDynamics(Dynamics):
         change = self._change
         weights = change.by_search @ beta
         is_used = weights != 0
-        by_partners = np.empty((0, 2))
+        by_partners = np.empty((0, 3))
         if change.has_partner_tables:
-            by_partners = np.column_stack([change.by_edgewise_partners @ beta, change.by_dyadwise_partners @ beta])
+            values = np.column_stack([change.by_edgewise_partners @ beta, change.by_dyadwise_partners @ beta])
+            by_partners = np.column_stack([values[:, 0], np.diff(values, axis=0, append=values[-1:])])
         return bit_kernels.LocalTerms(
             searches=self._search_rows[is_used],
             search_weights=weights[is_used],
             by_partners=by_partners,
-            counts_all_pairs=bool(by_partners[:, 1].any()),
+            counts_all_pairs=bool(by_partners[:, 2].any()),
             candidates=np.empty((MAX_MOTIF_VERTICES, self._words), np.uint64),
             images=np.empty(MAX_MOTIF_VERTICES, np.uint64),
         )
@@ -194,7 +195,7 @@ class BitDynamics(Dynamics):
         change = self._change
         has_triangles = bool(change.by_triangle.any())
         most_unrolled = _UNROLLED_WORDS_FOR_TRIANGLES if has_triangles else _UNROLLED_WORDS
-        is_unrolled = self._words <= most_unrolled and not change.searches and not change.has_partner_tables
+        is_unrolled = self._words <= most_unrolled and not change.searches
         return bit_kernels.Variant(
             has_degrees=bool(change.by_degree.any()) or not has_triangles,
             has_triangles=has_triangles,

@@ -40,8 +40,7 @@ _CELL_BITS = 11  # a table of 2^11 cells fits the fastest cache
 _TO_CELL = np.uint64(64 - _CELL_BITS)
 _CLIQUES = int(SearchKind.CLIQUES)
 _FOUR_CYCLES = int(SearchKind.FOUR_CYCLES)
-_EDGEWISE = 0
-_DYADWISE = 1
+_EDGE_VALUE, _EDGE_RISE, _PAIR_RISE = range(3)
 
 
 class Variant(NamedTuple):
@@ -58,8 +57,8 @@ class Variant(NamedTuple):
 class LocalTerms(NamedTuple):
     """The parts of the field that need a walk around the pair, with scratch space for a search.
 
-    `by_partners` has a row for each number of shared partners: what an edge, and what any pair, adds to the exponent.
-    The second is 0 unless `counts_all_pairs`.
+    `by_partners` has a row for each number of shared partners: what an edge with that many adds to the exponent, and
+    the rise when an edge, or any pair, gains one more. The last is 0 unless `counts_all_pairs`.
     """
 
     searches: Integers
@@ -144,32 +143,38 @@ def _three_paths(rows: Any, i: Any, j: Any) -> int:
 
 
 @_kernel
-def _partner_gain(rows: Any, i: Any, j: Any, by_partners: Any, counts_all_pairs: bool) -> float:
-    """Return the gain from j becoming a shared partner of i and each other neighbour k of j."""
+def _pair_gain(rows: Any, i: Any, j: Any, by_partners: Any) -> float:
+    """Return the gain from j becoming a shared partner of i and each other neighbour k of j, as pairs."""
     total = 0.0
     is_edge = _bit(rows, i, j)  # if so, j is counted already
     for word in range(rows.shape[1]):
-        neighbours = rows[j, word] if counts_all_pairs else rows[j, word] & rows[i, word]
+        neighbours = rows[j, word]
         while neighbours:
             k = uint64(64 * word + lowest_bit(neighbours))
             neighbours &= neighbours - _ONE
             if k != i:
-                before = _shared_partners(rows, i, k, rows.shape[1]) - is_edge
-                after = before + _ONE
-                total += by_partners[after, _DYADWISE] - by_partners[before, _DYADWISE]
-                total += _bit(rows, i, k) * (by_partners[after, _EDGEWISE] - by_partners[before, _EDGEWISE])
+                total += by_partners[_shared_partners(rows, i, k, rows.shape[1]) - is_edge, _PAIR_RISE]
     return total
 
 
-@_kernel
-def _partner_field(rows: Any, i: Any, j: Any, by_partners: Any, counts_all_pairs: bool) -> float:
+@_inline
+def _partner_field(rows: Any, i: Any, j: Any, n_words: int, local: Any) -> float:
     """Return the field from shared partners: the new edge's own value, and what it does to the pairs at its ends."""
-    n_shared = _shared_partners(rows, i, j, rows.shape[1])
-    field = by_partners[n_shared, _EDGEWISE]
-    if n_shared or counts_all_pairs:
-        field += _partner_gain(rows, i, j, by_partners, counts_all_pairs)
-        field += _partner_gain(rows, j, i, by_partners, counts_all_pairs)
-    return field
+    by_partners = local.by_partners
+    is_edge = _bit(rows, i, j)
+    field = 0.0
+    n_shared = uint64(0)
+    for word in range(n_words):
+        shared = rows[i, word] & rows[j, word]
+        while shared:  # each shared partner k has two edges that gain a partner
+            k = uint64(64 * word + lowest_bit(shared))
+            shared &= shared - _ONE
+            n_shared += _ONE
+            field += by_partners[_shared_partners(rows, i, k, n_words) - is_edge, _EDGE_RISE]
+            field += by_partners[_shared_partners(rows, j, k, n_words) - is_edge, _EDGE_RISE]
+    if local.counts_all_pairs:
+        field += _pair_gain(rows, i, j, by_partners) + _pair_gain(rows, j, i, by_partners)
+    return field + by_partners[n_shared, _EDGE_VALUE]
 
 
 @_kernel
@@ -280,8 +285,7 @@ def sweeper(variant: Variant, is_tabled: bool, is_backward: bool) -> Any:
                                 gain += (1 - 2.0 * old) * by_pair[pair]
                                 pair += _ONE
                             if has_partners:
-                                field = _partner_field(rows, i, j, local.by_partners, local.counts_all_pairs)
-                                gain += (1 - 2.0 * old) * field
+                                gain += (1 - 2.0 * old) * _partner_field(rows, i, j, n_words, local)
                             if has_searches:
                                 rising, falling = _searched_field(rows, i, j, local, stop)
                                 gain += (1 - 2.0 * old) * (rising + falling)
@@ -394,9 +398,7 @@ def field_adder(has_searches: bool, has_partners: bool) -> Any:
                     rising, falling = _searched_field(rows, uint64(i), uint64(j), local, stop)
                     fields[pair] += rising + falling
                 if has_partners:
-                    fields[pair] += _partner_field(
-                        rows, uint64(i), uint64(j), local.by_partners, local.counts_all_pairs
-                    )
+                    fields[pair] += _partner_field(rows, uint64(i), uint64(j), rows.shape[1], local)
                 pair += 1
 
     return _kernel(named_variant(add_fields, has_searches, has_partners))

@@ -24,12 +24,14 @@ from ergmlab.models.spaces import SampleSpace
 from ergmlab.sampling.dynamics import Dynamics, States
 from ergmlab.sampling.jobs import WORTH_A_THREAD, Job, run_jobs, shares
 from ergmlab.terms.density import Density
-from ergmlab.terms.term import Term
+from ergmlab.terms.term import Term, joint_change
 from ergmlab.terms.vertices import Vertices
 
 MAX_DENSE_VERTICES = 20_000
 _MOST_JOBS = 8
-_SPARSE_DENSITY = 1 / 60  # about where the two kinds of chain give as many effective draws in a second
+# Near these densities the two kinds of chain give as many effective draws in a second.
+_SPARSE_DENSITY = 1 / 60
+_SPARSE_DENSITY_WITH_PARTNERS = 1 / 25
 _FEWEST_SPARSE_VERTICES = 100  # below this a sweep is so short that compiling another kernel would not pay
 
 
@@ -59,9 +61,10 @@ def require_dense_size(n: int) -> None:
         )
 
 
-def is_sparse(n: int, n_edges: float) -> bool:
+def is_sparse(n: int, n_edges: float, *, has_partners: bool = False) -> bool:
     """Tell whether work on simple graphs of this size is quicker by their edges than by their pairs."""
-    return n > MAX_DENSE_VERTICES or (n >= _FEWEST_SPARSE_VERTICES and n_edges < _SPARSE_DENSITY * math.comb(n, 2))
+    density = _SPARSE_DENSITY_WITH_PARTNERS if has_partners else _SPARSE_DENSITY
+    return n > MAX_DENSE_VERTICES or (n >= _FEWEST_SPARSE_VERTICES and n_edges < density * math.comb(n, 2))
 
 
 @lru_cache(maxsize=64)
@@ -76,8 +79,11 @@ def dynamics_for(
 
     `n_edges` is about how many edges the graphs will have. Few edges, or a `space`, make the chains sparse.
     """
+    is_by_edges = space is not None
+    if space is None and n_edges is not None and is_simple(measure):
+        is_by_edges = is_sparse(vertices.n, n_edges, has_partners=joint_change(terms, vertices).has_partner_tables)
     # Each kind loads only its own kernels.
-    if space is not None or (n_edges is not None and is_simple(measure) and is_sparse(vertices.n, n_edges)):
+    if is_by_edges:
         if not is_simple(measure):
             raise InputError("a sample space holds simple graphs; leave it out, or leave out the base")
         from ergmlab.sampling.sparse.dynamics import SparseDynamics

@@ -71,7 +71,9 @@ def with_best_chains(target: Target) -> Target:
         if is_coupled or not is_simple(target.measure) or not is_sparse(target.n, 0):
             return target
     n_edges = math.ceil(_peaks(target)[-1].n_edges)
-    return replace(target, n_edges=n_edges) if space is not None or is_sparse(target.n, n_edges) else target
+    has_partners = isinstance(target.change, JointChange) and target.change.has_partner_tables
+    suits = space is not None or is_sparse(target.n, n_edges, has_partners=has_partners)
+    return replace(target, n_edges=n_edges) if suits else target
 
 
 def sparse_sampler(model: Target) -> ChainSampler | None:
