@@ -54,7 +54,7 @@ class FixedNull(Null):
         for position, graph in enumerate(graphs):
             model = _moved(source, graph) if isinstance(source, ERGM) and _can_be_moved(source) else source
             groups.setdefault((model, _on_vertices_of(graph, terms)), []).append(position)
-        parts = [_bound(model, graphs[own], own_terms) for (model, own_terms), own in groups.items()]
+        parts = [_bound(model, graphs[own], own_terms, len(groups)) for (model, own_terms), own in groups.items()]
         sizes_differ = (graphs.n_vertices != source.n_vertices).any()
         if len(parts) == 1 and not sizes_differ:
             return parts[0]
@@ -178,17 +178,17 @@ def _on_vertices_of(graph: GraphSample, terms: Sequence[Term]) -> tuple[Term, ..
     )
 
 
-def _bound(model: Model, graphs: GraphSample, terms: Sequence[Term]) -> IndependentDraws:
+def _bound(model: Model, graphs: GraphSample, terms: Sequence[Term], n_models: int = 1) -> IndependentDraws:
     """Let chains start from the graphs, unless these lack the attributes or the weights of the model's graphs."""
     if (
         isinstance(model, ErdosRenyi)
         or _lacking_attributes(model, graphs)
         or not _has_weights_of(model.measure, graphs)
     ):
-        return IndependentDraws(model, tuple(terms), len(graphs))
+        return IndependentDraws(model, tuple(terms), len(graphs), n_models=n_models)
     from ergmlab.inference.testing.model_chains import ModelOnGraphs
 
-    return ModelOnGraphs(model, tuple(terms), len(graphs), graphs)
+    return ModelOnGraphs(model, tuple(terms), len(graphs), graphs, n_models=n_models)
 
 
 def _has_weights_of(measure: Measure, graphs: GraphSample) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import lru_cache
 
@@ -23,15 +23,16 @@ from ergmlab.terms.term import Term
 
 @dataclass(frozen=True)
 class IndependentDraws(BoundNull):
-    """The statistics of `n_graphs` independent graphs from one source."""
+    """The statistics of `n_graphs` independent graphs from one source, which is one of a test's `n_models`."""
 
     source: Source
     terms: tuple[Term, ...]
     n_graphs: int
+    n_models: int = field(default=1, kw_only=True)
 
-    @property
+    @cached_property
     def marginals(self) -> list[Marginal]:
-        return marginals_of(self.source, self.terms)
+        return marginals_of(self.source, self.terms, self.n_models)
 
     @property
     def n_vertices(self) -> int | None:

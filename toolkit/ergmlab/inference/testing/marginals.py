@@ -138,10 +138,11 @@ class _Simulated(Marginal):
     source: Model
     is_estimated = True
 
-    def __init__(self, model: Model, term: Term, position: int = 0) -> None:
+    def __init__(self, model: Model, term: Term, position: int, n_models: int) -> None:
         self.source = model
         self.term = term
         self.position = position
+        self.n_models = n_models
         self.quantity = term.names[position]
 
     @cached_property
@@ -161,9 +162,9 @@ class _Simulated(Marginal):
             f"with standard error {self.mean_stderr:.2g}. That error does not affect a test's level.",
         )
 
-    @property
+    @cached_property
     def _draws(self) -> ExactValues:
-        return _separate_run(self.source, self.term)[:, self.position]
+        return _separate_run(self.source, self.term, self.n_models)[:, self.position]
 
 
 class _MotifCount(Marginal):
@@ -215,32 +216,33 @@ class _EnumeratedCount(_MotifCount):
 
 
 class _SimulatedCount(_MotifCount, _Simulated):
-    def __init__(self, model: Model, term: Count) -> None:
-        _Simulated.__init__(self, model, term)
+    def __init__(self, model: Model, term: Count, n_models: int) -> None:
+        _Simulated.__init__(self, model, term, 0, n_models)
         _MotifCount.__init__(self, model, term.motif, can_be_enumerated=False)
 
 
-def marginals_of(source: Source, terms: Sequence[Term]) -> list[Marginal]:
-    """Return the law of each statistic of the terms."""
-    return [_marginal(source, term, position) for term in terms for position in range(len(term.names))]
+def marginals_of(source: Source, terms: Sequence[Term], n_models: int = 1) -> list[Marginal]:
+    """Return the law of each statistic of the terms. A test with `n_models` models shares its time among them."""
+    return [_marginal(source, term, position, n_models) for term in terms for position in range(len(term.names))]
 
 
 @lru_cache(maxsize=64)
-def _marginal(source: Source, term: Term, position: int) -> Marginal:
+def _marginal(source: Source, term: Term, position: int, n_models: int) -> Marginal:
     if isinstance(source, Measure):
         return _GivenLaw(source)
     source.require_vertices("a test")
     if not isinstance(term, Count):
-        return _Simulated(source, term, position)
+        return _Simulated(source, term, position, n_models)
     can_be_enumerated = can_enumerate(term.motif, source, _ENUMERATION_SECONDS)
     if isinstance(source, ErdosRenyi):
         return _ErdosRenyiCount(source, term.motif, can_be_enumerated=can_be_enumerated)
     if can_be_enumerated:
         return _EnumeratedCount(source, term.motif, can_be_enumerated=True)
-    return _SimulatedCount(source, term)
+    return _SimulatedCount(source, term, n_models)
 
 
 @lru_cache(maxsize=64)
-def _separate_run(model: Model, term: Term) -> ExactValues:
-    size = int(np.clip(_ESTIMATE_WORK / graph_size(model), *_ESTIMATE_GRAPHS))
+def _separate_run(model: Model, term: Term, n_models: int) -> ExactValues:
+    least, most = _ESTIMATE_GRAPHS
+    size = max(least, int(min(_ESTIMATE_WORK / graph_size(model), most) / n_models))
     return sample_statistics(model, size, [term], np.random.default_rng(_ESTIMATE_SEED))

@@ -219,7 +219,7 @@ def motif_profile(
     simulated_totals = [
         Fraction(own) + Fraction(excess) for own, excess in zip(observed, excesses.mean(0), strict=True)
     ]
-    expected = np.where(is_exact, np.array(exact_totals, object), simulated_totals)
+    expected = np.where(is_exact, np.array(exact_totals, object), np.array(simulated_totals))
     effects = (observed - expected).astype(float)
     with np.errstate(divide="ignore", invalid="ignore"):
         z_scores = np.where(excesses.any(axis=0), effects / std, 0.0)

@@ -231,7 +231,7 @@ class PerGraph(BoundNull):
         return tuple(notes)
 
 
-def _spread_of(draws: ExactValues, observed: float) -> float:
+def _spread_of(draws: ExactValues, observed: ExactValues) -> float:
     """Return the draws' standard deviation. If they are all alike, the data may still show that others are possible."""
     return float(standard_deviation(draws) or standard_deviation(np.append(draws, observed)))
 
