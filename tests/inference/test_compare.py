@@ -74,6 +74,25 @@ def test_a_covariate_against_every_permutation_of_the_residuals():
     assert el.compare(y + 7 * x, groups, adjust={"age": x * 1e6, "twice": 2 * x}).pvalue == result.pvalue
 
 
+def test_the_multiplier_in_strata_against_every_permutation():
+    y, groups = np.array([1.0, 13, 4, 6, 20, 29, 26, 21]), np.array([0, 0, 1, 1, 0, 0, 1, 1])
+    offsets = y - np.repeat(y.reshape(2, 4).mean(axis=1), 4)
+    tables = offsets[[[*a, *b] for a, b in product(permutations(range(4)), permutations(range(4, 8)))]]
+    gaps = el.multiplier(tables[:, groups == 0], 0) - el.multiplier(tables[:, groups == 1], 0)
+    result = el.compare(y, groups, strata=np.arange(8) // 4, statistic="multiplier")
+    assert (result.statistic, result.pvalue) == pytest.approx((gaps[0], two_sided(gaps)))
+
+
+def test_shares_at_two_sizes_allow_for_skew():
+    small, large = el.sample(el.ErdosRenyi(10, 0.3), 8, rng=1), el.sample(el.ErdosRenyi(30, 0.4), 8, rng=2)
+    shares = [el.count("triangle", graphs) / math.comb(n, 3) for graphs, n in ((small, 10), (large, 30))]
+    result = el.two_sample_test(small, large, sizes="normalize")
+    assert result.pvalue >= stats.ttest_ind(*shares, equal_var=False).pvalue
+    assert (result.method, result.pvalue > el.two_sample_test(*shares).pvalue) == ("skew-corrected", True)
+    low, high = result.confidence_interval
+    assert (result.pvalue > 0.05) == (low <= 0 <= high)
+
+
 def test_paired_groups_against_scipy():
     before, after = np.random.default_rng(0).gamma(3, size=(2, 9))
     expected = stats.permutation_test((before, after), lambda a, b: np.mean(a - b), permutation_type="samples").pvalue
@@ -173,6 +192,7 @@ def test_mixed_sizes_are_sent_to_relative_to():
         ({"strata": list("xxxyyy")}, "confounded with the strata"),
         ({"adjust": [2, 2, 2, 5, 5, 5]}, "confounded with the covariate"),
         ({"groups": list("ababcc"), "subjects": [1, 1, 2, 2, 3, 4]}, "confounded with the subjects"),
+        ({"subjects": [1, 2, 3, 3, 4, 5]}, "only the subject 3"),
         ({"groups": list("abcdef")}, "too few"),
         ({"groups": list("aaaaaa")}, "two groups or more"),
         ({"groups": list("aabb")}, "4 entries for 6"),

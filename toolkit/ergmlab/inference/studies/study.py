@@ -14,7 +14,6 @@ from ergmlab._base.resources import require_memory
 from ergmlab._base.result import Result
 from ergmlab._base.typesetting import show
 from ergmlab.errors import InputError
-from ergmlab.graphs.motifs import MotifLike
 from ergmlab.inference.studies import theory
 from ergmlab.inference.studies.parts import Checkpoints, Series, require_time, run_parts
 from ergmlab.inference.studies.plan import Plan, SharedCalibration, TestOnEach, TestOnGraphs, UsersTest
@@ -24,6 +23,7 @@ from ergmlab.inference.testing.conditional.hypotheses import Simulated
 from ergmlab.inference.testing.extremes import Scores, tail_counts
 from ergmlab.inference.testing.gof import NullLike
 from ergmlab.inference.testing.marginals import Source
+from ergmlab.inference.testing.observations import Tested
 from ergmlab.inference.testing.resampling import BATCH_VALUES, monte_carlo_pvalues, resample_count
 from ergmlab.sampling.jobs import draw_entropy
 from ergmlab.terms.term import names_of
@@ -123,7 +123,7 @@ class Study(Result):
 def study(
     truth: Source,
     null: NullLike,
-    motif: MotifLike | None,
+    motif: Tested | None,
     n_samples: int,
     replicates: int,
     alpha: Number = 0.05,

@@ -166,6 +166,12 @@ def lay_out(groups: Labels, strata: Labels | None, subjects: Labels | None, cova
     whole.require_connected()
 
     kept = np.flatnonzero(whole.in_mixed_blocks())
+    if subjects and is_within and not np.ptp(blocks[kept]):
+        raise UntestableError(
+            f"only the subject {subjects.distinct[blocks[kept[0]]]!r} is in several groups, which is too few to "
+            f"compare within subjects. If each subject belongs to one group, correct its label; to compare one "
+            f"subject's own graphs, leave out {option('subjects')}"
+        )
     kept = kept[np.argsort(blocks[kept], kind="stable")]
     kept_graphs = [graphs[unit] for unit in kept]
     notes = []

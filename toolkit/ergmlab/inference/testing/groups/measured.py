@@ -60,9 +60,9 @@ def measure_groups(
         raise InputError(f"groups are compared in one statistic at a time, but these are {some(names_of(terms))}")
     roster = Roster(len(sample), sample.names if isinstance(sample, GraphSample) else None)
     labels = {"groups": roster.labels(groups, "groups")}
-    for name, own in (("strata", strata), ("subjects", subjects)):
-        if own is not None:
-            labels[name] = roster.labels(own, name)
+    for name, given in (("strata", strata), ("subjects", subjects)):
+        if given is not None:
+            labels[name] = roster.labels(given, name)
     covariates = roster.covariates(adjust)
     layout = lay_out(labels["groups"], labels.get("strata"), labels.get("subjects"), covariates)
     measured = (
