@@ -10,6 +10,7 @@ myst_heading_anchors = 3
 mathjax3_config = {"tex": {"inlineMath": [["$", "$"], ["\\(", "\\)"]]}}  # results typeset formulas between dollars
 nb_execution_mode = "off"  # the tests run the notebooks
 autodoc_typehints = "none"
+autodoc_default_options = {"members": True}
 napoleon_use_ivar = True
 html_theme = "furo"
 html_title = "ergmlab"

@@ -15,7 +15,7 @@ import pytest
 import ergmlab as el
 from ergmlab._base import displays, machine, progress, resources
 from ergmlab._base.result import plain
-from ergmlab.cli import files
+from ergmlab._base.whole_files import written_whole
 
 COMMAND = "import sys; from ergmlab.cli.main import main; sys.exit(main())"
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits and signals")
@@ -132,13 +132,14 @@ def test_a_cache_that_cannot_be_written_is_no_error(compiled, monkeypatch):
 def test_a_signal_leaves_no_draft_and_no_worker_even_from_inside_compiled_code(tmp_path, number, work):
     code = f"""
         import hashlib, multiprocessing, pathlib, signal, sys, time
-        from ergmlab.cli import files, main
+        from ergmlab._base.whole_files import written_whole
+        from ergmlab.cli import main
         signal.signal(signal.SIGINT, signal.default_int_handler)
         worker = multiprocessing.get_context("fork").Process(target=time.sleep, args=(100,))
         worker.start()
         @main.ergmlab.command()
         def slow():
-            with files.written_whole(pathlib.Path("out.csv")) as draft:
+            with written_whole(pathlib.Path("out.csv")) as draft:
                 draft.write_text("half")
                 print("started", flush=True)
                 {work}
@@ -161,7 +162,7 @@ def test_a_replaced_file_keeps_its_link_and_its_mode(tmp_path):
     target.write_text("old")
     target.chmod(0o600)
     link.symlink_to(target)
-    with files.written_whole(link) as draft:
+    with written_whole(link) as draft:
         draft.write_text("new")
     assert (link.is_symlink(), target.read_text(), target.stat().st_mode & 0o777) == (True, "new", 0o600)
 

@@ -5,6 +5,7 @@ import builtins
 import doctest
 import inspect
 import re
+from pathlib import Path
 
 import pytest
 
@@ -46,6 +47,11 @@ def test_examples_need_nothing_but_el(name):
     for item in documented:
         examples = doctest.DocTestParser().get_examples(inspect.getdoc(item) or "")
         assert free_names("".join(example.source for example in examples)) <= {"el"}, item
+
+
+def test_the_reference_lists_each_name_once():
+    page = (Path(__file__).parents[1] / "docs" / "api.rst").read_text(encoding="utf-8")
+    assert sorted(re.findall(r"^\.\. auto\w+:: (\w+)", page, re.MULTILINE)) == sorted(PUBLIC)
 
 
 def free_names(source):

@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-import os
-import shutil
-import tempfile
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ergmlab.cli.stopping import unfinished_folders
-from ergmlab.errors import InputError
+from ergmlab._base.whole_files import written_whole
 
 _PICTURES = (".png", ".pdf", ".svg")
 
@@ -34,27 +29,6 @@ def output_option(*names: str, suffixes: Collection[str], text: str, required: b
 
 def picture_option(text: str) -> Callable[..., Any]:
     return output_option("--plot", "picture", suffixes=_PICTURES, text=text)
-
-
-@contextmanager
-def written_whole(path: Path) -> Iterator[Path]:
-    """Give a draft to write, which takes the place of `path` only if the block succeeds.
-
-    As if the file had been written in place, a link keeps pointing at it and it keeps its permissions.
-    """
-    target = Path(os.path.realpath(path))
-    if target.exists() and not target.is_file():
-        raise InputError(f"cannot write {path}: it is not a regular file")
-    try:
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".ergmlab-") as folder:
-            unfinished_folders.add(Path(folder))
-            draft = Path(folder, f"draft{path.suffix.lower()}")
-            yield draft
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror or error}") from None
 
 
 def save_picture(path: Path, draw: Callable[[Any], object]) -> None:

@@ -42,8 +42,7 @@ def inequality(text: str, flag_vertices: int, seconds: float, path: Path | None,
     )
     output.print_result(report, as_json=as_json)
     if path and report.certificate:
-        with files.written_whole(path) as draft:
-            report.certificate.save(draft)
+        report.certificate.save(path)
     elif path:
         output.print_notes([f"there is no proof, so {path} was not written"])
     return int(not report)

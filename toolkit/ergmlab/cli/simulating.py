@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from ergmlab._base.whole_files import written_whole
 from ergmlab.cli import files, model_options, options, output
 from ergmlab.cli.specs import parse_spec
 
@@ -44,7 +45,7 @@ def sample(
         raise click.UsageError(f"{path} exists; choose another name, or replace it with --force")
     source = model_options.build_model(**ergm) if model is None else parse_spec(model)
     generator, seed = seeded(rng)
-    with files.written_whole(path) as draft:
+    with written_whole(path) as draft:
         graphs = draws.sample(source, n_samples, method, generator)
         WRITERS[draft.suffix](graphs, draft)
     if as_json:

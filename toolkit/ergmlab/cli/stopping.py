@@ -15,15 +15,13 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from types import FrameType
+
+from ergmlab._base.whole_files import draft_folders
 
 _GRACE_SECONDS = 1.2
 _SHOW_CURSOR = "\x1b[?25h"  # a progress bar hides it
 _WORDS = {signal.SIGINT: "interrupted.", signal.SIGTERM: "terminated."}
-
-unfinished_folders: set[Path] = set()
-"""Drafts to remove if the process has to end at once."""
 
 
 class Signals:
@@ -85,7 +83,7 @@ def _watch(listening: socket.socket, signals: Signals, finished: threading.Event
 def _end_now(signals: Signals) -> None:
     try:
         _kill_workers()
-        for folder in list(unfinished_folders):
+        for folder in list(draft_folders):
             shutil.rmtree(folder, ignore_errors=True)
         opening = f"{_SHOW_CURSOR}\n" if os.isatty(2) else ""
         os.write(2, f"{opening}ergmlab: {signals.word}\n".encode())

@@ -11,6 +11,7 @@ from typing import Any, Self
 
 from ergmlab._base.precision import holds_precision
 from ergmlab._base.result import Result
+from ergmlab._base.whole_files import written_whole
 from ergmlab.errors import InputError, LimitError
 from ergmlab.limits.flags.polynomials import collected, polynomial_text
 from ergmlab.limits.flags.proof import FlagProof, InvalidProof, proved_bound
@@ -119,8 +120,9 @@ class Certificate(Result):
         """
         text = json.dumps(self.to_dict())
         try:
-            Path(path).write_text(text + "\n", encoding="utf-8")
-        except (OSError, TypeError, ValueError) as error:
+            with written_whole(Path(path)) as draft:
+                draft.write_text(text + "\n", encoding="utf-8")
+        except (TypeError, ValueError) as error:
             raise InputError(f"cannot write the certificate: {error}") from None
 
     @classmethod
