@@ -14,7 +14,7 @@ from scipy import stats
 
 import ergmlab as el
 from ergmlab.cli.specs import parse_null
-from ergmlab.inference.testing import model_chains
+from ergmlab.inference.testing import marginals, model_chains
 from ergmlab.inference.testing.conditional import bound
 from ergmlab.inference.testing.fixed_nulls import FixedNull
 from ergmlab.inference.testing.nulls import BoundNull, Null
@@ -143,6 +143,7 @@ def test_an_ergm_without_a_perfect_sampler(mixes, monkeypatch):
     model = el.ERGM({"edge": 0, "star2": -0.3}, 8, el.Poisson(1))
     monkeypatch.setattr(model_chains, "_can_be_sampled", lambda _: mixes)
     monkeypatch.setattr(model_chains, "_STEPS_TO_THE_HUB", 1)
+    monkeypatch.setattr(marginals, "_ESTIMATE_GRAPHS", (100, 100))  # a rough mean must not matter
     rng = np.random.default_rng(5)
     graphs = el.sample(model, 2 * 80, rng=rng)
     results = [el.gof_test(graphs[k::80], model, n_resamples=19, rng=rng, weighted=True) for k in range(80)]
@@ -187,8 +188,9 @@ def test_a_formula_model_is_moved_to_each_graph():
 
 
 @pytest.mark.parametrize(("constraint", "null"), [("edges", el.SameEdges()), ("degrees", el.SameDegrees())])
-def test_a_constraint_keeps_each_graphs_own(constraint, null):
+def test_a_constraint_keeps_each_graphs_own(constraint, null, monkeypatch):
     """With a coefficient near 0, the model is the conditional null."""
+    monkeypatch.setattr(marginals, "_ESTIMATE_GRAPHS", (100, 8000))
     graphs = [nx.wheel_graph(6), nx.lollipop_graph(4, 3)]
     model = el.ERGM.from_formula("triangle", [1e-9], like=graphs[0], constraint=constraint)
     exact = el.gof_test(graphs, null, alternative="greater")

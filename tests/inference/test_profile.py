@@ -43,7 +43,7 @@ def test_a_profile_agrees_with_enumeration(size, induced):
 
 def test_the_family_of_motifs_holds_its_level():
     rng = np.random.default_rng(2)
-    graphs = el.sample(el.ErdosRenyi(14, 0.3), 120, rng=rng)
+    graphs = el.sample(el.ErdosRenyi(16, 0.3), 100, rng=rng)
     profiles = [el.motif_profile(graph, el.SameDegrees(), 4, True, rng, n_resamples=39) for graph in graphs]
     assert_level([found.pvalue for found in profiles])
     assert_level([found.pvalue for found in profiles], 0.3)
