@@ -59,7 +59,6 @@ from .inference.fitting.comparison import FitTable as FitTable
 from .inference.fitting.comparison import fit_table as fit_table
 from .inference.fitting.fit import fit as fit
 from .inference.fitting.goodness import CountTable as CountTable
-from .inference.fitting.goodness import GoodnessOfFit as GoodnessOfFit
 from .inference.fitting.goodness import goodness_of_fit as goodness_of_fit
 from .inference.fitting.residuals import Residuals as Residuals
 from .inference.fitting.residuals import residuals as residuals
@@ -90,6 +89,7 @@ from .inference.testing.gof import gof_test as gof_test
 from .inference.testing.groups.compare import compare as compare
 from .inference.testing.groups.comparison import Comparison as Comparison
 from .inference.testing.groups.comparison import PairComparison as PairComparison
+from .inference.testing.outcome import GoodnessOfFit as GoodnessOfFit
 from .inference.testing.outcome import Outcome as Outcome
 from .inference.testing.outcome import TwoSample as TwoSample
 from .inference.testing.outcome import VectorOutcome as VectorOutcome
