@@ -25,6 +25,12 @@ COMMANDS = [
     'sample --model "ERGM(edge=-0.35,triangle=0.25,n=30)" -n 100 -o ergm.csv --force',
     'study --null "G(50,1/25)" -n 20',
     "fit graphs.csv --motif edge --motif triangle",
+    "test graphs.csv --null SameDegrees",
+    "profile graphs.csv --null SameEdges",
+    'statistics graphs.csv --formula "edges + gwesp(0.25, fixed=TRUE)"',
+    'fit graphs.csv --formula "edges + gwesp(0.25, fixed=TRUE)"',
+    "entropy --density edge=0.3 --density triangle=0.06",
+    "tail-rate --motif triangle --p 0.1 --density 0.027",
     "verify",
 ]
 
@@ -40,7 +46,7 @@ def times(command: str, folder: str) -> tuple[float, float]:
         def run() -> None:
             subprocess.run(arguments, cwd=folder, env=environment, check=True, capture_output=True)
 
-        return best_time(run, repeats=1), best_time(run, repeats=3)
+        return best_time(run, repeats=1), best_time(run, repeats=2)
 
 
 def main() -> None:
@@ -49,6 +55,10 @@ def main() -> None:
         if MICE.is_dir():
             Path(folder, "mice").symlink_to(MICE)
             commands.insert(5, "compare mice --groups mice/participants.csv --between B6 BTBR")
+            design = (
+                "compare mice --groups mice/participants.csv --column genotype --strata sex --relative-to SameEdges"
+            )
+            commands[6:6] = [design, f"{design} --weighted"]
         rows = [(f"`ergmlab {command}`", *times(command, folder)) for command in commands]
     print_table(["command", "first run (s)", "later (s)"], rows)
 

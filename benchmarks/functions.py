@@ -20,6 +20,10 @@ def counts(size: int) -> np.ndarray:
     return np.random.default_rng(0).poisson(2, size)
 
 
+def fitted_edges(n: int) -> object:
+    return el.fit(el.sample(el.ErdosRenyi(n, 4 / n), 1, rng=0), formula="edges")
+
+
 def gamma_integral(digits: int) -> object:
     import sympy
 
@@ -81,6 +85,30 @@ JOBS = {
     "sample": (lambda n: el.sample(el.ErdosRenyi(n, 10 / n), 1, rng=0), "vertices of G(n, 10/n)", 100, 1_000_000),
     "estimate_log_partition": (lambda n: el.estimate_log_partition(triangles(n), 0), "vertices", 20, 500),
     "convergence": (lambda n: el.convergence(triangles(), [6, n], rng=0), "vertices", 20, 200),
+    "count_cumulant": (
+        lambda k: with_symbol(lambda sp, x: el.count_cumulant(["triangle"] * k, x, sp.Symbol("p"))),
+        "order",
+        4,
+        5,
+    ),
+    "free_energy_series": (
+        lambda k: with_symbol(lambda sp, x: el.free_energy_series(triangles(), x, k)),
+        "order",
+        2,
+        5,
+    ),
+    "fluctuations": (lambda d: el.fluctuations(triangles(), ["edge", "C4"], digits=d), "digits", None, 1000),
+    "poisson_distance": (lambda motif: el.poisson_distance(motif, 1000, "1/500"), "motif", "triangle", "C8"),
+    "critical_value": (lambda n: el.critical_value(el.ErdosRenyi(n, 2 / n), 10, rng=0), "vertices", 20, 2000),
+    "compare": (lambda n: el.compare(counts(n), np.arange(n) % 4, strata=np.arange(n) % 3, rng=0), "graphs", 40, 1000),
+    "tail_rate": (lambda d: el.tail_rate("triangle", "1/10", "1/8", digits=d), "digits", None, 50),
+    "constrained_entropy": (
+        lambda d: el.constrained_entropy({"edge": "0.3", "triangle": "0.06"}, digits=d),
+        "digits",
+        None,
+        50,
+    ),
+    "goodness_of_fit": (lambda n: el.goodness_of_fit(fitted_edges(n), rng=0), "vertices", 30, 1000),
     "score_test": (
         lambda n: el.score_test(
             el.fit(el.sample(triangles(n), 1, rng=0), ["edge", "triangle"], rng=0), ["star2"], rng=0

@@ -1,4 +1,4 @@
-"""Hold every upper bound on the free energy against the best kernel, on seeded random models that no old rule settles.
+"""Hold every upper bound on the free energy against the best kernel, on seeded random models with a negative term.
 
 The kernel's value is recomputed from its floats by `density` and the base's rate function, so a wrong enclosure shows
 too. Run it as ``python benchmarks/kernel_bounds.py [number of models] [flag_vertices]``.
@@ -46,7 +46,7 @@ def value_of(model, kernel):
     return energy - inside.rate(model.measure) + math.log(model.measure.total_mass) / 2
 
 
-def check(seed, flag_vertices=5):
+def check(seed, flag_vertices=4):
     """Return a model's symmetry and its faults. The search is run even where a rule proves the constant."""
     model = draw(seed)
     limit = el.free_energy(model, flag_vertices=flag_vertices)

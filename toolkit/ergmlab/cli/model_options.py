@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ergmlab.cli import options
-from ergmlab.cli.specs import parse_law
+from ergmlab.cli.specs import parse_law, split_numbers
 from ergmlab.errors import InputError
 
 if TYPE_CHECKING:
@@ -158,11 +157,6 @@ def _formula_model(
     terms = FormulaOptions(formula, matrices, graph_data, offset_coef).on(graphs)
     law = parse_base(base)
     return ERGM.from_formula(terms, split_numbers(coef), graphs, base=law, constraint=constraint, position=position)
-
-
-def split_numbers(text: str) -> list[str]:
-    """Split numbers at commas or spaces. R's c(...) may stand around them."""
-    return re.sub(r"^\s*c\((.*)\)\s*$", r"\1", text, flags=re.DOTALL).replace(",", " ").split()
 
 
 def _column(table: str, name: str, graphs: GraphSample) -> list[Any]:
