@@ -50,6 +50,12 @@ def n_threads() -> int:
     return max(1, int(setting)) if setting.isdecimal() else usable_cores()
 
 
+def memory_on_threads(each: float, n_jobs: int) -> float:
+    """Return the bytes that jobs take on all the threads. Counting the cores takes a moment, so small jobs skip it."""
+    most = each * min(n_jobs, os.cpu_count() or 1)
+    return most if most <= _ALWAYS_FITS else each * min(n_jobs, n_threads())
+
+
 @contextmanager
 def single_threaded() -> Iterator[None]:
     """Keep this block to its own thread, because its caller shares out the cores."""
