@@ -130,7 +130,7 @@ def _draw_counts(ax: Axes, table: CountTable, counted: str) -> None:
     step = math.ceil(len(places) / _MOST_TICKS)
     ticks = [*places[is_finite][: -step // 2 if step > 1 and not is_finite.all() else None : step], *places[~is_finite]]
     ax.set_xticks(ticks, [f"{value:g}" if math.isfinite(value) else "none" for value in table.values[ticks]])
-    if not is_finite.all():  # the pairs with no path can dwarf all others
+    if high[~is_finite].sum() > 5 * high[is_finite].max(initial=1):  # the pairs with no path would dwarf all others
         ax.set_yscale("symlog", linthresh=10)
     ax.set(xlabel=table.feature, ylabel=counted, ylim=(0, None))
 
