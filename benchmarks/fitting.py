@@ -18,6 +18,7 @@ import numpy as np
 
 import ergmlab as el
 from ergmlab.inference.fitting.result import Fit
+from ergmlab.sampling.steps import dynamics_for, run_chains
 
 GWESP = "gwesp(0.25, fixed=TRUE)"
 HEADER = ["graph", "ergmx MC error / s.e.", "ergmlab MC error / s.e.", "ergmlab (s)", "ergmx (s)", "ratio"]
@@ -84,8 +85,13 @@ def large(n: int = 20_000) -> None:
     people = nx.empty_graph(n)
     nx.set_node_attributes(people, {vertex: vertex % 5 for vertex in people}, "group")
     formula = f"edges + nodematch('group') + {GWESP}"
-    truth = [math.log(2.5 / n), 1.5, 1.9]
-    graph = el.sample(el.ERGM.from_formula(formula, truth, like=people), 1, rng=0)
+    truth = np.array([math.log(2.5 / n), 1.5, 1.8 + math.log(n / 2000) / 3])
+    model = el.ERGM.from_formula(formula, truth, like=people)
+    # One long chain is enough here, and far quicker than the checks that `sample` makes.
+    dynamics = dynamics_for(model.statistics, model.vertices, n_edges=3 * n)
+    state = dynamics.states_of(el.GraphSample(people))
+    run_chains(dynamics, truth, state, 1, np.random.default_rng(0), burn_in=300)
+    graph = dynamics.batch(state).graphs
     start = time.perf_counter()
     fitted = el.fit(graph, formula=formula, rng=1, time_limit=600)
     seconds = time.perf_counter() - start

@@ -173,7 +173,7 @@ def _rows(
     rng: np.random.Generator | None,
 ) -> _Rows:
     """Return the rows of one graph, without its unobserved pairs."""
-    left_out = None if unobserved is None else unobserved @ [group.n, 1]
+    left_out = None if unobserved is None else unobserved[:, 0] * group.n + unobserved[:, 1]
     if data.is_simple:
         from ergmlab.sampling.sparse.tally import tally_changes
 

@@ -84,4 +84,5 @@ def _graph_of_vertices(edges: EdgeTable) -> Indices:
 
 def _histograms(edges: EdgeTable, graphs: Indices, values: Indices) -> Floats:
     width = int(values.max(initial=0)) + 1
-    return np.bincount(graphs * width + values, minlength=len(edges.n_vertices) * width).reshape(-1, width) * 1.0
+    counts = np.bincount(graphs * width + values, minlength=len(edges.n_vertices) * width)
+    return counts.reshape(-1, width).astype(float)

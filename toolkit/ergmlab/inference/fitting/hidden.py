@@ -70,7 +70,9 @@ class HiddenPhases:
                     is_new = True
         if chains.landscape is None:
             mean = draws.moments.mean
-            self.own = Phase(statistics=mean, entropy=log_z.value - draws.beta @ mean, mean_weight=draws.mean_weight)
+            self.own = Phase(
+                statistics=mean, entropy=log_z.value - float(draws.beta @ mean), mean_weight=draws.mean_weight
+            )
         elif is_new:
             self.shortfall = log_z.value - chains.landscape.phase(draws.basin.peak).bound(draws.beta)
         return is_new

@@ -137,7 +137,7 @@ class Iteration:
                 self._radius = _LONGEST_STEP
                 continue
             sampled, previous, beta = beta, beta, beta + step.change
-            slope = self.gap()[0] @ step.change if step.length > _LONGEST_STEP * 1.001 else math.inf
+            slope = float(self.gap()[0] @ step.change) if step.length > _LONGEST_STEP * 1.001 else math.inf
             is_near = step.length < _NEAR_STEP
             if is_near and self.is_pinned(beta):
                 return Solution(self.independent.beta, step, self._mc_covariance(step))

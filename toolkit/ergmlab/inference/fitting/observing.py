@@ -53,7 +53,8 @@ def observe_formula(
     sample = given.filled() if given.has_missing_pairs else given
     bound = bind_formula(formula, sample, weighted=not is_simple(measure))
     # As in statnet, a formula for simple graphs reads no weights. But a negative one is hardly an edge.
-    if measure.is_counting and sample.is_weighted and np.min(sample.edges.weights, initial=0) >= 0:
+    weights = sample.edges.weights
+    if measure.is_counting and sample.is_weighted and weights is not None and weights.min() >= 0:
         note = f"Each nonzero weight counts as one edge; to fit the weights, give {option('base')}."
         bound = replace(bound, graphs=_without_weights(bound.graphs, note))
     if not bound.terms:

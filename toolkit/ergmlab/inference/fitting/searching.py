@@ -44,6 +44,8 @@ def _tabled_phases(data: Data, group: Group, beta: Floats) -> tuple[Phase, ...]:
     )
     k = len(beta)  # what the offsets add to a bound is as fixed as the entropy
     return tuple(
-        replace(phase, statistics=phase.statistics[:k], entropy=phase.entropy + phase.statistics[k:] @ data.fixed)
+        replace(
+            phase, statistics=phase.statistics[:k], entropy=phase.entropy + float(phase.statistics[k:] @ data.fixed)
+        )
         for phase in found
     )
