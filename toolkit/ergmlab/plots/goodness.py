@@ -10,7 +10,7 @@ import numpy as np
 
 from ergmlab._base.wording import some
 from ergmlab.errors import InputError
-from ergmlab.inference.fitting.goodness import CountTable, GoodnessOfFit
+from ergmlab.inference.fitting.goodness import CountTable, FitGoodness
 from ergmlab.inference.fitting.residuals import Residuals
 from ergmlab.plots.canvas import axes_or_new, legend_below, literal, require_result
 
@@ -22,12 +22,12 @@ _MOST_TICKS = 8
 _MOST_STATISTICS = 6
 
 
-def plot_goodness(goodness: GoodnessOfFit, axes: Sequence[Axes] | None = None) -> tuple[Axes, ...]:
+def plot_goodness(goodness: FitGoodness, axes: Sequence[Axes] | None = None) -> tuple[Axes, ...]:
     """Draw the data's degrees, shared partners and distances over the range of those of the simulations.
 
     Parameters
     ----------
-    goodness : GoodnessOfFit
+    goodness : FitGoodness
         The result of `goodness_of_fit`.
     axes : three matplotlib.axes.Axes, optional
         A new figure if omitted.
@@ -52,7 +52,7 @@ def plot_goodness(goodness: GoodnessOfFit, axes: Sequence[Axes] | None = None) -
     >>> [ax.get_xlabel() for ax in el.plot_goodness(goodness)]
     ['degree', 'shared partners', 'distance']
     """
-    require_result(goodness, GoodnessOfFit, "goodness_of_fit")
+    require_result(goodness, FitGoodness, "goodness_of_fit")
     if axes is None:
         import matplotlib.pyplot as plt
 

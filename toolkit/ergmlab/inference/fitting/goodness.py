@@ -110,7 +110,7 @@ class CountTable(Result):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class GoodnessOfFit(Result):
+class FitGoodness(Result):
     """The data beside samples that were drawn from a fit.
 
     Attributes
@@ -158,7 +158,7 @@ class GoodnessOfFit(Result):
         return "".join(table._repr_html_() for table in self.tables) + super()._repr_html_()
 
 
-def goodness_of_fit(fitted: Fit, rng: Seed = None, *, n_simulations: int = 199) -> GoodnessOfFit:
+def goodness_of_fit(fitted: Fit, rng: Seed = None, *, n_simulations: int = 199) -> FitGoodness:
     """Compare the degrees, edgewise shared partners and geodesic distances of the data with those that a fit gives.
 
     Parameters
@@ -171,7 +171,7 @@ def goodness_of_fit(fitted: Fit, rng: Seed = None, *, n_simulations: int = 199) 
 
     Returns
     -------
-    GoodnessOfFit
+    FitGoodness
 
     Raises
     ------
@@ -217,7 +217,7 @@ def goodness_of_fit(fitted: Fit, rng: Seed = None, *, n_simulations: int = 199) 
                 advance(len(taken))
     degree, partners, distance = (_table(feature, counts) for feature, counts in totals.items())
     notes = _notes(bool(data.unobserved), data.is_simple, max(data.sizes), fitted._simulation_notes)
-    return GoodnessOfFit(degree=degree, shared_partners=partners, geodesic=distance, seed=seed, notes=notes)
+    return FitGoodness(degree=degree, shared_partners=partners, geodesic=distance, seed=seed, notes=notes)
 
 
 def _add(totals: dict[str, Floats], edges: EdgeTable, rows: Indices) -> None:
