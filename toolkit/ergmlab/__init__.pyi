@@ -59,6 +59,7 @@ from .inference.fitting.comparison import FitTable as FitTable
 from .inference.fitting.comparison import fit_table as fit_table
 from .inference.fitting.fit import fit as fit
 from .inference.fitting.goodness import CountTable as CountTable
+from .inference.fitting.goodness import FitGoodness as FitGoodness
 from .inference.fitting.goodness import goodness_of_fit as goodness_of_fit
 from .inference.fitting.residuals import Residuals as Residuals
 from .inference.fitting.residuals import residuals as residuals
