@@ -1,7 +1,7 @@
 """Markov chains on the graphs of one group, kept to the phase that the data are in.
 
 A model of motifs has a landscape, which says where that phase ends. For other terms the landscape is a poor guide, so
-every draw counts, and chains have left the phase only if they stay far denser than the data.
+every draw counts, and chains have left the phase only if they stay far denser or sparser than the data.
 """
 
 from __future__ import annotations
@@ -41,6 +41,9 @@ _MOST_LOST = 1000
 _SPARSE_TIME = 6.0
 """A first guess at the autocorrelation time of chains that follow the edges."""
 _FAR_DENSER = 4
+_FAR_SPARSER = 8
+_MANY_EDGES = 50
+"""A model of fewer edges than this can be all but empty for a while by chance."""
 _MOST_VERTICES_WITHOUT_TRAPS = 12
 
 
@@ -122,9 +125,10 @@ class Chains:
         if has_edge:  # the edges may be among the terms twice
             self.per_tilt[np.flatnonzero(self.per_tilt)[1:]] = 0
         self.mean_weight = self._first_weight = mean_weight
-        observed = np.diff(data.sample.edges.offsets)[group.positions].max() * (data.targets is None)
-        self._usual_edges = max(float(observed), self.mean_weight * group.n_free_pairs)
-        n_edges = math.ceil(self._usual_edges)
+        observed = np.diff(data.sample.edges.offsets)[group.positions].tolist() if data.targets is None else []
+        usual = [*observed, mean_weight * group.n_free_pairs]
+        self._usual_edges = min(usual), max(usual)
+        n_edges = math.ceil(max(usual))
         self.dynamics = dynamics_for(recorded, group.vertices, data.measure, space=group.space, n_edges=n_edges)
         self.autocorrelation_time = _SPARSE_TIME if self.dynamics.is_sparse else 1.0
         self._burn_in = _BURN_IN if data.is_of_motifs else _SHORT_BURN_IN
@@ -228,13 +232,15 @@ class Chains:
                 yield self.dynamics.batch(kept).graphs
 
     def _has_run_away(self, values: Floats) -> bool:
-        """Tell whether a chain has spent its second half among graphs far denser than the data."""
+        """Tell whether a chain has spent its second half among graphs far denser, or far sparser, than the data."""
         if not self.data.is_simple or self.group.is_completions or self.n <= _MOST_VERTICES_WITHOUT_TRAPS:
             return False
-        usual = self._usual_edges
-        most = min(_FAR_DENSER * usual + 2 * self.n, usual + 0.9 * (self.group.n_free_pairs - usual))
-        is_too_dense = values[:, values.shape[1] // 2 :] @ self.per_tilt > most + 1e-6
-        return bool(most - usual > 4 * math.sqrt(usual) and is_too_dense.all(axis=1).any())
+        n_edges = values[:, values.shape[1] // 2 :] @ self.per_tilt
+        low, high = self._usual_edges
+        most = min(_FAR_DENSER * high + 2 * self.n, high + 0.9 * (self.group.n_free_pairs - high))
+        is_too_dense = most - high > 4 * math.sqrt(high) and (n_edges > most + 1e-6).all(axis=1).any()
+        is_too_sparse = low > _MANY_EDGES and (n_edges < low / _FAR_SPARSER).all(axis=1).any()
+        return bool(is_too_dense or is_too_sparse)
 
     def _mean_weights(self, values: Floats) -> Floats:
         return values @ self.per_tilt / self.group.n_free_pairs

@@ -342,7 +342,7 @@ class Iteration:
         if self._n_runaways > _MOST_SETBACKS // 2:
             return DegeneracyError(
                 f"no fit: the model is degenerate. Before its graphs match the data, near {self.data.describe(beta)}, "
-                "its chains run off to a phase of far denser graphs; choose other terms",
+                "its chains run off to a phase of far denser or sparser graphs; choose other terms",
                 beta,
             )
         return self._failure("the chains stopped moving", "use other terms")

@@ -10,8 +10,12 @@ from ergmlab._base.arrays import Floats
 from ergmlab.inference.fitting.data import Data
 from ergmlab.inference.fitting.groups import Group
 from ergmlab.sampling.phases.phase import Phase
-from ergmlab.sampling.phases.search import FEW_TRIED, NONE_FOUND, Phases, has_only_constant_phases, search_phases
+from ergmlab.sampling.phases.search import NONE_FOUND, Phases, has_only_constant_phases, search_phases
 from ergmlab.sampling.phases.tabled import candidates_for
+
+_ONLY_CHAINS = (
+    "Only chains from the data and from graphs with no structure looked for further phases; no theorem excludes one."
+)
 
 
 def search_at(data: Data, group: Group, beta: Floats) -> Phases:
@@ -33,7 +37,7 @@ def search_notes(data: Data, found: Phases) -> tuple[str, ...]:
     """Return what a fit that rests on this search must say."""
     if data.is_of_motifs:
         return found.notes
-    return (NONE_FOUND if data.is_simple and data.keeps != "degrees" else FEW_TRIED,)
+    return (NONE_FOUND if data.is_simple and data.keeps != "degrees" else _ONLY_CHAINS,)
 
 
 def _tabled_phases(data: Data, group: Group, beta: Floats) -> tuple[Phase, ...]:
