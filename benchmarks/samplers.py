@@ -1,12 +1,18 @@
 """Effective samples per second beside ergmx, one thread each, with the means checked equal.
 
-Both sides get one estimator of effective sample size, taken on the worse of the model's two statistics. ergmx starts
+Both sides get one estimator of effective sample size, taken on the worst of the model's statistics. ergmx starts
 from one of our draws, pays for no burn-in, and gets the best of several settings. Our times include burn-in, but not
 the trial run that a model's first call makes, which has its own column. Times are CPU times.
+
+The second table is for sparse chains, on faux.magnolia.high with homophily and gwesp, at about its fitted coefficients.
+Both sides start from the data and run one chain, and each gets the best of a few settings. The last table times a chain
+and the tally of the change statistics on 20,000 vertices. Pass "sparse" to run only these.
 """
 
 import math
+import sys
 import time
+from functools import partial
 
 import timing  # isort: skip
 
@@ -14,12 +20,15 @@ import ergmx
 import igraph
 import numpy as np
 
+from ergmlab.graphs.sample import GraphSample
 from ergmlab.measures.continuous import Normal, Uniform
 from ergmlab.measures.discrete import Poisson
 from ergmlab.models.ergm import ERGM
 from ergmlab.sampling.choice import sampler_for
 from ergmlab.sampling.diagnostics import effective_sample_size
 from ergmlab.sampling.draws import sample, simulate
+from ergmlab.sampling.sparse.tally import tally_changes
+from ergmlab.sampling.steps import dynamics_for, run_chains
 
 TRIANGLE, TWO_STAR = {"edge": -0.35, "triangle": 0.25}, {"edge": -0.8, "star2": 0.6}
 # Each case: the model, ergmx's reference measure, the sweeps that each of its settings gets, and the ratio to reach.
@@ -79,7 +88,56 @@ def theirs(model, reference, sweeps):
     return max(runs, key=lambda run: run[0])
 
 
-def main():
+SCHOOL = "edges + nodematch('Grade') + nodematch('Race') + nodematch('Sex') + gwesp(0.25, fixed=TRUE)"
+SCHOOL_BETA = [-9.79, 2.75, 0.915, 0.77, 1.81]
+
+
+def best(jobs):
+    return max((measured(*timed(job)) for job in jobs), key=lambda run: run[0])
+
+
+def school():
+    network = ergmx.datasets.load("faux.magnolia.high")
+    graph = GraphSample(network)
+    model = ERGM.from_formula(SCHOOL, SCHOOL_BETA, graph)
+    dynamics = dynamics_for(model.statistics, model.vertices, n_edges=network.ecount())
+
+    def our_chain(n_sweeps, thin):
+        states = dynamics.states_of(graph)
+        return run_chains(dynamics, SCHOOL_BETA, states, n_sweeps // thin, np.random.default_rng(1), thin=thin).values[
+            0
+        ]
+
+    def their_chain(share):
+        options = {"nsim": 2500, "interval": 20_000, "burnin": 0, "seed": 3, "output": "stats"}
+        return np.asarray(ergmx.simulate(network, SCHOOL, SCHOOL_BETA, triadic_weight=share, **options))
+
+    our_chain(8, 1)  # loads the compiled kernels
+    speed, mean, error = best(partial(our_chain, 16_000, thin) for thin in (4, 6))
+    peer, peer_mean, peer_error = best(partial(their_chain, share) for share in (0.25, 0.5))
+    gap = (abs(mean - peer_mean) / np.hypot(error, peer_error)).max()
+    assert gap < 5, (mean, peer_mean)
+    row = ["faux.magnolia.high", f"{speed:,.0f}", f"{peer:,.1f}", speed / peer, 10, gap]
+    timing.print_table(["network", "chains", "ergmx", "ratio", "goal", "gap of means (s.e.)"], [row])
+
+
+def large_graph(n=20_000):
+    like = igraph.Graph(n, vertex_attrs={"group": [vertex % 10 for vertex in range(n)]})
+    beta = [1.1 - math.log(n), 2, 1.5]  # a mean degree near 6
+    model = ERGM.from_formula("edges + nodematch('group') + gwesp(0.25, fixed=TRUE)", beta, like)
+    dynamics = dynamics_for(model.statistics, model.vertices, n_edges=3 * n)
+    states = dynamics.states_of(GraphSample(like))
+    rng = np.random.default_rng(0)
+    run_chains(dynamics, beta, states, 1, rng, burn_in=20)
+    trace, seconds = timed(lambda: run_chains(dynamics, beta, states, 200, rng))
+    graph = dynamics.batch(states).graphs
+    tally_changes(model.statistics, model.vertices, graph)  # loads its kernel
+    tally, tally_seconds = timed(lambda: tally_changes(model.statistics, model.vertices, graph))
+    row = [n, len(graph.edges.low), measured(trace.values[0], seconds)[0], len(tally.copies), tally_seconds]
+    timing.print_table(["vertices", "edges", "effective samples per second", "rows of the tally", "tally (s)"], [row])
+
+
+def dense_models():
     rows = []
     for model, reference, sweeps, goal in CASES:
         nearby = ERGM({motif: 0.99 * beta for motif, beta in model.terms}, model.n_vertices, model.base)
@@ -96,4 +154,7 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    if sys.argv[1:] != ["sparse"]:
+        dense_models()
+    school()
+    large_graph()

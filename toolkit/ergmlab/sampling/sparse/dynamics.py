@@ -20,7 +20,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ergmlab._base.arrays import Floats, Indices, Integers, offsets_of
 from ergmlab._base.resources import require_memory
@@ -98,7 +98,7 @@ class SparseDynamics(Dynamics):
         self._tables = lru_cache(maxsize=2)(self._make_tables)
 
     def states(self, matrices: NDArray[Any]) -> States:
-        return _as_states([self._inside(np.nonzero(np.triu(matrix, 1))) for matrix in matrices])
+        return _as_states([self._inside(np.argwhere(np.triu(matrix, 1)).T) for matrix in matrices])
 
     def states_of(self, graphs: GraphSample) -> States:
         return _as_states([self._inside(edges) for edges in _split(graphs.edges)])
@@ -144,7 +144,7 @@ class SparseDynamics(Dynamics):
         states = np.empty(len(tilts), object)
         for tilt in np.unique(tilts):
             law = IndependentEdges(self._layout.fields(no_terms, tilt + self._log_odds))
-            states[tilts == tilt] = self.drawn_from(law, np.count_nonzero(tilts == tilt), job)
+            states[tilts == tilt] = self.drawn_from(law, int((tilts == tilt).sum()), job)
         return states
 
     def drawn_from(self, law: IndependentEdges, size: int, job: Job) -> States:
@@ -225,11 +225,11 @@ class SparseDynamics(Dynamics):
         by_partners = np.concatenate([np.diff(local.by_shared[:3]), local.edge_rises[:2], -local.pair_rises[:1]])
         return bool((by_partners > 0).any() or (self._change.by_search @ beta > 0).any())
 
-    def _inside(self, ends: Edges | tuple[Indices, Indices]) -> Edges:
+    def _inside(self, ends: ArrayLike) -> Edges:
         """Return a graph's edges, with the pairs that are not free set as the space has them."""
         space = self._space
         if space is None:
-            return np.array(ends, np.int32)
+            return np.array(ends, np.int32, order="C")
         low, high = np.asarray(ends, np.intp)
         edges = self._from_keys(np.union1d(to_keys(low, high, self.n)[space.is_free(low, high)], self._fixed))
         has_other_count = space.keeps and edges.shape[1] != len(space.start)

@@ -65,7 +65,7 @@ def _binned(fields: PairFields) -> tuple[Floats, Floats]:
     if len(values) <= _N_BINS:
         return values, counts
     bins = np.searchsorted(np.linspace(values.min(), values.max(), _N_BINS), values)
-    totals = np.bincount(bins, counts)
+    totals = np.bincount(bins, counts).astype(float)
     return np.bincount(bins, counts * values)[totals > 0] / totals[totals > 0], totals[totals > 0]
 
 

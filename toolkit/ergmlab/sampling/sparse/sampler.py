@@ -37,6 +37,8 @@ from ergmlab.terms.change import JointChange
 _MOST_COUPLED_VERTICES = 2000
 """A model of densities keeps its dense chains up to this size, since they can often give exact draws."""
 _MOST_VERTICES_FOR_A_DOOMED_TRIAL = 500
+_LONG_SWEEP_SECONDS = 0.001
+"""Graphs this large vary so little that a second chain from the same kind of start would add nothing but time."""
 _HEAVY_FACTOR = 3
 """A heavy start has about this many times the expected edges."""
 _QUENCH = 3
@@ -171,12 +173,13 @@ def _refuse_a_large_degenerate_model(target: Target) -> None:
 
 
 def _far_apart_starts(target: Target) -> list[Start]:
-    """Return eight starts. With a fixed number of edges they are shuffled and quenched graphs, and the space's own."""
+    """Return four or eight starts. With fixed edges they are shuffled and quenched graphs, and the space's own."""
     dynamics = _dynamics(target)
     kinds: list[Callable[[Target, SparseDynamics, Job], States]] = [_empty, _heavy, _cliques, _hub]
     if dynamics.keeps:
         kinds = [_shuffled, _quenched, _given, _quenched]
-    return [partial(kind, target, dynamics) for kind in 2 * kinds]
+    n_each = 1 if dynamics.sweep_seconds > _LONG_SWEEP_SECONDS else 2
+    return [partial(kind, target, dynamics) for kind in n_each * kinds]
 
 
 def _empty(_target: Target, dynamics: SparseDynamics, _job: Job) -> States:

@@ -96,7 +96,7 @@ class _Pairs:
         self.n = vertices.n
         self.change = joint_change(terms, vertices)
         self._ends = np.array([graph.edges.low, graph.edges.high])
-        self.edges = to_keys(*self._ends, self.n)
+        self.edges = to_keys(self._ends[0], self._ends[1], self.n)
         self._degrees = np.bincount(self._ends.ravel(), minlength=self.n)
         self._at_once = max(1024, _ENTRIES_AT_ONCE // max(1, self.change.n_columns))
         self._longest_path = self._longest_path_that_matters()
