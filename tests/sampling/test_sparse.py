@@ -262,6 +262,15 @@ def test_samples_keep_to_their_constraint(constraint):
         el.sample(model, 1, "perfect")
 
 
+def test_a_space_of_one_graph_gives_that_graph():
+    like = with_attributes(nx.empty_graph(4), n_groups=4)
+    model = el.ERGM.from_formula("edges + triangle", [1, 1], like, constraint="blockdiag('group')")
+    assert not el.sample(model, 3, rng=0).to_numpy().any()
+    star = nx.star_graph(5)
+    graphs = el.sample(el.ERGM.from_formula("triangle", [1], star, constraint="degrees"), 3, rng=0)
+    assert (graphs.to_numpy() == nx.to_numpy_array(star)).all()
+
+
 SCHOOL = "edges + nodematch('group') + gwesp(0.25, fixed=TRUE)"
 
 

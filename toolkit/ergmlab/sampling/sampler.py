@@ -110,6 +110,8 @@ class Target:
     @property
     def has_independent_pairs(self) -> bool:
         """Whether the pairs are independent. They have one law only if the model `is_exchangeable` too."""
+        if self.space and not self.space.n_free_pairs:
+            return True
         return self.change.has_independent_pairs and not (self.space and self.space.keeps)
 
     @property

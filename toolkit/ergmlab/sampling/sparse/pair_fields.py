@@ -21,7 +21,7 @@ from ergmlab._base.caching import cached_property
 from ergmlab._base.resources import require_memory
 from ergmlab.models.spaces import SampleSpace
 from ergmlab.terms.change import JointChange
-from ergmlab.terms.pair_classes import pair_classes
+from ergmlab.terms.pair_classes import joint_kinds, pair_classes
 from ergmlab.terms.pair_tables import ByDistance, ByMatrix, PairTable, SumOfEnds, WithinKinds
 from ergmlab.terms.term import Term
 from ergmlab.terms.vertices import Vertices
@@ -50,12 +50,13 @@ class PairLayout:
     ) -> None:
         self.n = n = vertices.n
         self.space = space
+        self._vertices = vertices
         self._change = change
         has_many_blocks = space is not None and len(space.open_blocks) > _MOST_CLASSES
         self.are_all_free_listed = has_many_blocks or (space is not None and space.only is not None)
         self.classes = np.zeros(n, np.intp)
         if space is not None and not self.are_all_free_listed:
-            self.classes = joint_labels(self.classes, space.blocks)
+            self.classes = joint_kinds((), vertices, space.blocks)
 
         tables = {position: table for position, table in enumerate(change.pair_tables) if table}
         kinds = {position: terms[position].vertex_kinds(vertices) for position in tables}
@@ -66,7 +67,7 @@ class PairLayout:
         # A term with no other compact form has the first claim on the classes.
         for position in sorted(tables, key=lambda own: (_has_vertex_form(tables[own]), kinds[own].max())):
             table = tables[position]
-            finer = joint_labels(self.classes, kinds[position])
+            finer = joint_kinds((), vertices, self.classes, kinds[position])
             if finer.max() < _MOST_CLASSES and not (_has_vertex_form(table) and kinds[position].max() >= _FEW_KINDS):
                 self.classes = finer
                 by_class.append(position)
@@ -122,7 +123,7 @@ class PairLayout:
             room = (_MOST_CUT_CLASSES / (classes.max() + 1)) ** (1 / (len(wide) - done))
             n_bins = int(min(room, span / _BIN_WIDTH + 1))
             bins = np.minimum((values - values.min()) / np.ptp(values) * n_bins, n_bins - 1)
-            classes = joint_labels(classes, bins.astype(np.intp))
+            classes = joint_kinds((), self._vertices, classes, bins.astype(np.intp))
         return classes
 
 
@@ -185,11 +186,6 @@ class PairFields:
         n_pairs = np.where(first == second, sizes[first] * (sizes[first] - 1) // 2, sizes[first] * sizes[second])
         runs = np.column_stack([starts[first], sizes[first], starts[second], sizes[second]])
         return Cells(members, runs, first, second, n_pairs, bounds)
-
-
-def joint_labels(first: Indices, second: Indices) -> Indices:
-    """Number from 0 the combinations of two labels that occur."""
-    return np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
 
 
 def to_keys(first: Indices, second: Indices, n: int) -> Integers:

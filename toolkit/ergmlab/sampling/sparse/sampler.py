@@ -41,6 +41,8 @@ _LONG_SWEEP_SECONDS = 0.001
 """Graphs this large vary so little that a second chain from the same kind of start would add nothing but time."""
 _HEAVY_FACTOR = 3
 """A heavy start has about this many times the expected edges."""
+_MOST_CLIQUE_EDGES = 5000
+"""A step in a clique costs as much as its edges. One of this size shows whether cliques grow or dissolve."""
 _QUENCH = 3
 """A chain at this many times the coefficients gathers whatever the model favours."""
 _QUENCH_SWEEPS = 32
@@ -210,6 +212,8 @@ def _hub(target: Target, dynamics: SparseDynamics, job: Job) -> States:
 
 def _packed(target: Target, n_edges: int, around_hubs: bool, job: Job) -> States:
     """Return a graph whose edges fill the free pairs in order: around a few hubs, or among few vertices."""
+    if not around_hubs and not _dynamics(target).keeps:
+        n_edges = min(n_edges, _MOST_CLIQUE_EDGES)
     order = job.rng.permutation(target.n)
     found = [np.empty((2, 0), np.intp)]
     n_found = 0

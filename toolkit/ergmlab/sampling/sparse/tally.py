@@ -18,7 +18,7 @@ from ergmlab._base.resources import StopFlag, require_memory, require_running
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.models.spaces import SampleSpace
 from ergmlab.sampling.jobs import run_stoppably
-from ergmlab.sampling.sparse.pair_fields import is_among, joint_labels, possibly_nonzero, to_keys
+from ergmlab.sampling.sparse.pair_fields import is_among, possibly_nonzero, to_keys
 from ergmlab.sampling.steps import dynamics_for, is_sparse
 from ergmlab.terms.pair_classes import joint_kinds, pair_classes
 from ergmlab.terms.pair_tables import ByMatrix, WithinKinds
@@ -133,7 +133,7 @@ class _Pairs:
         kinded = [term for term, table in zip(self._terms, self._far_tables, strict=True) if table]
         kinds = joint_kinds(kinded, self._vertices, *([space.blocks] if space else []))
         if change.by_degree.any() or change.by_dyadwise_partners.any():
-            kinds = joint_labels(kinds, self._degrees)
+            kinds = joint_kinds((), self._vertices, kinds, self._degrees)
         return np.unique(np.concatenate(near)), kinds
 
     def listed(self, keys: Integers, copies: float = 1.0) -> Iterator[Tally]:
