@@ -3,6 +3,7 @@
 The tests are seeded. A comparison with an exact law fails by chance with probability 1e-4, over all its pairs.
 """
 
+import functools
 import itertools
 
 import networkx as nx
@@ -30,6 +31,7 @@ from ergmlab.terms.vertices import Vertices
 ALARM = 1e-4
 N = 6
 LOW, HIGH = np.triu_indices(N, 1)
+ALL_GRAPHS = np.arange(1 << len(LOW))[:, None] >> np.arange(len(LOW)) & 1
 COVARIATES = "nodematch('group') + nodecov('age') + absdiff('age') + edgecov('near')"
 COVARIATE_BETA = [0.9, -0.3, -0.5, 0.8]
 
@@ -64,9 +66,15 @@ def from_rows(rows, like):
     return el.GraphSample.from_edges(table, **data)
 
 
+@functools.cache
+def statistics_of_all_graphs(formula):
+    like = small_graph([])
+    return values_of(bind_formula(formula, like).terms, from_rows(ALL_GRAPHS, like))
+
+
 def exact_law(formula, beta, like, space):
     """The graphs of the space, as rows of 0s and 1s, and their chances. The space is checked from its definition."""
-    rows = np.arange(1 << len(LOW))[:, None] >> np.arange(len(LOW)) & 1
+    rows = ALL_GRAPHS
     start = like.to_numpy()[0][LOW, HIGH]
     if space is not None:
         rows = rows[(rows == start)[:, ~space.is_free(LOW, HIGH)].all(axis=1)]
@@ -76,7 +84,7 @@ def exact_law(formula, beta, like, space):
             "degrees": np.eye(N)[LOW] + np.eye(N)[HIGH],
         }
         rows = rows[((rows - start) @ kept[space.keeps] == 0).all(axis=1)]
-    return rows, special.softmax(values_of(bind_formula(formula, like).terms, from_rows(rows, like)) @ beta)
+    return rows, special.softmax(statistics_of_all_graphs(formula)[rows @ (1 << np.arange(len(LOW)))] @ beta)
 
 
 def assert_follows(graphs, rows, chances):
