@@ -64,7 +64,7 @@ def require_dense_size(n: int) -> None:
 def is_sparse(n: int, n_edges: float, *, has_partners: bool = False) -> bool:
     """Tell whether work on simple graphs of this size is quicker by their edges than by their pairs."""
     density = _SPARSE_DENSITY_WITH_PARTNERS if has_partners else _SPARSE_DENSITY
-    return n > MAX_DENSE_VERTICES or (n >= _FEWEST_SPARSE_VERTICES and n_edges < density * math.comb(n, 2))
+    return n >= _FEWEST_SPARSE_VERTICES and n_edges < density * math.comb(n, 2)
 
 
 @lru_cache(maxsize=64)
