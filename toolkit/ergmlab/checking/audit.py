@@ -3,7 +3,8 @@
 Raising the precision exposes most errors of a function, but not these two. A double such as 0.1 is the same at every
 precision. So is the answer of `mpmath.quad` when it misses a peak, and of `mpmath.nsum` when it gives a value to a
 divergent series. The function is therefore called once more under `sys.settrace`. Each integral or series that it
-hands to mpmath is computed again by the checker's own methods, which seek out peaks and detect divergence.
+hands to mpmath is computed again by the checker's own methods, which seek out peaks and detect divergence. Only
+its `transcription` as a formula can confirm it. Values of the integrand alone can contradict it, and no more.
 """
 
 from __future__ import annotations
@@ -21,7 +22,8 @@ from types import CodeType, FrameType
 from typing import Any
 
 import mpmath
-from flint import acb, arb, ctx, fmpq
+import sympy
+from flint import acb, ctx
 
 from ergmlab._base.precision import mpmath_precision, working_precision
 from ergmlab.checking.evaluation.divergence import total_of
@@ -38,9 +40,14 @@ from ergmlab.checking.evaluation.values import (
     real_part,
     refuse_astronomical,
     size,
+    to_expression,
     two_to,
     widened,
 )
+from ergmlab.checking.transcription import codes_in, transcribed
+from ergmlab.checking.evaluation.compiler import value_of
+from ergmlab._base.arguments import to_sympy
+from ergmlab._numerics.balls import exact_value
 
 DOUBLE_BITS = 53
 LONG_MANTISSA = 44
@@ -48,7 +55,6 @@ LONG_MANTISSA = 44
 _UNREPEATED = {"nprod", "limit", "quadosc", "sumem", "sumap", "invertlaplace", "richardson", "shanks"}
 """mpmath's other routines that extrapolate with no error bound."""
 _LIBRARIES = ("ergmlab.", "mpmath", "sympy")
-_EXPONENTIALS = 6
 _QUICK_TERM_SECONDS = 0.05
 
 Tracer = Callable[[FrameType, str, Any], Any]
@@ -117,10 +123,8 @@ def holds_a_double(function: object) -> bool:
 
 
 def _names(code: CodeType) -> Iterator[str]:
-    yield from (*code.co_names, *code.co_freevars)
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)
+    for inner in codes_in(code):
+        yield from (*inner.co_names, *inner.co_freevars)
 
 
 def _enclosed(function: Callable[..., object]) -> Iterator[object]:
@@ -177,15 +181,33 @@ def _is_right(routine: str, arguments: dict[str, Any], result: Any, bits: int) -
     with _traced_by(None), working_precision(bits + GUARD_BITS):
         try:
             ends = [real_part(from_mpmath(mpmath.mpmathify(end))) for end in ranges[0]]
-            ours = repeat(_on_balls(arguments["f"]), ends)
+            definition = _definition(routine, arguments["f"], ends[0], ends[-1])
+            ours = repeat(_on_balls(arguments["f"]), ends) if definition is None else value_of(definition)
             theirs = from_mpmath(mpmath.mpmathify(result[0] if isinstance(result, tuple) else result))
         except Divergent:
             return False
         except (Unresolved, TypeError):
             return None
         if isinstance(ours, float) or isinstance(theirs, float):
-            return type(ours) is type(theirs) and ours == theirs
-        return bool(widened(ball(ours), 16 * size(ours) * two_to(-bits)).overlaps(ball(theirs)))
+            is_same = type(ours) is type(theirs) and ours == theirs
+        else:
+            is_same = bool(widened(ball(ours), 16 * size(ours) * two_to(-bits)).overlaps(ball(theirs)))
+        return None if is_same and definition is None and not _is_finite_sum(routine, ends) else is_same
+
+
+def _is_finite_sum(routine: str, ends: Sequence[Real]) -> bool:
+    return routine == "mpmath.nsum" and not any(isinstance(end, float) for end in ends)
+
+
+def _definition(routine: str, function: Callable[[Any], Any], low: Real, high: Real) -> sympy.Expr | None:
+    """Return the integral or the series as a formula, if the function can be transcribed."""
+    x = sympy.Dummy(real=True)
+    with mpmath_precision(3 * ctx.prec):
+        formula = transcribed(function, x)
+    if formula is None:
+        return None
+    ends = (to_expression(end) if isinstance(end, float) else to_sympy(exact_value(end)) for end in (low, high))
+    return (sympy.Integral if routine == "mpmath.quad" else sympy.Sum)(formula, (x, *ends))
 
 
 def _on_balls(function: Callable[[Any], Any]) -> Callable[[Value], Value]:
@@ -205,38 +227,12 @@ def _integral(integrand: Integrand, ends: Sequence[Real]) -> Value:
     low, *inside, high = ends[::-1] if is_reversed else ends
     marks = list(inside)
     for left, right in pairwise(between(low, high, inside)):
-        for curve in (integrand, *_exponentials(integrand, left, right)):
-            top = peak(curve, left, right)
-            step = min(abs(top - end) for end in (left, right) if not isinstance(end, float)) / 100
-            if all(size(curve(acb(top + side * step))) * (1 + 1e-9) < size(curve(acb(top))) for side in (1, -1)):
-                marks.append(top)
+        top = peak(integrand, left, right)
+        step = min(abs(top - end) for end in (left, right) if not isinstance(end, float)) / 100
+        if all(size(integrand(acb(top + side * step))) * (1 + 1e-9) < size(integrand(acb(top))) for side in (1, -1)):
+            marks.append(top)
     total = integrate(integrand, between(low, high, marks))
     return -total if is_reversed else total
-
-
-def _exponentials(integrand: Integrand, low: Real, high: Real) -> list[Integrand]:
-    """Return each exponential that the integrand computes, as a curve. A peak on a background shows only alone."""
-
-    def exponents(x: acb) -> list[acb]:
-        seen = []
-
-        def on_call(frame: FrameType, _event: str, _argument: object) -> None:
-            if frame.f_code is mpmath.libmp.mpf_exp.__code__:
-                seen.append(acb(arb(mpmath.make_mpf(frame.f_locals["x"]))))
-
-        with _traced_by(on_call):
-            integrand(x)
-        return seen
-
-    def exponential(position: int, x: acb) -> acb:
-        seen = exponents(x)
-        return seen[position].exp() if position < len(seen) else acb(0)
-
-    if isinstance(low, float) or isinstance(high, float):
-        inside = high - fmpq(3, 7) if isinstance(low, float) else low + fmpq(3, 7)
-    else:
-        inside = low + (high - low) * fmpq(3, 7)
-    return [partial(exponential, position) for position in range(len(exponents(acb(inside))[:_EXPONENTIALS]))]
 
 
 def _series(term: Callable[[Value], Value], ends: Sequence[Real]) -> Value:

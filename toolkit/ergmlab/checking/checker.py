@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 import sympy
@@ -19,38 +20,47 @@ from ergmlab.checking.points import SWITCHES
 from ergmlab.checking.proof import Proof, are_equal, prove_relation
 from ergmlab.checking.report import FormulaReport
 from ergmlab.checking.scan import Scan
-from ergmlab.checking.search import Effort, Search
+from ergmlab.checking.search import Effort, Search, to_seconds
 from ergmlab.checking.sides import Formula, Side, SideLike, to_sides
+from ergmlab.checking.statements import StatementLike, check_each, read_sides, read_statement
+from ergmlab.checking.symbolic.remainders import has_remainder
+from ergmlab.errors import InputError
+from ergmlab.checking.expansions import check_expansion
+from ergmlab.checking.matrix_claims import check_matrices, has_matrices
+from ergmlab.checking.evaluation.cubature import needs_cubature
 
 _ROUGH_DIGITS = 8
+_CUBATURE_DIGITS = 15
 _SCAN_POINTS = 1 << 14
 _STEPS = (*SWITCHES, sympy.floor, sympy.ceiling, sympy.frac, sympy.Mod)
 
 
 @holds_precision
 def check_formula(
-    claimed: SideLike,
-    reference: SideLike,
+    claimed: SideLike | StatementLike,
+    reference: SideLike | None = None,
     where: Where = None,
-    digits: Number = 50,
+    digits: Number | None = None,
     *,
     points: int | None = None,
     prove: bool = True,
     seconds: float = 10,
 ) -> FormulaReport:
-    """Check that two formulas are equal on a domain: search for a counterexample, then try a symbolic proof.
+    r"""Check that two formulas are equal on a domain: search for a counterexample, then try a symbolic proof.
 
     Parameters
     ----------
-    claimed, reference : SymPy expression, number or function
-        An expression may hold unevaluated sums, products, integrals, derivatives and limits. A function gets one
-        argument for each key of `where`, in that order: an int for an integer symbol, else an mpf. It is called with
-        mpmath's precision already set.
+    claimed, reference : SymPy expression, LaTeX, matrix, number or function
+        An expression may hold unevaluated sums, products, integrals, derivatives, limits, `Sup`, `Inf` and O() terms.
+        A function gets one argument for each key of `where`, in that order: an int for an integer symbol, else an mpf.
+        It is called with mpmath's precision already set. `claimed` may instead be a whole equation or a chain of them,
+        with no `reference`.
     where : dict
         The range of every symbol: ``(low, high)``, which is open for a real symbol and closed for an integer one; a
         `sympy.Interval`; a `range`; or a list of values. Ends may be infinite and may hold other symbols.
-    digits : int
-        The sides agree at a point if their relative difference is below ``10**-digits``.
+    digits : int, optional
+        The sides agree at a point if their relative difference is below ``10**-digits``. The default is 50, or 15 with
+        a multiple integral of anything but a polynomial.
     points : int, optional
         Try at most this many points.
     prove : bool
@@ -66,7 +76,7 @@ def check_formula(
     Raises
     ------
     InputError
-        If a symbol has no range, the domain is empty, or a side is not one number at each point.
+        If a symbol has no range, the domain is empty, a text is ambiguous, or a side is not one number at each point.
     LimitError
         If `digits` or `points` is past its limit.
 
@@ -83,9 +93,45 @@ def check_formula(
     'proved'
     >>> el.check_formula(sympy.sqrt(x**2), x, where={x: (-2, 2)}).counterexample
     {x: -1}
+    >>> el.check_formula(r"\sum_{k=1}^n k = \frac{n(n+1)}{2}", where={"n": range(1, 50)}).status
+    'proved'
     """
-    effort = Effort.of(digits, points, seconds)
+    if reference is None:
+        links, where = read_statement(claimed, where)
+        if any(link.relation != "=" for link in links):
+            raise InputError("the statement holds an inequality; use check_inequality")
+        pairs = [(link.left, link.right) for link in links]
+    else:
+        (left, right), where = read_sides({"claimed": claimed, "reference": reference}, where)
+        pairs = [(left, right)]
+    check = partial(_check_equation, digits=digits, points=points, prove=prove)
+    return check_each([partial(check, *pair, where) for pair in pairs], to_seconds(seconds), "link")
+
+
+def _check_equation(
+    claimed: SideLike, reference: SideLike, where: Where, seconds: float, **options: Any
+) -> FormulaReport:
+    if has_remainder(claimed) or has_remainder(reference):
+        rate_options = {name: options[name] for name in ("points", "prove") if options[name] is not None}
+        return check_expansion(claimed, reference, where, seconds, **rate_options)
+    if has_matrices(claimed) or has_matrices(reference):
+        return check_matrices(partial(_check_numbers, **options), claimed, reference, where, seconds)
+    return _check_numbers(claimed, reference, where, seconds, **options)
+
+
+def _check_numbers(
+    claimed: SideLike,
+    reference: SideLike,
+    where: Where,
+    seconds: float,
+    *,
+    digits: Number | None,
+    points: int | None,
+    prove: bool,
+) -> FormulaReport:
     (left, right), domain = to_sides({"claimed": claimed, "reference": reference}, where)
+    is_slow = any(map(_needs_cubature, (left, right)))
+    effort = Effort.of((_CUBATURE_DIGITS if is_slow else 50) if digits is None else digits, points, seconds)
 
     @cache
     def proof() -> Proof:
@@ -99,7 +145,7 @@ def check_formula(
             refutation = search.probe(_between_thresholds(search))
         return search.verdict(proof) if refutation is None else refutation
 
-    if effort.digits > _ROUGH_DIGITS and any(map(_has_multiple_integral, (left, right))):
+    if effort.digits > _ROUGH_DIGITS and is_slow:
         # Few digits are enough to confirm a proof or to find a gross error, and many may be out of reach.
         rough = check(replace(effort, digits=_ROUGH_DIGITS, points=3))
         if rough.status in ("proved", "refuted"):
@@ -127,6 +173,5 @@ def _between_thresholds(search: Search) -> list[Point]:
     return []
 
 
-def _has_multiple_integral(side: Side) -> bool:
-    integrals = side.expression.atoms(sympy.Integral) if isinstance(side, Formula) else ()
-    return any(len(integral.limits) > 1 or integral.function.has(sympy.Integral) for integral in integrals)
+def _needs_cubature(side: Side) -> bool:
+    return isinstance(side, Formula) and any(map(needs_cubature, side.expression.atoms(sympy.Integral)))

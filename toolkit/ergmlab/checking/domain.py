@@ -22,6 +22,8 @@ Where: TypeAlias = "Mapping[sympy.Symbol | str, tuple[Number, Number] | sympy.Se
 """The range of each symbol, as a user gives it."""
 
 _MAX_LISTED = 100_000
+COUNTING_LETTERS = frozenset("ijklmnN")
+"""Papers let these run through the whole numbers when they tend to infinity."""
 
 
 @dataclass(frozen=True)

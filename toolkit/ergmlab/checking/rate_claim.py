@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import sympy
 from flint import arb, fmpq
+from sympy.concrete.expr_with_limits import ExprWithLimits
 
 from ergmlab._base.arguments import Number
 from ergmlab._numerics.refinement import doubling, refine
@@ -87,7 +88,7 @@ class RateClaim:
         ranges = [towards(self.far, sympy.oo), *self.domain.ranges]
         formula = with_empty_ranges(self.formula, ranges).subs(point, simultaneous=True)
         formula = formula if self.is_closed_form else formula.doit()
-        if formula.has(sympy.Sum, sympy.Product, sympy.Integral, sympy.Limit, sympy.nan, sympy.zoo):
+        if formula.has(ExprWithLimits, sympy.MatrixExpr, sympy.Limit, sympy.nan, sympy.zoo):
             return None
         return separate(formula, self.far, sympy.oo)
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -23,7 +24,7 @@ from ergmlab._base.arrays import Floats
 from ergmlab._base.precision import holds_precision
 from ergmlab._base.time_limit import TimeLimitReached, time_limit
 from ergmlab.checking import growth
-from ergmlab.checking.domain import Point, Where, describe
+from ergmlab.checking.domain import COUNTING_LETTERS, Point, Where, describe, to_end
 from ergmlab.checking.evaluation.floats import Columns, NotInFloats, in_floats
 from ergmlab.checking.evaluation.limits import run_of_points
 from ergmlab.checking.evaluation.values import Unresolved, to_mpmath
@@ -36,6 +37,7 @@ from ergmlab.checking.report import FormulaReport
 from ergmlab.checking.scan import Scan
 from ergmlab.checking.search import Effort
 from ergmlab.checking.sides import SideLike
+from ergmlab.checking.statements import declared, read_sides
 
 _FLOAT_SPANS = ((1e2, 1e4), (1e15, 1e30))
 """The scan measures growth over each: the first survives cancellation in floats, and the second is nearer the limit."""
@@ -50,7 +52,7 @@ _RISKY_POINTS = 12
 def check_rate(
     difference: SideLike,
     order: SideLike,
-    variable: sympy.Symbol,
+    variable: sympy.Symbol | str,
     where: Where = None,
     *,
     to: Number = math.inf,
@@ -65,10 +67,11 @@ def check_rate(
 
     Parameters
     ----------
-    difference, order : SymPy expression, number or function
+    difference, order : SymPy expression, LaTeX, number or function
         A function gets `variable` first, and then the symbols of `where`.
-    variable : sympy.Symbol
+    variable : sympy.Symbol or str
         It runs through the integers if it is an integer symbol or a limit of a sum, and else through the real numbers.
+        Given by name, each of i to n and N is an integer on its way to infinity, as in papers.
     where : dict, optional
         The ranges of the other symbols, as in `check_formula`. The constant in the O may depend on them.
     to : number
@@ -103,6 +106,7 @@ def check_rate(
     ('proved', 'refuted')
     """
     effort = Effort.of(50, points, seconds)
+    difference, order, variable, where = _with_text_read(difference, order, variable, where, to)
     claim = RateClaim.of(difference, order, variable, where, to)
     try:
         with time_limit(effort.seconds / 2):
@@ -110,7 +114,7 @@ def check_rate(
     except TimeLimitReached:
         risky, is_scanned = [], False
     planned = [trial for trial in trials(claim.domain, [], far=False, limit=effort.points) if trial not in risky]
-    deadline = time.monotonic() + effort.seconds
+    deadline = effort.began + effort.seconds
     findings: list[Finding] = []
     proof = Proof.NOT_FOUND
     with progress.task("Following the ratio", len(risky) + len(planned)) as advance:
@@ -130,6 +134,18 @@ def check_rate(
                     break
     report = _verdict(claim, findings, proof)
     return report if is_scanned or proof is Proof.FOUND else replace(report, timed_out=True)
+
+
+def _with_text_read(
+    difference: SideLike, order: SideLike, variable: sympy.Symbol | str, where: Where, to: Number
+) -> tuple[SideLike, SideLike, sympy.Symbol, Where]:
+    if not any(isinstance(item, str) for item in (difference, order, variable)) or not isinstance(where, Mapping | None):
+        return difference, order, variable, where
+    is_whole = isinstance(variable, str) and variable in COUNTING_LETTERS and to_end(to, "to").is_infinite
+    ranges = {variable: sympy.S.Integers if is_whole else (-math.inf, math.inf), **(where or {})}
+    _, read = declared(ranges, [difference, order])
+    (difference, order), _ = read_sides({"difference": difference, "order": order}, read)
+    return difference, order, next(iter(read)), read
 
 
 def _risky_points(claim: RateClaim) -> list[Trial]:
@@ -219,5 +235,5 @@ def _report(claim: RateClaim) -> FormulaReport:
         claimed=claim.difference.shown,
         relation="is O of",
         reference=claim.order.shown,
-        domain=", ".join(filter(None, [f"{claim.variable} -> {claim.target}", str(claim.domain)])),
+        domain=", ".join(filter(None, [f"{'integer ' * claim.is_integer}{claim.variable} -> {claim.target}", str(claim.domain)])),
     )

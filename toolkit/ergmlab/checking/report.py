@@ -45,6 +45,8 @@ class FormulaReport(Result):
         Exact values of the symbols at which the claim fails.
     claimed_value, reference_value : mpf or None
         The two sides there. A sum or an integral that has no limit shows as NaN.
+    parts : tuple of FormulaReport
+        The reports on the links of a chain, up to the first that fails. The other fields are those of the worst.
     timed_out : bool
         The time limit cut the search or the proof short, so that more `seconds` may change the verdict.
 
@@ -70,6 +72,7 @@ class FormulaReport(Result):
     claimed_value: mpmath.mpf | mpmath.mpc | None = None
     reference_value: mpmath.mpf | mpmath.mpc | None = None
     timed_out: bool = False
+    parts: tuple[FormulaReport, ...] = ()
 
     def __bool__(self) -> bool:
         return self.status in ("proved", "agrees")
@@ -79,7 +82,7 @@ class FormulaReport(Result):
 
     def _rows(self) -> list[tuple[str, object]]:
         return [
-            ("claim", self._claim()),
+            *([(part.status, part._claim()) for part in self.parts] or [("claim", self._claim())]),
             ("for", self.domain or None),
             ("counterexample", describe(self.counterexample) if self.counterexample else None),
             ("left side", _as_shown(self.claimed_value)),
@@ -93,7 +96,7 @@ class FormulaReport(Result):
             formula = rf"{left} = O\left({right}\right)"
         else:
             formula = f"{left} {_RELATIONS.get(self.relation, self.relation)} {right}"
-        return Typeset(rf"\displaystyle {formula}", f"{self.claimed} {self.relation} {self.reference}")
+        return Typeset(rf"\displaystyle {formula}", " ".join(f"{self.claimed} {self.relation} {self.reference}".split()))
 
 
 def _as_shown(value: mpmath.mpf | mpmath.mpc | None) -> object:

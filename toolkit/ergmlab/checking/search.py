@@ -10,6 +10,7 @@ import math
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import mpmath
 
@@ -45,6 +46,7 @@ class Effort:
     digits: int
     points: int | None
     seconds: float
+    began: float = field(default_factory=time.monotonic)
 
     @classmethod
     def of(cls, digits: Number, points: Number | None, seconds: Number) -> Effort:
@@ -79,9 +81,6 @@ class Search:
     scanned: int = 0
     """The number of points at which the claim was also scanned in floats."""
 
-    def __post_init__(self) -> None:
-        self._deadline = time.monotonic() + self.effort.seconds
-
     @property
     def held(self) -> list[tuple[Trial, Outcome]]:
         return [(trial, outcome) for trial, outcome in self.tried if outcome.is_decided]
@@ -96,16 +95,21 @@ class Search:
 
     @property
     def seconds_left(self) -> float:
-        return self._deadline - time.monotonic()
+        return self.effort.began + self.effort.seconds - time.monotonic()
 
     def refutes(self, outcome: Outcome) -> bool:
         return outcome.is_decided and self.comparison.is_against(outcome)
 
     def run(self) -> FormulaReport | None:
-        """Try the planned points, and return a refutation if one of them gives it."""
+        """Try the planned points, and return a report if that ends the search, as a refutation does."""
         expressions = [formula.expression for formula in self.formulas]
-        planned = trials(self.comparison.domain, expressions, far=self.comparison.is_rigorous, limit=self.effort.points)
-        self._deadline = time.monotonic() + self.effort.seconds
+        plan = partial(trials, self.comparison.domain, far=self.comparison.is_rigorous, limit=self.effort.points)
+        try:
+            with time_limit(self.effort.seconds):
+                planned = plan(expressions)
+        except TimeLimitReached:
+            self.timed_out = True
+            return self.report("undecided", f"{_TOO_SLOW} while the points were chosen; raise seconds")
         with progress.task("Trying points", len(planned)) as advance:
             for position, trial in enumerate(planned):
                 if self.seconds_left <= 0:
@@ -138,7 +142,7 @@ class Search:
         # Ten digits are all that a function in doubles can be relied on to share.
         agreeing = next((trial.point for trial, seen in self.tried if seen.kind == "equal" or seen.digits > 9), None)
         try:
-            with time_limit(self.effort.seconds * share):
+            with time_limit(max(0, min(self.effort.seconds * share, self.seconds_left))):
                 return self.comparison.at(point, agreeing)
         except TimeLimitReached:
             is_suspect = point in self.comparison.suspects

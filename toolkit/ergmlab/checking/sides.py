@@ -13,6 +13,7 @@ import mpmath
 import numpy as np
 import sympy
 from flint import acb, arb, ctx, fmpq
+from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.core.function import AppliedUndef
 
 from ergmlab._base.arguments import Number, is_sympy, to_fraction, to_sympy
@@ -20,18 +21,18 @@ from ergmlab._base.caching import cached_property
 from ergmlab._base.precision import mpmath_precision, working_precision
 from ergmlab._numerics.balls import bits_for
 from ergmlab._numerics.digits import Digits
-from ergmlab._numerics.symbolic_attempts import attempt
 from ergmlab.checking.audit import DOUBLE_BITS, LONG_MANTISSA, Audit, audit, holds_a_double, named_routines
 from ergmlab.checking.domain import Domain, Point, Where, to_domain, to_end
 from ergmlab.checking.evaluation.compiler import compiled, value_of
 from ergmlab.checking.evaluation.values import Imprecise, Undefined, Unresolved, Value, ball, from_mpmath, to_mpmath
+from ergmlab.checking.symbolic.chance import without_chance
+from ergmlab.checking.symbolic.remainders import has_remainder
 from ergmlab.checking.symbolic.rewriting import rebuilt, substituted, without_nested_mod
 from ergmlab.errors import InputError
 
 SideLike: TypeAlias = "sympy.Expr | Number | Callable[..., object]"
 """What a user may pass for a side."""
 
-_STATS_SECONDS = 10
 _DOUBLE_ERROR = 1e-14
 """The relative error allowed to a double that was typed as a short calculation, such as ``2 / 3 ** 0.5``."""
 
@@ -44,7 +45,7 @@ class Formula:
 
     def __init__(self, given: SideLike, name: str) -> None:
         self.name = name
-        self.shown = _to_expression(given, name)
+        self.shown = to_expression(given, name)
         plain = without_nested_mod(self.shown)
         floats = plain.atoms(sympy.Float)
         decimals = {number: decimal for number in floats if (decimal := _short_decimal(number)) is not None}
@@ -52,7 +53,7 @@ class Formula:
         self._rounded = {number: sympy.Dummy(real=True) for number in floats - set(decimals)}
         self.uses_doubles = bool(self._rounded)
         self.expression = substituted(plain, decimals | {number: sympy.Rational(number) for number in self._rounded})
-        self.is_closed_form = not plain.has(sympy.Sum, sympy.Product, sympy.Integral, sympy.Limit)
+        self.is_closed_form = not plain.has(ExprWithLimits, sympy.Limit) and not _has_symbolic_size(plain)
         # Every symbol takes real values, and SymPy must know that to differentiate abs(x).
         self._symbols = plain.free_symbols
         self._real = {x: sympy.Dummy(x.name, real=True) for x in self._symbols if not x.is_real}
@@ -182,12 +183,12 @@ def is_function(side: object) -> TypeGuard[Callable[..., object]]:
     return callable(side) and not hasattr(side, "_mpf_") and (not is_sympy(side) or isinstance(side, sympy.Lambda))
 
 
-def _to_expression(given: Any, name: str) -> sympy.Expr:
+def to_expression(given: Any, name: str) -> sympy.Expr:
     if isinstance(given, str):
         try:
             return to_end(given, name)
         except InputError:
-            raise InputError(f"{name} is text, which is never evaluated; build it from SymPy symbols") from None
+            raise InputError(f"{name} is text, which is not read here; build it from SymPy symbols") from None
     if isinstance(given, float) and np.isfinite(given):
         return sympy.Float(given)
     if isinstance(given, mpmath.mpf) and mpmath.isfinite(given) and LONG_MANTISSA < given.bc <= DOUBLE_BITS:
@@ -200,28 +201,16 @@ def _to_expression(given: Any, name: str) -> sympy.Expr:
         raise InputError(f"{name} holds the matrix symbol {min(map(str, matrices))}; use a Matrix of scalar symbols")
     if arrays := given.atoms(sympy.Indexed):
         raise InputError(f"{name} holds the indexed symbol {min(map(str, arrays))}; substitute a formula for it")
-    given = given.replace(_is_stochastic, _without_chance)
+    given = without_chance(given)
     if random := [node for node in sympy.preorder_traversal(given) if getattr(node, "pspace", None)]:
         raise InputError(f"{name} holds the random variable {random[0]}; wrap it in Expectation or Probability")
     if unknown := given.atoms(AppliedUndef):
         raise InputError(f"{name} holds the unbound function {min(map(str, unknown))}; substitute a formula for it")
     if any(len(limit) != 3 for integral in given.atoms(sympy.Integral) for limit in integral.limits):
         raise InputError(f"{name} holds an indefinite integral; give it limits, or compare derivatives")
-    if given.has(sympy.Order):
-        raise InputError(f"{name} holds an O() term; use check_rate on the difference")
+    if has_remainder(given):
+        raise InputError(f"{name} holds an O() term; that is read only in an equation, by check_formula")
     return given
-
-
-def _is_stochastic(node: sympy.Basic) -> bool:
-    return type(node).__module__ == "sympy.stats.symbolic_probability"
-
-
-def _without_chance(node: sympy.Basic) -> sympy.Basic:
-    """Write an Expectation, Probability or Variance of `sympy.stats` as the sum or integral that defines it."""
-    written = attempt(lambda: node.rewrite(sympy.Integral), _STATS_SECONDS)
-    if written is None or written.find(_is_stochastic):
-        raise InputError(f"SymPy cannot write {node} as a sum or an integral; write it so, or use expectation")
-    return written
 
 
 def _short_decimal(number: sympy.Float) -> sympy.Expr | None:
@@ -234,9 +223,20 @@ def _short_decimal(number: sympy.Float) -> sympy.Expr | None:
     return to_sympy(printed) if is_short and is_nearest else None
 
 
+def _has_symbolic_size(formula: sympy.Basic) -> bool:
+    return any(sympy.Tuple(*matrix.shape).free_symbols for matrix in formula.atoms(sympy.MatrixExpr))
+
+
 def _worked_out(expression: sympy.Expr) -> sympy.Expr:
-    """Carry out derivatives and matrix algebra, which are mechanical, but no sum, integral or limit."""
-    mechanical = (sympy.Derivative, sympy.Determinant, sympy.Trace)
-    if not expression.has(*mechanical):
-        return expression
-    return rebuilt(expression, lambda node: node.doit(deep=False) if isinstance(node, mechanical) else node)
+    """Carry out derivatives, which are mechanical, but no sum, integral or limit."""
+
+    def differentiated(node: sympy.Basic) -> sympy.Basic:
+        if not isinstance(node, sympy.Derivative):
+            return node
+        return node.func(rebuilt(node.expr, written_out), *node.variable_count).doit(deep=False)
+
+    def written_out(node: sympy.Basic) -> sympy.Basic:
+        is_small = isinstance(node, sympy.Determinant | sympy.Trace) and not _has_symbolic_size(node)
+        return node.doit() if is_small else node
+
+    return rebuilt(expression, differentiated) if expression.has(sympy.Derivative) else expression

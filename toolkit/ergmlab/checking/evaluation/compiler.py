@@ -15,10 +15,12 @@ import sympy
 from flint import acb, arb, ctx, fmpq
 from sympy.core.relational import Relational
 
-from ergmlab.checking.evaluation.integrals import DefiniteIntegral
+from ergmlab.checking.evaluation.integrals import integral
 from ergmlab.checking.evaluation.limits import LimitValue
+from ergmlab.checking.evaluation.matrices import OF_A_MATRIX, of_a_matrix
 from ergmlab.checking.evaluation.operations import by_sympy, compare, operation
 from ergmlab.checking.evaluation.sums import SumOrProduct
+from ergmlab.checking.evaluation.suprema import ExtremeValue
 from ergmlab.checking.evaluation.values import (
     Compiled,
     Imprecise,
@@ -30,6 +32,7 @@ from ergmlab.checking.evaluation.values import (
     ball,
     refuse_astronomical,
 )
+from ergmlab.checking.extrema import Inf, Sup
 
 _CONSTANTS: dict[sympy.Expr, Callable[[], Value]] = {
     sympy.pi: acb.pi,
@@ -164,7 +167,9 @@ _FORMS: dict[type, Callable[[sympy.Basic], Compiled]] = {
     sympy.Piecewise: _piecewise,
     sympy.Sum: partial(SumOrProduct, compiled=compiled),
     sympy.Product: partial(SumOrProduct, compiled=compiled),
-    sympy.Integral: partial(DefiniteIntegral, compiled=compiled),
+    sympy.Integral: partial(integral, compiled=compiled),
+    **dict.fromkeys((Sup, Inf), partial(ExtremeValue, compiled=compiled)),
+    **dict.fromkeys(OF_A_MATRIX, partial(of_a_matrix, compiled=compiled)),
     sympy.Limit: partial(LimitValue, compiled=compiled),
     sympy.Subs: _substitution,
     sympy.Derivative: _derivative,

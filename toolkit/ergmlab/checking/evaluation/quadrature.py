@@ -235,7 +235,7 @@ def _end_behaviour(piece: _Piece, side: int, is_endless: bool) -> float | Tail:
 def _oscillating(piece: _Piece, half_period: arb) -> acb:
     """Sum the integrals over successive half periods, with acceleration."""
     end, direction = piece.origin(0)
-    nodes = _legendre(ctx.prec // 3, 3 * ctx.prec)
+    nodes = legendre_nodes(ctx.prec // 3, 3 * ctx.prec)
 
     def lobe(k: int) -> acb:
         with working_precision(3 * ctx.prec):
@@ -252,7 +252,7 @@ def _oscillating(piece: _Piece, half_period: arb) -> acb:
     return widened(add(*head, tail), 100 * size(lobe(_PLAIN_LOBES) - by_both))
 
 
-@lru_cache(maxsize=8)
-def _legendre(degree: int, precision: int) -> list[tuple[arb, arb]]:
+@lru_cache(maxsize=128)
+def legendre_nodes(degree: int, precision: int) -> list[tuple[arb, arb]]:
     with working_precision(precision):
         return [arb.legendre_p_root(degree, k, weight=True) for k in range(degree)]

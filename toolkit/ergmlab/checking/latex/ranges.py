@@ -1,0 +1,135 @@
+"""What the scripts of a sum, an integral, a supremum or a limit say of its variables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import sympy
+
+from ergmlab.checking.domain import COUNTING_LETTERS
+from ergmlab.checking.latex.layout import Atom, Row, Unreadable, spelled, split
+from ergmlab.checking.latex.names import letter_of, lone_name
+
+Read = Callable[[Row, int], sympy.Expr]
+"""Reads a row as a number. The position is where to report an empty row."""
+Ends = tuple[sympy.Expr, sympy.Expr]
+
+INTEGRALS = {r"\int": 1, r"\iint": 2, r"\iiint": 3}
+_ORDERS = ("<", "<=", ">", ">=")
+_LINE = (-sympy.oo, sympy.oo)
+
+
+def summation_ranges(sign: Atom, read: Read) -> list[tuple[str, sympy.Expr | int, sympy.Expr]]:
+    r"""Return each index with its ends, the outermost first. An int for a lower end is a step past the index before.
+
+    The forms are ``_{k=a}^{b}``, ``_{k \ge a}`` and ``_{a \le i < j \le b}``.
+    """
+    parts, marks = split(sign.sub or (), ("=", *_ORDERS))
+    signs = [mark.text for mark in marks]
+    if signs == ["="] and sign.sup is not None:
+        return [(lone_name(parts[0], sign.start), read(parts[1], sign.start), read(sign.sup, sign.start))]
+    if signs in ([">="], [">"]) and sign.sup is None:
+        return [(lone_name(parts[0], sign.start), read(parts[1], sign.start) + int(signs == [">"]), sympy.oo)]
+    if len(signs) < 2 or not set(signs) <= {"<", "<="} or sign.sup is not None:
+        raise Unreadable(sign.start, r"the range is not clear; write it as in \sum_{k=1}^{n}")
+    steps = [int(text == "<") for text in signs]
+    lows = [read(parts[0], sign.start) + steps[0], *steps[1:-1]]
+    high = read(parts[-1], sign.start) - steps[-1]
+    return [(lone_name(part, sign.start), low, high) for part, low in zip(parts[1:-1], lows, strict=True)]
+
+
+def extremum_range(sign: Atom, read: Read) -> tuple[str, Ends, bool]:
+    """Return the variable of a supremum, its ends, and whether it is whole. A lone variable takes every real value."""
+    parts, marks = split(sign.sub or (), (r"\in", *_ORDERS))
+    signs = [mark.text for mark in marks]
+    if signs == [r"\in"]:
+        return lone_name(parts[0], sign.start), _interval(parts[1], sign.start, read), False
+    is_between = len(signs) == 2 and set(signs) <= {"<", "<="}
+    name = lone_name(parts[is_between], sign.start)
+    if is_between and name in COUNTING_LETTERS:
+        low, high = read(parts[0], sign.start), read(parts[2], sign.start)
+        return name, (low + int(signs[0] == "<"), high - int(signs[1] == "<")), True
+    if name in COUNTING_LETTERS or (len(signs) > 1 and not is_between):
+        raise Unreadable(sign.start, r"the range is not clear; write 1 \le k \le n, or x \in [a, b]")
+    if is_between:
+        return name, (read(parts[0], sign.start), read(parts[2], sign.start)), False
+    if not signs:
+        return name, _LINE, False
+    end = read(parts[1], sign.start)
+    return name, (end, sympy.oo) if ">" in signs[0] else (-sympy.oo, end), False
+
+
+def approach(row: Row, position: int, read: Read) -> tuple[str, sympy.Expr, str]:
+    r"""Return the variable of ``x \to 0^+``, its target, and the side from which it comes: "+", "-" or "+-"."""
+    sides = {r"\to": "+-", r"\downarrow": "+", r"\searrow": "+", r"\uparrow": "-", r"\nearrow": "-"}
+    parts, arrows = split(row, sides)
+    if len(arrows) != 1 or not parts[1]:
+        raise Unreadable(position, r"say what tends to what, as in n \to \infty")
+    *target, last = parts[1]
+    side = sides[arrows[0].text]
+    if spelled(last.sup) in ("+", "-"):
+        side, last = spelled(last.sup), replace(last, sup=None)
+    return lone_name(parts[0], position), read((*target, last), position), side
+
+
+def integration_ranges(sign: Atom, read: Read) -> list[Ends]:
+    r"""Return the ends of each variable of ``\int_a^b``, ``\int_{\mathbb R}`` or ``\int_{[a, b]^3}``."""
+    if sign.text == r"\int" and sign.sub is not None and sign.sup is not None:
+        return [(read(sign.sub, sign.start), read(sign.sup, sign.start))]
+    if sign.sub is None or sign.sup is not None or len(sign.sub) != 1 or sign.sub[0].sub is not None:
+        raise Unreadable(sign.start, r"an integral needs its range, as in \int_0^1 or \int_{[0,1]^2}")
+    if sign.text != r"\int" and INTEGRALS[sign.text] != _dimension(sign):
+        raise Unreadable(sign.start, "the range has another dimension than the integral")
+    return [_interval((sign.sub[0].bare,), sign.start, read)] * _dimension(sign)
+
+
+def integrand_and_variables(sign: Atom, rest: Row) -> tuple[Row, list[str], Row]:
+    """Split what follows an integral sign at its own differentials. Return also what is left after them."""
+    rest = tuple(moved for atom in rest for moved in _differential_last(atom))
+    inner = 0  # the differentials that are owed to integral signs inside this one
+    for position, atom in enumerate(rest):
+        if atom.text in INTEGRALS:
+            inner += _dimension(atom)
+        elif _is_differential(rest[position : position + 2]):
+            if inner:
+                inner -= 1
+                continue
+            stop = position + 2 * _dimension(sign)
+            pairs = [rest[first : first + 2] for first in range(position, stop, 2)]
+            if all(map(_is_differential, pairs)):
+                return rest[:position], [lone_name(pair[1:], sign.start) for pair in pairs], rest[stop:]
+    raise Unreadable(sign.start, r"end the integrand with one differential for each variable, as in \,dx\,dy")
+
+
+def _dimension(sign: Atom) -> int:
+    if sign.sup is not None or not sign.sub or sign.sub[0].sup is None:
+        return 1
+    exponent = spelled(sign.sub[0].sup)
+    if len(exponent) != 1 or exponent not in "123456789":
+        raise Unreadable(sign.start, "the dimension of an integral must be a number from 1 to 9")
+    return int(exponent)
+
+
+def _is_differential(pair: Row) -> bool:
+    return len(pair) == 2 and spelled(pair[:1]) == "d" and letter_of(pair[1]) is not None
+
+
+def _differential_last(atom: Atom) -> Row:
+    r"""Turn ``\frac{f dx}{g}`` into ``\frac{f}{g} dx``. A derivative is left as it is."""
+    if atom.text != r"\frac" or atom.has_scripts or not _is_differential(atom.parts[0][-2:]):
+        return (atom,)
+    top, bottom = atom.parts
+    if _is_differential(bottom[:2]):
+        return (atom,)
+    return (replace(atom, parts=(top[:-2] or (Atom("1", atom.start, atom.start),), bottom)), *top[-2:])
+
+
+def _interval(row: Row, position: int, read: Read) -> Ends:
+    if spelled(row) == r"\mathbbR":
+        return _LINE
+    if len(row) == 1 and row[0].text in ("()", "[]", "[)", "(]") and not row[0].has_scripts:
+        ends, _ = split(row[0].parts[0], [","])
+        if len(ends) == 2:
+            return read(ends[0], position), read(ends[1], position)
+    raise Unreadable(position, r"the range must be an interval, such as [0, 1], or \mathbb{R}")

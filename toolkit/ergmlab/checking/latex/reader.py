@@ -1,0 +1,462 @@
+r"""The meaning of a row of atoms, as a SymPy expression.
+
+A row is a sum of terms, and a term a product of factors. Where papers follow one convention it is followed: a sum or a
+limit reaches to the end of its term, and ``\log x^2`` is the logarithm of a square. Where they follow two, as with
+``a/bc``, the reader stops and names the cure. A letter before a bracket is a factor only if it is known to be a number,
+because it has a range or is the variable of a sum or an integral.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from itertools import pairwise
+
+import sympy
+from sympy.logic.boolalg import Boolean
+
+from ergmlab.checking.domain import COUNTING_LETTERS
+from ergmlab.checking.extrema import Inf, Sup
+from ergmlab.checking.latex import names, ranges
+from ergmlab.checking.latex.arithmetic import applied, checked, power
+from ergmlab.checking.latex.layout import Atom, Row, Unreadable, check_depth, spelled, split
+from ergmlab.checking.symbolic.remainders import BigO
+
+_SERIES = {r"\sum": sympy.Sum, r"\prod": sympy.Product}
+_EXTREMA = {r"\sup": Sup, r"\max": Sup, r"\inf": Inf, r"\min": Inf}
+_OF_A_MATRIX = {r"\det": sympy.Determinant, '"tr"': sympy.Trace, '"Tr"': sympy.Trace}
+_BRACKETS = ("()", "[]", r"\{\}")
+_FENCES = {"||": sympy.Abs, r"\lfloor\rfloor": sympy.floor, r"\lceil\rceil": sympy.ceiling}
+_MATRICES = (r"\begin{pmatrix}", r"\begin{bmatrix}", r"\begin{vmatrix}")
+_INFIXES = {r"\choose": r"\binom", r"\over": r"\frac"}
+_CURES = {
+    **dict.fromkeys((r"\dots", r"\cdots", r"\ldots"), r"dots are not read; write a \sum or a \prod"),
+    **dict.fromkeys(("'", r"\prime"), r"a prime may be a derivative or a name; write \frac{d}{dx}, or another letter"),
+    **dict.fromkeys((r"\approx", r"\sim"), "this makes no exact claim; write a limit, or an O() term"),
+    r"\pm": "check each sign on its own",
+    ",": "a comma is not read here; give one formula, and the ranges of its symbols apart from it",
+}
+
+
+class Reader:
+    """Reads one row from left to right.
+
+    `symbols` are the names known to be numbers, and `running` those among them that an operator around the row binds.
+    """
+
+    def __init__(
+        self, row: Row, symbols: Mapping[str, sympy.Symbol], running: frozenset[str] = frozenset(), depth: int = 0
+    ) -> None:
+        self._row = row
+        self._next = 0
+        self._symbols = symbols
+        self._running = running
+        self._depth = check_depth(depth)
+        self._open_bars = 0
+        self._ended: dict[str, Atom] = {}  # the variables of operators whose reach has ended, with their signs
+
+    def whole(self, position: int) -> sympy.Expr:
+        """Read the whole row. `position` is where to report it if it is empty."""
+        if not self._row:
+            raise Unreadable(position, "something is missing here")
+        parts, infixes = split(self._row, _INFIXES)
+        if len(infixes) == 1:
+            return self._nucleus(replace(infixes[0], text=_INFIXES[infixes[0].text], parts=tuple(parts)))
+        value = self._sum()
+        if self._ahead is not None:
+            raise _unknown(self._ahead)
+        return value
+
+    def number(self, row: Row, position: int) -> sympy.Expr:
+        """Read another row, which must not be a matrix, with the same names."""
+        return _scalar(self._inner(row).whole(position), position)
+
+    def _inner(self, row: Row, *variables: sympy.Symbol) -> Reader:
+        bound = {variable.name: variable for variable in variables}
+        return Reader(row, {**self._symbols, **bound}, self._running | set(bound), self._depth + 1)
+
+    @property
+    def _ahead(self) -> Atom | None:
+        return self._row[self._next] if self._next < len(self._row) else None
+
+    def _sees(self, *texts: str) -> bool:
+        return self._ahead is not None and self._ahead.text in texts
+
+    def _take(self) -> Atom:
+        if self._ahead is None:
+            raise Unreadable(self._row[-1].end, "something is missing here")
+        self._next += 1
+        return self._row[self._next - 1]
+
+    def _accepts(self, text: str) -> bool:
+        is_there = self._sees(text) and not self._row[self._next].has_scripts
+        self._next += is_there
+        return is_there
+
+    # Sums and products
+
+    def _sum(self) -> sympy.Expr:
+        terms = [self._term()]
+        while self._sees("+", "-"):
+            sign = self._row[self._next]
+            ended = dict(self._ended)
+            self._accepts("+")
+            terms.append(self._term())
+            for name in ended.keys() & set(map(str, terms[-1].free_symbols)):
+                raise Unreadable(sign.start, f"{name} is used past the reach of {ended[name].text}; add brackets")
+            if terms[-1].is_Matrix != terms[0].is_Matrix:
+                raise Unreadable(sign.start, "a number is added to a matrix")
+        return checked(sum(terms[1:], terms[0]) if terms[0].is_Matrix else sympy.Add(*terms))
+
+    def _term(self) -> sympy.Expr:
+        return _product(self._factors())
+
+    def _factors(self) -> list[sympy.Expr]:
+        factors = [sympy.S.NegativeOne] if self._accepts("-") else []
+        if not factors:
+            self._accepts("+")
+        factors.append(self._factor())
+        while True:
+            if self._accepts("/"):
+                slash = self._row[self._next - 1]
+                factors.append(power(_scalar(self._factor(), slash.start), sympy.S.NegativeOne))
+                if self._starts_factor() or self._sees("/"):
+                    raise Unreadable(slash.start, r"the reach of / is ambiguous; write \frac{a}{b c} or \frac{a}{b} c")
+            elif self._accepts("*") or self._starts_factor():
+                factors.append(self._factor())
+            else:
+                return factors
+
+    def _starts_factor(self) -> bool:
+        if self._sees("|"):
+            return not self._open_bars
+        return self._ahead is not None and not self._sees("+", "-", "*", "/")
+
+    def _factor(self) -> sympy.Expr:
+        self._depth = check_depth(self._depth + 1)
+        atom = self._take()
+        value = self._operator(atom)
+        if value is None:
+            value = self._with_factorials(self._operand(atom))
+        self._depth -= 1
+        return value
+
+    def _operand(self, atom: Atom) -> sympy.Expr:
+        if atom.text.isdigit():
+            return self._decimal(atom)
+        if atom.text == "|":
+            return self._between_bars(atom)
+        if names.letter_of(atom):
+            return self._raised(self._symbol(atom), replace(atom, sub=None))
+        if atom.text == "{}":
+            self._check_braces(atom)
+        return self._raised(self._nucleus(atom), atom)
+
+    def _raised(self, base: sympy.Expr, atom: Atom) -> sympy.Expr:
+        if atom.sub is not None:
+            raise Unreadable(atom.start, "a subscript is read only as part of a name; write a formula in its place")
+        if atom.sup is None:
+            return base
+        if spelled(atom.sup) in ("-", "+", "*", r"\circ", r"\star", r"\ast"):
+            raise Unreadable(atom.sup[0].start, "this is no exponent; write x^{-1}, or use a subscript for a name")
+        if len(atom.sup) == 1 and atom.sup[0].text == "()" and spelled(atom.sup)[2:].isalnum():
+            raise Unreadable(atom.sup[0].start, "this may be a derivative or a label; for a power, drop the brackets")
+        exponent = self.number(atom.sup, atom.end)
+        if base.is_Matrix and not exponent.is_Integer:
+            raise Unreadable(atom.sup[0].start, "a matrix is raised only to a fixed whole power")
+        return sympy.MatPow(base, exponent) if base.is_Matrix else power(base, exponent)
+
+    def _with_factorials(self, value: sympy.Expr) -> sympy.Expr:
+        if not self._sees("!"):
+            return value
+        before, mark = self._row[self._next - 1], self._take()
+        if before.sup is not None:
+            raise Unreadable(mark.start, "the reach of ! is ambiguous; write (x^2)! or x^{2!}")
+        function = sympy.factorial
+        if self._sees("!") and not mark.has_scripts:
+            function, mark = sympy.factorial2, self._take()
+        return self._raised(applied(function, _scalar(value, mark.start)), mark)
+
+    # Numbers, symbols and brackets
+
+    def _decimal(self, first: Atom) -> sympy.Expr:
+        before = self._row[self._next - 2] if self._next > 1 else None
+        if before and before.end == first.start and _ends_in_a_digit(before):
+            raise Unreadable(first.start, r"a script takes one digit; write x^{12}, or x^1 \cdot 2")
+        if before and before.end == first.start and names.letter_of(before) and not (before.sup or first.sup):
+            raise Unreadable(first.start, r"a digit follows a name; write x_{2}, x^{2} or x \cdot 2")
+        text, last = first.text, first
+        while not last.has_scripts and (ahead := self._ahead) and (ahead.text.isdigit() or ahead.text == "."):
+            if ahead.start != last.end or (ahead.text == "." and "." in text):
+                raise Unreadable(ahead.start, r"two numbers stand side by side; join them, or put \cdot between them")
+            last = self._take()
+            text += last.text
+        after = self._ahead
+        if not last.has_scripts and after and after.text == r"\frac" and all(spelled(x).isdigit() for x in after.parts):
+            raise Unreadable(first.start, r"this may be a mixed number; put + or \cdot before the fraction")
+        whole, _, decimals = text.partition(".")
+        if len(text) > 1000:
+            raise Unreadable(first.start, "a number has more than 1,000 digits; use a symbol for it")
+        return self._raised(sympy.Rational(int(whole + decimals), 10 ** len(decimals)), last)
+
+    def _symbol(self, atom: Atom) -> sympy.Expr:
+        name = str(names.name_of(atom))
+        for index in self._running.intersection(map(names.letter_of, atom.sub or ())):
+            raise Unreadable(atom.start, f"{name} changes with {index} in a way that is not given; write its formula")
+        bracket = self._ahead and _unbraced(self._ahead)
+        if bracket and bracket.text in _BRACKETS and (atom.sup is None or name not in names.CONSTANTS):
+            inside = bracket.parts[0]
+            is_argument = len(inside) == 1 and inside[0].sup is None and not inside[0].parts
+            if is_argument or (name not in self._symbols and name not in names.CONSTANTS):
+                cure = r"write its formula, or if it is a number give its range and put \cdot after it"
+                raise Unreadable(atom.start, f"{name} stands like a function, and none of that name is known; {cure}")
+        return names.CONSTANTS.get(name) or self._symbols.get(name) or sympy.Symbol(name, real=True)
+
+    def _between_bars(self, bar: Atom) -> sympy.Expr:
+        # |a|b|c| may be two absolute values, or one inside another.
+        before = self._row[: self._next - 1]
+        since_last = split(before, ["|"])[0][-1]
+        is_glued = since_last and not {since_last[0].text, since_last[-1].text} & {"+", "-", "*", "/"}
+        if bar.has_scripts or (is_glued and len(since_last) < len(before) and not self._open_bars):
+            raise Unreadable(bar.start, r"it is not clear which bars pair up; write \left| and \right|")
+        self._open_bars += 1
+        inside = _scalar(self._sum(), bar.start)
+        self._open_bars -= 1
+        if not self._sees("|"):
+            raise Unreadable(bar.start, r"this bar has no partner; write \left| and \right|")
+        return self._raised(sympy.Abs(inside), self._take())
+
+    def _check_braces(self, group: Atom) -> None:
+        """Braces are invisible in print, so they must not change what a reader of the page sees."""
+        inside = group.parts[0]
+        if split(inside, _INFIXES)[1] or len(inside) == 1:
+            return
+        is_alone = len(self._row) == 1
+        if (group.has_scripts and not spelled(inside).isdigit()) or (split(inside, ("+", "-"))[1] and not is_alone):
+            raise Unreadable(group.start, "braces do not show in print, so their reach is ambiguous; use ( and )")
+
+    def _nucleus(self, atom: Atom) -> sympy.Expr:
+        """Read an atom that is complete in itself, without its scripts."""
+        if atom.text in ("{}", *_BRACKETS):
+            return self._inner(atom.parts[0]).whole(atom.start)
+        if atom.text in _FENCES:
+            return applied(_FENCES[atom.text], self.number(atom.parts[0], atom.start))
+        if atom.text in (r"\frac", r"\binom"):
+            top, bottom = (self.number(part, atom.start) for part in atom.parts)
+            return checked(top / bottom) if atom.text == r"\frac" else applied(sympy.binomial, top, bottom)
+        if atom.text == r"\sqrt":
+            return self._root(atom)
+        if atom.text == r"\begin{cases}":
+            return sympy.Piecewise(*(self._case(cells, atom.start) for cells in _table(atom)))
+        if atom.text in _MATRICES:
+            return self._matrix(atom)
+        if atom.text in (r"\infty", '"i"'):
+            return sympy.oo if atom.text == r"\infty" else sympy.I
+        if atom.is_fence:
+            raise Unreadable(atom.start, "these brackets do not match")
+        raise _unknown(atom)
+
+    def _root(self, atom: Atom) -> sympy.Expr:
+        *index, inside = (self.number(part, atom.start) for part in atom.parts)
+        degree = index[0] if index else sympy.Integer(2)
+        if degree.is_odd and not inside.is_nonnegative:  # In a paper the cube root of -8 is -2.
+            return sympy.sign(inside) * power(sympy.Abs(inside), 1 / degree)
+        return power(inside, 1 / degree)
+
+    def _matrix(self, atom: Atom) -> sympy.Expr:
+        lines = [[self.number(cell, atom.start) for cell in cells] for cells in _table(atom)]
+        if len(set(map(len, lines))) != 1:
+            raise Unreadable(atom.start, "the rows of this matrix differ in length")
+        matrix = sympy.ImmutableMatrix(lines)
+        return sympy.Determinant(matrix) if atom.text == r"\begin{vmatrix}" else matrix
+
+    def _case(self, cells: list[Row], position: int) -> tuple[sympy.Expr, Boolean]:
+        if len(cells) != 2:
+            raise Unreadable(position, "each case needs a value, then &, then its condition")
+        value, condition = map(without_punctuation, cells)
+        if spelled(condition) in ('"otherwise"', '"else"'):
+            return self.number(value, position), sympy.true
+        has_word = spelled(condition[:1]) in ('"if"', '"for"', '"when"')
+        return self.number(value, position), self._condition(condition[has_word:], position)
+
+    def _condition(self, row: Row, position: int) -> Boolean:
+        relations = {**names.RELATIONS, r"\ne": sympy.Ne}
+        parts, marks = split(row, relations)
+        if not marks:
+            raise Unreadable(position, "a condition such as x < 1 is needed here")
+        pairs = pairwise(self.number(part, position) for part in parts)
+        return sympy.And(*(relations[mark.text](*pair) for mark, pair in zip(marks, pairs, strict=True)))
+
+    # Functions
+
+    def _operator(self, atom: Atom) -> sympy.Expr | None:
+        """Read what acts on the atoms after it. Return None if the atom is no such thing."""
+        if atom.text in _SERIES:
+            return self._series(atom)
+        if atom.text in ranges.INTEGRALS:
+            return self._integral(atom)
+        if atom.text in _EXTREMA and atom.sub is not None and atom.sup is None:
+            name, ends, is_whole = ranges.extremum_range(atom, self.number)
+            variable = _variable(name, is_whole=is_whole)
+            return _EXTREMA[atom.text](self._body(atom, variable), variable, ends)
+        if atom.text == r"\lim" and atom.sup is None:
+            name, target, side = ranges.approach(atom.sub or (), atom.start, self.number)
+            variable = _variable(name, is_whole=bool(target.is_infinite) and name in COUNTING_LETTERS)
+            return sympy.Limit(self._body(atom, variable), variable, target, side)
+        if atom.text == r"\frac" and atom.parts[0] and atom.parts[1] and self._is_derivative(*atom.parts):
+            return self._derivative(atom)
+        if atom.text in names.OPERATORS:
+            return self._elementary(atom)
+        if atom.text in names.FUNCTIONS and atom.sub is None and atom.text[1:] not in self._symbols:
+            return self._with_arguments(atom, *names.FUNCTIONS[atom.text])
+        if names.is_big_o(atom):
+            return self._with_arguments(atom, BigO, 1)
+        if names.is_indicator(atom):
+            return self._indicator(atom)
+        if atom.text in _OF_A_MATRIX and not atom.has_scripts:
+            matrix = self._factor()
+            if not matrix.is_Matrix or self._starts_factor():
+                raise Unreadable(atom.start, r"this needs one matrix after it, such as a pmatrix; add brackets")
+            return _OF_A_MATRIX[atom.text](matrix)
+        return None
+
+    def _elementary(self, name: Atom) -> sympy.Expr:
+        function = names.OPERATORS[name.text]
+        value = applied(function, _scalar(self._argument(name), name.start))
+        if name.sub is not None and function is sympy.log:
+            value, name = value / sympy.log(self.number(name.sub, name.start)), replace(name, sub=None)
+        return self._function_power(value, name)
+
+    def _argument(self, name: Atom) -> sympy.Expr:
+        """Read the argument of a function that may go without brackets."""
+        ambiguous = Unreadable(name.start, r"the argument is ambiguous; write \log(x y), (\log x) y or (\log x)^2")
+        first = self._ahead and _unbraced(self._ahead)
+        if first and first.text in _BRACKETS:
+            self._take()
+            if first.has_scripts or self._sees("!", *_BRACKETS):
+                raise ambiguous
+            return self._nucleus(first)
+        argument = self._factor()
+        if self._sees("/") or (self._starts_factor() and not self._sees(*names.OPERATORS, *_SERIES, *ranges.INTEGRALS)):
+            raise ambiguous
+        return argument
+
+    def _function_power(self, value: sympy.Expr, name: Atom) -> sympy.Expr:
+        if spelled(name.sup).startswith("-"):
+            raise Unreadable(name.start, r"this may be an inverse or a reciprocal; write \arcsin x or (\sin x)^{-1}")
+        return self._raised(value, name)
+
+    def _with_arguments(self, name: Atom, function: Callable[..., sympy.Expr], count: int | None) -> sympy.Expr:
+        bracket = _unbraced(self._take())
+        if bracket.text not in _BRACKETS:
+            raise Unreadable(name.start, "put the arguments of this function in brackets")
+        arguments = [self.number(part, bracket.start) for part in split(bracket.parts[0], [","])[0]]
+        if (len(arguments) < 2) if count is None else (len(arguments) != count):
+            raise Unreadable(name.start, f"this function takes {count or 'two or more'} argument{'s' * (count != 1)}")
+        return self._raised(self._function_power(applied(function, *arguments), name), bracket)
+
+    def _indicator(self, atom: Atom) -> sympy.Expr:
+        row = (self._take(),) if atom.sub is None else atom.sub
+        if len(row) == 1 and row[0].text in _BRACKETS and not row[0].has_scripts:
+            row = row[0].parts[0]
+        return self._raised(sympy.Piecewise((1, self._condition(row, atom.start)), (0, True)), replace(atom, sub=None))
+
+    # Operators that bind a variable
+
+    def _body(self, sign: Atom, *variables: sympy.Symbol) -> sympy.Expr:
+        """Read the rest of the term, on which an operator acts."""
+        if self._ahead is None:
+            raise Unreadable(sign.end, "something is missing here")
+        reader = self._inner(self._row[self._next :], *variables)
+        reader._open_bars = self._open_bars
+        factors = reader._factors()
+        self._next += reader._next
+        self._ended |= reader._ended | {x.name: sign for x in variables if x.name not in self._running}
+        # A constant factor may stand inside a sum or a limit or outside it alike. That is not so for the others.
+        is_linear = sign.text in (r"\sum", r"\lim")
+        if not is_linear and len(factors) > 1 and not factors[-1].free_symbols & set(variables):
+            raise Unreadable(sign.start, "it is not clear whether this reaches the last factor; add brackets")
+        return _scalar(_product(factors), sign.start)
+
+    def _series(self, sign: Atom) -> sympy.Expr:
+        limits: list[tuple[sympy.Symbol, sympy.Expr, sympy.Expr]] = []
+        for name, low, high in ranges.summation_ranges(sign, self.number):
+            first = limits[0][0] + low if isinstance(low, int) else low
+            limits.insert(0, (_variable(name, is_whole=True), first, high))
+        return _SERIES[sign.text](self._body(sign, *(index for index, _, _ in limits)), *limits)
+
+    def _integral(self, sign: Atom) -> sympy.Expr:
+        ends = ranges.integration_ranges(sign, self.number)
+        integrand, letters, rest = ranges.integrand_and_variables(sign, self._row[self._next :])
+        if "d" in self._symbols or len(set(letters)) < len(letters):
+            raise Unreadable(sign.start, "the differentials are ambiguous; name no symbol d, and each variable once")
+        self._row = (*self._row[: self._next], *rest)
+        if not integrand and self._starts_factor():
+            raise Unreadable(sign.start, "the reach of this integral is ambiguous; put the differential last")
+        variables = [_variable(name, is_whole=False) for name in letters]
+        body = _scalar(self._inner(integrand, *variables).whole(sign.end), sign.end) if integrand else sympy.S.One
+        return sympy.Integral(body, *((variable, *pair) for variable, pair in zip(variables, ends, strict=True)))
+
+    def _is_derivative(self, top: Row, bottom: Row) -> bool:
+        return top[0].text == bottom[0].text and top[0].text in ("d", r"\partial") and "d" not in self._symbols
+
+    def _derivative(self, fraction: Atom) -> sympy.Expr:
+        top, bottom = fraction.parts
+        orders = [spelled(atom.sup) or "1" for atom in (top[0], *bottom[1::2])]
+        is_plain = len(top) == 1 and len(bottom) % 2 == 0 and all(spelled((d,)) == top[0].text for d in bottom[::2])
+        are_digits = all(len(order) == 1 and order.isdigit() for order in orders)
+        if fraction.has_scripts or not is_plain or not are_digits or int(orders[0]) != sum(map(int, orders[1:])):
+            raise Unreadable(fraction.start, r"write a derivative as \frac{d^2}{dx^2} before its formula")
+        letters = [names.lone_name((replace(atom, sup=None),), atom.start) for atom in bottom[1::2]]
+        variables = [self._symbols.get(name) or _variable(name, is_whole=False) for name in letters]
+        starts_with_bracket = self._sees(*_BRACKETS)
+        factors = self._factors()
+        if starts_with_bracket and len(factors) > 1:
+            raise Unreadable(fraction.start, "the reach of this derivative is ambiguous; put all of it in brackets")
+        body = _scalar(_product(factors), fraction.start)
+        return sympy.Derivative(body, *zip(variables, map(int, orders[1:]), strict=True))
+
+
+def without_punctuation(row: Row) -> Row:
+    """Drop the stop or the comma with which a displayed formula ends."""
+    while row and spelled(row[-1:]) in (".", ",", ";", r"\quad"):
+        row = row[:-1]
+    return row
+
+
+def _variable(name: str, *, is_whole: bool) -> sympy.Symbol:
+    return sympy.Symbol(name, integer=True) if is_whole else sympy.Symbol(name, real=True)
+
+
+def _product(factors: list[sympy.Expr]) -> sympy.Expr:
+    if any(factor.is_Matrix for factor in factors):
+        return factors[0] if len(factors) == 1 else sympy.MatMul(*factors)
+    return checked(sympy.Mul(*factors))
+
+
+def _scalar(value: sympy.Expr, position: int) -> sympy.Expr:
+    if value.is_Matrix:
+        raise Unreadable(position, "a number is needed here, not a matrix")
+    return value
+
+
+def _unbraced(atom: Atom) -> Atom:
+    """Return the bracket in ``{(x)}``, with the scripts of the braces, and any other atom as it is."""
+    if atom.text == "{}" and len(atom.parts[0]) == 1 and atom.parts[0][0].is_fence:
+        inside = atom.parts[0][0]
+        if not (atom.has_scripts and inside.has_scripts):
+            return replace(inside, sub=atom.sub, sup=atom.sup) if atom.has_scripts else inside
+    return atom
+
+
+def _ends_in_a_digit(atom: Atom) -> bool:
+    """Tell whether an atom ends in a script or an argument that is a digit without braces."""
+    return any(row and row[-1].text.isdigit() and row[-1].end == atom.end for row in (atom.sub, atom.sup, *atom.parts))
+
+
+def _table(environment: Atom) -> list[list[Row]]:
+    return [split(line, ["&"])[0] for line in split(environment.parts[0], ["\\\\"])[0] if line]
+
+
+def _unknown(atom: Atom) -> Unreadable:
+    return Unreadable(atom.start, _CURES.get(atom.text, f"{atom.text} is not read here; write out what it stands for"))

@@ -1,0 +1,124 @@
+"""From text to formulas: one side, a whole statement, or the name of a symbol. Errors show the place and the cure."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+import sympy
+
+from ergmlab._base.time_limit import TimeLimitReached, cpu_limit
+from ergmlab.checking.domain import COUNTING_LETTERS
+from ergmlab.checking.latex import names, ranges
+from ergmlab.checking.latex.layout import Row, Unreadable, parse, spelled, split
+from ergmlab.checking.latex.reader import Reader, without_punctuation
+from ergmlab.checking.symbolic.remainders import Approach, BigO
+from ergmlab.errors import InputError, LimitError
+
+Symbols = Mapping[str, sympy.Symbol]
+
+_READING_SECONDS = 3  # of processor time; a long formula of a paper takes a hundredth of that
+_CONTEXT = 30
+_LAYOUT = ("&", "\\\\")
+
+
+def read_side(text: str, symbols: Symbols, name: str) -> sympy.Expr:
+    """Read one formula. `symbols` are the names that have ranges, and `name` says in errors which text is meant."""
+    sides, relations = read_chain(text, symbols, name)
+    if relations:
+        raise InputError(f"{name} holds a whole statement; pass it alone, or pass one side in each argument")
+    return sides[0]
+
+
+def read_chain(text: str, symbols: Symbols, name: str) -> tuple[list[sympy.Expr], list[str]]:
+    r"""Read formulas with relations between them, as in ``a = b \le c``. A last clause may say what an O() is about."""
+    for constant in names.CONSTANTS.keys() & symbols.keys():
+        raise InputError(f"in LaTeX, {constant} is the constant {names.CONSTANTS[constant].evalf(4)}; rename the symbol")
+    with _explained(text, name):
+        row, clause = _without_clause(_without_alignment(without_punctuation(parse(text))))
+        approach = _approach(clause, symbols) if clause else None
+        if approach:
+            symbols = {**symbols, approach.variable.name: approach.variable}
+        elif any(map(names.is_big_o, _all_atoms(row))):
+            letters = COUNTING_LETTERS.intersection(map(names.letter_of, _all_atoms(row))) - set(symbols)
+            symbols = {**{letter: sympy.Symbol(letter, integer=True) for letter in letters}, **symbols}
+        parts, marks = split(row, names.RELATIONS)
+        starts = [0, *(mark.end for mark in marks)]
+        sides = [Reader(part, symbols).whole(start) for part, start in zip(parts, starts, strict=True)]
+        if any(side.has(sympy.nan, sympy.zoo) for side in sides):
+            raise Unreadable(0, "a part of it has no value, such as 1/0")
+        if approach and not any(side.has(BigO) for side in sides):
+            raise Unreadable(clause[0].start, r"this clause goes only with an O() term; for a limit, write \lim")
+        return [_with_approach(side, approach) for side in sides], [mark.text for mark in marks]
+
+
+def read_name(text: str) -> str:
+    r"""Return SymPy's name for a symbol that may be spelled in LaTeX: "beta_1" for ``\beta_{1}``."""
+    if "\\" not in text and "{" not in text:
+        return text
+    with _explained(text, "the name of a symbol"):
+        return names.lone_name(parse(text), 0)
+
+
+@contextmanager
+def _explained(text: str, name: str) -> Iterator[None]:
+    try:
+        with cpu_limit(_READING_SECONDS):
+            yield
+    except Unreadable as error:
+        before, after = text[: error.position][-_CONTEXT:], text[error.position :][:_CONTEXT]
+        place = "".join(c if c.isprintable() else " " for c in f"{before} >>> {after}").strip()
+        raise InputError(f"cannot read {name} at character {error.position + 1}, `{place}`: {error.problem}") from None
+    except (TimeLimitReached, RecursionError, OverflowError):
+        raise LimitError(f"{name} is too intricate to read; check it in parts") from None
+    except (InputError, LimitError):
+        raise
+    except (ValueError, TypeError, NotImplementedError) as error:  # SymPy's refusals, such as of a complex maximum
+        raise InputError(f"cannot read {name}: {error}") from None
+
+
+def _without_alignment(row: Row) -> Row:
+    """Drop the line breaks and alignment marks that stand beside a relation. Any other may part two formulas."""
+    kept = list(row)
+    for position in reversed(range(len(kept))):
+        after = spelled(tuple(kept[position + 1 : position + 2]))
+        if spelled((kept[position],)) in _LAYOUT and after in names.RELATIONS:
+            del kept[position]
+    return tuple(kept)
+
+
+def _without_clause(row: Row) -> tuple[Row, Row]:
+    r"""Split off a last clause such as ``\quad (n \to \infty)`` or ``\text{ as } x \to 0``."""
+    parts, _ = split(row, (r"\quad", '"as"', ","))
+    clause = parts[-1]
+    if len(clause) == 1 and clause[0].text == "()":
+        clause = clause[0].parts[0]
+    if len(parts) == 1 or any(parts[1:-1]) or not split(clause, (r"\to", r"\downarrow", r"\uparrow"))[1]:
+        return row, ()
+    return without_punctuation(parts[0]), clause
+
+
+def _approach(clause: Row, symbols: Symbols) -> Approach:
+    name, target, side = ranges.approach(clause, clause[0].start, Reader((), symbols).number)
+    is_whole = target.is_infinite and name in COUNTING_LETTERS
+    variable = symbols.get(name) or (sympy.Symbol(name, integer=True) if is_whole else sympy.Symbol(name, real=True))
+    return Approach(variable, target, side)
+
+
+def _with_approach(side: sympy.Expr, approach: Approach | None) -> sympy.Expr:
+    """Tell each O() term what tends to what. Without a clause, its one counting letter tends to infinity."""
+
+    def completed(size: sympy.Expr) -> sympy.Expr:
+        if approach:
+            return BigO.of(size, approach)
+        counters = [x for x in size.free_symbols or side.free_symbols if x.name in COUNTING_LETTERS]
+        if len(counters) != 1:
+            raise InputError(r"say what the O() term is about: end the formula with, say, \quad (x \to 0)")
+        return BigO.of(size, Approach(counters[0], sympy.oo, "+"))
+
+    return side.replace(BigO, completed) if side.has(BigO) else side
+
+
+def _all_atoms(row: Row) -> Row:
+    inner = (part for atom in row for part in (*atom.parts, atom.sub or (), atom.sup or ()))
+    return (*row, *(atom for part in inner for atom in _all_atoms(part)))

@@ -1,0 +1,86 @@
+"""Equations between matrices, and formulas that hold matrix symbols, as equations between numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from itertools import product
+from typing import Any
+
+import sympy
+
+from ergmlab.checking.domain import Where, to_domain
+from ergmlab.checking.report import FormulaReport
+from ergmlab.checking.statements import check_each
+from ergmlab.errors import InputError, LimitError
+
+MAX_ENTRIES = 32
+"""Each entry of a matrix symbol is one more symbol to sweep."""
+
+ScalarCheck = Callable[[Any, Any, Where, float], FormulaReport]
+"""Checks an equation between numbers, given its sides, its ranges and the seconds."""
+
+
+def has_matrices(side: object) -> bool:
+    return bool(getattr(side, "is_Matrix", False)) or (isinstance(side, sympy.Basic) and side.has(sympy.MatrixSymbol))
+
+
+def check_matrices(check: ScalarCheck, left: Any, right: Any, where: Where, seconds: float) -> FormulaReport:
+    sides = [side.as_immutable() if isinstance(side, sympy.MatrixBase) else side for side in (left, right)]
+    if len({getattr(side, "shape", ()) for side in sides}) > 1:
+        raise InputError("the sides must be scalar expressions both, or matrices of one shape")
+    cases = list(_with_entries(sides, where or {}))
+    checks = [partial(_check_case, check, *case) for case in cases]
+    report = check_each(checks, seconds, "size")
+    shown = [side if isinstance(side, sympy.Basic) else was for side, was in zip(sides, (report.claimed, report.reference), strict=True)]
+    return replace(report, claimed=shown[0], reference=shown[1], parts=())
+
+
+def _with_entries(sides: list[Any], where: Mapping[Any, Any]) -> Iterator[tuple[list[Any], Where]]:
+    """Yield the claim at each size of its matrix symbols, with a symbol for each of their entries."""
+    formulas = [side for side in sides if isinstance(side, sympy.Basic)]
+    matrices = sorted(sympy.Tuple(*formulas).atoms(sympy.MatrixSymbol), key=str)
+    by_name = {str(key): given for key, given in where.items()}
+    sizes = sorted(sympy.Tuple(*(matrix.shape for matrix in matrices)).free_symbols, key=str)
+    for symbol in (*matrices, *sizes):
+        if str(symbol) not in by_name or len(formulas) < 2 and any(map(callable, set(sides) - set(formulas))):
+            kind = "the matrix symbol" if symbol.is_Matrix else "the size"
+            raise InputError(f"give {kind} {symbol} a range in where, which for a matrix is that of its entries")
+    for values in product(*(_listed(size, by_name[str(size)]) for size in sizes)):
+        fixed = dict(zip(sizes, values, strict=True))
+        ranges = {key: given for key, given in where.items() if str(key) not in map(str, (*matrices, *sizes))}
+        ranges |= {size: [value] for size, value in fixed.items()}
+        shapes = {matrix: [int(length.subs(fixed)) for length in sympy.Tuple(*matrix.shape)] for matrix in matrices}
+        if sum(rows * columns for rows, columns in shapes.values()) > MAX_ENTRIES:
+            raise LimitError(f"the matrix symbols have more than {MAX_ENTRIES} entries in all; check smaller sizes")
+        written = {matrix: _of_symbols(matrix.name, *shape) for matrix, shape in shapes.items()}
+        ranges |= {entry: by_name[str(matrix)] for matrix in matrices for entry in written[matrix]}
+        yield [side.xreplace(written | fixed) if side in formulas else side for side in sides], ranges
+
+
+def _listed(size: sympy.Symbol, given: Any) -> list[sympy.Expr]:
+    (axis,) = to_domain({size: given}, []).axes
+    if axis.values is None and not (axis.low >= 1 and axis.high <= MAX_ENTRIES):
+        raise LimitError(f"a matrix symbol is checked size by size; give {size} a short range, such as range(1, 4)")
+    return list(axis.values or sympy.Range(sympy.ceiling(axis.low), sympy.floor(axis.high) + 1))
+
+
+def _of_symbols(name: str, rows: int, columns: int) -> sympy.ImmutableMatrix:
+    return sympy.ImmutableMatrix(rows, columns, lambda i, j: sympy.Symbol(f"{name}_{i},{j}", real=True))
+
+
+def _check_case(check: ScalarCheck, sides: list[Any], where: Where, seconds: float) -> FormulaReport:
+    if not getattr(sides[0], "is_Matrix", False):
+        return check(sides[0], sides[1], where, seconds)
+    rows, columns = sympy.Tuple(*sides[0].shape)
+    if rows.is_Integer and columns.is_Integer:
+        left, right = (side.doit().as_explicit() if side.is_MatrixExpr else side for side in sides)
+        return check_each([partial(check, *pair, where) for pair in zip(left, right, strict=True)], seconds, "entry")
+    # A sample of the entries could miss the wrong one. No errors cancel in a sum with these unrelated weights.
+    i, j = sympy.symbols("i j", cls=sympy.Dummy, integer=True)
+    weights = sympy.FunctionMatrix(columns, rows, sympy.Lambda((i, j), (sympy.pi / 3) ** i * (sympy.E / 3) ** j))
+    left, right = (sympy.Trace(sympy.MatMul(weights, side)) for side in sides)
+    report = check(left, right, where, seconds)
+    status = "agrees" if report.status == "proved" else report.status
+    return replace(report, status=status, reason=f"{report.reason}, in a weighted sum of all the entries")

@@ -1,0 +1,116 @@
+"""Statements as drafts write them: in LaTeX or SymPy, as one relation or a chain, and with ranges given by name."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeAlias
+
+import sympy
+from sympy.core.relational import Relational
+
+from ergmlab.checking.domain import Where, to_end
+from ergmlab.checking.report import FormulaReport
+from ergmlab.errors import InputError
+
+StatementLike: TypeAlias = "str | sympy.Basic | Sequence[sympy.Basic]"
+"""A relation or a chain of them: LaTeX, a SymPy relation, or several joined by `And` or in a list."""
+
+_FROM_WORST = ("refuted", "undecided", "agrees", "proved")
+_LEAST_SECONDS = 0.01
+
+
+class Link(NamedTuple):
+    """One relation of a statement: "=", "<" or "<="."""
+
+    left: Any
+    relation: str
+    right: Any
+
+
+def read_statement(statement: object, where: Where) -> tuple[list[Link], Where]:
+    """Return the links of a statement, and `where` with its text read."""
+    if isinstance(statement, str):
+        from ergmlab.checking.latex.text import read_chain  # The parser loads only for text.
+
+        symbols, where = declared(where, [])
+        sides, relations = read_chain(statement, symbols, "the statement")
+        links = [_link(left, relation, right) for (left, right), relation in zip(pairwise(sides), relations, strict=True)]
+    else:
+        parts = statement.args if isinstance(statement, sympy.And) else statement
+        parts = parts if isinstance(parts, list | tuple) else [parts]
+        if any(part is truth for part in parts for truth in (True, False, sympy.true, sympy.false)):
+            raise InputError(f"the statement was already evaluated to {statement}; pass its two sides as two arguments")
+        are_relations = all(isinstance(part, Relational) and part.rel_op != "!=" for part in parts)
+        links = [_link(part.lhs, part.rel_op, part.rhs) for part in parts] if are_relations else []
+    if not links:
+        raise InputError("give two sides, or one equation or inequality such as x <= exp(x)")
+    return links, where
+
+
+def read_sides(given: Mapping[str, Any], where: Where) -> tuple[list[Any], Where]:
+    """Read those sides, given by name, that are text. Return all, and `where` with its text read."""
+    sides = {name: _number_or_text(side, name) for name, side in given.items()}
+    if not any(isinstance(side, str) for side in sides.values()):
+        return list(sides.values()), where
+    from ergmlab.checking.latex.text import read_side
+
+    symbols, where = declared(where, list(sides.values()))
+    return [read_side(side, symbols, name) if isinstance(side, str) else side for name, side in sides.items()], where
+
+
+def check_each(checks: Sequence[Callable[[float], FormulaReport]], seconds: float, part: str) -> FormulaReport:
+    """Make several checks, which share the time, and return the worst report. `part` says what each is a check of."""
+    if len(checks) == 1:
+        return checks[0](seconds)
+    deadline = time.monotonic() + seconds
+    reports = []
+    for position, check in enumerate(checks):
+        reports.append(check(max(_LEAST_SECONDS, (deadline - time.monotonic()) / (len(checks) - position))))
+        if reports[-1].status == "refuted":
+            break
+    worst = min(reports, key=lambda report: _FROM_WORST.index(report.status))
+    place = f"every {part} holds; one" if worst else f"{part} {reports.index(worst) + 1} of {len(checks)}:"
+    timed_out = worst.status != "refuted" and any(report.timed_out for report in reports)
+    return replace(worst, reason=f"{place} {worst.reason}", parts=tuple(reports), timed_out=timed_out)
+
+
+def _link(left: Any, relation: str, right: Any) -> Link:
+    return Link(right, relation.replace(">", "<"), left) if ">" in relation else Link(left, relation[:2].replace("==", "="), right)
+
+
+def _number_or_text(side: Any, name: str) -> Any:
+    if isinstance(side, str):
+        with suppress(InputError):
+            return to_end(side, name)
+    return side
+
+
+def declared(where: Where, others: Sequence[object]) -> tuple[dict[str, sympy.Symbol], dict[sympy.Symbol, Any]]:
+    """Return the symbol for each name that a text may use, and `where` with those symbols for its keys."""
+    from ergmlab.checking.latex.text import read_name, read_side
+
+    if not isinstance(where, Mapping | None):
+        raise InputError(f"where must be a dict such as {{'x': (0, 1)}}, got {type(where).__name__}")
+    symbols = {str(x): x for other in others if isinstance(other, sympy.Basic) for x in other.free_symbols}
+    ranges = {}
+    for key, given in (where or {}).items():
+        if isinstance(key, str):
+            name = read_name(key)
+            is_whole = isinstance(given, range | sympy.Range | type(sympy.S.Integers) | type(sympy.S.Naturals))
+            key = symbols.get(name) or (sympy.Symbol(name, integer=True) if is_whole else sympy.Symbol(name, real=True))
+        symbols[str(key)] = key
+        ranges[key] = given
+
+    def read(end: Any, name: str) -> Any:
+        end = _number_or_text(end, name)
+        return read_side(end, symbols, name) if isinstance(end, str) else end
+
+    for key, given in ranges.items():
+        name = f"the range of {key}"
+        is_listed = type(given) in (tuple, list)
+        ranges[key] = type(given)(read(end, name) for end in given) if is_listed else read(given, name)
+    return symbols, ranges
