@@ -1,7 +1,8 @@
 r"""How many formulas, typed as in a draft on random graphs, does the checker decide, and does it decide any wrongly?
 
 The 100 formulas are model-written: 50 true ones, each with a twin that has a slip of the kind that drafts have. They
-were written before the checker was first run on them. ``python benchmarks/drafts.py`` checks all with the defaults.
+were written before the checker was first run on them. ``python benchmarks/drafts.py`` checks all with the defaults;
+a number after it skips so many pairs.
 """
 
 # ruff: noqa: E501
@@ -105,16 +106,21 @@ def pairs() -> dict[str, tuple[Check, Check]]:
 
 def main() -> None:
     tally: Counter[str] = Counter()
-    for name, checks in pairs().items():
-        if sys.argv[1:] and name not in sys.argv[1:]:
-            continue
+    for name, checks in list(pairs().items())[int(sys.argv[1]) if sys.argv[1:] else 0 :]:
         for check, is_true in zip(checks, (True, False), strict=True):
             began = time.process_time()
-            report = check()
+            try:
+                report = check()
+            except el.ErgmlabError as error:
+                tally["refused"] += 1
+                print(f"{name:<26}{is_true!s:<7}refused: {error}")
+                continue
             outcome = "undecided" if report.status == "undecided" else "right" if bool(report) == is_true else "WRONG"
             tally[outcome] += 1
             remark = "" if outcome == "right" else f"  {outcome}: {report.reason}"
-            print(f"{name:<26}{is_true!s:<7}{report.status:<11}{time.process_time() - began:5.2f} s{remark}", flush=True)
+            print(
+                f"{name:<26}{is_true!s:<7}{report.status:<11}{time.process_time() - began:5.2f} s{remark}", flush=True
+            )
     print(dict(tally))
 
 

@@ -114,7 +114,7 @@ def test_any_relative_error_is_found_at_a_real_counterexample(roots, power):
         ((x + y, x, {x: (0, 1)}), "unbound symbol y"),
         ((x, x, {x: (0, y)}), "unbound symbol y"),
         ((x, x, {sympy.Symbol("x", positive=True): (0, 1)}), "other assumptions"),
-        (("x + 1", x, {x: (0, 1)}), "never evaluated"),
+        (("x ** 2", x, {x: (0, 1)}), "write a power with"),
         ((x, x, {x: (1, 0)}), "empty"),
         ((n, n, {n: (0.2, 0.8)}), "no point"),
         ((x, y, {x: (0, y), y: (0, x)}), "depend on each other"),

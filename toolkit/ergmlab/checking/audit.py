@@ -25,7 +25,10 @@ import mpmath
 import sympy
 from flint import acb, ctx
 
+from ergmlab._base.arguments import to_sympy
 from ergmlab._base.precision import mpmath_precision, working_precision
+from ergmlab._numerics.balls import exact_value
+from ergmlab.checking.evaluation.compiler import value_of
 from ergmlab.checking.evaluation.divergence import total_of
 from ergmlab.checking.evaluation.quadrature import Integrand, between, integrate, peak
 from ergmlab.checking.evaluation.series import infinite_sum
@@ -45,9 +48,6 @@ from ergmlab.checking.evaluation.values import (
     widened,
 )
 from ergmlab.checking.transcription import codes_in, transcribed
-from ergmlab.checking.evaluation.compiler import value_of
-from ergmlab._base.arguments import to_sympy
-from ergmlab._numerics.balls import exact_value
 
 DOUBLE_BITS = 53
 LONG_MANTISSA = 44

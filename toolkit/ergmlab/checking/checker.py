@@ -15,7 +15,10 @@ from ergmlab._base.arrays import Floats
 from ergmlab._base.precision import holds_precision
 from ergmlab.checking.comparison import Comparison
 from ergmlab.checking.domain import Point, Where
+from ergmlab.checking.evaluation.cubature import needs_cubature
 from ergmlab.checking.evaluation.floats import Columns, NotInFloats, in_floats
+from ergmlab.checking.expansions import check_expansion
+from ergmlab.checking.matrix_claims import check_matrices, has_matrices
 from ergmlab.checking.points import SWITCHES
 from ergmlab.checking.proof import Proof, are_equal, prove_relation
 from ergmlab.checking.report import FormulaReport
@@ -25,9 +28,6 @@ from ergmlab.checking.sides import Formula, Side, SideLike, to_sides
 from ergmlab.checking.statements import StatementLike, check_each, read_sides, read_statement
 from ergmlab.checking.symbolic.remainders import has_remainder
 from ergmlab.errors import InputError
-from ergmlab.checking.expansions import check_expansion
-from ergmlab.checking.matrix_claims import check_matrices, has_matrices
-from ergmlab.checking.evaluation.cubature import needs_cubature
 
 _ROUGH_DIGITS = 8
 _CUBATURE_DIGITS = 15
@@ -130,8 +130,7 @@ def _check_numbers(
     prove: bool,
 ) -> FormulaReport:
     (left, right), domain = to_sides({"claimed": claimed, "reference": reference}, where)
-    is_slow = any(map(_needs_cubature, (left, right)))
-    effort = Effort.of((_CUBATURE_DIGITS if is_slow else 50) if digits is None else digits, points, seconds)
+    effort = Effort.of(default_digits(left, right) if digits is None else digits, points, seconds)
 
     @cache
     def proof() -> Proof:
@@ -145,7 +144,7 @@ def _check_numbers(
             refutation = search.probe(_between_thresholds(search))
         return search.verdict(proof) if refutation is None else refutation
 
-    if effort.digits > _ROUGH_DIGITS and is_slow:
+    if effort.digits > _ROUGH_DIGITS and any(map(_needs_cubature, (left, right))):
         # Few digits are enough to confirm a proof or to find a gross error, and many may be out of reach.
         rough = check(replace(effort, digits=_ROUGH_DIGITS, points=3))
         if rough.status in ("proved", "refuted"):
@@ -171,6 +170,10 @@ def _between_thresholds(search: Search) -> list[Point]:
         minima = scan.minima(closeness, scores, scan.guides(expressions))
         return scan.negative(scores) + [point for score, point in minima[:4] if score < 0]
     return []
+
+
+def default_digits(*sides: Side) -> int:
+    return _CUBATURE_DIGITS if any(map(_needs_cubature, sides)) else 50
 
 
 def _needs_cubature(side: Side) -> bool:

@@ -37,7 +37,9 @@ def check_expansion(left: Any, right: Any, where: Where, seconds: float, **optio
             point[variable] = 2 * target - point.pop(mirror)
         reason = f"the ratio is unbounded as {variable} rises to {target}" if point else report.reason
         domain = report.domain.replace(f"{mirror} -> {target}", f"{variable} -> {target} from below")
-        return replace(report, claimed=difference, reference=size, counterexample=point or None, reason=reason, domain=domain)
+        return replace(
+            report, claimed=difference, reference=size, counterexample=point or None, reason=reason, domain=domain
+        )
 
     return check_each([partial(check, direction) for direction in _directions(approach, where)], seconds, "side")
 
@@ -51,7 +53,9 @@ def _directions(approach: Approach, where: Where) -> list[int]:
     if not given:
         return [1, -1] if side else [1]
     ((_, low, high),) = to_domain({variable: given[0]}, []).ranges
-    directions = [direction for direction, end in ((1, high), (-1, low)) if (direction * (end - target)).is_extended_positive]
+    directions = [
+        direction for direction, end in ((1, high), (-1, low)) if (direction * (end - target)).is_extended_positive
+    ]
     if not (directions and low <= target <= high):
         raise InputError(f"the range of {variable} does not reach {target}, where the O() term is taken")
     return directions

@@ -16,6 +16,7 @@ import sympy
 from ergmlab._base.arguments import Number
 from ergmlab._base.arrays import Floats
 from ergmlab._base.precision import holds_precision, working_precision
+from ergmlab.checking.checker import check_formula, default_digits
 from ergmlab.checking.comparison import Comparison
 from ergmlab.checking.descent import Descent, margin
 from ergmlab.checking.domain import Point, Where, describe
@@ -27,8 +28,9 @@ from ergmlab.checking.points import remote_points
 from ergmlab.checking.proof import Proof, is_below, prove_relation
 from ergmlab.checking.report import FormulaReport
 from ergmlab.checking.scan import Scan
-from ergmlab.checking.search import Effort, Search
+from ergmlab.checking.search import Effort, Search, to_seconds
 from ergmlab.checking.sides import SideLike, to_sides
+from ergmlab.checking.statements import Link, StatementLike, check_each, read_sides, read_statement
 from ergmlab.errors import InputError
 from ergmlab.limits.flags.symbols import has_densities
 
@@ -48,10 +50,10 @@ _ORDER_BITS = 1 << 18
 
 @holds_precision
 def check_inequality(
-    smaller: SideLike | sympy.Rel,
+    smaller: SideLike | StatementLike,
     larger: SideLike | None = None,
     where: Where = None,
-    digits: Number = 50,
+    digits: Number | None = None,
     *,
     strict: bool = False,
     points: int | None = None,
@@ -65,12 +67,13 @@ def check_inequality(
 
     Parameters
     ----------
-    smaller, larger : SymPy expression, number or function
-        The two sides, as in `check_formula`. `smaller` may instead be a whole SymPy inequality, with no `larger`.
+    smaller, larger : SymPy expression, LaTeX, number or function
+        The two sides, as in `check_formula`. `smaller` may instead be a whole inequality or a chain of them, with no
+        `larger`: in LaTeX, or as SymPy relations in a list or joined by `And`.
     where : dict
         The range of every symbol, as in `check_formula`.
-    digits : int
-        Sides that share this many digits count as equal.
+    digits : int, optional
+        Sides that share this many digits count as equal. The default is as in `check_formula`.
     strict : bool
         Check ``smaller < larger``.
     points : int, optional
@@ -108,16 +111,36 @@ def check_inequality(
     {x: 0}
     """
     if larger is None:
-        smaller, larger, is_strict = _split(smaller)
-        strict = strict or is_strict
-    effort = Effort.of(digits, points, seconds)
-    if has_densities(smaller, larger) and not where:
+        links, where = read_statement(smaller, where)
+        if all(link.relation == "=" for link in links):
+            raise InputError("the statement holds no inequality; use check_formula")
+    else:
+        (smaller, larger), where = read_sides({"smaller": smaller, "larger": larger}, where)
+        links = [Link(smaller, "<=", larger)]
+    links = [link._replace(relation="<") if strict and link.relation == "<=" else link for link in links]
+    seconds = to_seconds(seconds)
+    if len(links) == 1 and has_densities(links[0].left, links[0].right) and not where:
         from ergmlab.limits.flags.inequalities import check_density_inequality
 
+        left, relation, right = links[0]
         return check_density_inequality(
-            smaller, larger, strict=strict, prove=prove, seconds=effort.seconds, flag_vertices=flag_vertices
+            left, right, strict=relation == "<", prove=prove, seconds=seconds, flag_vertices=flag_vertices
         )
-    (left, right), domain = to_sides({"smaller": smaller, "larger": larger}, where)
+
+    def check(link: Link, seconds: float) -> FormulaReport:
+        if link.relation == "=":
+            return check_formula(link.left, link.right, where, digits, points=points, prove=prove, seconds=seconds)
+        return _check_link(link, where, digits, points, seconds, prove=prove)
+
+    return check_each([partial(check, link) for link in links], seconds, "link")
+
+
+def _check_link(
+    link: Link, where: Where, digits: Number | None, points: int | None, seconds: float, *, prove: bool
+) -> FormulaReport:
+    strict = link.relation == "<"
+    (left, right), domain = to_sides({"smaller": link.left, "larger": link.right}, where)
+    effort = Effort.of(default_digits(left, right) if digits is None else digits, points, seconds)
     comparison = Comparison(left, right, domain, effort.digits, partial(_violates, strict=strict))
     search = Search(comparison, "<" if strict else "<=", effort)
 
@@ -146,15 +169,6 @@ def check_inequality(
     if strict and verdict and not domain.axes and search.held[0][1].kind == "equal":
         return search.report("undecided", f"the sides are equal to {effort.digits} digits, so < cannot be told from =")
     return search.verdict(proof)
-
-
-def _split(inequality: object) -> tuple[sympy.Expr, sympy.Expr, bool]:
-    """Return the smaller side of a SymPy inequality, the larger, and whether it is strict."""
-    if any(inequality is truth for truth in (True, False, sympy.true, sympy.false)):
-        raise InputError(f"the inequality was already evaluated to {inequality}; pass its two sides as two arguments")
-    if not isinstance(inequality, sympy.Lt | sympy.Le | sympy.Gt | sympy.Ge):
-        raise InputError("give two sides, smaller and larger, or one SymPy inequality such as x <= exp(x)")
-    return inequality.lts, inequality.gts, "=" not in inequality.rel_op
 
 
 def _violates(outcome: Outcome, *, strict: bool) -> bool:

@@ -33,7 +33,10 @@ def check_matrices(check: ScalarCheck, left: Any, right: Any, where: Where, seco
     cases = list(_with_entries(sides, where or {}))
     checks = [partial(_check_case, check, *case) for case in cases]
     report = check_each(checks, seconds, "size")
-    shown = [side if isinstance(side, sympy.Basic) else was for side, was in zip(sides, (report.claimed, report.reference), strict=True)]
+    shown = [
+        side if isinstance(side, sympy.Basic) else was
+        for side, was in zip(sides, (report.claimed, report.reference), strict=True)
+    ]
     return replace(report, claimed=shown[0], reference=shown[1], parts=())
 
 
@@ -44,7 +47,7 @@ def _with_entries(sides: list[Any], where: Mapping[Any, Any]) -> Iterator[tuple[
     by_name = {str(key): given for key, given in where.items()}
     sizes = sorted(sympy.Tuple(*(matrix.shape for matrix in matrices)).free_symbols, key=str)
     for symbol in (*matrices, *sizes):
-        if str(symbol) not in by_name or len(formulas) < 2 and any(map(callable, set(sides) - set(formulas))):
+        if str(symbol) not in by_name or (len(formulas) < 2 and any(map(callable, set(sides) - set(formulas)))):
             kind = "the matrix symbol" if symbol.is_Matrix else "the size"
             raise InputError(f"give {kind} {symbol} a range in where, which for a matrix is that of its entries")
     for values in product(*(_listed(size, by_name[str(size)]) for size in sizes)):

@@ -16,6 +16,7 @@ import sympy
 
 from ergmlab._numerics.symbolic_attempts import attempt
 from ergmlab.checking.domain import Axis, Domain, Point
+from ergmlab.checking.extrema import Extremum
 from ergmlab.checking.sides import Formula, Side
 from ergmlab.checking.symbolic.rewriting import with_empty_ranges
 
@@ -48,6 +49,9 @@ def prove_relation(
     """Try to prove that a relation holds between two sides on the whole domain."""
     if not (isinstance(left, Formula) and isinstance(right, Formula)):
         return Proof.NOT_FOUND
+
+    if left.expression != right.expression and sympy.Tuple(left.expression, right.expression).has(Extremum):
+        return Proof.NOT_FOUND  # SymPy knows nothing of a supremum.
 
     def holds(case: Point) -> bool:
         if left.expression == right.expression:

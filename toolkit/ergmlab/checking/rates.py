@@ -139,7 +139,9 @@ def check_rate(
 def _with_text_read(
     difference: SideLike, order: SideLike, variable: sympy.Symbol | str, where: Where, to: Number
 ) -> tuple[SideLike, SideLike, sympy.Symbol, Where]:
-    if not any(isinstance(item, str) for item in (difference, order, variable)) or not isinstance(where, Mapping | None):
+    if not any(isinstance(item, str) for item in (difference, order, variable)) or not isinstance(
+        where, Mapping | None
+    ):
         return difference, order, variable, where
     is_whole = isinstance(variable, str) and variable in COUNTING_LETTERS and to_end(to, "to").is_infinite
     ranges = {variable: sympy.S.Integers if is_whole else (-math.inf, math.inf), **(where or {})}
@@ -235,5 +237,7 @@ def _report(claim: RateClaim) -> FormulaReport:
         claimed=claim.difference.shown,
         relation="is O of",
         reference=claim.order.shown,
-        domain=", ".join(filter(None, [f"{'integer ' * claim.is_integer}{claim.variable} -> {claim.target}", str(claim.domain)])),
+        domain=", ".join(
+            filter(None, [f"{'integer ' * claim.is_integer}{claim.variable} -> {claim.target}", str(claim.domain)])
+        ),
     )

@@ -96,7 +96,9 @@ class FormulaReport(Result):
             formula = rf"{left} = O\left({right}\right)"
         else:
             formula = f"{left} {_RELATIONS.get(self.relation, self.relation)} {right}"
-        return Typeset(rf"\displaystyle {formula}", " ".join(f"{self.claimed} {self.relation} {self.reference}".split()))
+        return Typeset(
+            rf"\displaystyle {formula}", " ".join(f"{self.claimed} {self.relation} {self.reference}".split())
+        )
 
 
 def _as_shown(value: mpmath.mpf | mpmath.mpc | None) -> object:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
@@ -31,6 +31,17 @@ class Link(NamedTuple):
     right: Any
 
 
+@dataclass(frozen=True)
+class Span:
+    """A range whose ends are still text."""
+
+    low: str
+    high: str
+    low_closed: bool
+    high_closed: bool
+    is_whole: bool
+
+
 def read_statement(statement: object, where: Where) -> tuple[list[Link], Where]:
     """Return the links of a statement, and `where` with its text read."""
     if isinstance(statement, str):
@@ -38,7 +49,9 @@ def read_statement(statement: object, where: Where) -> tuple[list[Link], Where]:
 
         symbols, where = declared(where, [])
         sides, relations = read_chain(statement, symbols, "the statement")
-        links = [_link(left, relation, right) for (left, right), relation in zip(pairwise(sides), relations, strict=True)]
+        links = [
+            _link(left, relation, right) for (left, right), relation in zip(pairwise(sides), relations, strict=True)
+        ]
     else:
         parts = statement.args if isinstance(statement, sympy.And) else statement
         parts = parts if isinstance(parts, list | tuple) else [parts]
@@ -79,7 +92,11 @@ def check_each(checks: Sequence[Callable[[float], FormulaReport]], seconds: floa
 
 
 def _link(left: Any, relation: str, right: Any) -> Link:
-    return Link(right, relation.replace(">", "<"), left) if ">" in relation else Link(left, relation[:2].replace("==", "="), right)
+    return (
+        Link(right, relation.replace(">", "<"), left)
+        if ">" in relation
+        else Link(left, relation[:2].replace("==", "="), right)
+    )
 
 
 def _number_or_text(side: Any, name: str) -> Any:
@@ -101,6 +118,7 @@ def declared(where: Where, others: Sequence[object]) -> tuple[dict[str, sympy.Sy
         if isinstance(key, str):
             name = read_name(key)
             is_whole = isinstance(given, range | sympy.Range | type(sympy.S.Integers) | type(sympy.S.Naturals))
+            is_whole |= isinstance(given, Span) and given.is_whole
             key = symbols.get(name) or (sympy.Symbol(name, integer=True) if is_whole else sympy.Symbol(name, real=True))
         symbols[str(key)] = key
         ranges[key] = given
@@ -111,6 +129,12 @@ def declared(where: Where, others: Sequence[object]) -> tuple[dict[str, sympy.Sy
 
     for key, given in ranges.items():
         name = f"the range of {key}"
-        is_listed = type(given) in (tuple, list)
-        ranges[key] = type(given)(read(end, name) for end in given) if is_listed else read(given, name)
+        if isinstance(given, Span):
+            ends = read(given.low, name), read(given.high, name)
+            span = sympy.Interval(*ends, not given.low_closed, not given.high_closed)
+            ranges[key] = ends if span.is_empty else span  # As a pair, an empty range gets its own error.
+        elif type(given) in (tuple, list):
+            ranges[key] = type(given)(read(end, name) for end in given)
+        else:
+            ranges[key] = read(given, name)
     return symbols, ranges

@@ -1,8 +1,8 @@
 """The formula that a Python integrand computes, found by calling a copy of it on a symbol.
 
 No number of values of a black box rules out a narrow peak between them, but a formula shows where its peaks may be. In
-the copy, each of mpmath's functions that the integrand names gives way to SymPy's when it meets the symbol. An integrand
-that branches, or uses anything else, has no formula here.
+the copy, each of mpmath's functions that the integrand names gives way to SymPy's when it meets the symbol. An
+integrand that branches, or uses anything else, has no formula here.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ import dis
 import inspect
 from collections.abc import Callable, Iterator
 from functools import partial
+from numbers import Number
 from types import CellType, CodeType, FunctionType
 from typing import Any
 
@@ -30,8 +31,8 @@ _IN_SYMPY: dict[str, Callable[..., sympy.Expr]] = {
     "log1p": lambda x: sympy.log(1 + x),
     "npdf": lambda x, mean=0, sd=1: sympy.exp(-(((x - mean) / sd) ** 2) / 2) / (sd * sympy.sqrt(2 * sympy.pi)),
 }
-_BRANCHES = ("JUMP_IF", "COMPARE_OP", "CONTAINS_OP", "PUSH_EXC_INFO")
-"""A test such as ``k == 7`` is false for a symbol, without an error, so code that may hold one is not transcribed."""
+_BRANCHES = ("JUMP_IF", "COMPARE_OP", "CONTAINS_OP", "PUSH_EXC_INFO", "_MAP")
+"""A test such as ``k == 7`` or a look-up fails for a symbol without an error, so code that may hold one is refused."""
 _DEPTH = 4
 _SECONDS = 1
 
@@ -47,31 +48,37 @@ def transcribed(function: Callable[[Any], Any], x: sympy.Symbol) -> sympy.Expr |
     return formula if isinstance(formula, sympy.Expr) and formula.free_symbols <= {x} else None
 
 
-class _Namespace:
-    """Stands for `mpmath` or `mpmath.mp`."""
+class _Attributes:
+    """Stands for a module or another object, and hands out copies of its attributes."""
+
+    def __init__(self, holder: object, depth: int) -> None:
+        self.__holder = holder
+        self.__depth = depth
 
     def __getattr__(self, name: str) -> Any:
-        return _copy(getattr(mpmath.mp, name), 0)
+        return _copy(getattr(self.__holder, name), self.__depth)
 
 
 def _copy(value: Any, depth: int) -> Any:
-    if value is mpmath or value is mpmath.mp:
-        return _Namespace()
-    for name, in_sympy in _IN_SYMPY.items():
-        if value is getattr(mpmath, name):
-            return partial(_either, value, in_sympy)
-    if isinstance(value, partial):
-        return partial(_copy(value.func, depth), *value.args, **value.keywords)
-    if not callable(value) or isinstance(value, mpmath.mp.constant) or value in (abs, sum):
+    if isinstance(value, Number) or hasattr(value, "_mpf_"):
         return value
+    if type(value) in (list, tuple):
+        return [_copy(item, depth) for item in value]
+    for name, in_sympy in _IN_SYMPY.items():
+        if callable(value) and value == getattr(mpmath, name):
+            return partial(_either, value, in_sympy)
+    if isinstance(value, partial) and not value.keywords:
+        return partial(_copy(value.func, depth), *_copy(value.args, depth))
+    if inspect.ismethod(value) and value.__self__ is not mpmath.mp:
+        return partial(_copy(value.__func__, depth), _Attributes(value.__self__, depth))
+    if not callable(value):
+        return _Attributes(value, depth)
     if not inspect.isfunction(value) or not depth or any(map(_may_branch, codes_in(value.__code__))):
         return partial(_either, value, None)
     used = {name for code in codes_in(value.__code__) for name in code.co_names}
     names = {name: _copy(item, depth - 1) for name, item in value.__globals__.items() if name in used}
     cells = tuple(CellType(_copy(cell.cell_contents, depth - 1)) for cell in value.__closure__ or ())
-    copy = FunctionType(value.__code__, names, value.__name__, value.__defaults__, cells)
-    copy.__kwdefaults__ = value.__kwdefaults__
-    return copy
+    return FunctionType(value.__code__, names, value.__name__, tuple(_copy(value.__defaults__ or (), depth - 1)), cells)
 
 
 def _either(on_numbers: Callable[..., Any], on_symbols: Callable[..., Any] | None, *given: Any, **named: Any) -> Any:

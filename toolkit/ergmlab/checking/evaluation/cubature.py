@@ -2,9 +2,9 @@
 
 A polynomial is integrated exactly. Any other integrand is carried to the unit cube and given Gauss's rule in each
 variable. If it is analytic and at most M in size while one variable ranges over the ellipse with foci at its ends and
-semi-axes that sum to rho half lengths, then m nodes in that variable err by at most (64/15) M rho^(2 - 2m) / (rho^2 - 1)
-half lengths (Trefethen, Approximation Theory and Approximation Practice, Theorem 19.3). M is bounded in balls, so the
-result is rigorous, and a narrow peak makes the rule decline instead of passing it by.
+semi-axes that sum to rho half lengths, then m nodes in that variable err by at most
+(64/15) M rho^(2 - 2m) / (rho^2 - 1) half lengths (Trefethen, Approximation Theory and Approximation Practice, Theorem
+19.3). M is bounded in balls, so the result is rigorous, and a narrow peak makes the rule decline instead of missing it.
 """
 
 from __future__ import annotations

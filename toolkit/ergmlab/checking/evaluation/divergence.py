@@ -39,6 +39,11 @@ def total_of(parts: Sequence[Value]) -> Value:
     return add(*parts)
 
 
+def is_nothing(value: acb) -> bool:
+    """Tell whether a term is as small as x**(2**k) is far out, where no precision gives it digits or shows it fall."""
+    return bool(size(value) < two_to(-(2**64)))
+
+
 def far_behaviour(term: Callable[[fmpq | acb], acb]) -> float | Tail:
     """Return +inf or -inf if the total of `term` is that, and otherwise what the term does far out."""
     with working_precision(max(ctx.prec, _FAR_BITS)):
@@ -50,7 +55,7 @@ def far_behaviour(term: Callable[[fmpq | acb], acb]) -> float | Tail:
                 scaled = [direction * value.real * x for value, x in zip(values, _FAR, strict=True)]
                 if all(map(_holds_up, scaled, scaled[1:])) and _lasts(lambda x: term(x) * x, scaled):
                     return direction * math.inf
-        if max(map(size, values[-4:])) <= max(map(size, values[:4])) / 1000:
+        if max(map(size, values[-4:])) <= max(map(size, values[:4])) / 1000 or all(map(is_nothing, values)):
             return Tail.DECAYS
         # A sine's values swing about at one size. Those of 1/log(x) fall steadily, however slowly.
         sizes = [value.abs_lower() for value in values]

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Mapping
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import cast
 
 import numpy as np
@@ -37,11 +37,7 @@ def _evaluate(node: sympy.Basic, columns: Columns) -> Floats | np.generic:
     if node.is_Symbol:
         return columns[node]
     if node.is_Atom:
-        if node is sympy.true or node is sympy.false:
-            return np.bool_(bool(node))
-        if not node.is_extended_real:
-            raise NotInFloats
-        return np.float64(float(node))
+        return _constant(node)
     if isinstance(node, sympy.Piecewise):
         total = np.asarray(np.nan)
         for value, condition in reversed(node.args):
@@ -51,6 +47,15 @@ def _evaluate(node: sympy.Basic, columns: Columns) -> Floats | np.generic:
         return _sum_or_product(node, columns)
     function = _function(type(node).__name__, len(node.args))
     return function(*(_evaluate(argument, columns) for argument in node.args))
+
+
+@lru_cache(maxsize=1024)  # A descent asks for the same constants hundreds of times, and SymPy converts slowly.
+def _constant(atom: sympy.Basic) -> np.generic:
+    if atom is sympy.true or atom is sympy.false:
+        return np.bool_(bool(atom))
+    if not atom.is_extended_real:
+        raise NotInFloats
+    return np.float64(float(atom))
 
 
 def _sum_or_product(node: sympy.Sum | sympy.Product, columns: Columns) -> Floats:

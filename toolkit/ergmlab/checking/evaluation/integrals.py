@@ -12,7 +12,8 @@ from ergmlab.checking.evaluation.landmarks import Landmarks
 from ergmlab.checking.evaluation.operations import compare, multiply
 from ergmlab.checking.evaluation.quadrature import END_PRECISION, between, integrate
 from ergmlab.checking.evaluation.values import Compiled, Compiler, Scope, Value, ball, real_part, refuse_astronomical
-from ergmlab.checking.symbolic.rewriting import substituted
+
+_KINKED = (sympy.Piecewise, sympy.Abs, sympy.Max, sympy.Min, sympy.Heaviside)
 
 
 def integral(node: sympy.Integral, compiled: Compiler) -> Compiled:
@@ -49,7 +50,9 @@ class DefiniteIntegral:
         body = node.func(node.function, *inner) if inner else node.function
         self._low, self._high = compiled(low), compiled(high)
         self._integrand = compiled(body)
-        self._landmarks = Landmarks(sympy.Tuple(body, *_on_the_boundary(node.function, inner)), self._variable, compiled)
+        self._landmarks = Landmarks(
+            sympy.Tuple(body, *_on_the_boundary(node.function, inner)), self._variable, compiled
+        )
         frequency = _frequency(body, self._variable)
         self._frequency = None if frequency is None else compiled(frequency)
 
@@ -77,10 +80,10 @@ class DefiniteIntegral:
 
 def _on_the_boundary(integrand: sympy.Expr, inner: list[sympy.Tuple]) -> list[sympy.Expr]:
     """Return the integrand at the corners of the inner ranges. Where a kink crosses one, the inner integral has one."""
-    forms = [integrand] if inner else []
+    forms = [integrand] if inner and integrand.has(*_KINKED) else []
     for x, *ends in inner:
-        forms = [substituted(form, {x: end}) for form in forms for end in ends if not end.is_infinite]
-    return forms
+        forms = [form.subs(x, end) for form in forms for end in ends if not end.is_infinite]
+    return [form for form in forms if not form.has(sympy.nan, sympy.zoo)]
 
 
 def _frequency(body: sympy.Expr, variable: sympy.Symbol) -> sympy.Expr | None:

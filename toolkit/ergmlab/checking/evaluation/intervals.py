@@ -28,6 +28,7 @@ INTERVALS = MPIntervalContext()
 _ANYTHING = INTERVALS.mpf([-math.inf, math.inf])
 _HUGE = 1e300
 """An exponential is not computed past this argument, since its cost grows with it."""
+_MAX_DEGREE = 12
 _RISING = {sympy.atan: arb.atan, sympy.erf: arb.erf}
 
 
@@ -42,7 +43,8 @@ def to_interval(value: Value | arb) -> Interval:
 
 
 def ends_of(interval: Interval) -> tuple[arb, arb]:
-    low, high = (arb(mpmath.make_mpf(end)) for end in interval._mpi_)
+    ends = map(mpmath.make_mpf, interval._mpi_)
+    low, high = (arb(float(end)) if mpmath.isinf(end) else arb(end) for end in ends)
     return low, high
 
 
@@ -71,7 +73,7 @@ def condensed(formula: sympy.Expr, x: sympy.Symbol) -> sympy.Expr:
     """Collect like terms in every sum, and nest the powers of a polynomial, so that x occurs less often."""
 
     def collected(total: sympy.Expr) -> sympy.Expr:
-        if total.is_polynomial(x):
+        if total.is_polynomial(x) and all(node.exp <= _MAX_DEGREE for node in total.atoms(sympy.Pow) if node.has(x)):
             return reduce(lambda inner, coefficient: inner * x + coefficient, sympy.Poly(total, x).all_coeffs())
         like: dict[sympy.Expr, sympy.Expr] = {}
         for term in total.args:
@@ -80,6 +82,14 @@ def condensed(formula: sympy.Expr, x: sympy.Symbol) -> sympy.Expr:
         return sympy.Add(*(coefficient * varying for varying, coefficient in like.items()))
 
     return formula.replace(lambda node: node.is_Add and node.has(x), collected)
+
+
+def factored(formula: sympy.Expr) -> sympy.Expr:
+    """Factor a formula, but keep whole what would give a polynomial a high degree, as exp(1000 x) does."""
+    powers = formula.atoms(sympy.exp, sympy.Pow)
+    steep = [node for node in powers if any(abs(ratio.p) > _MAX_DEGREE for ratio in node.exp.atoms(sympy.Rational))]
+    masks = {node: sympy.Dummy() for node in steep}
+    return sympy.factor(formula.xreplace(masks)).xreplace({mask: node for node, mask in masks.items()})
 
 
 def _rising(function: Callable[[arb], arb], interval: Interval) -> Interval:
@@ -98,6 +108,11 @@ def _log(interval: Interval) -> Interval:
     return INTERVALS.ln(interval) if interval.a >= 0 and interval.b > 0 else _ANYTHING
 
 
+def _product(*factors: Interval) -> Interval:
+    """An unbounded interval holds only finite numbers, so 0 times it is 0."""
+    return INTERVALS.zero if any(factor == 0 for factor in factors) else reduce(operator.mul, factors)
+
+
 def _power(base: Interval, exponent: Interval) -> Interval:
     if exponent.a == exponent.b and abs(exponent) < 2**30 and exponent == int(exponent.a):
         return base ** int(exponent.a)
@@ -110,7 +125,7 @@ def _wave(function: Bounds) -> Bounds:
 
 _FUNCTIONS: dict[type, Callable[..., Interval]] = {
     sympy.Add: lambda *terms: reduce(operator.add, terms),
-    sympy.Mul: lambda *factors: reduce(operator.mul, factors),
+    sympy.Mul: _product,
     sympy.Pow: _power,
     sympy.exp: _exp,
     sympy.log: _log,

@@ -197,6 +197,14 @@ def _log(value: Value) -> Value:
     return -math.inf if value == 0 else acb(value).log()
 
 
+class Log1p(sympy.Function):  # type: ignore[misc]
+    """log(1 + u), which keeps the digits of a tiny u."""
+
+
+def _log1p(value: Value) -> Value:
+    return _log(add(value, fmpq(1))) if isinstance(value, float) or value == -1 else acb(value).log1p()
+
+
 def _factorial(value: Value) -> Value:
     if _is_small_whole(value) and value >= 0:
         return fmpq(fmpz.fac_ui(int(value)))
@@ -236,6 +244,7 @@ _GENERAL: dict[type, Callable[..., Value]] = {
     sympy.Mul: multiply,
     sympy.Pow: power,
     sympy.log: _log,
+    Log1p: _log1p,
     sympy.factorial: _factorial,
     sympy.Abs: lambda value: acb(abs(value)) if isinstance(value, acb) else abs(value),
     sympy.sign: lambda value: fmpq(sign(value)),

@@ -15,7 +15,7 @@ from itertools import count
 from flint import acb, arb, ctx, fmpq
 
 from ergmlab._base.precision import working_precision
-from ergmlab.checking.evaluation.divergence import Tail, far_behaviour
+from ergmlab.checking.evaluation.divergence import Tail, far_behaviour, is_nothing
 from ergmlab.checking.evaluation.values import (
     GUARD_BITS,
     Divergent,
@@ -44,7 +44,7 @@ def infinite_sum(
     def sharp(k: int | fmpq | acb) -> acb:
         wanted = ctx.prec - GUARD_BITS // 2
         index = fmpq(k) if isinstance(k, int) else k
-        return sharpened(lambda: term(index), lambda value: value.rel_accuracy_bits() >= wanted)
+        return sharpened(lambda: term(index), lambda value: value.rel_accuracy_bits() >= wanted or is_nothing(value))
 
     def is_negligible(start: int, tolerance: arb) -> bool:
         """Tell whether the terms from `start` on are negligible, looking far ahead for a late peak."""

@@ -18,7 +18,7 @@ from ergmlab._base.precision import working_precision
 from ergmlab.checking.evaluation.divergence import total_of
 from ergmlab.checking.evaluation.landmarks import Landmarks
 from ergmlab.checking.evaluation.long_sums import is_smooth, pure_waves, smooth_sum
-from ergmlab.checking.evaluation.operations import add, is_whole, multiply, operation
+from ergmlab.checking.evaluation.operations import Log1p, add, is_whole, multiply, operation
 from ergmlab.checking.evaluation.quadrature import END_PRECISION
 from ergmlab.checking.evaluation.series import MAX_TERMS, infinite_sum
 from ergmlab.checking.evaluation.values import Compiler, Scope, Undefined, Unresolved, Value, ball
@@ -28,6 +28,19 @@ _FEW_TERMS = 1024
 _ARITHMETIC = (sympy.Mod, sympy.floor, sympy.ceiling, sympy.frac)
 _ARITHMETIC_GAP = 2000
 """A term with a remainder or a floor in it may vanish for long stretches, so this many are looked at in a row."""
+
+
+def _logarithm(factor: sympy.Expr) -> sympy.Expr:
+    """Return log(factor), with the 1 taken out if it can be. A rapid product's factors soon round to 1."""
+    if isinstance(factor, sympy.cos | sympy.cosh):
+        half = factor.args[0] / 2
+        return Log1p(-2 * sympy.sin(half) ** 2 if isinstance(factor, sympy.cos) else 2 * sympy.sinh(half) ** 2)
+    if factor.is_Add and sympy.S.One in factor.args:
+        return Log1p(factor - 1)
+    top, bottom = sympy.fraction(factor, exact=True)
+    if top.is_Add or bottom.is_Add or factor.is_Mul:
+        return Log1p(sympy.expand_mul(top - bottom) / bottom)
+    return sympy.log(factor, evaluate=False)
 
 
 class SumOrProduct:
@@ -40,7 +53,6 @@ class SumOrProduct:
         self._is_sum = isinstance(node, sympy.Sum)
         self._body = node.func(node.function, *inner) if inner else node.function
         self._term = compiled(self._body)
-        self._addend = self._body if self._is_sum else sympy.log(self._body, evaluate=False)
 
     def __call__(self, scope: Scope) -> Value:
         first, last = self._low(scope), self._high(scope)
@@ -60,8 +72,12 @@ class SumOrProduct:
         return total
 
     @cached_property
+    def _addend(self) -> sympy.Expr:
+        return self._body if self._is_sum else _logarithm(self._body)
+
+    @cached_property
     def _is_smooth(self) -> bool:
-        return is_smooth(self._addend, self._index)
+        return is_smooth(self._body if self._is_sum else sympy.log(self._body, evaluate=False), self._index)
 
     @cached_property
     def _landmarks(self) -> Landmarks:

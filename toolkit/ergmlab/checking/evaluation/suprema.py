@@ -25,6 +25,7 @@ from ergmlab.checking.evaluation.intervals import (
     bounds_of,
     condensed,
     ends_of,
+    factored,
     to_interval,
     weak_sign,
 )
@@ -64,7 +65,8 @@ class ExtremeValue:
             return self._over_integers(scope, low, high)
         if compare(low, high) >= 0:
             raise Undefined("the range of a supremum is empty")
-        return multiply(fmpq(self._node.direction), _Search(self._curve, scope, self._compiled).run())
+        tops = [_Search(curve, scope, self._compiled).run() for curve in self._curves]
+        return multiply(fmpq(self._node.direction), operation(sympy.Max, len(tops))(*tops))
 
     def _over_integers(self, scope: Scope, low: Value, high: Value) -> Value:
         if not (is_whole(low) and is_whole(high) and 0 <= high - low < MAX_TERMS):
@@ -74,8 +76,11 @@ class ExtremeValue:
         return operation(sympy.Max if self._node.direction > 0 else sympy.Min, len(values))(*values)
 
     @cached_property
-    def _curve(self) -> _Curve:
-        return _Curve(self._node.direction * self._node.function, self._variable, self._low, self._high)
+    def _curves(self) -> list[_Curve]:
+        """The supremum of a maximum is the largest of those of its parts, which have no kinks between them."""
+        body, direction = self._node.function, self._node.direction
+        parts = body.args if isinstance(body, sympy.Max if direction > 0 else sympy.Min) else [body]
+        return [_Curve(direction * part, self._variable, self._low, self._high) for part in parts]
 
 
 class _Curve:
@@ -98,7 +103,7 @@ class _Curve:
         slope = self.height.diff(t)
         curvature = slope.diff(t).replace(sympy.DiracDelta, lambda *_: sympy.S.Zero)  # It is used only between kinks.
         self.heights = [self.height, condensed(self.height, t)]
-        self.slopes, self.curvatures = ([form, condensed(sympy.factor(form), t)] for form in (slope, curvature))
+        self.slopes, self.curvatures = ([form, condensed(factored(form), t)] for form in (slope, curvature))
         self.guards = [(guard, guard.diff(t)) for guard in _guards(self.height, t)]
 
 
@@ -191,9 +196,12 @@ class _Search:
         first, last = (self._slope_at(end) for end in (low, high))
         if first <= 0 or last >= 0:
             return self._value(cell.a if first <= 0 else cell.b)
-        if not first > 0 > last:
+        if first > 0 > last:
+            peak = root(self._slope_at, low, high).mid()
+        elif first.is_finite() and last.is_finite():  # The slope at one end cannot be told from 0.
+            peak = high if first > 0 else low
+        else:
             return None
-        peak = root(self._slope_at, low, high).mid()
         tangent = self._slope_at(peak) * (high - low)  # A concave curve lies under its tangent.
         return (self._value(to_interval(peak)) + abs(tangent)).upper() if tangent.is_finite() else None
 
@@ -218,12 +226,13 @@ class _Search:
             target = sympy.Integer(int(float(t))) if t.is_finite() else sympy.oo * (1 if t > 0 else -1)
             side = "+" if t == self._curve.ends[0] else "-"
             value = self._real(sympy.Limit(self._curve.height, self._curve.t, target, side), acb(0))
-        if not (value.is_finite() or value.is_exact()) or value.is_nan():
+        if value.is_finite():
+            self._best = max(self._best, value.lower())
+            return value.upper()
+        if not (value == math.inf or value == -math.inf):
             raise Imprecise("the formula of a supremum has a pole, or its value is lost in rounding")
-        if not value.is_finite() and not is_end:
-            return value
-        self._best = max(self._best, value.lower())
-        return value.upper()
+        self._best = max(self._best, value)
+        return value
 
     def _real(self, formula: sympy.Expr, t: acb) -> arb:
         return arb(real_part(self._compiled(formula)({**self._scope, self._curve.t: t})))

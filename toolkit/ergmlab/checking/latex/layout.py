@@ -55,8 +55,13 @@ _SYNONYMS = {
     **dict.fromkeys((r"\lvert", r"\rvert", r"\vert"), "|"),
     **dict.fromkeys((r"\dfrac", r"\tfrac", r"\cfrac"), r"\frac"),
     **dict.fromkeys((r"\dbinom", r"\tbinom"), r"\binom"),
-    **{r"\lt": "<", r"\gt": ">", r"\neq": r"\ne", r"\rightarrow": r"\to", r"\qquad": r"\quad"},
-    **{r"\widehat": r"\hat", r"\widetilde": r"\tilde"},
+    r"\lt": "<",
+    r"\gt": ">",
+    r"\neq": r"\ne",
+    r"\rightarrow": r"\to",
+    r"\qquad": r"\quad",
+    r"\widehat": r"\hat",
+    r"\widetilde": r"\tilde",
 }
 _TRAPS = {
     r"[\a\b\f\v]|\r(?!\n)|\t(?=heta|imes|au|an|ext|frac|ilde|o\b)|\n(?=u\b|eq?\b)": (

@@ -122,7 +122,8 @@ def _differential_last(atom: Atom) -> Row:
     top, bottom = atom.parts
     if _is_differential(bottom[:2]):
         return (atom,)
-    return (replace(atom, parts=(top[:-2] or (Atom("1", atom.start, atom.start),), bottom)), *top[-2:])
+    shorter = replace(atom, parts=(top[:-2] or (Atom("1", atom.start, atom.start),), bottom))
+    return (*_differential_last(shorter), *top[-2:])
 
 
 def _interval(row: Row, position: int, read: Read) -> Ends:

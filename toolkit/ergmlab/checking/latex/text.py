@@ -33,7 +33,9 @@ def read_side(text: str, symbols: Symbols, name: str) -> sympy.Expr:
 def read_chain(text: str, symbols: Symbols, name: str) -> tuple[list[sympy.Expr], list[str]]:
     r"""Read formulas with relations between them, as in ``a = b \le c``. A last clause may say what an O() is about."""
     for constant in names.CONSTANTS.keys() & symbols.keys():
-        raise InputError(f"in LaTeX, {constant} is the constant {names.CONSTANTS[constant].evalf(4)}; rename the symbol")
+        raise InputError(
+            f"in LaTeX, {constant} is the constant {names.CONSTANTS[constant].evalf(4)}; rename the symbol"
+        )
     with _explained(text, name):
         row, clause = _without_clause(_without_alignment(without_punctuation(parse(text))))
         approach = _approach(clause, symbols) if clause else None

@@ -1,0 +1,154 @@
+"""What drafts contain: suprema, multiple integrals, chains, O() terms, matrices, products and random variables."""
+
+import pickle
+import runpy
+from pathlib import Path
+
+import mpmath
+import pytest
+import sympy
+from sympy import Eq, Integral, O, Product, Rational, cos, exp, log, oo, pi, sin, sqrt
+
+import ergmlab as el
+
+x, y, z, t, p = sympy.symbols("x y z t p", real=True)
+n, k = sympy.symbols("n k", integer=True)
+CUBE = ((x, 0, 1), (y, 0, 1), (z, 0, 1))
+QUICK = {"prove": False, "seconds": 30}
+ENTROPY = x * log(x / p) + (1 - x) * log((1 - x) / (1 - p))
+BERNOULLI = el.Sup(t * x - log(1 - p + p * exp(t)), t)
+THIRD = Rational(1, 3)
+
+
+def assert_is_the_value(formula, value, where=None, digits=20):
+    assert el.check_formula(formula, value, where, digits, **QUICK).status == "agrees"
+    miss = value + Rational(1, 10 ** (digits - 4)) if sympy.S(value).is_finite else 10**9
+    assert el.check_formula(formula, miss, where, digits, **QUICK).status == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("extremum", "value", "where"),
+    [
+        (BERNOULLI, ENTROPY, {x: ["1/3", "999/1000"], p: ["1/1000", "1/2"]}),
+        (BERNOULLI, -log(p), {x: [1], p: ["1/3"]}),
+        (BERNOULLI, oo, {x: [-1, "1001/1000"], p: ["1/3"]}),
+        (el.Sup(sympy.Max(exp(-(x**2)), 2 - 10**12 * (x - THIRD) ** 2), x, (-1, 1)), 2, None),
+        (el.Sup(x * (1 - x) + 2 / (1 + 10**60 * (x - THIRD) ** 2), x, (0, 1)), 2 + Rational(2, 9), None),
+        (el.Sup(exp(-(x**2)) + 2 * exp(-((x - 10**9) ** 2)), x), 2, None),
+        (el.Sup(x**2 - x**4, x), Rational(1, 4), None),
+        (el.Sup(1 - (x - THIRD) ** 4, x), 1, None),
+        (el.Sup(sympy.atan(x), x), pi / 2, None),
+        (el.Sup(x**p * exp(-x), x, (0, oo)), (p / sympy.E) ** p, {p: ["1/2", 300]}),
+        (el.Inf(x * log(x) + (p - x) * log(p - x), x, (0, p)), p * log(p / 2), {p: ["1/3"]}),
+        (el.Inf(abs(x - THIRD) + abs(x - 2) + x / 2, x, (0, 3)), Rational(11, 6), None),
+        (el.Sup(sin(x) + cos(x), x, (0, 20)), sqrt(2), None),
+        (el.Sup(sympy.binomial(2 * n, k), k, (0, 2 * n)), sympy.binomial(2 * n, n), {n: (1, 5)}),
+    ],
+    ids=str,
+)
+def test_an_extremum_is_found_however_narrow_or_distant(extremum, value, where):
+    assert_is_the_value(extremum, value, where)
+
+
+@pytest.mark.parametrize(
+    ("extremum", "false"),
+    [
+        (el.Sup(1 / (x - THIRD), x, (0, 1)), Rational(3, 2)),
+        (el.Sup(-1 / x, x, (-1, 1)), 1),
+        (el.Sup(-log(abs(x - THIRD)), x, (0, 1)), log(3)),
+        (el.Sup(sympy.Piecewise((5, Eq(x, THIRD)), (x, True)), x, (0, 1)), 1),
+        (el.Sup(sqrt(x), x, (-1, 1)), 1),
+    ],
+    ids=str,
+)
+def test_a_pole_or_a_jump_is_not_passed_over(extremum, false):
+    assert not el.check_formula(extremum, false, digits=10, **QUICK)
+
+
+def test_multiple_integrals():
+    assert_is_the_value(Integral((x + y) * (y + z) * (z + x) / 8, *CUBE), Rational(5, 32), digits=50)
+    series = sympy.Sum(1 / (sympy.factorial(k) * (k + 1) ** 3), (k, 0, oo))
+    assert_is_the_value(Integral(exp(x * y * z), *CUBE), series, digits=15)
+    assert_is_the_value(Integral(log(1 + x + y), (y, 0, 1 - x), (x, 0, 1)), Rational(1, 4), digits=15)
+
+
+def test_gauss_rule_declines_a_peak_between_its_nodes():
+    from ergmlab.checking.evaluation.compiler import compiled
+    from ergmlab.checking.evaluation.cubature import GaussRule
+
+    for bump in (exp(-(10**8) * (x - THIRD) ** 2), 1 / (1 + 10**30 * (y - THIRD) ** 2), sqrt((x - THIRD) ** 2)):
+        assert GaussRule(Integral(exp(x * y) + bump, *CUBE[:2]), compiled).value({}) is None
+
+
+def test_equations_and_chains():
+    assert el.check_formula(Eq((x + 1) ** 2, x**2 + 1), where={x: (0, 5)}).counterexample == {x: 1}
+    report = el.check_inequality([x**2 <= x, x < x**3], where={x: (0, 1)})
+    assert [part.status for part in report.parts] == ["proved", "refuted"]
+    assert pickle.loads(pickle.dumps(report)).to_dict()["status"] == "refuted"
+    assert el.check_inequality(r"1 > x \ge x^2 &= x x", where={"x": (0, 1)}).status == "proved"
+    with pytest.raises(el.InputError, match="use check_inequality"):
+        el.check_formula(x < 1, where={x: (0, 1)})
+
+
+def test_remainders():
+    assert el.check_formula(log(1 + x), x - x**2 / 2 + O(x**3)).status == "proved"
+    assert el.check_formula(Eq(log(1 + 1 / n), 1 / n + O(n**-3, (n, oo)))).status == "refuted"
+    assert el.check_formula(r"|x| = x + O(x^2) \quad (x \to 0^+)")
+    assert el.check_formula(r"|x| = x + O(x^2) \text{ as } x \to 0").counterexample[x] < 0
+    for text in ("e^{O(1/n)} = 1", "O(n) = O(n^2)", "x = O(x)"):
+        with pytest.raises(el.InputError, match=r"O\(\)"):
+            el.check_formula(text)
+
+
+def test_matrices():
+    identity, ones = sympy.Identity(n), sympy.OneMatrix(n, n)
+    where = {n: (1, 4), t: ["1/3"]}
+    assert_is_the_value(sympy.Determinant(identity + t * ones), 1 + n * t, where)
+    assert el.check_formula(ones * ones, n * ones, where, **QUICK)
+    corner = sympy.FunctionMatrix(n, n, sympy.Lambda((x, y), sympy.KroneckerDelta(x, 3) * sympy.KroneckerDelta(y, 1)))
+    assert el.check_formula(ones + corner, ones, where, **QUICK).counterexample[n] == 4
+    first, second = (sympy.MatrixSymbol(name, n, n) for name in "AB")
+    where = {n: (1, 2), first: (-2, 2), second: (-2, 2)}
+    assert el.check_formula(sympy.Trace(first * second), sympy.Trace(second * first), where, points=9, **QUICK)
+    assert el.check_formula(first * second, second * first, where, points=9, **QUICK).counterexample[n] == 2
+    with pytest.raises(el.LimitError, match="size by size"):
+        el.check_formula(first, first.T, {n: (1, oo), first: (0, 1)})
+
+
+def test_rapid_products():
+    assert_is_the_value(Product(1 + x ** (2**k), (k, 0, oo)), 1 / (1 - x), {x: ["1/3", "-9/10"]})
+    assert_is_the_value(Product(cos(x / 2**k), (k, 1, oo)), sin(x) / x, {x: [1, 5]})
+
+
+def test_sums_of_independent_variables():
+    from sympy import stats
+
+    dice = stats.Die("X") + stats.Die("Y")
+    assert_is_the_value(stats.Probability(dice > 10), Rational(1, 12))
+    first, second = stats.Uniform("U", 0, 1), stats.Uniform("V", 0, 1)
+    assert_is_the_value(stats.Probability(first - 2 * second > 0), Rational(1, 4))
+    assert_is_the_value(stats.Covariance(first + second, first), Rational(1, 12))
+
+
+@pytest.mark.parametrize(
+    ("bump", "mass"),
+    [
+        (lambda u: 1 / (1 + 10**40 * (3 * u - 1) ** 2), pi / 3 / 10**20),
+        (lambda u: mpmath.sech(10**9 * (3 * u - 1)), pi / 3 / 10**9),
+        (lambda u: 2 ** (-(10**12) * (3 * u - 1) ** 2), sqrt(pi / log(2)) / 3 / 10**6),
+        (lambda u: 1 if abs(3 * u - 1) < 1e-7 else 0, Rational(2, 3 * 10**7)),
+    ],
+)
+def test_a_peak_that_quad_misses_under_a_higher_background_refutes_nothing(bump, mass):
+    def total():
+        return mpmath.quad(lambda u: 9 * u + bump(u), [0, 1])
+
+    assert el.check_formula(total, Rational(9, 2) + mass, digits=25, seconds=60).status != "refuted"
+
+
+def test_a_slice_of_the_model_written_drafts():
+    pairs = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "drafts.py"))["pairs"]()
+    assert len(pairs) == 50
+    for name in ("pairs", "triangle variance", "two-star density", "spinodal", "expected triangles", "block triangles"):
+        true, false = pairs[name]
+        assert (bool(true(seconds=60)), false(seconds=60).status) == (True, "refuted"), name

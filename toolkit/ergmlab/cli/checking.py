@@ -1,0 +1,67 @@
+"""``ergmlab check``."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ergmlab.cli import options, output
+
+if TYPE_CHECKING:
+    from ergmlab.checking.domain import Where
+
+_WHERE_HELP = "A symbol's range: 'p=(0,1)', 'x=[0,inf)', the whole numbers 'n=1..50', or the values 'q=1/3,1/2'."
+_INFINITIES = {f"{sign}{word}": rf"{sign}\infty" for sign in ("", "+", "-") for word in ("inf", "oo")}
+
+
+@click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@click.argument("statement")
+@click.option("--where", multiple=True, metavar="RANGE", help=_WHERE_HELP)
+@click.option("--digits", type=int, help="The digits to which the sides must agree.  [default: 50]")
+@click.option("--seconds", type=float, default=10, help="The time limit of the search.")
+@options.as_json
+def check(statement: str, where: tuple[str, ...], digits: int | None, seconds: float, as_json: bool) -> int:
+    r"""Check an equation, an inequality or a chain of them, typed in LaTeX.
+
+    Put STATEMENT in single quotes, and give each of its symbols a range. It may hold an O() term. The exit status is 0
+    only if it is proved or agrees.
+
+    Example: ergmlab check '\sum_{k=1}^n k = \frac{n(n+1)}{2}' --where n=1..50
+    """
+    from ergmlab.checking.checker import check_formula
+    from ergmlab.checking.inequalities import check_inequality
+    from ergmlab.checking.statements import read_statement
+
+    ranges = _ranges(where)
+    links, _ = read_statement(statement, ranges)
+    is_equation = all(link.relation == "=" for link in links)
+    report = (check_formula if is_equation else check_inequality)(statement, None, ranges, digits, seconds=seconds)
+    output.print_result(report, as_json=as_json)
+    return int(not report)
+
+
+def _ranges(given: tuple[str, ...]) -> Where:
+    ranges: dict[Any, Any] = {}
+    for entry in given:
+        name, _, values = (part.strip() for part in entry.partition("="))
+        if not (name and values) or name in ranges:
+            raise click.BadParameter(f"give each symbol once, as in 'p=(0,1)'; got {entry!r}", param_hint="--where")
+        ranges[name] = _range(values)
+    return ranges
+
+
+def _range(text: str) -> object:
+    from ergmlab.checking.statements import Span
+
+    if whole := re.fullmatch(r"([^,]+?)\.\.([^,.][^,]*)", text):
+        return Span(*map(_end, whole.groups()), low_closed=True, high_closed=True, is_whole=True)
+    if interval := re.fullmatch(r"([(\[])([^,]+),([^,]+)([)\]])", text):
+        opening, low, high, closing = interval.groups()
+        return Span(_end(low), _end(high), low_closed=opening == "[", high_closed=closing == "]", is_whole=False)
+    return [_end(value) for value in text.split(",")]
+
+
+def _end(text: str) -> str:
+    return _INFINITIES.get(text.strip(), text.strip())
