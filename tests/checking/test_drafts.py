@@ -35,6 +35,7 @@ def assert_is_the_value(formula, value, where=None, digits=20):
         (el.Sup(sympy.Max(exp(-(x**2)), 2 - 10**12 * (x - THIRD) ** 2), x, (-1, 1)), 2, None),
         (el.Sup(x * (1 - x) + 2 / (1 + 10**60 * (x - THIRD) ** 2), x, (0, 1)), 2 + Rational(2, 9), None),
         (el.Sup(exp(-(x**2)) + 2 * exp(-((x - 10**9) ** 2)), x), 2, None),
+        (el.Sup(abs(x) - x**2, x), Rational(1, 4), None),
         (el.Sup(x**2 - x**4, x), Rational(1, 4), None),
         (el.Sup(1 - (x - THIRD) ** 4, x), 1, None),
         (el.Sup(sympy.atan(x), x), pi / 2, None),
@@ -98,6 +99,17 @@ def test_remainders():
     for text in ("e^{O(1/n)} = 1", "O(n) = O(n^2)", "x = O(x)"):
         with pytest.raises(el.InputError, match=r"O\(\)"):
             el.check_formula(text)
+
+
+def test_a_sequence_is_not_held_fixed():
+    with pytest.raises(el.InputError, match="seems to change with n"):
+        el.check_formula("a_n = O(1/n)", where={"a_n": (0, 1)})
+
+
+def test_the_time_limit_covers_a_whole_chain():
+    slow = Integral(abs(x - y) * exp(-x * y * z), *CUBE)
+    report = el.check_formula([Eq(slow, 1), Eq(slow, 2)], seconds=0.2)
+    assert (report.status, report.timed_out) == ("undecided", True)
 
 
 def test_matrices():

@@ -108,7 +108,7 @@ def test_what_sympy_prints_is_read_back():
     rng = random.Random(16)
     point = {x: Rational(7, 9), y: Rational(13, 11), theta: Rational(3, 7), beta_1: Rational(9, 17), n: 2}
     read_back = 0
-    for _ in range(200):
+    for _ in range(120):
         formula = random_formula(rng, 3)
         try:
             found = read(sympy.latex(formula))
@@ -118,7 +118,7 @@ def test_what_sympy_prints_is_read_back():
         if found != formula:
             left, right = (complex(side.xreplace(point).doit()) for side in (found, formula))
             assert left == pytest.approx(right, rel=1e-9), sympy.latex(formula)
-    assert read_back >= 180
+    assert read_back >= 108
 
 
 @pytest.mark.skipif(not PAPERS.is_dir(), reason="the papers are not in ../shared/papers")

@@ -13,6 +13,7 @@ import sympy
 from sympy.core.assumptions import check_assumptions
 
 from ergmlab._base.arguments import Number, to_exact, to_sympy
+from ergmlab._base.caching import cached_property
 from ergmlab.checking.symbolic.rewriting import Range
 from ergmlab.errors import InputError, LimitError
 from ergmlab.limits.flags.symbols import refuse_densities
@@ -42,13 +43,20 @@ class Axis:
     def is_continuous(self) -> bool:
         return self.values is None and not self.integer
 
-    @property
+    @cached_property
     def needs(self) -> set[sympy.Symbol]:
         """The other symbols on which the range depends."""
         return set(sympy.Tuple(self.low, self.high, *(self.values or ())).free_symbols)
 
     def at(self, point: Point) -> Axis | None:
         """Return the range once the symbols that it needs are fixed, cut to the symbol's own sign; None if empty."""
+        return self._narrowed(point) if self.needs else self._alone
+
+    @cached_property
+    def _alone(self) -> Axis | None:
+        return self._narrowed({})
+
+    def _narrowed(self, point: Point) -> Axis | None:
         if self.values is not None:
             values = tuple(value.xreplace(point) for value in self.values)
             return replace(self, values=tuple(filter(self._fits, values)))
@@ -71,11 +79,19 @@ class Axis:
         """Tell whether a range with numerical ends holds a value."""
         if self.values is not None:
             return value in self.values
-        above = value >= self.low if self.low_closed else value > self.low
-        return bool(above and (value <= self.high if self.high_closed else value < self.high) and self._fits(value))
+        is_inside = _precedes(self.low, value, self.low_closed) and _precedes(value, self.high, self.high_closed)
+        return is_inside and self._fits(value)
+
+    @cached_property
+    def _is_unrestricted(self) -> bool:
+        """The symbol assumes no more than its range says. That spares SymPy's slow test of each value."""
+        typical = sympy.Dummy(integer=True) if self.integer else sympy.Dummy(real=True)
+        return bool(self.symbol.assumptions0.items() <= typical.assumptions0.items())
 
     def _fits(self, value: sympy.Expr) -> bool:
         """Tell whether a value is of the symbol's kind, and meets its own assumptions."""
+        if value.is_Rational and self._is_unrestricted:
+            return value.q == 1 or not self.integer
         if not value.is_real or (self.integer and not value.is_integer):
             return False
         return check_assumptions(value, self.symbol) is not False
@@ -113,6 +129,12 @@ class Domain:
 
     def __str__(self) -> str:
         return ", ".join(map(str, self.axes))
+
+
+def _precedes(first: sympy.Expr, second: sympy.Expr, may_tie: bool) -> bool:
+    if (first is -sympy.oo and second.is_Rational) or (second is sympy.oo and first.is_Rational):
+        return True  # SymPy is slow to see it.
+    return bool(first <= second if may_tie else first < second)
 
 
 def describe(point: Point) -> str:

@@ -12,7 +12,7 @@ from ergmlab.checking.domain import Where, to_domain
 from ergmlab.checking.rates import check_rate
 from ergmlab.checking.report import FormulaReport
 from ergmlab.checking.sides import is_function, to_expression
-from ergmlab.checking.statements import check_each
+from ergmlab.checking.statements import check_each, refuse_sequences
 from ergmlab.checking.symbolic.remainders import Approach, has_remainder, without_remainder
 from ergmlab.errors import InputError
 
@@ -23,6 +23,7 @@ def check_expansion(left: Any, right: Any, where: Where, seconds: float, **optio
         raise InputError("one side must be a formula without an O() term; or use check_rate on the difference")
     main, size, approach = without_remainder(expansion)
     variable, target, _ = approach
+    refuse_sequences([exact, expansion], variable)
     difference = to_expression(exact, "the side without O()") - main
 
     def check(direction: int, seconds: float) -> FormulaReport:

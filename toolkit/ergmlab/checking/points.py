@@ -59,30 +59,42 @@ class Trial(NamedTuple):
 def trials(domain: Domain, formulas: Sequence[sympy.Expr], *, far: bool, limit: int | None) -> list[Trial]:
     """Return the points in the order of trial. `far` allows very large integers."""
     axes = domain.axes
-    ranks = sorted(islice(product(range(6 if len(axes) < 4 else 2), repeat=len(axes)), 4096), key=sum)
-    simple = [_point(domain, _ranked(axes, rank)) for rank in ranks[: 4 + 6 * len(axes)]]
     typical = [_point(domain, _spread(axes, k)) for k in range(_TYPICAL)]
-    integer_gaps = _GAPS if far else _NEAR_GAPS
-    to_ends = [
-        _sweep(domain, axis, partial(_towards_end, side, _GAPS, integer_gaps)) for axis in axes for side in (0, 1)
-    ]
-    landmarks = _landmarks(formulas)
-    sweeps = [*to_ends, *(_sweep(domain, axis, landmarks) for axis in axes)]
-    sweeps += [_sweep(domain, axis, lambda fixed, _point: _simple(fixed)) for axis in axes]
-    corners = [
-        _point(domain, _corner(axes, sides, depth))
-        for depth in ((2, 4) if far else (2,))
-        for sides in islice(product((0, 1), repeat=len(axes)), 16)
-    ]
-    special = [point for step in zip_longest(*sweeps) for point in step] + corners
-    # A small limit still gets a fair share of each kind, so one point near each end comes early.
-    near_ends = [sweep[min(2, len(sweep) - 1)] for sweep in to_ends if sweep]
-    order = [*simple[:1], *typical[:1], *near_ends, *typical[1:3], *simple, *typical[3:6], *special, *typical]
-    found = {tuple(point.values()): point for point in order if point is not None}
+    found: dict[tuple[sympy.Expr, ...], Point] = {}
+    for point in _in_order(domain, formulas, typical, far=far):
+        if point is not None:
+            found[tuple(point.values())] = point
+        if len(found) == limit:
+            break
     if not found:
         raise InputError(f"no point lies in the domain {domain}; check its ends and the symbols' own assumptions")
     is_continuous = any(axis.is_continuous for axis in axes)
-    return [Trial(point, is_continuous and point in typical) for point in islice(found.values(), limit)]
+    return [Trial(point, is_continuous and point in typical) for point in found.values()]
+
+
+def _in_order(
+    domain: Domain, formulas: Sequence[sympy.Expr], typical: list[Point | None], *, far: bool
+) -> Iterator[Point | None]:
+    """Yield the points of every kind, some of them twice. A kind is worked out only once it is reached."""
+    axes = domain.axes
+    ranks = sorted(islice(product(range(6 if len(axes) < 4 else 2), repeat=len(axes)), 4096), key=sum)
+    simple = (_point(domain, _ranked(axes, rank)) for rank in ranks[: 4 + 6 * len(axes)])
+    yield from (next(simple), typical[0])
+    integer_gaps = _GAPS if far else _NEAR_GAPS
+    to_ends = []
+    # A small limit still gets a fair share of each kind, so one point near each end comes early.
+    for axis, side in product(axes, (0, 1)):
+        to_ends.append(_sweep(domain, axis, partial(_towards_end, side, _GAPS, integer_gaps)))
+        yield from to_ends[-1][:3][-1:]
+    yield from chain(typical[1:3], simple, typical[3:6])
+    landmarks = _landmarks(formulas)
+    sweeps = [*to_ends, *(_sweep(domain, axis, landmarks) for axis in axes)]
+    sweeps += [_sweep(domain, axis, lambda fixed, _point: _simple(fixed)) for axis in axes]
+    yield from chain(*zip_longest(*sweeps))
+    for depth in (2, 4) if far else (2,):
+        for sides in islice(product((0, 1), repeat=len(axes)), 16):
+            yield _point(domain, _corner(axes, sides, depth))
+    yield from typical
 
 
 def remote_points(domain: Domain) -> list[Point]:
@@ -98,11 +110,15 @@ def simpler_points(domain: Domain, point: Point) -> Iterator[Point]:
         value = point[axis.symbol]
         fixed = axis.at(point)
         assert fixed is not None
-        shorter = [sympy.Rational(str(value.evalf(digits))) for digits in (1, 2, 3, 6)]
-        for other in sorted({*_simple(fixed)[:8], *shorter}, key=complexity):
+        for other in sorted({*_simple(fixed)[:8], *_shortened(value)}, key=complexity):
             moved = {**point, axis.symbol: other}
             if complexity(other) < complexity(value) and domain.holds(moved):
                 yield moved
+
+
+@lru_cache(maxsize=256)
+def _shortened(value: sympy.Expr) -> list[sympy.Expr]:
+    return [sympy.Rational(str(value.evalf(digits))) for digits in (1, 2, 3, 6)]
 
 
 def _point(domain: Domain, choose: Choice) -> Point | None:
@@ -177,6 +193,7 @@ def _simple(axis: Axis) -> tuple[sympy.Expr, ...]:
     return tuple(dict.fromkeys(plain))
 
 
+@lru_cache(maxsize=4096)
 def _typical(axis: Axis, share: float, *, coarse: bool = False) -> sympy.Expr | None:
     """Return the value a given share of the way through the range. Most of an infinite range's lie near its start."""
     if not axis.is_continuous:
@@ -209,6 +226,11 @@ def rounded(value: sympy.Expr, tolerance: sympy.Expr, base: int = 10) -> sympy.E
 def _towards_end(
     side: int, gaps: Sequence[int], integer_gaps: Sequence[int], axis: Axis, _point: Point
 ) -> list[sympy.Expr]:
+    return _steps_to_end(side, tuple(gaps), tuple(integer_gaps), axis)
+
+
+@lru_cache(maxsize=1024)  # A sweep asks once for each of its steps.
+def _steps_to_end(side: int, gaps: Sequence[int], integer_gaps: Sequence[int], axis: Axis) -> list[sympy.Expr]:
     """Return values that approach the low end of a range if `side` is 0, and the high end if it is 1."""
     if axis.values is not None:
         return list(axis.values[-1:] if side else axis.values[:1])

@@ -37,7 +37,7 @@ from ergmlab.checking.report import FormulaReport
 from ergmlab.checking.scan import Scan
 from ergmlab.checking.search import Effort
 from ergmlab.checking.sides import SideLike
-from ergmlab.checking.statements import declared, read_sides
+from ergmlab.checking.statements import declared, read_sides, refuse_sequences
 
 _FLOAT_SPANS = ((1e2, 1e4), (1e15, 1e30))
 """The scan measures growth over each: the first survives cancellation in floats, and the second is nearer the limit."""
@@ -147,7 +147,9 @@ def _with_text_read(
     ranges = {variable: sympy.S.Integers if is_whole else (-math.inf, math.inf), **(where or {})}
     _, read = declared(ranges, [difference, order])
     (difference, order), _ = read_sides({"difference": difference, "order": order}, read)
-    return difference, order, next(iter(read)), read
+    variable = next(iter(read))
+    refuse_sequences([difference, order], variable)
+    return difference, order, variable, read
 
 
 def _risky_points(claim: RateClaim) -> list[Trial]:

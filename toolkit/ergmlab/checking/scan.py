@@ -30,6 +30,8 @@ _STARTS = 12
 _ROUNDS = 36
 _STEPS_PER_ROUND = 24
 _GUIDES = 4
+_SHAPES = (np.abs, np.positive, np.negative)
+"""These are least where an expression is 0, least and greatest."""
 _GUIDE_POINTS = 2048
 
 
@@ -75,10 +77,8 @@ class Scan:
         sample = self._logits[:, self._rng.integers(self.size, size=_GUIDE_POINTS)]
         found = [sample[:, :0]]
         for inner in islice(_inner_expressions(formulas), _GUIDES):
-            for shape in (np.abs, np.positive, np.negative):
-                score = _shaped(inner, shape)
-                starts = sample[:, np.argsort(self._scored(score, sample))[:2]]
-                found.append(self._descend(score, starts)[0])
+            starts = [sample[:, np.argsort(self._scored(_shaped(inner, [shape]), sample))[:2]] for shape in _SHAPES]
+            found.append(self._descend(_shaped(inner, _SHAPES), np.hstack(starts))[0])
         return np.hstack(found)
 
     def _starts(self, scores: Floats) -> Floats:
@@ -140,8 +140,14 @@ def _logit(shares: Floats) -> Floats:
     return np.log(shares / (1 - shares))
 
 
-def _shaped(formula: sympy.Expr, shape: np.ufunc) -> Score:
-    return lambda columns: shape(in_floats(formula, columns))
+def _shaped(formula: sympy.Expr, shapes: Sequence[np.ufunc]) -> Score:
+    """Score equal runs of the points by each shape of a formula in turn, so that one descent serves them all."""
+
+    def score(columns: Columns) -> Floats:
+        runs = in_floats(formula, columns).reshape(len(shapes), -1)
+        return np.concatenate([shape(run) for shape, run in zip(shapes, runs, strict=True)])
+
+    return score
 
 
 def _along(axis: Axis, logits: Floats, earlier: Columns) -> Floats:

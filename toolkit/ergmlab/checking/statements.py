@@ -20,6 +20,7 @@ StatementLike: TypeAlias = "str | sympy.Basic | Sequence[sympy.Basic]"
 """A relation or a chain of them: LaTeX, a SymPy relation, or several joined by `And` or in a list."""
 
 _FROM_WORST = ("refuted", "undecided", "agrees", "proved")
+_INFINITIES = {f"{sign}{word}": rf"{sign}\infty" for sign in ("", "+", "-") for word in ("inf", "oo")}
 _LEAST_SECONDS = 0.01
 
 
@@ -75,6 +76,13 @@ def read_sides(given: Mapping[str, Any], where: Where) -> tuple[list[Any], Where
     return [read_side(side, symbols, name) if isinstance(side, str) else side for name, side in sides.items()], where
 
 
+def refuse_sequences(formulas: Sequence[object], variable: sympy.Symbol) -> None:
+    """A rate holds the other symbols fixed, which a draft does not mean of a_n as n grows."""
+    symbols = {x for formula in formulas if isinstance(formula, sympy.Basic) for x in formula.free_symbols}
+    for name in sorted(str(x) for x in symbols if variable.name in str(x).partition("_")[2].split(",")):
+        raise InputError(f"{name} seems to change with {variable}; write its formula, or rename it if it is fixed")
+
+
 def check_each(checks: Sequence[Callable[[float], FormulaReport]], seconds: float, part: str) -> FormulaReport:
     """Make several checks, which share the time, and return the worst report. `part` says what each is a check of."""
     if len(checks) == 1:
@@ -124,7 +132,7 @@ def declared(where: Where, others: Sequence[object]) -> tuple[dict[str, sympy.Sy
         ranges[key] = given
 
     def read(end: Any, name: str) -> Any:
-        end = _number_or_text(end, name)
+        end = _number_or_text(_INFINITIES.get(end.strip(), end) if isinstance(end, str) else end, name)
         return read_side(end, symbols, name) if isinstance(end, str) else end
 
     for key, given in ranges.items():

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from ergmlab.checking.domain import Where
 
 _WHERE_HELP = "A symbol's range: 'p=(0,1)', 'x=[0,inf)', the whole numbers 'n=1..50', or the values 'q=1/3,1/2'."
-_INFINITIES = {f"{sign}{word}": rf"{sign}\infty" for sign in ("", "+", "-") for word in ("inf", "oo")}
 
 
 @click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
@@ -56,12 +55,8 @@ def _range(text: str) -> object:
     from ergmlab.checking.statements import Span
 
     if whole := re.fullmatch(r"([^,]+?)\.\.([^,.][^,]*)", text):
-        return Span(*map(_end, whole.groups()), low_closed=True, high_closed=True, is_whole=True)
+        return Span(whole[1], whole[2], low_closed=True, high_closed=True, is_whole=True)
     if interval := re.fullmatch(r"([(\[])([^,]+),([^,]+)([)\]])", text):
         opening, low, high, closing = interval.groups()
-        return Span(_end(low), _end(high), low_closed=opening == "[", high_closed=closing == "]", is_whole=False)
-    return [_end(value) for value in text.split(",")]
-
-
-def _end(text: str) -> str:
-    return _INFINITIES.get(text.strip(), text.strip())
+        return Span(low, high, low_closed=opening == "[", high_closed=closing == "]", is_whole=False)
+    return text.split(",")

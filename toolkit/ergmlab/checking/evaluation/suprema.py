@@ -206,8 +206,10 @@ class _Search:
         return (self._value(to_interval(peak)) + abs(tangent)).upper() if tangent.is_finite() else None
 
     def _slope_at(self, t: arb) -> arb:
+        """Return the slope, or NaN. At a kink its formula has a value that is true of neither side."""
         try:
-            slope = self._real(self._curve.slopes[0], acb(t)) if t.is_finite() else arb.nan()
+            is_smooth = t.is_finite() and not any(self._real(x, acb(t)).contains(0) for x, _ in self._curve.guards)
+            slope = self._real(self._curve.slopes[0], acb(t)) if is_smooth else arb.nan()
         except Unresolved:
             return arb.nan()
         return slope if slope.is_finite() else arb.nan()
