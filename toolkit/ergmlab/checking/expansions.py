@@ -30,9 +30,9 @@ def check_expansion(left: Any, right: Any, where: Where, seconds: float, **optio
         if direction > 0:
             return check_rate(difference, size, variable, where, to=target, seconds=seconds, **options)
         mirror = sympy.Dummy(variable.name, real=True)
-        sides = (side.subs(variable, 2 * target - mirror) for side in (difference, size))
+        top, bottom = (side.subs(variable, 2 * target - mirror) for side in (difference, size))
         others = {key: given for key, given in (where or {}).items() if str(key) != variable.name}
-        report = check_rate(*sides, mirror, others, to=target, seconds=seconds, **options)
+        report = check_rate(top, bottom, mirror, others, to=target, seconds=seconds, **options)
         point = dict(report.counterexample or {})
         if point:
             point[variable] = 2 * target - point.pop(mirror)

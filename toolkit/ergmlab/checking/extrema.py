@@ -13,7 +13,7 @@ from ergmlab.checking.domain import to_end
 from ergmlab.errors import InputError
 
 
-class Extremum(ExprWithLimits):  # type: ignore[misc]
+class Extremum(ExprWithLimits):
     """A formula and a range, held as SymPy holds those of a sum, so that the variable is bound."""
 
     direction: ClassVar[int]

@@ -81,8 +81,9 @@ class FormulaReport(Result):
         return f"{self.status}: {self.reason}"
 
     def _rows(self) -> list[tuple[str, object]]:
+        links: list[tuple[str, object]] = [(part.status, part._claim()) for part in self.parts]
         return [
-            *([(part.status, part._claim()) for part in self.parts] or [("claim", self._claim())]),
+            *(links or [("claim", self._claim())]),
             ("for", self.domain or None),
             ("counterexample", describe(self.counterexample) if self.counterexample else None),
             ("left side", _as_shown(self.claimed_value)),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 from functools import reduce
+from typing import Any, TypeAlias
 
 import sympy
 from flint import acb, acb_mat, fmpq, fmpq_mat
@@ -21,7 +22,7 @@ _ENTRIES: dict[type, Callable[[int, int], bool]] = {
 }
 _FOLDS = {sympy.MatAdd: operator.add, sympy.MatMul: operator.mul}
 
-Matrix = fmpq_mat | acb_mat
+Matrix: TypeAlias = "fmpq_mat | acb_mat"
 
 
 def of_a_matrix(node: sympy.Expr, compiled: Compiler) -> Compiled:
@@ -33,7 +34,8 @@ def of_a_matrix(node: sympy.Expr, compiled: Compiler) -> Compiled:
             raise Unresolved(f"a matrix has more than {MAX_SIZE} rows, or a higher power")
         return int(value)
 
-    def written(part: sympy.Expr, scope: Scope) -> Matrix | Value:
+    def written(part: sympy.Expr, scope: Scope) -> Any:
+        """Return a matrix, or the value of a number that multiplies one."""
         if not part.is_Matrix:
             return compiled(part)(scope)
         if part.func in _FOLDS:
@@ -77,7 +79,7 @@ def _alike(items: list[Matrix | Value]) -> list[Matrix | Value]:
     """Keep fractions if all are, and else turn all into balls."""
     if all(isinstance(item, fmpq | fmpq_mat) for item in items):
         return items
-    return [acb_mat(item) if isinstance(item, Matrix) else acb(ball(item)) for item in items]
+    return [acb_mat(item) if isinstance(item, fmpq_mat | acb_mat) else acb(ball(item)) for item in items]
 
 
 def _inverse(matrix: Matrix) -> Matrix:

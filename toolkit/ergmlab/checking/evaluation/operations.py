@@ -197,7 +197,7 @@ def _log(value: Value) -> Value:
     return -math.inf if value == 0 else acb(value).log()
 
 
-class Log1p(sympy.Function):  # type: ignore[misc]
+class Log1p(sympy.Function):
     """log(1 + u), which keeps the digits of a tiny u."""
 
 

@@ -19,7 +19,7 @@ class Approach(NamedTuple):
     side: str
 
 
-class BigO(sympy.Function):  # type: ignore[misc]
+class BigO(sympy.Function):
     """An O() term that stays as it was typed. SymPy's `Order` swallows the terms beside it, and not always rightly."""
 
     @classmethod
