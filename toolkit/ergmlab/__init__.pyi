@@ -1,5 +1,7 @@
 from .checking.checker import check_formula as check_formula
 from .checking.expectation import expectation as expectation
+from .checking.extrema import Inf as Inf
+from .checking.extrema import Sup as Sup
 from .checking.inequalities import check_inequality as check_inequality
 from .checking.rates import check_rate as check_rate
 from .checking.report import FormulaReport as FormulaReport
