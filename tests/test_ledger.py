@@ -60,7 +60,9 @@ def test_check_passes_and_its_control_turns_it_red(check):
 def test_ids_are_unique_and_well_formed():
     ids = [claim.id for claim in CLAIMS]
     assert len(set(ids)) == len(ids)
-    assert all(re.fullmatch(r"(maxent|weighted|derived):[a-z]+-[\w.-]+", claim_id) for claim_id in ids)
+    page = (Path(__file__).parents[1] / "docs" / "ledger.md").read_text(encoding="utf-8")
+    prefixes = "|".join(re.findall(r"^\| `([a-z-]+)` \|", page.partition("## Verdicts")[0], re.MULTILINE))
+    assert all(re.fullmatch(rf"({prefixes}):[a-z]+-[\w.-]+", claim_id) for claim_id in ids)
 
 
 def test_every_numbered_result_has_an_entry():

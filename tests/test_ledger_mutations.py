@@ -172,6 +172,16 @@ FAULTS = {
         field("spinodals", lambda curves: [field("beta2", times(1.001))(always(curve))(None) for curve in curves]),
         "derived:formula-spinodal",
     ),
+    "best kernel": Fault("free_energy", field("value", times(1.001)), "chatterjee-diaconis:extremal-limit"),
+    "tail rate": Fault(
+        "tail_rate", field("value", times(1.001)), "chatterjee-varadhan:upper-tail lubetzky-zhao:replica-symmetry"
+    ),
+    "tails never broken": Fault("tail_rate", field("symmetry", always("constant")), "lubetzky-zhao:replica-symmetry"),
+    "entropy": Fault("constrained_entropy", field("bounds", times(1.001)), "radin-sadun:entropy-at-half"),
+    "least triangles": Fault("triangle_range", result(times(0.999)), "razborov:least-triangle-density"),
+    "no certificate": Fault(
+        "check_inequality", field("certificate", always(None)), "goodman:triangle-bound sidorenko:bipartite-motifs"
+    ),
     "cut distance": Fault("cut_distance", field("bounds", times(0.1)), "weighted:theorem-4.4"),
 }
 CLAIMS = {claim.id: claim for claim in catalogue.all_claims()}

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from ergmlab._base.arrays import Floats, Integers
+from ergmlab.errors import ConvergenceError
 from ergmlab.graphs.motifs import EDGE
 from ergmlab.sampling.diagnostics import SHORTEST_CHECKED_CHAIN, ChainDraws, split_rhat
 from ergmlab.sampling.jobs import Job, run_jobs, shares
@@ -18,6 +20,9 @@ from ergmlab.terms.density import Density
 
 _LONG_CHAIN = 50
 """This many evenly spaced draws from each chain are enough to compare them."""
+_MOST_VERTICES_TO_THAW = 64
+_BRIEF = 0.02
+"""The patience of a trial that has another to fall back on."""
 _FAILURE = 1.2
 """The R-hat of long chains at which the draws are refused. Shorter ones differ more by chance, and are allowed more."""
 
@@ -32,6 +37,8 @@ class ChainSampler(Sampler):
         self.schedule = schedule
         target = walk.target
         jumps = f" and jumps between {walk.phases.describe_constants()}" if walk.has_jumps else ""
+        if walk.block_moves:
+            jumps += ", with moves of whole vertices and jumps to planted blocks"
         blocks = f"; they include a phase of {walk.phases.structured[0]}" if walk.phases.heavy_structured else ""
         self.description = (
             f"approximate draws from Markov chains of {target.dynamics.description}{jumps}; "
@@ -45,6 +52,11 @@ class ChainSampler(Sampler):
         self.working_bytes = walk.working_bytes
         # Chains of an attractive model lie between those from the two extremes, so the edges alone tell them apart.
         self._watched = (Density(EDGE),) if target.is_attractive else walk.watched
+
+    @property
+    def needs_block_starts(self) -> bool:
+        """Whether sweeps from graphs without structure may never reach the phases that matter, or mix in them."""
+        return self.schedule.has_traps or self._walk.moves_blocks
 
     def thinned(self, factor: int) -> ChainSampler:
         return ChainSampler(self._walk, replace(self.schedule, thin=factor * self.schedule.thin))
@@ -97,5 +109,21 @@ class ChainSampler(Sampler):
 def chain_sampler(target: Target) -> ChainSampler:
     """Return chains that have passed a trial, or refuse the model."""
     walk = Walk.from_far_apart(target)
-    schedule = run_trial(walk)
+    if walk.mixture is None:
+        return _tried(walk)
+    # On a small graph sweeps cost far less than moves of blocks, and may well thaw the blocks by themselves.
+    is_small = target.n <= _MOST_VERTICES_TO_THAW
+    if is_small:
+        with suppress(ConvergenceError):
+            return _tried(walk, _BRIEF)
+    try:
+        return _tried(replace(walk, moves_blocks=True))
+    except ConvergenceError:
+        if not is_small:
+            raise
+    return _tried(walk)
+
+
+def _tried(walk: Walk, patience: float = 1) -> ChainSampler:
+    schedule = run_trial(walk, patience)
     return ChainSampler(walk.from_heavy_phases() if walk.phases.structured else walk, schedule)

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ergmlab._base.arguments import Seed, to_fraction, to_generator, to_integer
+from ergmlab._base.arguments import Seed, to_choice, to_fraction, to_generator, to_integer
 from ergmlab._base.arrays import ExactValues, Floats, Indices
-from ergmlab._base.resources import n_threads, require_memory
+from ergmlab._base.resources import require_memory
 from ergmlab._base.result import Result
 from ergmlab.errors import InputError
 from ergmlab.graphs.edge_table import EdgeTable
+from ergmlab.graphs.kernels.formula_kernel import FormulaKernel
+from ergmlab.graphs.kernels.step_kernel import StepKernel
 from ergmlab.graphs.motifs import EDGE, MotifLike, as_motifs
 from ergmlab.graphs.sample import GraphSample
+from ergmlab.measures.base import Measure
+from ergmlab.measures.counting import as_measure
 from ergmlab.models.erdos_renyi import ErdosRenyi
 from ergmlab.models.ergm import Model
 from ergmlab.sampling.batches import Batch, joined_sample
@@ -90,13 +95,22 @@ class Simulation(Result):
         ]
 
 
-def sample(model: Model, n_samples: int, method: str = "auto", rng: Seed = None) -> GraphSample:
-    """Draw graphs from a model.
+def sample(
+    model: Model | StepKernel | FormulaKernel,
+    n_samples: int,
+    method: str = "auto",
+    rng: Seed = None,
+    *,
+    n_vertices: int | None = None,
+    base: Measure | None = None,
+) -> GraphSample:
+    """Draw graphs from a model, or from a kernel.
 
     Parameters
     ----------
-    model : ErdosRenyi or ERGM
-        An ERGM needs `n_vertices`.
+    model : ErdosRenyi, ERGM, StepKernel or Kernel
+        An ERGM must have been given its number of vertices. With a kernel, each vertex takes a uniform position, and
+        the pairs are then independent, with the kernel's values as their means.
     n_samples : int
         The number of graphs.
     method : {"auto", "perfect", "gibbs"}
@@ -104,16 +118,21 @@ def sample(model: Model, n_samples: int, method: str = "auto", rng: Seed = None)
         autocorrelation times. "auto" is "perfect" wherever that is quick, and else "gibbs".
     rng : int or numpy.random.Generator, optional
         A seed, or a generator to advance.
+    n_vertices : int, optional
+        The size of the graphs from a kernel, whose draws are always exact.
+    base : Measure, optional
+        For weighted graphs from a kernel: each weight has the law of the base, tilted to the kernel's value.
 
     Returns
     -------
     GraphSample
-        Its `notes` say how it was drawn, and whether a theorem or only a search excludes other phases.
+        Its `notes` say how it was drawn, and whether a theorem or only a search excludes other phases. Its
+        `vertex_data` hold each vertex's "block" in a `StepKernel`, from 0, or its "position" in a `Kernel`.
 
     Raises
     ------
     InputError
-        If Z_n is infinite or not known to be finite, or the job is past a limit.
+        If Z_n is infinite or not known to be finite, a kernel's value cannot be a mean, or the job is past a limit.
     ConvergenceError
         If chains from different starts do not come to agree. The message describes the phase that parts them.
 
@@ -127,9 +146,23 @@ def sample(model: Model, n_samples: int, method: str = "auto", rng: Seed = None)
     GraphSample(3 graphs, 5 vertices, 30 edges)
     >>> el.sample(el.ERGM({"edge": -0.35, "triangle": 0.25}, 30), 10, rng=0).notes[0][:69]
     'Sampled (perfect): exact independent draws, by coupling from the past'
+    >>> graphs = el.sample(el.StepKernel([[0, 1], [1, 0]]), 1, n_vertices=10, rng=0)
+    >>> blocks = graphs.vertex_data[0]["block"]
+    >>> bool((graphs.to_numpy()[0] == (blocks[:, None] != blocks)).all())
+    True
     """
     n_samples = to_integer(n_samples, "n_samples", minimum=1)
     generator = to_generator(rng)
+    if isinstance(model, StepKernel | FormulaKernel):
+        from ergmlab.sampling.kernel_draws import sample_kernel
+
+        to_choice(method, "method", ("auto", "perfect", "gibbs"))
+        if n_vertices is None:
+            raise InputError("a kernel has no size; give one, as in sample(kernel, 10, n_vertices=100)")
+        n = to_integer(n_vertices, "n_vertices", minimum=1)
+        return sample_kernel(model, n_samples, n, as_measure(base), generator)
+    if n_vertices is not None or base is not None:
+        raise InputError("n_vertices and base are for a kernel; a model takes its own, as in ERGM(terms, 100, base)")
     sampler = sampler_for(model, method)
 
     def keep(batch: Batch, job: Job) -> EdgeTable:
@@ -229,7 +262,7 @@ def graph_size(model: Model) -> float:
 
 
 def _draw(sampler: Sampler, n_samples: int, rng: np.random.Generator, keep: Keep[Kept], size: float) -> Draws[Kept]:
-    needed = n_samples * size + min(n_threads(), n_samples) * sampler.working_bytes
+    needed = n_samples * size + min(os.cpu_count() or 1, n_samples) * sampler.working_bytes
     require_memory(needed, f"drawing {n_samples:,} of these graphs", "draw fewer or smaller ones")
     return sampler.draw(n_samples, rng, keep)
 

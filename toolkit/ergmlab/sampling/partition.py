@@ -3,7 +3,7 @@
 With q_k the law of phase k, the runs pass through the laws sum_k q_k^(1 - t) model^t as t goes from 0 to 1, so none has
 to cross a transition. Their weights are unbiased for Z_n, but can be even and still miss a phase altogether. So the
 estimate must also reach the lower bound that the search for phases gives, and unless the model is attractive the runs
-must end where the sampler's draws lie.
+must end where the sampler's draws lie. Where graphs freeze into blocks, the runs start there (`block_annealing`).
 """
 
 from __future__ import annotations
@@ -39,6 +39,9 @@ _SECONDS = 0.5
 _MOST_SECONDS = 30.0
 _STEP_SECONDS = 1e-4
 """The overhead of one step of a batch of runs."""
+_MOST_BLOCK_STEPS = 1024
+_MOST_DOUBT = 0.02
+"""The share of Z_n that blurred blocks may leave in doubt."""
 _EVEN = 0.4
 _TOO_UNEVEN = 1.5
 """Bounds on the variance of one run's weight over its squared mean: to end the trials, and to give any answer."""
@@ -123,6 +126,8 @@ def estimate_log_partition(model: Model, rng: Seed = None) -> PartitionEstimate:
     """
     target = Target.of(model)
     generator = to_generator(rng)
+    if target.space is not None:
+        raise InputError("annealing weighs all graphs, and cannot keep to a sample space; use log_partition if n is small")
     if target.model.has_only_densities and (target.has_independent_pairs or target.is_gaussian):
         return _exact(model, "closed form")
     try:
@@ -144,7 +149,15 @@ def _exact(model: Model, method: str) -> PartitionEstimate:
 def _estimate_by_annealing(target: Target, rng: np.random.Generator) -> PartitionEstimate:
     """Double the length of the schedule until the runs are sound."""
     phases = find_phases(target)
-    typical = None if target.is_attractive else _typical_exponents(target, phases, rng)
+    typical = None
+    if not target.is_attractive:
+        sampler = sampler_for(target.model)  # it refuses chains that cannot move between the phases
+        typical = np.concatenate(sampler.draw(_TRIAL_RUNS, rng, lambda batch, _: target.exponent(batch)).kept)
+        if phases.heavy_structured:
+            if found := _estimate_from_blocks(target, phases, typical, rng):
+                return found
+            if isinstance(sampler, ChainSampler) and sampler.needs_block_starts:
+                raise _refusal(target, phases)
     sweep = target.dynamics.sweep_seconds * 1.5  # with the statistics that each step reads
     # Where sweeps are cheap, a slow schedule costs little, and finds the modes that a small graph's phases miss.
     n_steps = int(np.clip(_SECONDS / (_AMPLE_RUNS * sweep), 8, 64))
@@ -169,6 +182,49 @@ def _estimate_by_annealing(target: Target, rng: np.random.Generator) -> Partitio
     )
 
 
+def _estimate_from_blocks(
+    target: Target, phases: Phases, typical: Floats, rng: np.random.Generator
+) -> PartitionEstimate | None:
+    """Anneal from planted blocks in the same way. Return None if they are too many, too blurred or too hard to weigh."""
+    from ergmlab.sampling.block_annealing import BlockRuns, anneal_blocks, run_seconds
+    from ergmlab.sampling.phases.planted import planted_mixture
+
+    mixture = planted_mixture(target, [*phases.heavy, *phases.near_misses(target.n)])
+    if mixture is None:
+        return None
+
+    def is_sound(runs: BlockRuns, most_spread: float) -> bool:
+        if runs.spread > most_spread or runs.doubt > _MOST_DOUBT or not runs.has_weighed_every_law:
+            return False
+        reaches_bound = runs.log_total + 5 * runs.stderr >= phases.lower_bound * (1 - _ROUNDING)
+        return reaches_bound and _ends_among(typical, runs.exponents, runs.run_shares)
+
+    n_steps = 16
+    while True:
+        seconds = run_seconds(target, n_steps)
+        trial = anneal_blocks(target, mixture, np.exp(mixture.log_shares), _TRIAL_RUNS, n_steps, rng)
+        if trial.doubt > 4 * _MOST_DOUBT:  # a slower schedule cannot sharpen the blocks
+            return None
+        if is_sound(trial, _EVEN):
+            n_runs = int(np.clip(_SECONDS / seconds, _LEAST_RUNS, _MOST_RUNS))
+            runs = anneal_blocks(target, mixture, trial.shares, n_runs, n_steps, rng)
+            if is_sound(runs, _TOO_UNEVEN):
+                break
+        n_steps *= 2
+        if n_steps > _MOST_BLOCK_STEPS or (n_steps > 64 and 4 * trial.n_runs * seconds > _MOST_SECONDS):
+            return None
+    return PartitionEstimate(
+        value=runs.log_total,
+        stderr=math.hypot(runs.stderr, _ROUNDING * runs.log_total),
+        method=(
+            f"annealed importance sampling: {runs.n_runs:,} runs of {n_steps:,} sweeps from planted blocks, summed "
+            f"over their sizes and placements; the heaviest phase is of {phases.ranked[0]}"
+        ),
+        lower_bound=phases.lower_bound,
+        notes=phases.notes,
+    )
+
+
 class _Runs:
     """What the runs found, from their log weights and last exponents, which are arrays [first phases, runs]."""
 
@@ -188,19 +244,14 @@ class _Runs:
         """Ask for even weights, a total that reaches the lower bound, and runs that end among the `typical` draws."""
         if self._spread > most_spread or self.log_total + 5 * self.stderr < phases.lower_bound:
             return False
-        if typical is None:
-            return True
-        mean = (self._shares * self._exponents).sum()
-        variance = (self._shares**2 * (self._exponents - mean) ** 2).sum() + typical.var() / len(typical)
-        return bool(abs(mean - typical.mean()) <= 5 * math.sqrt(variance) + 0.5 + _ROUNDING * abs(mean))
+        return typical is None or _ends_among(typical, self._exponents, self._shares)
 
 
-def _typical_exponents(target: Target, phases: Phases, rng: np.random.Generator) -> Floats:
-    """Return the exponents of some draws. The sampler refuses chains that cannot move between the phases."""
-    sampler = sampler_for(target.model)
-    if phases.heavy_structured and isinstance(sampler, ChainSampler) and sampler.schedule.has_traps:
-        raise _refusal(target, phases)  # the sampler got there only by starting there
-    return np.concatenate(sampler.draw(_TRIAL_RUNS, rng, lambda batch, _: target.exponent(batch)).kept)
+def _ends_among(typical: Floats, exponents: Floats, run_shares: Floats) -> bool:
+    """Tell whether the runs' last exponents, weighted by their shares, have the mean of the sampler's draws."""
+    mean = (run_shares * exponents).sum()
+    variance = (run_shares**2 * (exponents - mean) ** 2).sum() + typical.var() / len(typical)
+    return bool(abs(mean - typical.mean()) <= 5 * math.sqrt(variance) + 0.5 + _ROUNDING * abs(mean))
 
 
 def _refusal(target: Target, phases: Phases) -> ConvergenceError:

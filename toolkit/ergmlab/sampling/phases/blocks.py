@@ -94,6 +94,11 @@ class BlockModel:
         matrix = np.triu(matrix, 1)
         return matrix + matrix.T
 
+    def spelled_out(self) -> tuple[Integers, Floats]:
+        """Return the sizes, with each copy as a block of its own, and the probabilities [blocks, blocks, bins]."""
+        blocks, copies = self._classes()
+        return self.sizes[blocks], self.chances[self.layout.cells(blocks[:, None], copies[:, None], blocks, copies)]
+
     def _classes(self) -> tuple[Integers, Integers]:
         """Return the block and the copy of each set of vertices that are alike."""
         times = self.layout.multiplicities(self.sizes) * (self.sizes[:-1] > 0)

@@ -23,6 +23,7 @@ from ergmlab.sampling.phases.phase import Phase
 
 _MOST_ROUNDS = 24
 _STEPS_IN_A_ROUND = 4
+_STEPS_TO_SETTLE = 24
 _SETTLED = 0.02
 """A gain in the bound, over one round, that is too small to matter."""
 _ALIKE = 0.25
@@ -89,6 +90,14 @@ class Objective:
                 break
             points, rates = self._evaluate(sizes[goes_on], points.logits[goes_on]), rates[goes_on]
         return phases
+
+    def settle(self, sizes: Integers, logits: Floats) -> tuple[Floats, Floats]:
+        """Climb with the sizes held. Return the bounds with the blocks in one place, and the logits."""
+        points = self._evaluate(sizes, logits)
+        rates = np.full(logits.shape[:2], 0.5)
+        for _ in range(_STEPS_TO_SETTLE):
+            rates = self._step(points, rates)
+        return points.values, points.logits
 
     def _evaluate(self, sizes: Integers, logits: Floats) -> _Points:
         chances, moments, entropies = self.bins.summarise(logits)

@@ -77,6 +77,11 @@ class Phases:
         """The phases that matter, heaviest first."""
         return [phase for phase in self.ranked if phase.bound(self.beta) > self.lower_bound - NEGLIGIBLE]
 
+    def near_misses(self, n: int) -> list[Phase]:
+        """Return the phases that could yet matter: a bound ignores correlations, worth up to about 1 for each vertex."""
+        least = self.lower_bound - NEGLIGIBLE - n
+        return [phase for phase in self.ranked[len(self.heavy) :] if phase.bound(self.beta) > least]
+
     @property
     def heavy_structured(self) -> list[Phase]:
         return [phase for phase in self.heavy if phase.blocks]

@@ -48,8 +48,11 @@ class _Round:
     acceptance_rate: float
 
 
-def run_trial(walk: Walk) -> Schedule:
-    """Return a schedule on which the chains mix, or raise `ConvergenceError`. The trial has a seed of its own."""
+def run_trial(walk: Walk, patience: float = 1) -> Schedule:
+    """Return a schedule on which the chains mix, or raise `ConvergenceError`. The trial has a seed of its own.
+
+    `patience` is the share of the usual work to spend before refusing.
+    """
     n_chains = len(walk.starts)
     needed = n_chains * walk.target.dynamics.state_bytes + n_threads() * walk.working_bytes
     require_memory(needed, "running chains", "use fewer vertices")
@@ -65,8 +68,8 @@ def run_trial(walk: Walk) -> Schedule:
         if rhat < _AGREEMENT and least_size >= n_chains * np.clip(last.trace.shape[1] / 8, 12, 50):
             return _schedule(walk, earlier, last, least_size)
         if n_steps >= _LEAST_STEPS_TO_BE_CAUGHT and (freed := _without_traps(walk, last)):
-            return replace(run_trial(freed), has_traps=True)
-        if n_steps >= _LEAST_STEPS_TO_REFUSE and 2 * n_steps * n_chains * walk.seconds > _MOST_SECONDS:
+            return replace(run_trial(freed, patience), has_traps=True)
+        if n_steps >= _LEAST_STEPS_TO_REFUSE and 2 * n_steps * n_chains * walk.seconds > patience * _MOST_SECONDS:
             raise walk.failure_to_mix(rhat, last.acceptance_rate, n_steps)
         earlier.append(last)
 
@@ -118,7 +121,8 @@ def _schedule(walk: Walk, earlier: list[_Round], last: _Round, least_size: float
     autocorrelation_time = round(last.stride * n_chains * n_records / least_size)
     thin = max(autocorrelation_time, math.ceil(_LEAST_SECONDS / walk.seconds))
     settling = _settling_steps(earlier, last.trace)
-    burn_in = 2 * int(settling.max()) + 8 * thin + 4
+    # With moves of blocks the draws start at planted blocks, and need not wait as the most uneven starts did.
+    burn_in = 2 * int(np.median(settling) if walk.block_moves else settling.max()) + 8 * thin + 4
     # A rare phase, which the trial saw only being left, forgets itself no faster than that.
     if walk.has_jumps:
         from_extremes = np.arange(n_chains) % 4 < 2  # see `far_apart_starts`

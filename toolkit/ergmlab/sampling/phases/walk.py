@@ -12,8 +12,9 @@ from ergmlab.errors import ConvergenceError
 from ergmlab.graphs.motifs import EDGE, TWO_STAR
 from ergmlab.sampling.dynamics import States
 from ergmlab.sampling.jobs import Job
+from ergmlab.sampling.phases.block_moves import BlockBalance, BlockMoves
 from ergmlab.sampling.phases.jumps import Jumps
-from ergmlab.sampling.phases.phase import NEGLIGIBLE
+from ergmlab.sampling.phases.planted import PlantedMixture, planted_mixture
 from ergmlab.sampling.phases.search import Phases, find_phases
 from ergmlab.sampling.phases.starts import Start, far_apart_starts, start_in
 from ergmlab.sampling.sampler import Target
@@ -27,13 +28,16 @@ _JUMP_SECONDS = 2e-4
 
 @dataclass(frozen=True)
 class Walk:
-    """Four groups of chains, one to a job. A step is a sweep, after a jump if there are several constant phases."""
+    """Four groups of chains, one to a job. A step is a sweep, after any jump between phases and any move of blocks."""
 
     target: Target
     phases: Phases
     starts: tuple[Start, ...]
     anchored: frozenset[int] = frozenset()
     """The chains that start in a phase that matters."""
+    mixture: PlantedMixture | None = None
+    """The laws around the phases that matter, if some have blocks and `planted_mixture` can list them."""
+    moves_blocks: bool = False
 
     @classmethod
     def from_far_apart(cls, target: Target) -> Walk:
@@ -44,15 +48,14 @@ class Walk:
         else:
             width = 1 if target.is_attractive else 2
         starts = far_apart_starts(target, phases, N_GROUPS * width)
-        # A bound ignores correlations, which can be worth about 1 for each vertex. So chains weigh the near misses.
-        lighter = [phase for phase in phases.structured if phase not in phases.heavy]
-        doubtful = [phase for phase in lighter if phase.bound(phases.beta) > phases.lower_bound - NEGLIGIBLE - target.n]
+        doubtful = [phase for phase in phases.near_misses(target.n) if phase in phases.structured]
         starts += [start_in(target, phase) for phase in islice(cycle(doubtful), N_GROUPS)]
         n_far_apart = len(starts)
         if phases.heavy_structured:
             for phase in islice(cycle(phases.heavy), N_GROUPS * math.ceil(len(phases.heavy) / N_GROUPS)):
                 starts += [start_in(target, phase), start_in(target, phase, is_uneven=True)]
-        return cls(target, phases, tuple(starts), frozenset(range(n_far_apart, len(starts))))
+        mixture = planted_mixture(target, phases.heavy) if phases.heavy_structured else None
+        return cls(target, phases, tuple(starts), frozenset(range(n_far_apart, len(starts))), mixture)
 
     def from_heavy_phases(self) -> Walk:
         """Return as many chains, started only in the phases that matter, where no light phase can catch them."""
@@ -69,20 +72,26 @@ class Walk:
         return len(self.phases.constants) > 1
 
     @property
+    def block_moves(self) -> BlockMoves | None:
+        return BlockMoves(self.target, self.mixture) if self.mixture and self.moves_blocks else None
+
+    @property
     def watched(self) -> tuple[Term, ...]:
         """The terms on which the chains must agree. The model's own come first."""
-        return tuple(dict.fromkeys([*self.target.terms, Density(EDGE), Density(TWO_STAR)]))
+        balance = [BlockBalance(self.mixture.block_counts[-1])] if self.mixture else []
+        return tuple(dict.fromkeys([*self.target.terms, Density(EDGE), Density(TWO_STAR), *balance]))
 
     @property
     def seconds(self) -> float:
         """A rough time for one step of one chain."""
         sweep = self.target.dynamics.sweep_seconds
-        return 2 * sweep + _JUMP_SECONDS / self.width if self.has_jumps else sweep
+        jump = sweep + _JUMP_SECONDS / self.width if self.has_jumps else 0
+        return sweep + jump + (self.block_moves.seconds if self.block_moves else 0)
 
     @property
     def working_bytes(self) -> float:
         n_copies = 7 if self.has_jumps else 3
-        matrix_bytes = 24 if self.phases.heavy_structured else 3
+        matrix_bytes = 24 * (self.width if self.mixture else 1) if self.phases.heavy_structured else 3
         return n_copies * self.width * self.target.dynamics.state_bytes + matrix_bytes * self.target.n**2
 
     def start(self, job: Job) -> States:
@@ -95,14 +104,15 @@ class Walk:
     def advance(self, states: States, n_records: int, thin: int, job: Job) -> tuple[States, int]:
         """Move on in place. Return copies [records, chains] of the states, and the number of changes of one weight."""
         dynamics, beta, tilts = self.target.dynamics, self.target.beta, self.phases.tilts
-        if not self.has_jumps:
+        if not self.has_jumps and not self.block_moves:
             kept, moves = dynamics.advance(states, beta, tilts, n_records, thin, job)
             return np.ascontiguousarray(kept.swapaxes(0, 1)), moves
-        jumps = Jumps(self.target, self.phases)
+        jumps = Jumps(self.target, self.phases) if self.has_jumps else None
         kept = np.empty((n_records, *states.shape), states.dtype)
         moves = 0
         for step in range(n_records * thin):
-            jumps.take(states, job)
+            for large_step in filter(None, [jumps, self.block_moves]):
+                large_step.take(states, job)
             moves += dynamics.advance(states, beta, tilts, 1, 1, job)[1]
             kept[step // thin] = states
         return kept, moves

@@ -1,0 +1,55 @@
+"""Kernels with two blocks, in plain formulas that use nothing of the library."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import minimize
+from scipy.special import entr, rel_entr
+
+from ergmlab._base.arrays import Floats
+
+
+def coin_entropy(chance: ArrayLike) -> Floats:
+    return entr(chance) + entr(np.subtract(1, chance))
+
+
+def coin_rate(chance: ArrayLike, p: float) -> Floats:
+    """Return h_p, the relative entropy of a coin with this chance against one with the chance p."""
+    return rel_entr(chance, p) + rel_entr(np.subtract(1, chance), 1 - p)
+
+
+def is_on_convex_minorant(p: float, r: float) -> bool:
+    """Tell whether the tangent at r^2 stays below x -> h_p(sqrt x), on a fine grid."""
+    roots = np.linspace(0, 1, 20_001)
+    slope = np.log(r * (1 - p) / (p * (1 - r))) / (2 * r)
+    return bool((coin_rate(roots, p) >= coin_rate(r, p) + slope * (roots**2 - r**2) - 1e-12).all())
+
+
+def least_triangle_rate(p: float, density: float) -> float:
+    """Return the least rate among kernels with two blocks and this triangle density, from a few starts with a hub."""
+
+    def kernel(point: Floats) -> tuple[Floats, Floats]:
+        size, first, between, second = point
+        return np.array([size, 1 - size]), np.array([[first, between], [between, second]])
+
+    def rate(point: Floats) -> float:
+        sizes, values = kernel(point)
+        return float(sizes @ coin_rate(values, p) @ sizes / 2)
+
+    def excess(point: Floats) -> float:
+        sizes, values = kernel(point)
+        return float(np.trace(np.linalg.matrix_power(values * sizes, 3)) / density - 1)
+
+    found = [
+        minimize(
+            rate,
+            [size, 0.95, 0.7, density ** (1 / 3)],
+            method="SLSQP",
+            bounds=[(1e-6, 1 - 1e-6)] * 4,
+            constraints={"type": "eq", "fun": excess},
+            options={"ftol": 1e-14, "maxiter": 300},
+        )
+        for size in (0.02, 0.1, 0.3)
+    ]
+    return min(float(own.fun) for own in found if abs(excess(own.x)) < 1e-9)

@@ -1,0 +1,1 @@
+"""Published results beyond constant kernels that the library reproduces. Each id starts with its authors."""
