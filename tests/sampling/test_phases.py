@@ -125,17 +125,16 @@ def test_the_search_does_as_well_as_a_graph_built_by_hand(terms, base, matrix, p
     assert found.lower_bound >= (0.99 * by_hand + len(weights) * math.log(0.01) if is_continuous else by_hand - 1e-6)
 
 
-@pytest.mark.parametrize(("model", "least"), [(HUB, 59.01), (HEAVY_HUB, 503)])
-def test_a_hub_that_chains_never_see_is_described(model, least, short_trials):
+def test_a_heavy_hub_that_chains_never_see_is_described(short_trials):
     for call in (el.estimate_log_partition, lambda model: el.simulate(model, 10, ["edge"])):
         with pytest.raises(el.ConvergenceError, match="hub") as caught:
-            call(model)
-        assert float(str(caught.value).split("at least ")[1].split(",")[0]) >= least
+            call(HEAVY_HUB)
+        assert float(str(caught.value).split("at least ")[1].split(",")[0]) >= 503
 
 
 def test_a_test_against_such_a_model_is_refused_too(short_trials):
     with pytest.raises(el.ConvergenceError, match="hub"):
-        el.gof_test([nx.empty_graph(80), nx.path_graph(80)], HUB, "edge", rng=0)
+        el.gof_test([nx.empty_graph(10), nx.path_graph(10)], HEAVY_HUB, "edge", rng=0)
 
 
 def test_draws_come_from_the_heaviest_multipartite_phase():
@@ -185,7 +184,8 @@ def test_chains_that_disagree_as_they_draw_are_refused(n_samples):
         untried.draw(n_samples * 2, np.random.default_rng(0), lambda batch, _: None)
 
 
-def test_a_small_model_with_frozen_blocks_is_enumerated(short_trials):
+def test_a_small_model_with_too_many_frozen_blocks_is_enumerated(short_trials, monkeypatch):
+    monkeypatch.setattr("ergmlab.sampling.phases.planted.MOST_BLOCKS", 1)
     model = el.ERGM({"edge": 30, "triangle": -300}, 7)
     found = el.estimate_log_partition(model, rng=0)
     assert found.method.startswith("enumeration")

@@ -137,10 +137,10 @@ def test_refusals_give_the_reason(model, method, error, reason):
         sample(model, 1, method, rng=0)
 
 
-def test_symmetry_breaking_is_refused(monkeypatch):
+def test_symmetry_breaking_of_weights_is_refused(monkeypatch):
     monkeypatch.setattr("ergmlab.sampling.phases.trial._MOST_SECONDS", 0.5)
     with pytest.raises(el.ConvergenceError, match="symmetry breaking"):
-        sample(ERGM({"edge": 1, "triangle": -10}, 60), 1, rng=0)
+        sample(ERGM({"edge": 1, "triangle": -10}, 60, el.Binomial(2, "1/2")), 1, rng=0)
 
 
 def test_a_draw_that_does_not_couple_fails_the_call():

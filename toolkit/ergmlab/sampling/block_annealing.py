@@ -175,7 +175,9 @@ def _anneal_law(
     among_laws = own_chances - mixture.log_chances(np.tile(law.sizes, (n_runs, 1)), edges)
     among_divisions = _log_certainties(law, members, neighbours)
     log_parts = annealed + law.log_labellings + among_laws + among_divisions
-    statistics = np.column_stack([target.exponent(batch), batch.densities([EDGE, TWO_STAR]), batch.values(target.terms)])
+    statistics = np.column_stack(
+        [target.exponent(batch), batch.densities([EDGE, TWO_STAR]), batch.values(target.terms)]
+    )
     return annealed, log_parts, -np.expm1(among_divisions), statistics
 
 

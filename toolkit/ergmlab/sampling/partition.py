@@ -127,7 +127,9 @@ def estimate_log_partition(model: Model, rng: Seed = None) -> PartitionEstimate:
     target = Target.of(model)
     generator = to_generator(rng)
     if target.space is not None:
-        raise InputError("annealing weighs all graphs, and cannot keep to a sample space; use log_partition if n is small")
+        raise InputError(
+            "annealing weighs all graphs, and cannot keep to a sample space; use log_partition if n is small"
+        )
     if target.model.has_only_densities and (target.has_independent_pairs or target.is_gaussian):
         return _exact(model, "closed form")
     try:

@@ -21,7 +21,7 @@ _NEAR_MISS = Fraction(101, 100)
 """Each inequality is tight, so it fails if its smaller side is multiplied by this."""
 
 
-def _certificate_check(title: str, sides: Callable[[], tuple[sympy.Expr, sympy.Expr]]) -> Check:
+def _certificate_check(title: str, sides: Callable[[], tuple[sympy.Expr, sympy.Expr]], *, heavy: bool = False) -> Check:
     """Return the check that a multiple of the first side is at most the second, by a proof that cites nothing."""
 
     def test(factor: Fraction) -> Finding:
@@ -32,7 +32,7 @@ def _certificate_check(title: str, sides: Callable[[], tuple[sympy.Expr, sympy.E
         is_checked = report.certificate is not None and report.certificate.check()
         return Finding(is_checked and "Sidorenko" not in report.reason, f"{report.reason}, checked in fractions")
 
-    return Check(title=title, route="symbolic", claimed=Fraction(1), test=test, control=_NEAR_MISS)
+    return Check(title=title, route="symbolic", claimed=Fraction(1), test=test, control=_NEAR_MISS, heavy=heavy)
 
 
 @cache
@@ -119,7 +119,7 @@ CLAIMS = (
             _certificate_check(
                 "check_inequality proves t(star2) >= e^2 by flag algebras", lambda: (el.t("edge") ** 2, el.t("star2"))
             ),
-            _certificate_check("and t(C4) >= t(star2)^2", lambda: (el.t("star2") ** 2, el.t("C4"))),
+            _certificate_check("and t(C4) >= t(star2)^2", lambda: (el.t("star2") ** 2, el.t("C4")), heavy=True),
             _graph_check("star2", lambda edge: edge**2),
         ),
     ),

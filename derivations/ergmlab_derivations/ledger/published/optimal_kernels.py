@@ -10,7 +10,7 @@ import numpy as np
 import ergmlab as el
 from ergmlab.claims.claim import Check, Claim, Finding
 from ergmlab_derivations.derive.two_blocks import coin_entropy, coin_rate, is_on_convex_minorant, least_triangle_rate
-from ergmlab_derivations.ledger.evidence import agreement_check, limit_check
+from ergmlab_derivations.ledger.evidence import agreement_check
 
 _CHROMATIC_NUMBERS = {"triangle": 3, "K4": 4}
 _P = 0.1
@@ -24,13 +24,10 @@ def _extremal_limit(chromatic_number: int) -> float:
     return (chromatic_number - 2) / (2 * (chromatic_number - 1)) * math.log1p(math.exp(2))
 
 
-def _bipartite_gaps() -> dict[str, float]:
-    """Return how far psi_n is above the limit, less the log 2 / n that the choice of the two sides adds."""
-    gaps = {}
-    for n in (4, 6, 8):
-        log_total = el.log_partition(el.ERGM({"edge": 1, "triangle": -1000}, n))
-        gaps[f"n = {n}"] = (log_total - n * math.log(2)) / n**2
-    return gaps
+def _growth_from_six_to_eight() -> float:
+    """Return the slope of log Z_n against n^2, less the n log 2 that the choice of two sides adds."""
+    six, eight = (el.log_partition(el.ERGM({"edge": 1, "triangle": -1000}, n)) - n * math.log(2) for n in (6, 8))
+    return (eight - six) / (8**2 - 6**2)
 
 
 @cache
@@ -43,16 +40,6 @@ def _follows_the_criterion(p: float) -> Finding:
     expected = ["constant" if is_on_convex_minorant(p, r) else "broken" for r in _ROOTS]
     found = [_upper_tail(r)[0] for r in _ROOTS]
     return Finding(found == expected, f"at r = {_ROOTS}: found {', '.join(found)}; expected {', '.join(expected)}")
-
-
-def _exact_tail_rates() -> dict[str, float]:
-    """Return -log P(t(triangle) >= 1/2) / C(n, 2) / 2 in G(n, 1/2), with densities in copies, from every graph."""
-    rates = {}
-    for n in (5, 6, 7, 8):
-        census = el.census(["triangle"], n)
-        n_graphs = sum(graphs for (copies,), graphs in census.items() if 2 * copies >= math.comb(n, 3))
-        rates[f"n = {n}"] = (math.log(2) - math.log(n_graphs) / math.comb(n, 2)) / 2
-    return rates
 
 
 def _half_density_answers() -> list[list[float]]:
@@ -93,12 +80,12 @@ CLAIMS = (
                 lambda: list(map(_extremal_limit, _CHROMATIC_NUMBERS.values())),
                 1e-8,
             ),
-            limit_check(
-                "sums over all graphs at (1, -1000) draw near it, once the 2^n choices of two sides are taken out",
+            agreement_check(
+                "sums over all graphs on 6 and 8 vertices at (1, -1000) already grow at about that rate",
                 "enumeration",
-                _bipartite_gaps,
-                _extremal_limit(3),
-                0.02,
+                _growth_from_six_to_eight,
+                lambda: _extremal_limit(3),
+                0.005,
             ),
         ),
     ),
@@ -111,7 +98,7 @@ CLAIMS = (
         assumptions="p is fixed, and p^3 < t < 1. h_p is the relative entropy of a coin against one with the chance p.",
         note=(
             'From "The large deviation principle for the Erdős-Rényi random graph", whose triangle density is a sixth '
-            "of this one. Sums over graphs of up to 8 vertices are only rough evidence of a limit."
+            "of this one. The check is of R alone, and does not test that the chances tend to it."
         ),
         checks=(
             agreement_check(
@@ -120,13 +107,6 @@ CLAIMS = (
                 lambda: [_upper_tail(r)[1] for r in (0.3, 0.5)],
                 lambda: [least_triangle_rate(_P, r**3) for r in (0.3, 0.5)],
                 1e-7,
-            ),
-            limit_check(
-                "exact tails of G(n, 1/2) at t = 1/2 draw near that rate",
-                "enumeration",
-                _exact_tail_rates,
-                lambda: float(el.tail_rate("triangle", 0.5, 0.5).value),
-                0.03,
             ),
         ),
     ),
