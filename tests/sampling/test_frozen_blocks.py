@@ -68,6 +68,7 @@ def test_a_hub_is_weighed():
         el.ERGM({"edge": -3, "star3": 16, "triangle": -60}, 8),
         el.ERGM({"edge": 8, "star3": -32, "triangle": 24}, 8),
         el.ERGM({"edge": 2, "triangle": -10}, 8),
+        el.ERGM({"edge": 1.5, "triangle": -40}, 8),  # some of these graphs have a 5-cycle, which few runs reach
     ],
     ids=repr,
 )

@@ -84,7 +84,8 @@ class BlockRuns:
         self.doubt = float(sum((own * ran.doubts).mean() for own, ran in zip(parts, runs, strict=True)))
         self.doubt += self._overlap(np.array([len(law.sizes) for law in mixture.laws]))
         unseen = sum(own.mean() / len(own) for own in parts)  # graphs this rare can be missing from the runs
-        self.stderr = math.hypot(math.sqrt(variance), unseen, self.doubt)
+        unreached = self.shares @ [_share_between_blocks(law) for law in mixture.laws]
+        self.stderr = math.hypot(math.sqrt(variance), unseen, self.doubt, unreached)
         self.exponents = np.concatenate([own.statistics[:, 0] for own in runs])
         self.run_shares = np.concatenate([own / len(own) for own in parts])
 
@@ -107,6 +108,21 @@ class BlockRuns:
             if not (gaps > first.std(axis=0) + second.std(axis=0)).any():
                 overlap += min(self.shares[n_blocks == count].sum() for count in counts)
         return overlap
+
+
+def _share_between_blocks(law: PlantedLaw) -> float:
+    """Return an allowance for graphs in which some vertex fits no block, which runs can miss.
+
+    Such a vertex might have one neighbour on each side of a bipartite graph. Its share falls with the Bhattacharyya
+    coefficient of two blocks' rows, but is larger, since it keeps some edges of both kinds. The square root is a
+    margin that covers this in comparisons with enumeration, and vanishes fast as n grows.
+    """
+    roots = np.sqrt([law.chances, 1 - law.chances])
+    overlaps = np.einsum("sak,sbk->abk", roots, roots)
+    others = law.sizes - np.eye(len(law.sizes))[:, None]
+    margins = np.sqrt((overlaps**others).prod(axis=2))
+    np.fill_diagonal(margins, 0)
+    return min(1.0, float(law.sizes @ margins.sum(axis=1)))
 
 
 def run_seconds(target: Target, n_steps: int) -> float:

@@ -53,11 +53,6 @@ class ChainSampler(Sampler):
         # Chains of an attractive model lie between those from the two extremes, so the edges alone tell them apart.
         self._watched = (Density(EDGE),) if target.is_attractive else walk.watched
 
-    @property
-    def needs_block_starts(self) -> bool:
-        """Whether sweeps from graphs without structure may never reach the phases that matter, or mix in them."""
-        return self.schedule.has_traps or self._walk.moves_blocks
-
     def thinned(self, factor: int) -> ChainSampler:
         return ChainSampler(self._walk, replace(self.schedule, thin=factor * self.schedule.thin))
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from ergmlab._base.arguments import Seed, to_choice, to_fraction, to_generator, to_integer
 from ergmlab._base.arrays import ExactValues, Floats, Indices
-from ergmlab._base.resources import require_memory
+from ergmlab._base.resources import memory_on_threads, require_memory
 from ergmlab._base.result import Result
 from ergmlab.errors import InputError
 from ergmlab.graphs.edge_table import EdgeTable
@@ -262,7 +261,7 @@ def graph_size(model: Model) -> float:
 
 
 def _draw(sampler: Sampler, n_samples: int, rng: np.random.Generator, keep: Keep[Kept], size: float) -> Draws[Kept]:
-    needed = n_samples * size + min(os.cpu_count() or 1, n_samples) * sampler.working_bytes
+    needed = n_samples * size + memory_on_threads(sampler.working_bytes, n_samples)
     require_memory(needed, f"drawing {n_samples:,} of these graphs", "draw fewer or smaller ones")
     return sampler.draw(n_samples, rng, keep)
 

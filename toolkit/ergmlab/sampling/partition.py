@@ -39,6 +39,8 @@ _SECONDS = 0.5
 _MOST_SECONDS = 30.0
 _STEP_SECONDS = 1e-4
 """The overhead of one step of a batch of runs."""
+_MOST_BLURRED_VERTICES = 12
+"""Graphs this small often fit no planted blocks, and anneal well from the constants, so those are tried first."""
 _MOST_BLOCK_STEPS = 1024
 _MOST_DOUBT = 0.02
 """The share of Z_n that blurred blocks may leave in doubt."""
@@ -149,17 +151,27 @@ def _exact(model: Model, method: str) -> PartitionEstimate:
 
 
 def _estimate_by_annealing(target: Target, rng: np.random.Generator) -> PartitionEstimate:
-    """Double the length of the schedule until the runs are sound."""
+    """Anneal from the constant phases or from planted blocks, whichever can weigh every phase that matters."""
     phases = find_phases(target)
     typical = None
+    routes = [_estimate_from_constants]
     if not target.is_attractive:
         sampler = sampler_for(target.model)  # it refuses chains that cannot move between the phases
         typical = np.concatenate(sampler.draw(_TRIAL_RUNS, rng, lambda batch, _: target.exponent(batch)).kept)
-        if phases.heavy_structured:
-            if found := _estimate_from_blocks(target, phases, typical, rng):
-                return found
-            if isinstance(sampler, ChainSampler) and sampler.needs_block_starts:
-                raise _refusal(target, phases)
+        if phases.heavy_structured and isinstance(sampler, ChainSampler) and sampler.schedule.has_traps:
+            routes = [_estimate_from_blocks]  # the sampler got there only by starting there
+        elif phases.heavy_structured:
+            routes.insert(int(target.n <= _MOST_BLURRED_VERTICES), _estimate_from_blocks)
+    for route in routes:
+        if found := route(target, phases, typical, rng):
+            return found
+    raise _refusal(target, phases)
+
+
+def _estimate_from_constants(
+    target: Target, phases: Phases, typical: Floats | None, rng: np.random.Generator
+) -> PartitionEstimate | None:
+    """Double the length of the schedule until the runs are sound. Return None if that takes too long."""
     sweep = target.dynamics.sweep_seconds * 1.5  # with the statistics that each step reads
     # Where sweeps are cheap, a slow schedule costs little, and finds the modes that a small graph's phases miss.
     n_steps = int(np.clip(_SECONDS / (_AMPLE_RUNS * sweep), 8, 64))
@@ -173,7 +185,7 @@ def _estimate_by_annealing(target: Target, rng: np.random.Generator) -> Partitio
                 break
         n_steps *= 2
         if n_steps > 256 and n_steps * len(phases.tilts) * (_LEAST_RUNS * sweep + 4 * _STEP_SECONDS) > _MOST_SECONDS:
-            raise _refusal(target, phases)
+            return None
     start = f"each of {phases.describe_constants()}" if len(phases.constants) > 1 else "independent weights"
     return PartitionEstimate(
         value=runs.log_total,
@@ -185,9 +197,9 @@ def _estimate_by_annealing(target: Target, rng: np.random.Generator) -> Partitio
 
 
 def _estimate_from_blocks(
-    target: Target, phases: Phases, typical: Floats, rng: np.random.Generator
+    target: Target, phases: Phases, typical: Floats | None, rng: np.random.Generator
 ) -> PartitionEstimate | None:
-    """Anneal from planted blocks in the same way. Return None if they are too many, too blurred or too hard to weigh."""
+    """Do the same from planted blocks. Return None if they are too many, too blurred or too hard to weigh."""
     from ergmlab.sampling.block_annealing import BlockRuns, anneal_blocks, run_seconds
     from ergmlab.sampling.phases.planted import planted_mixture
 
@@ -198,7 +210,7 @@ def _estimate_from_blocks(
     def is_sound(runs: BlockRuns, most_spread: float) -> bool:
         if runs.spread > most_spread or runs.doubt > _MOST_DOUBT or not runs.has_weighed_every_law:
             return False
-        reaches_bound = runs.log_total + 5 * runs.stderr >= phases.lower_bound * (1 - _ROUNDING)
+        reaches_bound = runs.log_total + 5 * runs.stderr >= phases.lower_bound - _ROUNDING * abs(runs.log_total)
         return reaches_bound and _ends_among(typical, runs.exponents, runs.run_shares)
 
     n_steps = 16
@@ -246,11 +258,13 @@ class _Runs:
         """Ask for even weights, a total that reaches the lower bound, and runs that end among the `typical` draws."""
         if self._spread > most_spread or self.log_total + 5 * self.stderr < phases.lower_bound:
             return False
-        return typical is None or _ends_among(typical, self._exponents, self._shares)
+        return _ends_among(typical, self._exponents, self._shares)
 
 
-def _ends_among(typical: Floats, exponents: Floats, run_shares: Floats) -> bool:
+def _ends_among(typical: Floats | None, exponents: Floats, run_shares: Floats) -> bool:
     """Tell whether the runs' last exponents, weighted by their shares, have the mean of the sampler's draws."""
+    if typical is None:
+        return True
     mean = (run_shares * exponents).sum()
     variance = (run_shares**2 * (exponents - mean) ** 2).sum() + typical.var() / len(typical)
     return bool(abs(mean - typical.mean()) <= 5 * math.sqrt(variance) + 0.5 + _ROUNDING * abs(mean))

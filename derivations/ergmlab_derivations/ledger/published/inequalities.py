@@ -27,6 +27,7 @@ def _certificate_check(title: str, sides: Callable[[], tuple[sympy.Expr, sympy.E
     def test(factor: Fraction) -> Finding:
         smaller, larger = sides()
         report = el.check_inequality(sympy.Rational(factor) * smaller, larger)
+        assert isinstance(report, el.DensityReport)
         if report.status != "proved":
             return Finding(False if report.status == "refuted" else None, f"{report.status}: {report.reason}")
         is_checked = report.certificate is not None and report.certificate.check()

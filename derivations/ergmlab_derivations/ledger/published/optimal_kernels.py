@@ -47,6 +47,7 @@ def _half_density_answers() -> list[list[float]]:
     answers = []
     for triangle in _TRIANGLE_DENSITIES:
         found = el.constrained_entropy({"edge": 0.5, "triangle": triangle}, flag_vertices=None)
+        assert found.kernel is not None
         answers.append([*map(float, found.bounds), found.kernel.values.min(), found.kernel.values.max()])
     return answers
 

@@ -78,7 +78,7 @@ class Phases:
         return [phase for phase in self.ranked if phase.bound(self.beta) > self.lower_bound - NEGLIGIBLE]
 
     def near_misses(self, n: int) -> list[Phase]:
-        """Return the phases that could yet matter: a bound ignores correlations, worth up to about 1 for each vertex."""
+        """Return the phases that could yet matter: a bound ignores correlations, worth about 1 for each vertex."""
         least = self.lower_bound - NEGLIGIBLE - n
         return [phase for phase in self.ranked[len(self.heavy) :] if phase.bound(self.beta) > least]
 

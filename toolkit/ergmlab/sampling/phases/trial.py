@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ergmlab._base.arrays import Floats, Integers
-from ergmlab._base.resources import n_threads, require_memory
+from ergmlab._base.resources import memory_on_threads, require_memory
 from ergmlab.sampling.diagnostics import effective_sample_size, split_rhat
 from ergmlab.sampling.dynamics import States
 from ergmlab.sampling.jobs import Job, run_jobs, shares
@@ -54,7 +54,7 @@ def run_trial(walk: Walk, patience: float = 1) -> Schedule:
     `patience` is the share of the usual work to spend before refusing.
     """
     n_chains = len(walk.starts)
-    needed = n_chains * walk.target.dynamics.state_bytes + n_threads() * walk.working_bytes
+    needed = n_chains * walk.target.dynamics.state_bytes + memory_on_threads(walk.working_bytes, N_GROUPS)
     require_memory(needed, "running chains", "use fewer vertices")
     rng = np.random.default_rng(0)
     groups: dict[int, States] = {}
