@@ -231,3 +231,8 @@ def test_score_test_of_a_formula_is_pearsons_for_a_table():
     test = el.score_test(el.fit(KARATE, formula="edges"), method="chi-square", formula="edges + nodematch('club')")
     share = 78 / 561
     assert test.statistic == pytest.approx((67 - 272 * share) ** 2 / (share * (1 - share) * 272 * 289 / 561))
+
+
+def test_a_model_that_is_all_but_empty_or_too_dense_is_refused():
+    with pytest.raises(DegeneracyError, match="sparser"):
+        el.fit(nx.les_miserables_graph(), formula="edges + gwesp(0.7, fixed=TRUE)", rng=0)

@@ -42,6 +42,7 @@ from ergmlab.inference.fitting.newton import (
 
 _MOST_ROUNDS = 100
 _MOST_SETBACKS = 8
+_MOST_SETBACKS_WITH_ANY_TERMS = 11
 _LONGEST_STEP = 2.0
 _NEAR_STEP = 1.5
 _LAST_STEP = 0.4
@@ -98,6 +99,7 @@ class Iteration:
         self._last_covariance: Floats | None = None
         self._shortfall = 0.0
         self._n_runaways = 0
+        self._has_been_split = False
 
     def run(self, beta: Floats, precision: float | None) -> Solution:
         """Return the estimate that is reached from `beta`, or raise with a diagnosis."""
@@ -105,7 +107,10 @@ class Iteration:
             with progress.task("Fitting") as advance:
                 return self._iterate(beta, precision, advance)
         except OutOfTimeError:
-            raise self._failure("the time limit was reached", "raise time_limit= or mc_precision=") from None
+            advice = "raise time_limit= or mc_precision="
+            if self._n_runaways > 2:
+                advice += f". Chains left the data's phase {self._n_runaways} times, so the model may be degenerate"
+            raise self._failure("the time limit was reached", advice) from None
 
     def _iterate(self, beta: Floats, precision: float | None, advance: progress.Advance) -> Solution:
         data = self.data
@@ -113,7 +118,8 @@ class Iteration:
         pilot = max(least_draws, _DRAWS_FOR_EACH_COEFFICIENT * len(beta)) / data.n_graphs
         last_step = _LAST_STEP if data.is_of_motifs else _LAST_STEP_WITH_ANY_TERMS
         setbacks = 0
-        previous = beta if data.is_of_motifs else self.independent.beta
+        visited = [beta if data.is_of_motifs else self.independent.beta]  # where the steps so far began
+        has_just_failed = False
         slope = math.inf  # of the log-likelihood along the last step, where that began, if it was a long one
         is_near = is_repeat = False
         for _ in range(_MOST_ROUNDS):
@@ -128,17 +134,25 @@ class Iteration:
             is_near = is_repeat = False
             if step is None:  # go half way back, and look harder
                 setbacks += 1
-                if setbacks == _MOST_SETBACKS:
+                if setbacks == (_MOST_SETBACKS if data.is_of_motifs else _MOST_SETBACKS_WITH_ANY_TERMS):
                     raise self._stuck(beta)
-                pilot *= 2 if data.is_of_motifs else 1.25
+                pilot *= 2 if data.is_of_motifs else 1.1
+                if has_just_failed and len(visited) > 1 and not data.is_of_motifs:
+                    visited.pop()  # the chains were leaving the phase there already
+            has_just_failed = step is None
+            previous = visited[-1]
             if step is None or self.gap()[0] @ (beta - previous) < -slope:  # or a long step went far past the peak
                 beta = (beta + previous) / 2
                 slope /= 2
                 self._radius = _LONGEST_STEP
                 continue
-            sampled, previous, beta = beta, beta, beta + step.change
+            visited.append(beta)
+            beta = beta + step.change
             slope = float(self.gap()[0] @ step.change) if step.length > _LONGEST_STEP * 1.001 else math.inf
             is_near = step.length < _NEAR_STEP
+            if is_near and self._is_split():
+                self._learn_autocorrelation_time()
+                continue
             if is_near and self.is_pinned(beta):
                 return Solution(self.independent.beta, step, self._mc_covariance(step))
             if not (is_near and step.is_whole and step.length < last_step):
@@ -151,7 +165,7 @@ class Iteration:
             # Draws that are close enough, but too few, are continued if they make up a fair share of what is needed.
             is_repeat = not data.is_of_motifs and achieved < 2.5 * wanted and self._have_mixed()
             if is_repeat:
-                beta = sampled
+                beta = visited[-1]
                 self._shortfall = max(0.25, (achieved / wanted / 1.1) ** 2 - 1)
                 self.effort *= 1 + self._shortfall
             else:
@@ -233,6 +247,21 @@ class Iteration:
             return 1.0
         times = [draws.autocorrelation_time for draws in self.draws.values()]
         return float(np.average(times, weights=[abs(group.copies) * group.n_free_pairs for group in self.draws]))
+
+    def _is_split(self) -> bool:
+        """Tell whether the draws match a single graph only as the mean of two kinds of graph. Twice is a refusal."""
+        group = self.data.groups[0]
+        draws = self.draws[group]
+        if self.data.n_graphs > 1 or not self.chains[group].are_split(draws):
+            return False
+        if self._has_been_split:
+            raise DegeneracyError(
+                f"no fit: the model is degenerate. Near the estimate, at {self.data.describe(draws.beta)}, it has two "
+                "phases, one far sparser than the data and one far denser; choose other terms",
+                draws.beta,
+            )
+        self._has_been_split = True  # once may be chains that had not yet settled
+        return True
 
     def _have_mixed(self) -> bool:
         """Tell whether the burn-in was long enough, which it was not if it rested on far too short a time."""
@@ -339,7 +368,7 @@ class Iteration:
         """Return the error for rounds that gave no step."""
         if self.data.is_of_motifs:
             return self._failure("the chains stopped moving, or left the phase of the data", "use other motifs")
-        if self._n_runaways > _MOST_SETBACKS // 2:
+        if self._n_runaways > _MOST_SETBACKS_WITH_ANY_TERMS // 2:
             return DegeneracyError(
                 f"no fit: the model is degenerate. Before its graphs match the data, near {self.data.describe(beta)}, "
                 "its chains run off to a phase of far denser or sparser graphs; choose other terms",
