@@ -1,5 +1,6 @@
 """What drafts contain: suprema, multiple integrals, chains, O() terms, matrices, products and random variables."""
 
+import functools
 import pickle
 import runpy
 from pathlib import Path
@@ -137,6 +138,8 @@ def test_sums_of_independent_variables():
 
     dice = stats.Die("X") + stats.Die("Y")
     assert_is_the_value(stats.Probability(dice > 10), Rational(1, 12))
+    counts = stats.Poisson("M", 1) + stats.Poisson("N", 1)
+    assert_is_the_value(stats.Probability(Eq(counts, 3)), 4 * exp(-2) / 3)
     first, second = stats.Uniform("U", 0, 1), stats.Uniform("V", 0, 1)
     assert_is_the_value(stats.Probability(first - 2 * second > 0), Rational(1, 4))
     assert_is_the_value(stats.Covariance(first + second, first), Rational(1, 12))
@@ -156,6 +159,15 @@ def test_a_peak_that_quad_misses_under_a_higher_background_refutes_nothing(bump,
         return mpmath.quad(lambda u: 9 * u + bump(u), [0, 1])
 
     assert el.check_formula(total, Rational(9, 2) + mass, digits=25, seconds=60).status != "refuted"
+
+
+def test_a_quadrature_behind_a_cache_refutes_nothing():
+    @functools.cache
+    def mass():
+        return 1 + mpmath.quad(lambda u: mpmath.exp(-50 * (u - 2000) ** 2), [-mpmath.inf, mpmath.inf])
+
+    mass()
+    assert el.check_formula(mass, 1 + sqrt(pi / 50), digits=10, seconds=60).status == "undecided"
 
 
 def test_a_slice_of_the_model_written_drafts():

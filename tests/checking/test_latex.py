@@ -42,6 +42,7 @@ def read(text):
         (r"\sqrt[3]{-8} + \sqrt x y", -2 + sqrt(x) * y),
         (r"\sum_{k=1}^n k x + 1", Sum(k * x, (k, 1, n)) + 1),
         (r"\sum_{1 \le i < j \le n} i j", Sum(i * j, (j, i + 1, n), (i, 1, n))),
+        (r"\sum_{i=1}^n i \sum_{j=1}^n \mathbb{1}(i<j)", Sum(i * Piecewise((1, i < j), (0, True)), (j, 1, n), (i, 1, n))),
         (r"\prod_{k > 0} (1 - x^k)", Product(1 - x**k, (k, 1, oo))),
         (r"\int_0^1 \int_0^x x + y \,dy \,\mathrm{d}x", Integral(x + y, (y, 0, x), (x, 0, 1))),
         (r"\int_0^\infty \frac{x\,dx}{1+x^4} - 1", Integral(x / (1 + x**4), (x, 0, oo)) - 1),
@@ -67,7 +68,7 @@ def test_a_formula_is_read_as_a_paper_means_it(text, meaning):
         *(r"\sum_{k=1}^n k + k^2", r"\sum_k k", r"\sum_{k=1}^n x_k", r"\prod_{k=1}^n k x", r"\sup_x x - x^2", r"\max_k k"),
         *(r"\int x\,dx", r"\int_0^1 x", r"\int_0^1 dx\, x", r"\frac{dy}{dx}", r"\frac{d}{dx}(1+x) x", r"\log{x}y", "x^2!"),
         *(r"1 + \dots + n", r"a \pm b", r"a \quad b", r"a \\ -b", "(a]", "(a", "a+", "", "5%", "\frac12", "a \times b"),
-        *("__import__('os').getcwd()", r"\input{x}", r"\frac{1}{0}", r"\text{__class__}", "x_{n+1}", "2^{3}4^"),
+        *("__import__('os').getcwd()", r"\input{x}", r"\frac{1}{0}", r"\text{__class__}", "x_{n+1}", r"1/\sum_{k=1}^n k \cdot 2", "2^{3}4^"),
     ],
 )  # fmt: skip
 def test_an_ambiguous_formula_is_refused_with_its_place(text):

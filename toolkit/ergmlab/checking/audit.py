@@ -104,7 +104,13 @@ def audit(call: Callable[[], object], bits: int) -> Audit:
 
 
 def named_routines(function: object, depth: int = 3) -> set[str]:
-    """Return which of `quad` and `nsum` are named in the source of a function, or of the user's that it calls."""
+    """Return which of `quad` and `nsum` are named in the source of a function, or of the user's that it calls.
+
+    If a cache stands before one of them, so that no audit would see it run, the set also holds "cached".
+    """
+    if hasattr(function, "cache_info"):
+        behind = named_routines(getattr(function, "__wrapped__", None), depth)
+        return behind | {"cached"} if behind else behind
     function = getattr(function, "func", getattr(function, "__func__", function))  # a partial, or a bound method
     if not inspect.isfunction(function) or (function.__module__ or "").startswith(_LIBRARIES):
         return set()

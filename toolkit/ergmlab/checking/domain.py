@@ -132,8 +132,11 @@ class Domain:
 
 
 def _precedes(first: sympy.Expr, second: sympy.Expr, may_tie: bool) -> bool:
+    """Order two numbers. SymPy is slow to order fractions, and they are nearly all that a search meets."""
+    if first.is_Rational and second.is_Rational:
+        return bool(first.p * second.q < second.p * first.q + may_tie)
     if (first is -sympy.oo and second.is_Rational) or (second is sympy.oo and first.is_Rational):
-        return True  # SymPy is slow to see it.
+        return True
     return bool(first <= second if may_tie else first < second)
 
 

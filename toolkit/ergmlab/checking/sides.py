@@ -128,6 +128,8 @@ class Function:
         """Call the function once more, to see whether it uses doubles, and its integrals are right to `digits`."""
         with working_precision(max(ctx.prec, 2 * bits_for(digits))):
             found = audit(lambda: self.value(point), bits_for(digits))
+        if "cached" in self.named_routines:
+            found.unconfirmed = "a cached mpmath.quad or nsum"
         self.uses_doubles |= found.uses_doubles or holds_a_double(self._function)
         return found
 

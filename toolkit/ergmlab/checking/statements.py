@@ -94,7 +94,7 @@ def check_each(checks: Sequence[Callable[[float], FormulaReport]], seconds: floa
         if reports[-1].status == "refuted":
             break
     worst = min(reports, key=lambda report: _FROM_WORST.index(report.status))
-    place = f"every {part} holds; one" if worst else f"{part} {reports.index(worst) + 1} of {len(checks)}:"
+    place = f"every {part} holds; " * bool(worst) + f"{part} {reports.index(worst) + 1} of {len(checks)}:"
     timed_out = worst.status != "refuted" and any(report.timed_out for report in reports)
     return replace(worst, reason=f"{place} {worst.reason}", parts=tuple(reports), timed_out=timed_out)
 

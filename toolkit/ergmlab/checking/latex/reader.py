@@ -21,6 +21,7 @@ from ergmlab.checking.latex import names, ranges
 from ergmlab.checking.latex.arithmetic import applied, checked, power
 from ergmlab.checking.latex.layout import Atom, Row, Unreadable, check_depth, spelled, split
 from ergmlab.checking.symbolic.remainders import BigO
+from ergmlab.checking.symbolic.rewriting import total_over
 
 _SERIES = {r"\sum": sympy.Sum, r"\prod": sympy.Product}
 _EXTREMA = {r"\sup": Sup, r"\max": Sup, r"\inf": Inf, r"\min": Inf}
@@ -367,13 +368,15 @@ class Reader:
         """Read the rest of the term, on which an operator acts."""
         if self._ahead is None:
             raise Unreadable(sign.end, "something is missing here")
+        is_operand = self._next > 1 and self._row[self._next - 2].text in ("/", *names.OPERATORS)
         reader = self._inner(self._row[self._next :], *variables)
         reader._open_bars = self._open_bars
         factors = reader._factors()
         self._next += reader._next
         self._ended |= reader._ended | {x.name: sign for x in variables if x.name not in self._running}
-        # A constant factor may stand inside a sum or a limit or outside it alike. That is not so for the others.
-        is_linear = sign.text in (r"\sum", r"\lim")
+        # A constant factor may stand inside a sum or a limit or outside it alike. That is not so for the others,
+        # nor under a slash or a logarithm.
+        is_linear = sign.text in (r"\sum", r"\lim") and not is_operand
         if not is_linear and len(factors) > 1 and not factors[-1].free_symbols & set(variables):
             raise Unreadable(sign.start, "it is not clear whether this reaches the last factor; add brackets")
         return _scalar(_product(factors), sign.start)
@@ -383,7 +386,7 @@ class Reader:
         for name, low, high in ranges.summation_ranges(sign, self.number):
             first = limits[0][0] + low if isinstance(low, int) else low
             limits.insert(0, (_variable(name, is_whole=True), first, high))
-        return _SERIES[sign.text](self._body(sign, *(index for index, _, _ in limits)), *limits)
+        return total_over(_SERIES[sign.text], self._body(sign, *(index for index, _, _ in limits)), *limits)
 
     def _integral(self, sign: Atom) -> sympy.Expr:
         ends = ranges.integration_ranges(sign, self.number)
@@ -395,7 +398,9 @@ class Reader:
             raise Unreadable(sign.start, "the reach of this integral is ambiguous; put the differential last")
         variables = [_variable(name, is_whole=False) for name in letters]
         body = _scalar(self._inner(integrand, *variables).whole(sign.end), sign.end) if integrand else sympy.S.One
-        return sympy.Integral(body, *((variable, *pair) for variable, pair in zip(variables, ends, strict=True)))
+        return total_over(
+            sympy.Integral, body, *((variable, *pair) for variable, pair in zip(variables, ends, strict=True))
+        )
 
     def _is_derivative(self, top: Row, bottom: Row) -> bool:
         return top[0].text == bottom[0].text and top[0].text in ("d", r"\partial") and "d" not in self._symbols

@@ -13,6 +13,7 @@ import sympy
 from sympy.core.relational import Relational
 
 from ergmlab._numerics.symbolic_attempts import attempt
+from ergmlab.checking.symbolic.rewriting import total_over
 from ergmlab.errors import InputError
 
 _SECONDS = 3  # of processor time
@@ -108,8 +109,8 @@ def _joint_mean(formula: sympy.Expr) -> sympy.Expr:
         if space.is_Finite and not law.is_symbolic:
             formula = sympy.Add(*(mass * formula.xreplace({variable: sympy.S(at)}) for at, mass in law.dict.items()))
         elif space.is_Finite:
-            formula = sympy.Sum(formula.xreplace({variable: x}) * law.pmf(x), (x, law.low, law.high))
+            formula = total_over(sympy.Sum, formula.xreplace({variable: x}) * law.pmf(x), (x, law.low, law.high))
         else:
             total = sympy.Integral if space.is_Continuous else sympy.Sum
-            formula = total(formula.xreplace({variable: x}) * law.pdf(x), (x, law.set.inf, law.set.sup))
+            formula = total_over(total, formula.xreplace({variable: x}) * law.pdf(x), (x, law.set.inf, law.set.sup))
     return formula

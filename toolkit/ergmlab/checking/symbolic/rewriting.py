@@ -9,9 +9,12 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 
 import sympy
+from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.core.function import Application
 from sympy.core.relational import Relational
 from sympy.series.gruntz import sign as gruntz_sign
+
+from ergmlab.errors import InputError
 
 Range = tuple[sympy.Symbol, sympy.Expr, sympy.Expr]
 """A symbol with its least and its greatest value, in the order of SymPy's limits of summation."""
@@ -32,6 +35,28 @@ def substituted(formula: sympy.Basic, values: Mapping[sympy.Basic, sympy.Basic])
     if not values:
         return formula
     return rebuilt(formula, lambda node: node if node.args else values.get(node, node))
+
+
+def total_over(kind: type[ExprWithLimits], body: sympy.Expr, *limits: Range) -> sympy.Expr:
+    """Return a sum, a product or an integral.
+
+    SymPy's constructors pull a Piecewise out of any inner total, and so set its variable free. Directly nested totals
+    of one kind are safe, so a factor is moved inside the inner sum or integral. Anything else of that sort is refused.
+    """
+
+    def would_escape(formula: sympy.Expr) -> bool:
+        inner = formula.atoms(ExprWithLimits, sympy.Limit)
+        return any(case.has(*(x for x, _, _ in limits)) for total in inner for case in total.atoms(sympy.Piecewise))
+
+    if not would_escape(body):
+        return kind(body, *limits)
+    inner = next((factor for factor in sympy.Mul.make_args(body) if isinstance(factor, kind)), None)
+    if inner is not None:
+        others = sympy.Mul(*(factor for factor in sympy.Mul.make_args(body) if factor is not inner))
+        may_move = others == 1 or (kind is not sympy.Product and not others.has(*inner.variables))
+        if may_move and not would_escape(others * inner.function):
+            return kind(others * inner.function, *inner.limits, *limits)
+    raise InputError("SymPy cannot keep a case distinction inside totals nested in this way; put it in their limits")
 
 
 def without_nested_mod(formula: sympy.Expr) -> sympy.Expr:
