@@ -37,3 +37,13 @@ def test_the_fit_is_printed_whatever_befalls_the_later_stages(house, tmp_path, m
     result = CliRunner().invoke(fit, list(map(str, arguments)))
     assert result.exit_code != 0
     assert "0.40546" in result.stdout  # log(6 / 4)
+
+
+def test_a_formula_with_attributes_targets_and_a_test(run, refusal, house, tmp_path):
+    (teams := tmp_path / "teams.csv").write_text("name,team\na,x\nb,x\nc,y\nd,y\ne,y\n")
+    arguments = ["fit", house, "--vertex-data", teams, "--formula"]
+    found = run(*arguments, "edges", "--against-formula", "nodematch('team')", "--seed", 1, "--json")
+    assert (found["names"], found["test"]["observed"]) == (["edges"], [4])
+    found = run(*arguments, "edges + nodematch('team')", "--target-stats", "6,3", "--json")
+    assert found["beta"] == pytest.approx([0, math.log(3)], abs=1e-7)
+    assert "not both" in refusal(*arguments, "edges", "--motif", "edge")
