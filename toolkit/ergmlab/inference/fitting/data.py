@@ -229,6 +229,8 @@ class Data:
     @cached_property
     def base_loglik(self) -> float:
         """The log of the base's mass, or density, at the observed weights. It is 0 for the counting measure."""
+        if self.measure.is_counting:
+            return 0.0
         values, times = self.distinct_weights
         return float((self.measure.log_density(values) + math.log(self.measure.total_mass)) @ times)
 

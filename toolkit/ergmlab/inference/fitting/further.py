@@ -60,7 +60,7 @@ def with_formula(data: Data, formula: FormulaLike) -> Data:
 
 
 def has_exact_moments(wider: Data) -> bool:
-    return _is_sum_over_pairs(wider) or is_enumerable(wider)
+    return wider.has_independent_pairs or is_enumerable(wider)
 
 
 def moments_under(
@@ -72,7 +72,7 @@ def moments_under(
     """
     padded = np.pad(beta, (0, len(wider.names) - len(beta)))
     if has_exact_moments(wider):
-        families = independent_families(wider) if _is_sum_over_pairs(wider) else enumerated_families(wider)
+        families = independent_families(wider) if wider.has_independent_pairs else enumerated_families(wider)
         return {group: family(padded) for group, family in families.items()}
     # The further terms may have no estimate, so the chains take their first densities from the fitted ones.
     densities = independent_fit(data).mean_weights
@@ -82,7 +82,3 @@ def moments_under(
         chains = Chains(wider, group, by_graph[int(group.positions[0])], rng)
         found[group] = settled(chains, padded, math.ceil(draws_for_each * abs(m))).moments
     return found
-
-
-def _is_sum_over_pairs(wider: Data) -> bool:
-    return wider.has_independent_pairs and not wider.is_of_motifs

@@ -128,6 +128,8 @@ def _require_support(data: Data) -> None:
             f"the weights give {option('base')}, such as Poisson(1) or Normal(); to fit the edges only, read the "
             f"graphs with {option('threshold')}, where 0 keeps every positive weight"
         )
+    if measure.is_counting:
+        return
     if measure.is_constant:
         raise InputError(f"{measure} has a single value, so every coefficient gives the same law; choose another base")
     values, times = data.distinct_weights
