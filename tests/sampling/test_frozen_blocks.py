@@ -15,6 +15,7 @@ from ergmlab.sampling.jobs import Job
 from ergmlab.sampling.phases.block_moves import BlockMoves
 from ergmlab.sampling.phases.planted import PlantedLaw, PlantedMixture, planted_mixture
 from ergmlab.sampling.phases.search import find_phases
+from ergmlab.sampling.phases.starts import is_stuck_at_light_graphs
 from ergmlab.sampling.sampler import Target
 
 ALARM = 1e-4
@@ -102,3 +103,18 @@ def test_each_move_keeps_the_law_even_where_blocks_are_blurred(move, monkeypatch
     for motif in ("edge", "star2", "triangle"):
         old, new = (el.count(motif, target.dynamics.batch(own).graphs) for own in (before, states))
         assert stats.ttest_1samp((new - old).astype(float), 0).pvalue > ALARM / 3
+
+
+def test_a_frozen_pattern_is_excused_only_if_it_is_light():
+    target = Target.of(el.ERGM({"edge": 3, "triangle": -100}, 30))
+    job = Job(0, np.random.default_rng(0), np.zeros(1, np.uint8))
+    for n_parts, is_light in ((2, False), (5, True)):  # the complete bipartite graph, and a blown-up 5-cycle
+        gaps = np.subtract.outer(np.arange(30), np.arange(30)) % n_parts
+        (state,) = target.dynamics.states(np.isin(gaps, (1, n_parts - 1))[None])
+        assert is_stuck_at_light_graphs(target, find_phases(target), state, job) == is_light
+
+
+def test_a_sample_space_is_not_ignored():
+    fitted = el.fit(el.sample(el.ErdosRenyi(6, 0.5), 1, rng=0), formula="kstar(2)", constraint="edges")
+    with pytest.raises(el.InputError, match="sample space"):
+        el.estimate_log_partition(fitted.model_of(0))

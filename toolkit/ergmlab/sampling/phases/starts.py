@@ -11,15 +11,18 @@ import numpy as np
 
 from ergmlab._base.arrays import Floats, Mask
 from ergmlab.models.ergm import is_simple
+from ergmlab.sampling.batches import BitBatch
 from ergmlab.sampling.dynamics import States
 from ergmlab.sampling.jobs import Job
 from ergmlab.sampling.phases.phase import NEGLIGIBLE, Phase
+from ergmlab.sampling.phases.planted import adjacency, log_weights
 from ergmlab.sampling.phases.search import Phases
 from ergmlab.sampling.sampler import Target
 from ergmlab.sampling.tilts import tilted_draws
 
 Start: TypeAlias = Callable[[Job], States]
 """Makes the first state of one chain."""
+_N_RECORDS = 256
 
 
 def far_apart_starts(target: Target, phases: Phases, n_chains: int) -> list[Start]:
@@ -73,6 +76,24 @@ def is_in_a_light_phase(phases: Phases, statistics: Floats) -> bool:
         return False
     most = nearest.bound(phases.beta) + abs(phases.beta @ (statistics - nearest.statistics))
     return bool(most < phases.lower_bound - NEGLIGIBLE)
+
+
+def is_stuck_at_light_graphs(target: Target, phases: Phases, state: States, job: Job) -> bool:
+    """Tell whether the simple graphs that sweeps reach from a state are negligible, whatever their structure is.
+
+    Their entropy is at most that of independent edges with the same frequencies, and they have at most n! placements.
+    """
+    kept, _ = target.dynamics.advance(state[None].copy(), target.beta, phases.tilts, _N_RECORDS, 1, job)
+    frequencies = np.zeros((target.n, target.n))
+    mean_log_weight = 0.0
+    for record in kept.swapaxes(0, 1):
+        matrices = adjacency(record)
+        frequencies += matrices[0]
+        mean_log_weight += log_weights(target, BitBatch(record, target.vertices), matrices)[0] / _N_RECORDS
+    # Half an edge more and half a gap more, since a short run understates the entropy of rare changes.
+    chances = (frequencies[np.triu_indices(target.n, 1)] + 0.5) / (_N_RECORDS + 1)
+    entropy = -(chances * np.log(chances) + (1 - chances) * np.log1p(-chances)).sum()
+    return bool(mean_log_weight + entropy + math.lgamma(target.n + 1) < phases.lower_bound - NEGLIGIBLE)
 
 
 def _with_extreme_weights(target: Target, tilts: tuple[float, ...], shape: Callable[[int], Mask], job: Job) -> States:

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from ergmlab._base.resources import memory_on_threads, require_memory
 from ergmlab.sampling.diagnostics import effective_sample_size, split_rhat
 from ergmlab.sampling.dynamics import States
 from ergmlab.sampling.jobs import Job, run_jobs, shares
-from ergmlab.sampling.phases.starts import is_in_a_light_phase, start_in
+from ergmlab.sampling.phases.starts import is_in_a_light_phase, is_stuck_at_light_graphs, start_in
 from ergmlab.sampling.phases.walk import N_GROUPS, Walk
 
 _MOST_RECORDS = 1024
@@ -67,8 +68,13 @@ def run_trial(walk: Walk, patience: float = 1) -> Schedule:
         rhat, least_size = _worst(last.trace)
         if rhat < _AGREEMENT and least_size >= n_chains * np.clip(last.trace.shape[1] / 8, 12, 50):
             return _schedule(walk, earlier, last, least_size)
-        if n_steps >= _LEAST_STEPS_TO_BE_CAUGHT and (freed := _without_traps(walk, last)):
-            return replace(run_trial(freed, patience), has_traps=True)
+        if n_steps >= _LEAST_STEPS_TO_BE_CAUGHT and walk.phases.structured:
+            caught = _in_light_phases(walk, last)
+            if not caught and walk.block_moves and n_steps >= _LEAST_STEPS_TO_REFUSE:
+                caught = _stuck_at_light_graphs(walk, groups, rng)
+            # A chain that began in a heavy phase is never excused: either the bounds mislead, or its blocks are frozen.
+            if caught and not caught & walk.anchored:
+                return replace(run_trial(_started_again(walk, caught), patience), has_traps=True)
         if n_steps >= _LEAST_STEPS_TO_REFUSE and 2 * n_steps * n_chains * walk.seconds > patience * _MOST_SECONDS:
             raise walk.failure_to_mix(rhat, last.acceptance_rate, n_steps)
         earlier.append(last)
@@ -102,15 +108,25 @@ def _worst(trace: Floats) -> tuple[float, float]:
     return float(split_rhat(varying).max(initial=1)), float(effective_sample_size(varying).min(initial=size))
 
 
-def _without_traps(walk: Walk, last: _Round) -> Walk | None:
-    """Return the walk with a new start for each chain that a light phase has caught, or None if there is none."""
-    if not walk.phases.structured:
-        return None
+def _in_light_phases(walk: Walk, last: _Round) -> set[int]:
+    """Return the chains that are caught in a phase which the search found to be negligible."""
     means = last.trace[:, :, : len(walk.target.beta)].mean(axis=1)
-    caught = {chain for chain, mean in enumerate(means) if is_in_a_light_phase(walk.phases, mean)}
-    # A chain that began in a heavy phase is never excused: either the bounds mislead, or its blocks are frozen.
-    if not caught or caught & walk.anchored:
-        return None
+    return {chain for chain, mean in enumerate(means) if is_in_a_light_phase(walk.phases, mean)}
+
+
+def _stuck_at_light_graphs(walk: Walk, groups: dict[int, States], rng: np.random.Generator) -> set[int]:
+    """Return the chains from far-apart starts that froze into a negligible pattern which the search does not list."""
+    states = np.concatenate([groups[index] for index in range(N_GROUPS)])
+    chains = sorted(set(range(len(states))) - walk.anchored)
+
+    def is_stuck(job: Job) -> bool:
+        return is_stuck_at_light_graphs(walk.target, walk.phases, states[chains[job.index]], job)
+
+    return set(compress(chains, run_jobs(is_stuck, len(chains), rng, 100 * len(chains) * walk.seconds, "Tuning")))
+
+
+def _started_again(walk: Walk, caught: set[int]) -> Walk:
+    """Return the walk with a start in the heaviest phase for each of these chains."""
     heaviest = start_in(walk.target, walk.phases.heavy[0])
     starts = tuple(heaviest if chain in caught else start for chain, start in enumerate(walk.starts))
     return replace(walk, starts=starts, anchored=walk.anchored | caught)
