@@ -131,6 +131,6 @@ _FUNCTIONS: dict[type, Callable[..., Interval]] = {
     sympy.log: _log,
     sympy.sin: _wave(INTERVALS.sin),
     sympy.cos: _wave(INTERVALS.cos),
-    sympy.Abs: lambda interval: abs(interval),
+    sympy.Abs: INTERVALS.fabs,
     sympy.sign: lambda interval: INTERVALS.mpf(weak_sign(interval) or [-1, 1]),
 }
