@@ -33,6 +33,7 @@ TITLES = {
     "samplers": "Samplers",
     "study": "A study",
     "fitting": "Fitting",
+    "drafts": "Formulas from drafts",
     "levels": "Sizes of the tests",
     "group_levels": "Sizes of comparisons of groups",
     "interval_coverage": "Coverage of fitted intervals",

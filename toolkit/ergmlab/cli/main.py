@@ -13,6 +13,7 @@ from ergmlab._base import progress
 from ergmlab._base.displays import command_display
 from ergmlab._base.machine import free_memory
 from ergmlab.cli import (
+    checking,
     counting,
     critical,
     fitting,
@@ -53,6 +54,7 @@ _NEARLY_FULL = 1 << 29  # loading one more library, with its threads, takes up t
         limits.phase,
         kernels.entropy,
         kernels.tail_rate,
+        checking.check,
         inequalities.inequality,
         inequalities.certificate,
         verifying.verify,
