@@ -10,7 +10,7 @@ import pytest
 from scipy import special, stats
 
 import ergmlab as el
-from ergmlab.sampling.block_annealing import anneal_blocks
+from ergmlab.sampling.block_annealing import anneal_blocks, is_negligible
 from ergmlab.sampling.jobs import Job
 from ergmlab.sampling.phases.block_moves import BlockMoves
 from ergmlab.sampling.phases.planted import PlantedLaw, PlantedMixture, planted_mixture
@@ -118,3 +118,12 @@ def test_a_sample_space_is_not_ignored():
     fitted = el.fit(el.sample(el.ErdosRenyi(6, 0.5), 1, rng=0), formula="kstar(2)", constraint="edges")
     with pytest.raises(el.InputError, match="sample space"):
         el.estimate_log_partition(fitted.model_of(0))
+
+
+def test_a_constant_phase_is_weighed_and_not_judged_by_its_bound():
+    """Its bound is 36 below that of the bipartite phase, but correlations make up all but about 5 of that."""
+    target = Target.of(el.ERGM({"edge": 1, "triangle": -3.35}, 40))
+    phases = find_phases(target)
+    assert phases.constants[0] not in phases.heavy
+    assert not is_negligible(target, phases.constants[0], phases.lower_bound)
+    assert is_negligible(target, phases.constants[0], phases.lower_bound + 10)

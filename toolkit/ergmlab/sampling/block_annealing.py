@@ -16,6 +16,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
@@ -26,8 +27,16 @@ from ergmlab.graphs.motifs import EDGE, TWO_STAR
 from ergmlab.graphs.sample import GraphSample
 from ergmlab.sampling.bit_dynamics import BitDynamics
 from ergmlab.sampling.jobs import Job, run_jobs, shares
-from ergmlab.sampling.phases.phase import NEGLIGIBLE
-from ergmlab.sampling.phases.planted import PlantedLaw, PlantedMixture, adjacency, cell_edges, log_weights, memberships
+from ergmlab.sampling.phases.phase import NEGLIGIBLE, Phase
+from ergmlab.sampling.phases.planted import (
+    PlantedLaw,
+    PlantedMixture,
+    adjacency,
+    cell_edges,
+    log_weights,
+    memberships,
+    planted_mixture,
+)
 from ergmlab.sampling.sampler import Target
 from ergmlab.sampling.tilts import log_odds
 from ergmlab.terms.change import ChangeTables
@@ -145,6 +154,15 @@ def anneal_blocks(
     found = run_jobs(run, len(tasks), rng, sum(quotas) * run_seconds(target, n_steps), "Annealing")
     by_law = [[own for own, task in zip(found, tasks, strict=True) if task[0] == law] for law in range(len(quotas))]
     return BlockRuns(mixture, [LawRuns(*map(np.concatenate, zip(*parts, strict=True))) for parts in by_law])
+
+
+@lru_cache(maxsize=16)
+def is_negligible(target: Target, constant: Phase, lower_bound: float) -> bool:
+    """Weigh a constant phase, whose own bound can be far too low, against a lower bound on log Z_n."""
+    mixture = planted_mixture(target, [constant])
+    assert mixture is not None
+    runs = anneal_blocks(target, mixture, np.ones(1), 2 * _LEAST_RUNS, 4 * target.n, np.random.default_rng(0))
+    return runs.spread < 2 and runs.log_total + 5 * runs.stderr < lower_bound - NEGLIGIBLE
 
 
 @dataclass(frozen=True)

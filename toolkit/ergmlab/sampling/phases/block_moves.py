@@ -68,7 +68,7 @@ class BlockMoves:
         others = np.arange(n - 1) + (np.arange(n - 1) >= vertices[:, None])
         row = chains[:, None], vertices[:, None], others
         column = chains[:, None], others, vertices[:, None]
-        n_blocks = int(rng.choice([count for count in self.mixture.block_counts if count > 1]))
+        n_blocks = int(rng.choice([count for count in self.mixture.block_counts if count > 1] or [2]))
         rest = np.array([np.delete(np.delete(own, v, axis=0), v, axis=1) for own, v in zip(old, vertices, strict=True)])
         members = memberships(find_blocks(rest, n_blocks), n_blocks)
         edges = cell_edges(members, rest @ members)

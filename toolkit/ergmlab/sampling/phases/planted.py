@@ -34,6 +34,7 @@ from ergmlab.sampling.tilts import cumulants, log_odds, to_chances
 
 MOST_BLOCKS = 6
 """The numberings of the blocks are listed, and seven blocks have 5,040."""
+_MOST_COPIES = 100
 _MOST_LAWS = 200
 _MOST_ASSIGNMENTS = 20_000
 """Of a motif's vertices to blocks. The mean of its density is a sum over them."""
@@ -180,7 +181,12 @@ def adjacency(states: NDArray[np.uint64]) -> NDArray[np.float32]:
 
 def _laws_nearby(target: Target, blocks: BlockModel) -> list[PlantedLaw]:
     """Spread out from a block model, one vertex at a time. Return nothing if that is past a limit."""
-    sizes, chances = blocks.spelled_out()
+    if blocks.sizes[-1] > _MOST_COPIES:
+        return []
+    # The search may reach one side of a bipartite graph as many copies of a small block.
+    sizes, by_bin = blocks.spelled_out()
+    sizes, chances = _merged(sizes, by_bin[:, :, 1])
+    sizes, chances = sizes[sizes > 0], chances[np.ix_(sizes > 0, sizes > 0)]
     most_vertices = max(motif.n_vertices for motif, _ in target.model.densities("planted blocks"))
     if len(sizes) > MOST_BLOCKS or len(sizes) ** most_vertices > _MOST_ASSIGNMENTS:
         return []
@@ -188,11 +194,12 @@ def _laws_nearby(target: Target, blocks: BlockModel) -> list[PlantedLaw]:
     objective = Objective(expectations_for(target.terms, target.n, layout, True), target.beta, blocks.bins)
     first, second = np.transpose(layout.block_pairs)
     units = np.eye(len(sizes), dtype=np.int64)
-    transfers = [gaining - losing for gaining, losing in permutations(units, 2)]
+    transfers = (units[:, None] - units)[~np.eye(len(sizes), dtype=bool)]
 
     laws: dict[bytes, PlantedLaw] = {}
     least = -math.inf
-    frontier = {sizes.tobytes(): (sizes, np.log(np.maximum(chances[first, second], 1e-4)))}
+    by_cell = np.column_stack([1 - chances[first, second], chances[first, second]])
+    frontier = {sizes.tobytes(): (sizes, np.log(np.maximum(by_cell, 1e-4)))}
     while frontier:
         all_sizes, logits = map(np.array, zip(*frontier.values(), strict=True))
         with np.errstate(all="ignore"):

@@ -60,19 +60,25 @@ def start_in(target: Target, phase: Phase, *, is_uneven: bool = False) -> Start:
     return start
 
 
-def is_in_a_light_phase(phases: Phases, statistics: Floats) -> bool:
-    """Tell whether a chain with these mean statistics is caught in a phase that the search found to be negligible.
-
-    Independent weights have the most entropy that their means allow, so such a chain's phase cannot weigh much more
-    than the bound of the phase that it resembles, moved by the difference in their exponents.
-    """
+def resembled_light_phase(phases: Phases, statistics: Floats) -> Phase | None:
+    """Return the phase with about these mean statistics, if it is much nearer than any that matters."""
 
     def distance(phase: Phase) -> float:
         sizes = np.abs(phase.statistics) + np.abs(statistics) + 1
         return float(np.linalg.norm((phase.statistics - statistics) / sizes))
 
     nearest = min(phases.ranked, key=distance)
-    if 3 * distance(nearest) > min(map(distance, phases.heavy)):
+    return None if 3 * distance(nearest) > min(map(distance, phases.heavy)) else nearest
+
+
+def is_in_a_light_phase(phases: Phases, statistics: Floats) -> bool:
+    """Tell whether a chain with these mean statistics is caught in a phase that the search found to be negligible.
+
+    Independent weights have the most entropy that their means allow, so such a chain's phase cannot weigh much more
+    than the bound of the phase that it resembles, moved by the difference in their exponents.
+    """
+    nearest = resembled_light_phase(phases, statistics)
+    if nearest is None:
         return False
     most = nearest.bound(phases.beta) + abs(phases.beta @ (statistics - nearest.statistics))
     return bool(most < phases.lower_bound - NEGLIGIBLE)

@@ -19,7 +19,12 @@ from ergmlab._base.resources import memory_on_threads, require_memory
 from ergmlab.sampling.diagnostics import effective_sample_size, split_rhat
 from ergmlab.sampling.dynamics import States
 from ergmlab.sampling.jobs import Job, run_jobs, shares
-from ergmlab.sampling.phases.starts import is_in_a_light_phase, is_stuck_at_light_graphs, start_in
+from ergmlab.sampling.phases.starts import (
+    is_in_a_light_phase,
+    is_stuck_at_light_graphs,
+    resembled_light_phase,
+    start_in,
+)
 from ergmlab.sampling.phases.walk import N_GROUPS, Walk
 
 _MOST_RECORDS = 1024
@@ -71,7 +76,7 @@ def run_trial(walk: Walk, patience: float = 1) -> Schedule:
         if n_steps >= _LEAST_STEPS_TO_BE_CAUGHT and walk.phases.structured:
             caught = _in_light_phases(walk, last)
             if not caught and walk.block_moves and n_steps >= _LEAST_STEPS_TO_REFUSE:
-                caught = _stuck_at_light_graphs(walk, groups, rng)
+                caught = _stuck_at_light_graphs(walk, groups, rng) or _in_light_constant_phases(walk, last)
             # A chain that began in a heavy phase is never excused: either the bounds mislead, or its blocks are frozen.
             if caught and not caught & walk.anchored:
                 return replace(run_trial(_started_again(walk, caught), patience), has_traps=True)
@@ -112,6 +117,19 @@ def _in_light_phases(walk: Walk, last: _Round) -> set[int]:
     """Return the chains that are caught in a phase which the search found to be negligible."""
     means = last.trace[:, :, : len(walk.target.beta)].mean(axis=1)
     return {chain for chain, mean in enumerate(means) if is_in_a_light_phase(walk.phases, mean)}
+
+
+def _in_light_constant_phases(walk: Walk, last: _Round) -> set[int]:
+    """Return the chains in a constant phase that its bound leaves in doubt, but that annealing finds negligible."""
+    from ergmlab.sampling.block_annealing import is_negligible
+
+    means = last.trace[:, :, : len(walk.target.beta)].mean(axis=1)
+    resembled = [resembled_light_phase(walk.phases, mean) for mean in means]
+    return {
+        chain
+        for chain, phase in enumerate(resembled)
+        if phase and phase in walk.phases.constants and is_negligible(walk.target, phase, walk.phases.lower_bound)
+    }
 
 
 def _stuck_at_light_graphs(walk: Walk, groups: dict[int, States], rng: np.random.Generator) -> set[int]:
