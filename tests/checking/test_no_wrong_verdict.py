@@ -66,7 +66,6 @@ NOT_PASSED, NOT_REFUTED = {"refuted", "undecided"}, {"proved", "agrees", "undeci
         (1, Limit(1 / (1 + x ** Rational(1, 1000) / log(x) ** 100), x, oo), NOT_PASSED),
         (Rational(1, 2), Limit(Sum(k, (k, 1, n)) / n**2, n, oo), PASSES),
     ],
-    ids=str,
 )
 def test_a_limit_must_exist_along_every_sequence(value, limit, allowed):
     assert el.check_formula(value, limit, digits=20, prove=False, **SLOW).status in allowed
@@ -222,7 +221,6 @@ def test_a_special_function_is_trusted_only_as_far_as_it_is_right():
         (2, Sum(2**k, (k, oo, 0)), None, REFUTED),
         (0, Sum(2**-k, (k, 0, -oo)), None, PASSES),
     ],
-    ids=str,
 )
 def test_a_reversed_range_is_empty(claimed, reference, where, allowed):
     assert el.check_formula(claimed, reference, where, points=12, **SLOW).status in allowed
@@ -235,7 +233,6 @@ def test_a_reversed_range_is_empty(claimed, reference, where, allowed):
         (Sum(1, (j, k, 5), (k, 1, n)), 6 * n - n * (n + 1) / 2),
         (Product(2, (k, 3, n)), 2 ** (n - 2)),
     ],
-    ids=str,
 )
 def test_the_prover_alone_keeps_to_the_empty_sum(claimed, reference):
     assert (claimed.doit() - reference).simplify() == 0  # by SymPy's convention
