@@ -85,7 +85,7 @@ def large(n: int = 20_000) -> None:
     people = nx.empty_graph(n)
     nx.set_node_attributes(people, {vertex: vertex % 5 for vertex in people}, "group")
     formula = f"edges + nodematch('group') + {GWESP}"
-    truth = np.array([math.log(2.5 / n), 1.5, 1.2])
+    truth = np.array([math.log(3.4 / n), 1.5, 1.2])
     model = el.ERGM.from_formula(formula, truth, like=people)
     # One long chain is enough here, and far quicker than the checks that `sample` makes.
     dynamics = dynamics_for(model.statistics, model.vertices, n_edges=3 * n)

@@ -14,6 +14,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -41,22 +42,42 @@ from ergmlab.inference.fitting.newton import (
 )
 
 _MOST_ROUNDS = 100
-_MOST_SETBACKS = 8
-_MOST_SETBACKS_WITH_ANY_TERMS = 11
 _LONGEST_STEP = 2.0
 _NEAR_STEP = 1.5
-_LAST_STEP = 0.4
-_LAST_STEP_WITH_ANY_TERMS = 0.8
 _FIRST_RADIUS = 4.0
 """Lengths of steps are in standard deviations of one graph's log weight."""
-_PILOT_DRAWS = 128
-_LEAST_DRAWS = 32
 _DRAWS_FOR_EACH_COEFFICIENT = 10
-_FINEST = 0.01
-_FINEST_WITH_ANY_TERMS = 0.03
+_FAR_SHARE = 1 / 20
+"""While the estimate is far away, a round takes this share of the draws that the precision calls for."""
 _COARSEST = 0.1
 _SECONDS = 0.1
-"""By default, the Monte Carlo error over the standard error is what about this much sampling gives, in that range."""
+"""By default, the Monte Carlo error over the standard error is what about this much sampling gives."""
+
+
+class _Tuning(NamedTuple):
+    """The settings in which fits of motifs, whose sweeps are cheap, differ from those of any terms.
+
+    Attributes
+    ----------
+    least_draws : int
+        The effective draws of a round, which each setback multiplies by `growth`.
+    near_share : float
+        The share of the draws that the precision calls for, which a round near the estimate takes. It may be below 1
+        where draws are continued, since the estimate often mixes faster than the slowest statistic.
+    finest : float
+        The best default precision.
+    """
+
+    least_draws: int
+    growth: float
+    most_setbacks: int
+    near_share: float
+    last_step: float
+    finest: float
+
+
+_FOR_MOTIFS = _Tuning(least_draws=128, growth=2, most_setbacks=8, near_share=1, last_step=0.4, finest=0.01)
+_FOR_ANY_TERMS = _Tuning(least_draws=32, growth=1.1, most_setbacks=11, near_share=0.4, last_step=0.8, finest=0.03)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +109,7 @@ class Iteration:
     ) -> None:
         self.data = data
         self.box = sign_limits(data)
+        self._tuning = _FOR_MOTIFS if data.is_of_motifs else _FOR_ANY_TERMS
         self.chains = chains_for(data, rng, deadline)
         self.independent = independent_fit(data)
         self.hidden = hidden or {group: HiddenPhases() for group in data.copies}
@@ -113,10 +135,8 @@ class Iteration:
             raise self._failure("the time limit was reached", advice) from None
 
     def _iterate(self, beta: Floats, precision: float | None, advance: progress.Advance) -> Solution:
-        data = self.data
-        least_draws = _PILOT_DRAWS if data.is_of_motifs else _LEAST_DRAWS
-        pilot = max(least_draws, _DRAWS_FOR_EACH_COEFFICIENT * len(beta)) / data.n_graphs
-        last_step = _LAST_STEP if data.is_of_motifs else _LAST_STEP_WITH_ANY_TERMS
+        data, tuning = self.data, self._tuning
+        pilot = max(tuning.least_draws, _DRAWS_FOR_EACH_COEFFICIENT * len(beta)) / data.n_graphs
         setbacks = 0
         visited = [beta if data.is_of_motifs else self.independent.beta]  # where the steps so far began
         has_just_failed = False
@@ -125,18 +145,17 @@ class Iteration:
         for _ in range(_MOST_ROUNDS):
             self.rounds += 1
             wanted = precision or self._affordable_precision()
-            # Draws that can be continued start short, since the estimate may mix faster than the slowest statistic.
-            share = 1 / 20 if not is_near else 1 if data.is_of_motifs else 0.4
             if not is_repeat:
+                share = tuning.near_share if is_near else _FAR_SHARE
                 self.effort = self._autocorrelation_time * max(pilot, share * wanted**-2)
             step = self._step(beta) if (self._extend() if is_repeat else self._sample(beta)) else None
             advance(1)
             is_near = is_repeat = False
             if step is None:  # go half way back, and look harder
                 setbacks += 1
-                if setbacks == (_MOST_SETBACKS if data.is_of_motifs else _MOST_SETBACKS_WITH_ANY_TERMS):
+                if setbacks == tuning.most_setbacks:
                     raise self._stuck(beta)
-                pilot *= 2 if data.is_of_motifs else 1.1
+                pilot *= tuning.growth
                 if has_just_failed and len(visited) > 1 and not data.is_of_motifs:
                     visited.pop()  # the chains were leaving the phase there already
             has_just_failed = step is None
@@ -148,14 +167,15 @@ class Iteration:
                 continue
             visited.append(beta)
             beta = beta + step.change
-            slope = float(self.gap()[0] @ step.change) if step.length > _LONGEST_STEP * 1.001 else math.inf
+            is_long = step.length > _LONGEST_STEP and not math.isclose(step.length, _LONGEST_STEP)
+            slope = float(self.gap()[0] @ step.change) if is_long else math.inf
             is_near = step.length < _NEAR_STEP
             if is_near and self._is_split():
                 self._learn_autocorrelation_time()
                 continue
             if is_near and self.is_pinned(beta):
                 return Solution(self.independent.beta, step, self._mc_covariance(step))
-            if not (is_near and step.is_whole and step.length < last_step):
+            if not (is_near and step.is_whole and step.length < tuning.last_step):
                 self._learn_autocorrelation_time()
                 continue
             mc_covariance = self._mc_covariance(step)
@@ -178,8 +198,8 @@ class Iteration:
         return sum(abs(m) * self.chains[group].dynamics.sweep_seconds for group, m in self.data.copies.items())
 
     def _affordable_precision(self) -> float:
-        finest = _FINEST if self.data.is_of_motifs else _FINEST_WITH_ANY_TERMS
-        return min(max(math.sqrt(self._autocorrelation_time * self.sweep_seconds / _SECONDS), finest), _COARSEST)
+        affordable = math.sqrt(self._autocorrelation_time * self.sweep_seconds / _SECONDS)
+        return min(max(affordable, self._tuning.finest), _COARSEST)
 
     def is_pinned(self, beta: Floats) -> bool:
         """Tell whether the bounds hold every coefficient of dependence at 0, far beyond Monte Carlo error."""
@@ -368,7 +388,7 @@ class Iteration:
         """Return the error for rounds that gave no step."""
         if self.data.is_of_motifs:
             return self._failure("the chains stopped moving, or left the phase of the data", "use other motifs")
-        if self._n_runaways > _MOST_SETBACKS_WITH_ANY_TERMS // 2:
+        if self._n_runaways > self._tuning.most_setbacks // 2:
             return DegeneracyError(
                 f"no fit: the model is degenerate. Before its graphs match the data, near {self.data.describe(beta)}, "
                 "its chains run off to a phase of far denser or sparser graphs; choose other terms",

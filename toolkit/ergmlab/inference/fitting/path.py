@@ -23,8 +23,10 @@ _SHARP = 10
 _FROZEN = 50
 """How far a variance must rise along the path to spoil the log-likelihood, and to spoil the estimate."""
 _MOST_NODES = 16
-_MOST_NODES_WITHOUT_LANDSCAPE = 6
-"""Fits with other terms than motifs have long paths, but smooth ones. Their error allows for so few nodes."""
+_FEW_NODES = 6
+_DRAWS_FOR_A_NODE = 40
+"""Fits with other terms than motifs have long paths, but smooth ones. Each node costs a burn-in, so they take more than
+a few only if each gets this many effective draws. Their error allows for that."""
 _UNEVEN = 0.5
 """The variance of the importance weights, over their squared mean, up to which draws are reweighted."""
 _ENOUGH_TO_REWEIGHT = 1000
@@ -44,9 +46,13 @@ def log_partition_in_phase(chains: Chains, draws: PhaseDraws, n_sweeps: float) -
     share, first = _reweighted_stretch(draws, slopes)
     if share == 1:
         return Estimate(at_independence + first.value, first.variance)
-    most_nodes = _MOST_NODES_WITHOUT_LANDSCAPE if chains.landscape is None else _MOST_NODES
-    n_nodes = min(most_nodes, 2 + math.ceil((1 - share) * slopes.std()))
-    rest = _integrated_stretch(chains, end - share * direction, (1 - share) * direction, n_nodes, n_sweeps, draws.beta)
+    n_nodes = min(_MOST_NODES, 2 + math.ceil((1 - share) * slopes.std()))
+    if chains.landscape is None:
+        n_nodes = min(n_nodes, max(_FEW_NODES, int(n_sweeps / chains.autocorrelation_time / _DRAWS_FOR_A_NODE)))
+    stretch = (chains, end - share * direction, (1 - share) * direction, n_nodes)
+    rest = _integrated_stretch(*stretch, n_sweeps, draws.beta)
+    if chains.landscape is None and not math.isfinite(rest.variance):  # in short runs, noise can pass for a transition
+        rest = _integrated_stretch(*stretch, 8 * n_sweeps, draws.beta)
     return Estimate(at_independence + first.value + rest.value, first.variance + rest.variance)
 
 
