@@ -15,6 +15,8 @@ from ergmlab.claims.claim import run_check
 from ergmlab.models.finiteness.growth import Growth
 from ergmlab_derivations.ledger import catalogue
 
+pytestmark = pytest.mark.slow
+
 
 @dataclass(frozen=True)
 class Fault:

@@ -41,7 +41,8 @@ def test_examples_need_nothing_but_el(name):
     """The doctests run each example among its module's names, so here it must find every name without them."""
     documented = [PUBLIC[name]]
     if inspect.isclass(PUBLIC[name]):
-        documented += [member for key, member in inspect.getmembers(PUBLIC[name]) if not key.startswith("_")]
+        own = [vars(parent) for parent in PUBLIC[name].__mro__ if parent.__module__.startswith("ergmlab")]
+        documented += [member for members in own for key, member in members.items() if not key.startswith("_")]
         is_made_by_users = not issubclass(PUBLIC[name], Result | Exception)
         assert not is_made_by_users or ">>>" in PUBLIC[name].__doc__
     for item in documented:

@@ -10,6 +10,8 @@ from ergmlab.errors import ConvergenceError, InputError
 from ergmlab.measures.continuous import Beta, Exponential, Gamma, Laplace, Normal, Quartic
 from ergmlab.measures.discrete import Binomial, Discrete, Geometric, Poisson
 
+pytestmark = pytest.mark.slow
+
 x, t = sympy.symbols("x t", real=True)
 
 

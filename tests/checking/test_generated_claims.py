@@ -13,6 +13,8 @@ from sympy import Integral, Limit, Product, Rational, Sum, binomial, cos, exp, f
 
 import ergmlab as el
 
+pytestmark = pytest.mark.slow
+
 x, y, a = sympy.symbols("x y a", real=True)
 n, k = sympy.symbols("n k", integer=True)
 UNIT = (0, 1)

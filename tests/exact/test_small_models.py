@@ -28,6 +28,8 @@ from ergmlab.models.erdos_renyi import ErdosRenyi
 from ergmlab.models.ergm import ERGM
 from support import MAXENT, WEIGHTED, assert_digits
 
+pytestmark = pytest.mark.slow
+
 SIGNS = Discrete([-1, 1], ["1/2", "1/2"])
 BASES = [
     (None, {0: 1, 1: 1}),

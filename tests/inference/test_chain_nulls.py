@@ -25,6 +25,8 @@ from ergmlab.sampling.phases.search import find_phases
 from ergmlab.sampling.sampler import Target
 from support import assert_level
 
+pytestmark = pytest.mark.slow
+
 N_STATES = 200
 
 

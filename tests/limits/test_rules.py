@@ -26,6 +26,8 @@ from ergmlab.measures.discrete import Bernoulli, Discrete, Poisson
 from ergmlab.models.ergm import ERGM
 from support import WEIGHTED, assert_digits
 
+pytestmark = pytest.mark.slow
+
 PAIR = "0-1,2-3"
 TINY = Fraction(1, 10**40)
 COIN, SIGNS = Bernoulli("1/2"), Discrete([-1, 1], ["1/2", "1/2"])

@@ -18,6 +18,8 @@ from ergmlab.sampling.phases.search import find_phases
 from ergmlab.sampling.phases.starts import is_stuck_at_light_graphs
 from ergmlab.sampling.sampler import Target
 
+pytestmark = pytest.mark.slow
+
 ALARM = 1e-4
 BIPARTITE = el.ERGM({"edge": 1, "triangle": -40}, 30)
 

@@ -25,6 +25,8 @@ from ergmlab.sampling.sampler import Target
 from ergmlab.terms.change import ChangeTables
 from ergmlab.terms.term import Term
 
+pytestmark = pytest.mark.slow
+
 HUB = el.ERGM({"edge": -3, "star3": 8, "C4": -45}, 80)
 HEAVY_HUB = el.ERGM({"star3": 0.1, "C4": -0.02}, 10, el.Poisson(0.5))
 SIGNS = el.Discrete([-1, 0, 2], ["1/2", "1/4", "1/4"])

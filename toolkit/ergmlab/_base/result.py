@@ -12,7 +12,7 @@ from fractions import Fraction
 from numbers import Integral
 from typing import Any
 
-from ergmlab._base.typesetting import html_table, latex, show  # noqa: F401
+from ergmlab._base.typesetting import html_table, show
 
 _NARROWEST_COLUMN = 40
 _LONGEST_INTEGER_BITS = 14_000  # Python neither prints nor parses an integer of over 4,300 digits by default
