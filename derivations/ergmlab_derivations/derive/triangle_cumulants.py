@@ -26,7 +26,7 @@ def cumulant(n_edge_factors: int, n_triangle_factors: int) -> sympy.Expr:
     values = [_on_vertices(size, n_edge_factors, n_triangle_factors) for size in range(_LARGEST_CLUSTER + 1)]
     total = sympy.S.Zero
     for order in range(_LARGEST_CLUSTER + 1):
-        difference = sum((-1) ** (order - k) * math.comb(order, k) * values[k] for k in range(order + 1))
+        difference: sympy.Poly = sum((-1) ** (order - k) * math.comb(order, k) * values[k] for k in range(order + 1))
         total += difference.as_expr() * sympy.expand_func(sympy.binomial(n, order))
     return sympy.factor(total)
 

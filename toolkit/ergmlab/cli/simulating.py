@@ -35,6 +35,7 @@ def sample(
     """
     from ergmlab.inference.testing.calibration import seeded
     from ergmlab.io.writing import WRITERS
+    from ergmlab.models.ergm import Model
     from ergmlab.sampling import draws
 
     if model is not None and any(ergm.values()):
@@ -44,6 +45,8 @@ def sample(
     if path.exists() and not force:
         raise click.UsageError(f"{path} exists; choose another name, or replace it with --force")
     source = model_options.build_model(**ergm) if model is None else parse_spec(model)
+    if not isinstance(source, Model):
+        raise click.UsageError(f'{model} is no model of graphs; give one such as "G(22,1/10)"')
     generator, seed = seeded(rng)
     with written_whole(path) as draft:
         graphs = draws.sample(source, n_samples, method, generator)

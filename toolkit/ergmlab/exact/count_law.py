@@ -88,7 +88,7 @@ def can_enumerate(motif: MotifLike, model: Model, seconds: float = MAX_SECONDS) 
     if not is_enumerable(measure):
         return False
     enumerated = 2 if _is_binomial(shape, model) else n
-    largest_weight = max(map(abs, measure.support))
+    largest_weight = max(abs(end) for end in measure.support)
     exponent_range = sum(
         2 * enumerated**2 * abs(to_fraction(beta, "a coefficient")) * largest_weight**term.n_edges
         for term, beta in densities.items()

@@ -208,7 +208,7 @@ class Splits(Permutations):
     def _in_batches(self, tallies: ExactValues) -> Iterator[tuple[Integers, ExactValues]]:
         fewest = tallies.min(axis=0).astype(np.int64)
         ranges = zip(self.copies.tolist(), fewest.tolist(), tallies.max(axis=0).tolist(), strict=True)
-        choices = [
+        choices: list[ExactValues] = [
             np.array([math.comb(times, k) for k in range(low, high + 1)], self._type_of_ways)
             for times, low, high in ranges
         ]
