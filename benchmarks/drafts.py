@@ -113,15 +113,17 @@ def main() -> None:
                 report = check()
             except el.ErgmlabError as error:
                 tally["refused"] += 1
-                print(f"{name:<26}{is_true!s:<7}refused: {error}")
+                print(f"{name:<26}{is_true!s:<7}refused: {error}", file=sys.stderr)
                 continue
             outcome = "undecided" if report.status == "undecided" else "right" if bool(report) == is_true else "WRONG"
             tally[outcome] += 1
             remark = "" if outcome == "right" else f"  {outcome}: {report.reason}"
             print(
-                f"{name:<26}{is_true!s:<7}{report.status:<11}{time.process_time() - began:5.2f} s{remark}", flush=True
+                f"{name:<26}{is_true!s:<7}{report.status:<11}{time.process_time() - began:5.2f} s{remark}",
+                file=sys.stderr,
             )
-    print(dict(tally))
+    outcomes = ["right", "undecided", "refused", "WRONG"]
+    print_table([outcome.lower() for outcome in outcomes], [[tally[outcome] for outcome in outcomes]])
 
 
 if __name__ == "__main__":

@@ -9,7 +9,8 @@ number of trials at which its autocorrelation equals that of ergmlab's default. 
 triangle counts are printed as a check. Times are processor times, and ergmlab's include the tuning of its chain.
 """
 
-import timing  # noqa: F401  # isort: skip
+from timing import print_table  # isort: skip
+
 
 import math
 import random
@@ -101,8 +102,7 @@ def both_forms(build):
 
 def main(seconds):
     random.seed(0)
-    print("Rewired graphs, with their triangles counted: microseconds for each")
-    print(f"{'':24}{'edges r':>8}{'igraph':>10}{'ergmlab':>10}{'ratio':>7}   r of triangles")
+    rows = []
     for name, build in REWIRED.items():
         sample, peer = both_forms(build)
         correlation, trials = matching_trials(sample, peer)
@@ -115,10 +115,12 @@ def main(seconds):
             triangles[:] = bound.draw(size, np.random.default_rng(1)).ravel()
 
         ours = own_time(draw, min(max(20 * len(transitivities), 199), 9999))
-        checks = f"{lag_one(transitivities):.2f}, {lag_one(triangles):.2f}"
-        print(f"{name:24}{correlation:8.2f}{1e6 * theirs:10.1f}{1e6 * ours:10.1f}{theirs / ours:7.1f}   {checks}")
+        checks = ", ".join(f"{lag_one(series):.2f}".replace("nan", "too few") for series in (transitivities, triangles))
+        rows.append((name, correlation, f"{1e6 * theirs:,.0f}", f"{1e6 * ours:,.1f}", theirs / ours, checks))
+    columns = ["r of edges", "igraph (µs)", "ergmlab (µs)", "ratio"]
+    print_table(["one rewired graph, with its triangles", *columns, "r of triangles"], rows)
 
-    print("\nProfiles of induced 4-vertex motifs, 999 replicates: microseconds for each")
+    rows = []
     for name, build in PROFILED.items():
         sample, peer = both_forms(build)
         correlation, trials = matching_trials(sample, peer)
@@ -126,7 +128,8 @@ def main(seconds):
         ours = own_time(
             lambda size, sample=sample: el.motif_profile(sample, el.SameDegrees(), 4, True, 1, n_resamples=size), 999
         )
-        print(f"{name:24}{correlation:8.2f}{1e6 * theirs:10.1f}{1e6 * ours:10.1f}{theirs / ours:7.1f}")
+        rows.append((name, correlation, f"{1e6 * theirs:,.0f}", f"{1e6 * ours:,.1f}", theirs / ours))
+    print_table(["one of 999 replicates of induced 4-vertex motifs", *columns], rows)
 
 
 def levels(n_samples):
