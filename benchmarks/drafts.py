@@ -122,6 +122,8 @@ def main() -> None:
                 f"{name:<26}{is_true!s:<7}{report.status:<11}{time.process_time() - began:5.2f} s{remark}",
                 file=sys.stderr,
             )
+    from timing import print_table  # only here, since it holds the process to one thread and the tests import this file
+
     outcomes = ["right", "undecided", "refused", "WRONG"]
     print_table([outcome.lower() for outcome in outcomes], [[tally[outcome] for outcome in outcomes]])
 
