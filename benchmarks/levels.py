@@ -2,6 +2,9 @@
 
 Each cell has 2,000 samples. To save time the tests use 39 to 399 resamples: the level of a Monte Carlo or
 permutation test does not depend on that number. A sample with no p-value does not reject.
+
+The row with a rare value shows the risk of a null that is only a mean. A sample that misses the value looks like one
+from a law with a lower mean, so no test can hold its level there and still have power.
 """
 
 from timing import print_table  # isort: skip

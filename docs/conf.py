@@ -1,5 +1,7 @@
 """Sphinx settings. The site's root is the project's, so that the README and the notebooks are pages too."""
 
+import re
+
 project = "ergmlab"
 copyright = "The ergmlab developers"
 root_doc = "docs/index"
@@ -23,5 +25,12 @@ def _keep_colons(_app, what, _name, _object, _options, lines):
         lines[0] = lines[0].replace(": ", " — ")
 
 
+def _keep_names_together(_app, _what, _name, _object, _options, lines):
+    """Of several attributes that share an entry, Sphinx would read the first as a type. So no space may part them."""
+    for number, line in enumerate(lines):
+        lines[number] = re.sub(r"^(:ivar |:vartype )([^:]*)", lambda m: m[1] + m[2].replace(", ", ",\u200b"), line)
+
+
 def setup(app):
     app.connect("autodoc-process-docstring", _keep_colons, priority=100)
+    app.connect("autodoc-process-docstring", _keep_names_together, priority=600)

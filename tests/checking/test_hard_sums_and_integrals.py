@@ -6,6 +6,8 @@ from sympy import Integral, Rational, Sum, cos, exp, factorial, log, oo, pi, sin
 
 from ergmlab.checking.checker import check_formula
 
+pytestmark = pytest.mark.slow
+
 x, k, a = sympy.symbols("x k a")
 OPTIONS = {"digits": 35, "prove": False, "seconds": 300}
 

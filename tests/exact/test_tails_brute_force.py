@@ -19,6 +19,8 @@ from ergmlab.exact.tails.sums import sum_tail
 from ergmlab.inference.critical.critical_value import critical_value
 from ergmlab.measures.discrete import Discrete
 
+pytestmark = pytest.mark.slow
+
 VALUES = [-3, 0, 1, 2, 3, 4, 7, Fraction(1, 3), Fraction("2.718281828459"), 50, 10**9]
 SEEDED = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 

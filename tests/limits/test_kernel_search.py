@@ -18,6 +18,8 @@ from ergmlab.limits.kernels.expansion import expanded_densities
 from ergmlab.limits.kernels.problem import Constraint, KernelProblem
 from ergmlab.limits.kernels.search import search_kernels
 
+pytestmark = pytest.mark.slow
+
 PENDANT_K6 = [*((i, j) for i in range(6) for j in range(i)), (0, 6)]
 
 

@@ -28,6 +28,8 @@ from ergmlab.terms.statistics import values_of
 from ergmlab.terms.term import joint_change
 from ergmlab.terms.vertices import Vertices
 
+pytestmark = pytest.mark.slow
+
 ALARM = 1e-4
 N = 6
 LOW, HIGH = np.triu_indices(N, 1)

@@ -66,7 +66,7 @@ def multiplier(values: Values, h0: Number, digits: int | None = None) -> float |
 
     References
     ----------
-    .. [1] "Maximum entropy based testing in network models".
+    - "Maximum entropy based testing in network models".
 
     Examples
     --------

@@ -115,7 +115,7 @@ def printed_test(
 
     References
     ----------
-    .. [1] "Maximum entropy based testing in network models".
+    - "Maximum entropy based testing in network models".
 
     Examples
     --------

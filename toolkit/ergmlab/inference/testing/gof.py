@@ -84,7 +84,7 @@ def gof_test(
         "greater" means more copies than the null expects. Two-sided is twice the smaller tail.
     statistic : {"mean", "multiplier"}
         The mean gives the most powerful test against the ERGM that adds the motif to the null. The multiplier is the
-        statistic of [1]_, for which a very large count is weak evidence.
+        statistic of the paper below, for which a very large count is weak evidence.
     method : str
         "exact" or "monte-carlo"; "auto" takes the exact law when it is cheap. For a null that is a number,
         "bootstrap" or "bound"; "auto" takes the bootstrap when 10 values lie on each side of h0. "chi-square" is the
@@ -127,7 +127,7 @@ def gof_test(
 
     References
     ----------
-    .. [1] "Maximum entropy based testing in network models".
+    - "Maximum entropy based testing in network models".
 
     Examples
     --------

@@ -180,7 +180,7 @@ def motif_profile(
 
     References
     ----------
-    .. [1] Westfall and Young, "Resampling-based multiple testing".
+    - Westfall and Young, "Resampling-based multiple testing".
 
     Examples
     --------

@@ -83,8 +83,8 @@ def two_sample_test(
     alternative : {"two-sided", "greater", "less"}
         "greater" means more copies in `a`. Two-sided is twice the smaller tail.
     statistic : {"mean", "multiplier"}
-        The difference of the means over its standard error [1]_, or the difference of the two multipliers at the
-        pooled mean [2]_. The second can also reject for a difference in spread alone.
+        The difference of the means over its standard error, or the difference of the two multipliers at the
+        pooled mean. The second can also reject for a difference in spread alone.
     method : {"auto", "exact", "monte-carlo", "chi-square"}
         All permutations, or random ones; "auto" takes all when that is cheap. "chi-square" is the limit in large
         samples.
@@ -120,9 +120,9 @@ def two_sample_test(
 
     References
     ----------
-    .. [1] A. Janssen, "Studentized permutation tests for non-i.i.d. hypotheses and the generalized Behrens-Fisher
-       problem", Statistics & Probability Letters 36 (1997).
-    .. [2] "Maximum entropy based testing in network models".
+    - A. Janssen, "Studentized permutation tests for non-i.i.d. hypotheses and the generalized Behrens-Fisher
+      problem", Statistics & Probability Letters 36 (1997).
+    - "Maximum entropy based testing in network models".
 
     Examples
     --------

@@ -69,7 +69,7 @@ class SameDegrees(ConditionalNull):
 
     It asks whether there is more of a motif than the hubs explain. The weights are dealt to the new edges at random, so
     a vertex does not keep its total weight. The draws come from a reversible Markov chain that runs out from the data,
-    which makes the p-value exact however well the chain mixes [1]_.
+    which makes the p-value exact however well the chain mixes.
 
     Parameters
     ----------
@@ -84,7 +84,7 @@ class SameDegrees(ConditionalNull):
 
     References
     ----------
-    .. [1] Besag and Clifford, "Generalized Monte Carlo significance tests".
+    - Besag and Clifford, "Generalized Monte Carlo significance tests".
 
     Examples
     --------

@@ -73,7 +73,7 @@ def compare(
     """Test whether groups of graphs differ in a motif, and which pairs of them do.
 
     Without covariates the level is exact if the groups have one law in each stratum or subject. With covariates, or
-    if only the means are equal, it is right in large samples [1]_ [2]_.
+    if only the means are equal, it is right in large samples.
 
     Parameters
     ----------
@@ -124,10 +124,10 @@ def compare(
 
     References
     ----------
-    .. [1] E. Chung and J. P. Romano, "Exact and asymptotically robust permutation tests", Annals of Statistics 41
-       (2013).
-    .. [2] C. J. DiCiccio and J. P. Romano, "Robust permutation tests for correlation and regression coefficients",
-       Journal of the American Statistical Association 112 (2017).
+    - E. Chung and J. P. Romano, "Exact and asymptotically robust permutation tests", Annals of Statistics 41
+      (2013).
+    - C. J. DiCiccio and J. P. Romano, "Robust permutation tests for correlation and regression coefficients",
+      Journal of the American Statistical Association 112 (2017).
 
     Examples
     --------
