@@ -118,10 +118,23 @@ def critical_value(
     ('simulation', 2.33)
     """
     method = to_choice(method, "method", _METHODS)
-    if isinstance(law, DiscreteMeasure) and n_samples is not None and like is None and method in ("auto", "exact"):
-        return exact_critical_value(law, n_samples, alpha, h0, alternative, statistic)
+    if n_samples is not None and like is None and method in ("auto", "exact"):
+        exact_law = law if isinstance(law, DiscreteMeasure) else _enumerated_law(law, motif)
+        if exact_law is not None:
+            return exact_critical_value(exact_law, n_samples, alpha, h0, alternative, statistic)
 
-    from ergmlab.inference.critical import routes  # it loads the samplers, which a law does not need
+    from ergmlab.inference.critical import routes  # it loads the samplers, which an exact answer does not need
 
     question = routes.Question.of(law, n_samples, alpha, h0, alternative, statistic, motif, like)
     return routes.answer(question, method, n_resamples, rng)
+
+
+def _enumerated_law(null: NullLike, motif: MotifLike | Term) -> DiscreteMeasure | None:
+    """Return the law of a motif's count under a model, if enumeration reaches it."""
+    from ergmlab.exact.count_law import can_enumerate, count_law
+    from ergmlab.models.ergm import Model
+    from ergmlab.terms.term import Term
+
+    if isinstance(null, Model) and not isinstance(motif, Term) and can_enumerate(motif, null):
+        return count_law(motif, null)
+    return None
