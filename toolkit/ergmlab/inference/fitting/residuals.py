@@ -30,7 +30,8 @@ class Residuals(Result):
     Attributes
     ----------
     names : tuple of str
-    values : ndarray [graphs, names]
+    values : ndarray
+        With a row for each graph and a column for each name.
         NaN where the statistic cannot vary in that graph.
     n_vertices : ndarray [graphs]
     graph_names : tuple of str
