@@ -52,8 +52,8 @@ def introduction() -> str:
 first with `./run pip install --group peers`, and Debian's `nauty`.
 
 Each ratio is the peer's time over ergmlab's, measured side by side in one run, on one thread unless the section says
-otherwise. The machine has {os.cpu_count()} {platform.machine()} cores, and runs Python {platform.python_version()} with
-{versions}.
+otherwise. The other core may be busy. The machine has {os.cpu_count()} {platform.machine()} cores, and runs Python
+{platform.python_version()} with {versions}.
 """
 
 

@@ -49,6 +49,7 @@ NUMBERED = {
 TRUE = Check(title="true", route="enumeration", claimed=1, test=lambda value: Finding(value == 1, "seen"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("check", CHECKS.values())
 def test_check_passes_and_its_control_turns_it_red(check):
     evidence = run_check(check)

@@ -15,6 +15,8 @@ from ergmlab.exact.tails.sums.fourier_tail import fourier_tails, minorant_transf
 from ergmlab.exact.tails.sums.iid_sum import ROUNDING, Goal, IidSum
 from ergmlab.exact.tails.sums.multisets import multisets
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("decay", [0.01, 0.5, 3, 40])
 def test_the_exponential_lies_between_minorant_and_majorant(decay):

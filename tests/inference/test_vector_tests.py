@@ -18,6 +18,8 @@ from ergmlab.models.ergm import ERGM
 from ergmlab.sampling.draws import sample
 from support import MAXENT, assert_level
 
+pytestmark = pytest.mark.slow
+
 MOTIFS, NULL, MEANS = ["edge", "triangle"], ErdosRenyi(8, "3/10"), ["8.4", "1.512"]
 X = np.array(MAXENT["root_vector"]["inputs"]["x"])
 

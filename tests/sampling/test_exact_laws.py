@@ -12,6 +12,8 @@ from ergmlab.measures.from_density import FromDensity
 from ergmlab.models.ergm import ERGM
 from ergmlab.sampling.draws import sample, simulate
 
+pytestmark = pytest.mark.slow
+
 ALARM = 1e-4
 SIGNS = discrete.Discrete([-1, 0, 2], ["1/2", "1/4", "1/4"])
 

@@ -19,6 +19,8 @@ from ergmlab.terms.formulas.formula import bind_formula
 from ergmlab.terms.statistics import values_of
 from ergmlab.terms.vertices import Vertices
 
+pytestmark = pytest.mark.slow
+
 ALARM = 1e-4
 TRANSITIVE = [
     f"transitiveweights('{twopath}', '{combine}', '{affect}')"
