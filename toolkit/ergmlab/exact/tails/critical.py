@@ -18,7 +18,7 @@ from ergmlab.exact.tails.centred_law import to_fmpq
 from ergmlab.exact.tails.normal_threshold import normal_threshold
 from ergmlab.exact.tails.probability import chance_beyond
 from ergmlab.exact.tails.quantile import Quantile, upper_quantile
-from ergmlab.exact.tails.sampling_law import SamplingLaw, sampling_laws
+from ergmlab.exact.tails.sampling_law import SIGNS, SamplingLaw, sampling_laws
 from ergmlab.measures.discrete import DiscreteMeasure
 from ergmlab.measures.parameters import whole_if_possible
 
@@ -94,28 +94,20 @@ class CriticalValue(Result):
         normal = plain(self.normal_value)
         return super().to_dict() | {"alpha": float(self.alpha), "normal_value": normal, "normal_size": self.normal_size}
 
-    def _by_side(self, field: Any) -> list[Any]:
-        """Return a field as a list with an entry for each tail."""
-        return list(field) if len(self._sides) == 2 else [field]
-
     def _title(self) -> str:
         return f"Critical value of the {self.statistic}: n = {self.n_samples}, alpha = {float(self.alpha):g}"
 
     def _rows(self) -> list[tuple[str, object]]:
-        signs = [">" if side.sign > 0 else "<" for side in self._sides]
-
-        def rule(name: str, relation: str, field: object) -> str:
-            # All digits are shown, since a rounded threshold can let the sample at its edge reject.
-            pairs = zip(signs, self._by_side(field), strict=True)
-            return " or ".join(f"{name} {sign}{relation} {threshold}" for sign, threshold in pairs)
-
         normal = None
         if self.normal_size is not None:
             normal = f"{show(self.normal_value)}, with real size {self.normal_size:.4g}"
         return [
-            ("reject if", rule(self.statistic, "", self.value)),
-            ("that is, if", None if self.total is None else rule("total", "=", self.total)),
-            ("bounds", [Bounds(*ends) for ends in self._by_side(self.bounds)]),
+            ("reject if", rejection_rule(self.statistic, self.value, self.alternative)),
+            (
+                "that is, if",
+                None if self.total is None else rejection_rule("total", self.total, self.alternative, or_equal=True),
+            ),
+            ("bounds", [Bounds(*ends) for ends in by_side(self.bounds, self.alternative)]),
             ("h0", self.h0),
             ("size", self.size),
             ("size bounds", Bounds(*self.size_bounds)),
@@ -172,3 +164,15 @@ def _edge_sample(side: SamplingLaw, cut: Quantile) -> dict[Any, int] | None:
 
 def one_or_pair(items: Sequence[Any]) -> Any:
     return items[0] if len(items) == 1 else tuple(items)
+
+
+def by_side(field: Any, alternative: str) -> list[Any]:
+    """Return a field that `one_or_pair` made as a list with an entry for each tail."""
+    return list(field) if len(SIGNS[alternative]) == 2 else [field]
+
+
+def rejection_rule(name: str, thresholds: object, alternative: str, *, or_equal: bool = False) -> str:
+    """Say when a test rejects, with all digits, since a rounded threshold can let the sample at its edge reject."""
+    equal = "=" if or_equal else ""
+    sides = zip(SIGNS[alternative], by_side(thresholds, alternative), strict=True)
+    return " or ".join(f"{name} {'>' if sign > 0 else '<'}{equal} {threshold}" for sign, threshold in sides)

@@ -7,10 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from ergmlab._base.result import Bounds, Result
-from ergmlab.exact.tails.critical import OneOrPair
-
-SIGNS = {"greater": (1,), "less": (-1,), "two-sided": (-1, 1)}
-"""The tails of each alternative, the lower first."""
+from ergmlab.exact.tails.critical import OneOrPair, by_side, rejection_rule
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -59,16 +56,10 @@ class ApproximateCriticalValue(Result):
         )
 
     def _rows(self) -> list[tuple[str, object]]:
-        signs = SIGNS[self.alternative]
-
-        def by_side(field: Any) -> list[Any]:
-            return list(field) if len(signs) == 2 else [field]
-
-        sides = zip(signs, by_side(self.value), strict=True)
         return [
             ("null", self.null),
-            ("reject if", " or ".join(f"{self.statistic} {'>' if sign > 0 else '<'} {cut}" for sign, cut in sides)),
-            ("95% interval", self.interval and [Bounds(*ends) for ends in by_side(self.interval)]),
+            ("reject if", rejection_rule(self.statistic, self.value, self.alternative)),
+            ("95% interval", self.interval and [Bounds(*ends) for ends in by_side(self.interval, self.alternative)]),
             ("size bounds", self.size_bounds and Bounds(*self.size_bounds)),
             ("h0", self.h0),
             ("method", self.method),

@@ -18,9 +18,10 @@ from ergmlab.errors import ConvergenceError, InputError
 from ergmlab.exact.cumulants.joint import count_cumulant
 from ergmlab.exact.cumulants.poisson import poisson_distance
 from ergmlab.exact.tails.critical import CriticalValue, exact_critical_value, one_or_pair
+from ergmlab.exact.tails.sampling_law import SIGNS
 from ergmlab.graphs.motifs import Motif
 from ergmlab.graphs.sample import GraphSample
-from ergmlab.inference.critical.approximate import SIGNS, ApproximateCriticalValue
+from ergmlab.inference.critical.approximate import ApproximateCriticalValue
 from ergmlab.inference.critical.quantiles import cornish_fisher, simulated_quantile
 from ergmlab.inference.maxent.multiplier import maxent_weights
 from ergmlab.inference.testing.calibration import Statistic, seeded
