@@ -28,6 +28,7 @@ _Job = TypeVar("_Job")
 _Outcome = TypeVar("_Outcome")
 
 _ALWAYS_FITS = 1 << 26  # asking the system would cost more than a job of 64 MB does
+_DAY = 86_400
 _is_single_threaded = ContextVar("is_single_threaded", default=False)
 _stop_flag: ContextVar[StopFlag | None] = ContextVar("stop_flag", default=None)
 
@@ -40,6 +41,12 @@ def require_memory(n_bytes: float, job: str, advice: str) -> None:
     if n_bytes > available:
         needed = f"about {n_bytes / 1e9:,.1f} GB" if n_bytes < 1e18 else "more than a billion GB"
         raise LimitError(f"{job} needs {needed}, past the memory limit ({available / 1e9:,.1f} GB free); {advice}")
+
+
+def require_within_a_day(seconds: float, job: str, advice: str) -> None:
+    """Refuse a job, before it starts, if it is estimated to take more than a day."""
+    if seconds > _DAY:
+        raise LimitError(f"{job} would take about {seconds / _DAY:,.1f} days, past the limit of one day; {advice}")
 
 
 def n_threads() -> int:

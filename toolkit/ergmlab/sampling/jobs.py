@@ -10,14 +10,12 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ergmlab._base.resources import StopFlag, require_running, run_interruptibly, thread_map
-from ergmlab.errors import LimitError
+from ergmlab._base.resources import StopFlag, require_running, require_within_a_day, run_interruptibly, thread_map
 
 _Outcome = TypeVar("_Outcome")
 
 WORTH_A_THREAD = 0.01
 """Seconds of work below which starting a thread would be noticed."""
-_MAX_SECONDS = 86_400
 
 
 @dataclass(frozen=True)
@@ -52,11 +50,7 @@ def run_jobs(
     If each job is sure to be brief, Ctrl-C can wait for its end. With one core, that spares a second thread, whose
     fresh memory would slow the fastest samplers by a quarter.
     """
-    if seconds > _MAX_SECONDS:
-        raise LimitError(
-            f"{description.lower()} would take about {seconds / _MAX_SECONDS:,.1f} days, past the limit of one day; "
-            "use fewer draws, fewer vertices or smaller motifs"
-        )
+    require_within_a_day(seconds, description.lower(), "use fewer draws, fewer vertices or smaller motifs")
     entropy = draw_entropy(rng)
 
     def run_all(stop: StopFlag) -> list[_Outcome]:

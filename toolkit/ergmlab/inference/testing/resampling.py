@@ -15,6 +15,7 @@ import numpy as np
 from ergmlab._base import progress
 from ergmlab._base.arguments import to_integer
 from ergmlab._base.arrays import ExactValues, Floats
+from ergmlab._base.resources import require_within_a_day
 from ergmlab.errors import LimitError
 from ergmlab.inference.testing.calibration import LEVEL, Alternative, Calibration, pvalue_from_tails, sides_of
 from ergmlab.inference.testing.extremes import Ranking, tail_counts
@@ -28,7 +29,6 @@ MOST_FOR_AN_INTERVAL = 99_999
 
 WORK_IN_A_SECOND = 1e8
 """Work is counted in random numbers drawn, of which a core draws about this many in a second."""
-_MOST_SECONDS = 86_400
 _CHEAP_WORK = 1e8
 _BEARABLE_WORK = 3e9
 _WORK_BETWEEN_REPORTS = 2e7
@@ -48,11 +48,7 @@ def resample_count(n_resamples: int | None, work_each: float) -> int:
 
 def require_time(seconds: float) -> None:
     """Refuse replicates that are estimated to take this long, if that is more than a day."""
-    if seconds > _MOST_SECONDS:
-        raise LimitError(
-            f"the replicates would take about {seconds / _MOST_SECONDS:,.1f} days, past the limit of one day; "
-            "use fewer resamples, sparser graphs or smaller motifs"
-        )
+    require_within_a_day(seconds, "the replicates", "use fewer resamples, sparser graphs or smaller motifs")
 
 
 def replicates_in_a_batch(values_each: int, work_each: float = 0.0, n_resamples: int = 0) -> int:
